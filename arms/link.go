@@ -1,0 +1,76 @@
+package arms
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+)
+
+// Link is a client's metered way to its server. It adds the arm's headers,
+// credentials, TLS and delay, and is safe for use by many goroutines.
+type Link interface {
+	// URL is the arm's address, or nil for a server on pipes.
+	URL() *url.URL
+
+	// Do sends one request and passes each message of the reply to each: the
+	// body if it is not empty, or the data of every event in a stream, or every
+	// gRPC message. A message is valid only during that call. Do reads the
+	// reply to its end, unless each fails; each may return ErrDone to stop
+	// waiting for a stream that the server keeps open. Every error from the
+	// link itself is a *Failure, and so is any status outside 2xx.
+	Do(op *Op, request *Request, each func(message []byte) error) (Response, error)
+
+	// Step runs part of the setup and reports its traffic under the step's name.
+	Step(step Step, run func() error) error
+
+	// HTTPClient is for an official client. Its traffic is counted in full.
+	HTTPClient() *http.Client
+	// DialHTTP2 is for an official gRPC client, which must add no TLS of its
+	// own, send the returned headers, and report its messages to Count.
+	DialHTTP2(target *url.URL) (dial func(context.Context) (net.Conn, error), headers []Header)
+	// Pipes returns the standard output and input of a server on pipes. The
+	// caller reports its messages to Count.
+	Pipes() io.ReadWriteCloser
+	// Count adds messages that the link could not see as such.
+	Count(Traffic)
+}
+
+// Request is one HTTP request.
+type Request struct {
+	// Method defaults to POST and URL to Link.URL. The arm's own headers go
+	// only to the arm's own host.
+	Method  string
+	URL     *url.URL
+	Headers []Header
+	Body    []byte
+	// GRPC sends Body as one gRPC message over HTTP/2, with the headers that
+	// gRPC requires, and turns a status other than OK into a Failure.
+	GRPC bool
+	// KeepHeader asks for Response.Header, which costs allocations.
+	KeepHeader bool
+}
+
+// Header is one line of a request's head.
+type Header struct{ Name, Value string }
+
+// Response is the head of a reply.
+type Response struct {
+	Status int
+	Header http.Header
+}
+
+// Step names a part of the setup.
+type Step struct {
+	Name string
+	// Extra marks a step that is shown for comparison and that a first contact
+	// does not need. It stays out of the setup's total.
+	Extra bool
+}
+
+// Traffic counts messages and their bodies.
+type Traffic struct {
+	RoundTrips, Events          int64
+	RequestBytes, ResponseBytes int64
+}

@@ -1,0 +1,165 @@
+// Package arms is the contract between the harness and a protocol.
+//
+// A protocol supplies a server around the work function and a client that
+// turns single calls into requests. The harness does the rest, once for all:
+// sockets, clocks, byte counts, the polling loop and the wait for a callback.
+// What differs between two arms is then the protocol and nothing else.
+//
+// The package imports only the standard library and the work function, because
+// servers are also built alone, against other versions of their SDKs.
+package arms
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+
+	"wirecost/workloads"
+)
+
+// Protocol describes one protocol. Name, Offer, Serve and Connect are required.
+type Protocol struct {
+	// Name is the word that plans and flags use, in lower case.
+	Name string
+	// Options are the arm keys that this protocol adds to the common ones.
+	Options []Option
+	// Path is where the built-in server answers; empty means the root.
+	Path string
+	// SDK is nil when the server rests on the standard library alone.
+	SDK *SDK
+
+	// Resolve completes the options that a plan set, and refuses those that
+	// contradict each other or the rest of the arm. It leaves unset what must
+	// be negotiated. Its own result resolves to itself. If Resolve is nil,
+	// each option gets its default.
+	Resolve func(Config) (Options, error)
+	// Offer says whether an arm can be used in this way, before anything runs.
+	Offer func(Config, Use) Offer
+	// Pipes says that the server speaks on its standard input and output.
+	Pipes func(Config) bool
+	// Backend names a second built-in server that the first one calls, or nil.
+	Backend func(Config) *Config
+
+	// Serve makes the built-in server.
+	Serve func(Host) (*Server, error)
+	// Connect does the one-time setup with a running server. The Op carries
+	// only a context and a deadline; the client must outlive the deadline.
+	Connect func(*Op, Link, Config) (Client, error)
+}
+
+// SDK says how to build a protocol's server against another version of its library.
+type SDK struct {
+	// Module is the library's module path.
+	Module string
+	// Server is the import path of a package whose function Serve is Protocol.Serve.
+	Server string
+	// Tags returns the build tags that a version needs, or why it cannot be
+	// used. The version is empty for a local checkout; dir holds the source.
+	Tags func(version, dir string) ([]string, error)
+}
+
+// Set holds the protocols that a program knows, in the order of a default plan.
+type Set []*Protocol
+
+// Find returns the protocol of that name, or nil.
+func (s Set) Find(name string) *Protocol {
+	for _, protocol := range s {
+		if protocol.Name == name {
+			return protocol
+		}
+	}
+	return nil
+}
+
+// Option is an arm key that belongs to one protocol.
+type Option struct {
+	Key  string
+	Help string
+	// Values lists the allowed words, the default first. If it is empty, the
+	// option is a whole number from zero up, and unset by default.
+	Values []string
+	// ServerOnly marks a choice inside the built-in server, which a plan cannot
+	// make for someone else's.
+	ServerOnly bool
+}
+
+// Options maps an Option's key to its value.
+type Options map[string]string
+
+// OptionError is a refusal from Resolve that names the key to blame.
+type OptionError struct {
+	Key    string
+	Reason string
+}
+
+func (e *OptionError) Error() string { return e.Key + ": " + e.Reason }
+
+// Config is the part of an arm that concerns its protocol.
+type Config struct {
+	Protocol string
+	Options  Options
+
+	// Foreign is set when the server is not the built-in one, and Command when
+	// the harness starts that server all the same.
+	Foreign, Command bool
+	// SDK is the version or checkout that the server is built against, if not the harness's own.
+	SDK string
+	// SDKClient asks for the protocol's official client.
+	SDKClient bool
+	// HTTP2 is set when the link speaks HTTP/2 for all requests.
+	HTTP2 bool
+
+	// Call names the tool or method to use in place of the work function.
+	Call string
+	// Input is a JSON template for its arguments: see Arguments.
+	Input json.RawMessage
+}
+
+// Arguments returns a job as JSON. With an Input, that is the template with
+// {{text}} filled in, and "{{work_ms}}" and "{{steps}}" replaced by numbers.
+// A job's text never needs escaping.
+func (c Config) Arguments(job workloads.Job) json.RawMessage {
+	if c.Input == nil {
+		arguments, _ := json.Marshal(job) // strings and numbers always marshal
+		return arguments
+	}
+	filled := bytes.ReplaceAll(c.Input, []byte(`"{{work_ms}}"`), []byte(strconv.Itoa(job.WorkMS)))
+	filled = bytes.ReplaceAll(filled, []byte(`"{{steps}}"`), []byte(strconv.Itoa(job.Steps)))
+	return bytes.ReplaceAll(filled, []byte("{{text}}"), []byte(job.Text))
+}
+
+// Mode is how a client learns the result.
+type Mode string
+
+// The four modes.
+const (
+	Blocking  Mode = "blocking"
+	Polling   Mode = "polling"
+	Streaming Mode = "streaming"
+	Push      Mode = "push"
+)
+
+// Modes lists the modes in the order of every report.
+func Modes() []Mode { return []Mode{Blocking, Polling, Streaming, Push} }
+
+// Use is a way to use an arm.
+type Use struct {
+	Mode Mode
+	// Reuse is false when each request gets a connection of its own.
+	Reuse bool
+}
+
+// Contract says who defines a mode's messages.
+type Contract string
+
+// A mode is either given by the protocol or built by the application.
+const (
+	ByProtocol    Contract = "protocol"
+	ByApplication Contract = "application"
+)
+
+// Offer answers a Use: with its Contract, or with the reason to Skip it.
+type Offer struct {
+	Contract Contract
+	Skip     string
+}

@@ -1,0 +1,114 @@
+// Package measure defines the raw measurements: what the driver, the link and
+// the servers produce, and what the store keeps.
+package measure
+
+import "time"
+
+// Outcomes of an operation. Any other outcome is the kind of its failure.
+const (
+	OK   = "ok"
+	Shed = "shed"
+)
+
+// Sample is one operation. Its times count from the start of its window.
+type Sample struct {
+	// Seq numbers a cell's operations within a round, from zero, in due order.
+	Seq             int
+	Due, Sent, Done time.Duration
+	// Wait is the time spent waiting for a free slot.
+	Wait time.Duration
+	// FirstEvent is when the first event or callback arrived, or zero.
+	FirstEvent time.Duration
+	// Work is how long the job was told to take.
+	Work    time.Duration
+	Outcome string
+}
+
+// Service is the time from sending to the arrival of the result.
+func (s Sample) Service() time.Duration { return s.Done - s.Sent }
+
+// Latency adds the wait for a slot, which a stalled server causes.
+func (s Sample) Latency() time.Duration { return s.Service() + s.Wait }
+
+// SendLag is the lateness that the driver alone is to blame for.
+func (s Sample) SendLag() time.Duration { return s.Sent - s.Due - s.Wait }
+
+// ResultLag is the latency beyond the job's own length.
+func (s Sample) ResultLag() time.Duration { return s.Latency() - s.Work }
+
+// Counts holds the traffic of a link, webhooks included. Sent and received are
+// from the driver's side and counted on the socket.
+type Counts struct {
+	RoundTrips        int64 `json:"round_trips"`
+	Events            int64 `json:"events"`
+	Callbacks         int64 `json:"callbacks"`
+	Dials             int64 `json:"dials"`
+	RequestBodyBytes  int64 `json:"request_body_bytes"`
+	ResponseBodyBytes int64 `json:"response_body_bytes"`
+	SentBytes         int64 `json:"sent_bytes"`
+	ReceivedBytes     int64 `json:"received_bytes"`
+}
+
+// Plus returns the sum of two counts.
+func (c Counts) Plus(other Counts) Counts { return c.combine(other, 1) }
+
+// Minus returns what was counted since an earlier reading.
+func (c Counts) Minus(earlier Counts) Counts { return c.combine(earlier, -1) }
+
+func (c Counts) combine(other Counts, sign int64) Counts {
+	c.RoundTrips += sign * other.RoundTrips
+	c.Events += sign * other.Events
+	c.Callbacks += sign * other.Callbacks
+	c.Dials += sign * other.Dials
+	c.RequestBodyBytes += sign * other.RequestBodyBytes
+	c.ResponseBodyBytes += sign * other.ResponseBodyBytes
+	c.SentBytes += sign * other.SentBytes
+	c.ReceivedBytes += sign * other.ReceivedBytes
+	return c
+}
+
+// Setup is the one-time traffic of a client, in one round.
+type Setup struct {
+	// Total leaves out the extra steps.
+	Total Counts      `json:"total"`
+	Steps []SetupStep `json:"steps,omitempty"`
+}
+
+// SetupStep is one named part of a Setup.
+type SetupStep struct {
+	Name string `json:"name"`
+	// Extra marks a step that a first contact does not need.
+	Extra  bool   `json:"extra,omitempty"`
+	Counts Counts `json:"counts"`
+}
+
+// Usage is what a server's processes used over a span of time.
+type Usage struct {
+	CPU time.Duration `json:"cpu_ns"`
+	// Allocs is nil for a server that is not built in.
+	Allocs *int64 `json:"allocs"`
+	// PeakRSS is the most resident memory, and RSSGrowth its change over the
+	// span. Each is nil where the system does not tell.
+	PeakRSS   *int64 `json:"peak_rss_bytes"`
+	RSSGrowth *int64 `json:"rss_growth_bytes"`
+	// Throttled is the time for which a CPU limit held the server back.
+	Throttled time.Duration `json:"throttled_ns,omitempty"`
+}
+
+// Plus returns the usage of two servers that ran side by side.
+func (u Usage) Plus(other Usage) Usage {
+	return Usage{
+		CPU:       u.CPU + other.CPU,
+		Allocs:    sum(u.Allocs, other.Allocs),
+		PeakRSS:   sum(u.PeakRSS, other.PeakRSS),
+		RSSGrowth: sum(u.RSSGrowth, other.RSSGrowth),
+		Throttled: u.Throttled + other.Throttled,
+	}
+}
+
+func sum(a, b *int64) *int64 {
+	if a == nil || b == nil {
+		return nil
+	}
+	return new(*a + *b)
+}

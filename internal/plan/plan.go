@@ -1,0 +1,169 @@
+// Package plan reads a plan, checks it and expands it into cells. Whatever can
+// be known to be wrong is said here, with its place, before anything starts.
+package plan
+
+import (
+	"encoding/json"
+	"time"
+
+	"wirecost/arms"
+)
+
+// ControlName is the name of the second copy of the baseline.
+const ControlName = "control"
+
+// Plan is a resolved plan: checked, with every default filled in. Its JSON
+// form is part of a stored run.
+type Plan struct {
+	Name     string        `json:"name"`
+	Rounds   int           `json:"rounds"`
+	Schedule Schedule      `json:"schedule"`
+	Cooldown time.Duration `json:"cooldown_ns"`
+	Seed     uint64        `json:"seed"`
+	Timeout  time.Duration `json:"timeout_ns"`
+	MaxWait  time.Duration `json:"max_wait_ns"`
+	// Ladder says that each arm differs from the one before by one thing, so
+	// that reports show the steps between them.
+	Ladder bool `json:"ladder,omitempty"`
+	// Arms starts with the baseline. The control, if any, comes second.
+	Arms []Arm `json:"arms"`
+	// Conditions holds every point of every scenario's grid.
+	Conditions []Condition `json:"conditions"`
+}
+
+// Schedule says whether the arms of a condition share a window.
+type Schedule string
+
+// The schedules.
+const (
+	Interleaved Schedule = "interleaved"
+	Sequential  Schedule = "sequential"
+)
+
+// Arm is one protocol in one configuration.
+type Arm struct {
+	Name     string       `json:"name"`
+	Protocol string       `json:"protocol"`
+	Control  bool         `json:"control,omitempty"`
+	Options  arms.Options `json:"options,omitempty"`
+	Client   Client       `json:"client"`
+
+	// At most one of URL, Command and Image is set, or Image with its Command.
+	// With none, the server is the built-in one.
+	URL     string            `json:"url,omitempty"`
+	Command []string          `json:"command,omitempty"`
+	Image   string            `json:"image,omitempty"`
+	Path    string            `json:"path,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	// Dir is where Command runs: the folder of the plan's file.
+	Dir string `json:"dir,omitempty"`
+
+	// SDK is a module version, "latest", or the absolute path of a checkout.
+	SDK      string        `json:"sdk,omitempty"`
+	Handicap time.Duration `json:"handicap_ns,omitempty"`
+
+	Headers map[string]string `json:"headers,omitempty"`
+	Call    string            `json:"call,omitempty"`
+	Input   json.RawMessage   `json:"input,omitempty"`
+	Expect  string            `json:"expect,omitempty"`
+
+	TLS TLS `json:"tls"`
+	// The user's own PEM files, for a server that is not built in.
+	CAFile   string        `json:"ca,omitempty"`
+	CertFile string        `json:"cert,omitempty"`
+	KeyFile  string        `json:"key,omitempty"`
+	HTTP     HTTPVersion   `json:"http"`
+	RTT      time.Duration `json:"rtt_ns,omitempty"`
+	Auth     Auth          `json:"auth"`
+	// Token is the bearer token of a server that is not built in.
+	Token string `json:"token,omitempty"`
+
+	// CallbackListen is the webhook receiver's HOST:PORT, and CallbackURL the
+	// address that the server is told, in which {{port}} is filled in.
+	CallbackListen string `json:"callback_listen,omitempty"`
+	CallbackURL    string `json:"callback_url,omitempty"`
+}
+
+// The values of an arm's common keys.
+type (
+	// Client is the kind of client that sends the load.
+	Client string
+	// TLS says who must show a certificate.
+	TLS string
+	// HTTPVersion is the version of HTTP on the link.
+	HTTPVersion string
+	// Auth is the kind of credential on each request.
+	Auth string
+)
+
+// The first of each kind is the default.
+const (
+	WireClient Client = "wire"
+	SDKClient  Client = "sdk"
+
+	TLSOff    TLS = "off"
+	TLSOn     TLS = "on"
+	TLSMutual TLS = "mutual"
+
+	HTTP1 HTTPVersion = "1.1"
+	HTTP2 HTTPVersion = "2"
+
+	NoAuth Auth = "none"
+	Bearer Auth = "bearer"
+)
+
+// Foreign reports whether the server is someone else's.
+func (a Arm) Foreign() bool { return a.URL != "" || len(a.Command) > 0 || a.Image != "" }
+
+// SharesWork reports whether the arm is held to the work function's exact result.
+func (a Arm) SharesWork() bool { return a.Call == "" && a.Input == nil && a.Expect == "" }
+
+// Config returns the part of the arm that its protocol sees.
+func (a Arm) Config() arms.Config {
+	return arms.Config{
+		Protocol:  a.Protocol,
+		Options:   a.Options,
+		Foreign:   a.Foreign(),
+		Command:   len(a.Command) > 0 && a.Image == "",
+		SDK:       a.SDK,
+		SDKClient: a.Client == SDKClient,
+		HTTP2:     a.HTTP == HTTP2,
+		Call:      a.Call,
+		Input:     a.Input,
+	}
+}
+
+// Connection says how long a connection lives.
+type Connection string
+
+// A connection is kept for later requests, or closed after one.
+const (
+	Reuse Connection = "reuse"
+	Close Connection = "close"
+)
+
+// Condition is one point of a scenario's grid.
+type Condition struct {
+	Scenario string    `json:"scenario"`
+	Mode     arms.Mode `json:"mode"`
+	// Rate is in operations a second for each arm; zero is unpaced.
+	Rate        float64    `json:"rate"`
+	Concurrency int        `json:"concurrency"`
+	Connection  Connection `json:"connection"`
+	Payload     int        `json:"payload"`
+
+	// Work and Jitter are whole milliseconds. Poll is zero unless Mode is polling.
+	Work   time.Duration `json:"work_ns"`
+	Jitter time.Duration `json:"jitter_ns"`
+	Steps  int           `json:"steps"`
+	Poll   time.Duration `json:"poll_ns"`
+
+	Duration time.Duration `json:"duration_ns"`
+	Warmup   time.Duration `json:"warmup_ns"`
+	// Group is the most arms in one window, the baseline included. It is 1
+	// when the arms run one at a time.
+	Group int `json:"group"`
+}
+
+// Use returns what the condition asks of an arm.
+func (c Condition) Use() arms.Use { return arms.Use{Mode: c.Mode, Reuse: c.Connection == Reuse} }

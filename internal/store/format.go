@@ -1,0 +1,121 @@
+// Package store keeps a run in a folder. Every file appears whole or not at
+// all, so whatever stops a run, the work that it finished can be opened.
+package store
+
+import (
+	"time"
+
+	"wirecost/arms"
+	"wirecost/internal/measure"
+	"wirecost/internal/plan"
+)
+
+// Format is the version of the folder's layout that this program writes.
+const Format = 1
+
+// Header is the content of run.json.
+type Header struct {
+	Format int `json:"format"`
+	// Tool is the version of bench.
+	Tool    string    `json:"tool"`
+	Started time.Time `json:"started"`
+	// Command holds the arguments that repeat the run, "bench" first, without secrets.
+	Command []string `json:"command"`
+	Seed    uint64   `json:"seed"`
+	// Plan is without its secrets.
+	Plan    plan.Plan `json:"plan"`
+	Machine Machine   `json:"machine"`
+	Cluster *Cluster  `json:"cluster,omitempty"`
+	// Servers has one entry for each of Plan.Arms, in that order.
+	Servers []Server `json:"servers"`
+	// Cells has one entry for each condition and arm, in that order.
+	Cells []Cell `json:"cells"`
+	// Warnings were known before the load, or came up outside any one cell.
+	Warnings []string `json:"warnings"`
+}
+
+// Machine describes where the driver ran.
+type Machine struct {
+	OS     string `json:"os"`
+	Arch   string `json:"arch"`
+	Kernel string `json:"kernel"`
+	CPU    string `json:"cpu"`
+	Cores  int    `json:"cores"`
+	Memory uint64 `json:"memory_bytes"`
+	Go     string `json:"go"`
+}
+
+// Cluster describes a run on Kubernetes.
+type Cluster struct {
+	Version     string   `json:"version"`
+	Image       string   `json:"image"`
+	Drivers     int      `json:"drivers"`
+	Replicas    int      `json:"replicas"`
+	DriverNodes []string `json:"driver_nodes"`
+	// ServerNodes is by arm name.
+	ServerNodes map[string][]string `json:"server_nodes"`
+}
+
+// Server describes an arm's server. What is not known is empty.
+type Server struct {
+	Arm string `json:"arm"`
+	Go  string `json:"go"`
+	// SDK is a module path; SDKVersion was read from the server's binary.
+	SDK        string `json:"sdk"`
+	SDKVersion string `json:"sdk_version"`
+	// Revision is the protocol version that was negotiated.
+	Revision string `json:"revision"`
+}
+
+// Cell says whether an arm takes part in a condition.
+type Cell struct {
+	// Condition is an index into Plan.Conditions.
+	Condition int           `json:"condition"`
+	Arm       string        `json:"arm"`
+	Contract  arms.Contract `json:"contract,omitempty"`
+	// Skip is the reason why the arm cannot do the condition.
+	Skip string `json:"skip,omitempty"`
+}
+
+// Key names a block. Rounds count from one, conditions from zero.
+type Key struct {
+	Round     int `json:"round"`
+	Condition int `json:"condition"`
+}
+
+// Block is one condition in one round: the unit that is stored and resumed.
+type Block struct {
+	Key
+	Parts []Part `json:"parts"`
+}
+
+// Part is one arm in one window.
+type Part struct {
+	Arm string `json:"arm"`
+	// Window numbers the block's windows from zero. An arm is paired with the
+	// baseline's part in its own window or, if that has none, with the only one.
+	Window int `json:"window"`
+	// Reference marks the baseline's parts after its first. They serve for
+	// pairing and stay out of the baseline's own figures.
+	Reference bool `json:"reference,omitempty"`
+
+	// Started is the zero of the samples' times. Elapsed includes the drain.
+	Started time.Time     `json:"started"`
+	Elapsed time.Duration `json:"elapsed_ns"`
+	// DriverCPU is what the driver used in the window, for all arms together.
+	DriverCPU time.Duration `json:"driver_cpu_ns"`
+	// DriverThrottled is the time for which a CPU limit held the driver back.
+	DriverThrottled time.Duration `json:"driver_throttled_ns,omitempty"`
+
+	Counts measure.Counts `json:"counts"`
+	Setup  measure.Setup  `json:"setup"`
+	// Server is nil when the server's processes cannot be seen.
+	Server *measure.Usage `json:"server"`
+	// Examples holds one message for each kind of failure, without secrets.
+	Examples map[string]string `json:"examples,omitempty"`
+	// Warnings are about this part alone, such as a server that was lost.
+	Warnings []string `json:"warnings,omitempty"`
+
+	// Samples are in the order of Seq, and stored apart as CSV.
+	Samples []measure.Sample `json:"-"`
+}
