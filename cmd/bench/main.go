@@ -1,0 +1,19 @@
+// Command bench measures what agent protocols cost. Run it without arguments for its commands.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"wirecost/internal/registry"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second interrupt ends the program at once.
+	context.AfterFunc(ctx, stop)
+	bench := &app{protocols: registry.Protocols(), stdout: os.Stdout, stderr: os.Stderr}
+	os.Exit(int(bench.execute(ctx, os.Args[1:])))
+}

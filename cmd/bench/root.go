@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"wirecost/arms"
+	"wirecost/internal/exit"
+	"wirecost/internal/page"
+)
+
+// app is what every command works with.
+type app struct {
+	protocols      arms.Set
+	stdout, stderr io.Writer
+}
+
+// warn tells the user of something that does not stop the command.
+func (a *app) warn(warnings ...string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(a.stderr, "warning:", page.Printable(warning))
+	}
+}
+
+var commands []func(*app) *cobra.Command
+
+func register(newCommand func(*app) *cobra.Command) { commands = append(commands, newCommand) }
+
+func newRootCommand(app *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "bench",
+		Short: "Measure what agent protocols cost, and how sure that number is",
+		Example: `  bench run            compare bare JSON-RPC, MCP and A2A in under a minute
+  bench plan --list    name the other built-in plans
+  bench wire a2a       show the bytes of one operation`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	for _, newCommand := range commands {
+		root.AddCommand(newCommand(app))
+	}
+	root.SetOut(app.stdout)
+	root.SetErr(app.stderr)
+	return root
+}
+
+// execute runs one command line and returns its exit code.
+func (a *app) execute(ctx context.Context, args []string) exit.Code {
+	root := newRootCommand(a)
+	root.SetArgs(args)
+	// Whatever cobra refuses before a command starts is a mistake in the command line.
+	started := false
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		err := command.ValidateRequiredFlags()
+		if err == nil {
+			err = command.ValidateFlagGroups()
+		}
+		started = err == nil
+		return err
+	}
+
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exit.OK
+	}
+	fmt.Fprintln(a.stderr, "bench:", page.Printable(strings.TrimSpace(err.Error())))
+	switch {
+	case !started:
+		fmt.Fprintf(a.stderr, "See %s --help.\n", command.CommandPath())
+		return exit.Usage
+	case ctx.Err() != nil:
+		return exit.Interrupted
+	}
+	return exit.Of(err)
+}
