@@ -80,8 +80,8 @@ type Chart struct {
 	Lines []Line
 
 	Bars []Bar
-	// Parts names the stacked values of each bar. With no parts, a bar has one
-	// value and the colour of its series.
+	// Parts names the stacked values of each bar, which are shades of the colour
+	// of its series. With no parts, a bar has one value.
 	Parts []string
 }
 
