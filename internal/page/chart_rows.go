@@ -127,7 +127,7 @@ func (f *figure) stack(axis Axis, x scale) {
 		if row.Above = above; above {
 			f.PlotHeight += 14
 		} else {
-			f.Left = max(f.Left, textWidth(row.Label)+12)
+			f.Left = max(f.Left, textWidth(row.Label)+16)
 		}
 		row.Y = f.PlotHeight + 13
 		f.PlotHeight += 26

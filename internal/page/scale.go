@@ -32,21 +32,23 @@ func newScale(axis Axis, values []float64) scale {
 	switch {
 	case len(axis.Ticks) > 0:
 		s.adopt(axis.Ticks)
-		return s
 	case s.log:
 		s.logTicks()
 	default:
 		s.linearTicks(!slices.ContainsFunc(values, func(v float64) bool { return v != math.Round(v) }))
 	}
-	s.low, s.high = s.ticks[0].Value, s.ticks[len(s.ticks)-1].Value
 	return s
+}
+
+func (s *scale) add(tick Tick) {
+	s.ticks = append(s.ticks, tick)
+	s.low, s.high = min(s.low, tick.Value), max(s.high, tick.Value)
 }
 
 func (s *scale) adopt(ticks []Tick) {
 	for _, tick := range ticks {
 		if finite(tick.Value) && (!s.log || tick.Value > 0) {
-			s.ticks = append(s.ticks, tick)
-			s.low, s.high = min(s.low, tick.Value), max(s.high, tick.Value)
+			s.add(tick)
 		}
 	}
 	slices.SortFunc(s.ticks, func(a, b Tick) int { return cmp.Compare(a.Value, b.Value) })
@@ -60,8 +62,10 @@ func (s *scale) linearTicks(whole bool) {
 		least = max(least, 1)
 	}
 	step := roundNumber(roundIndex(least, math.Ceil))
-	for n := math.Floor(s.low / step); (n-1)*step < s.high; n++ {
-		s.ticks = append(s.ticks, numberTick(n*step))
+	// A value just past a tick does not earn a whole step.
+	const overhang = 0.3
+	for n := math.Floor(s.low/step + overhang); n <= math.Ceil(s.high/step-overhang); n++ {
+		s.add(numberTick(n * step))
 	}
 }
 
@@ -72,7 +76,7 @@ func (s *scale) logTicks() {
 		first, stride = 3*math.Floor(first/3), 3
 	}
 	for index := first; index < last+stride; index += stride {
-		s.ticks = append(s.ticks, numberTick(roundNumber(index)))
+		s.add(numberTick(roundNumber(index)))
 	}
 }
 
