@@ -37,6 +37,8 @@ type Protocol struct {
 	Offer func(Config, Use) Offer
 	// Pipes says that the server speaks on its standard input and output.
 	Pipes func(Config) bool
+	// NeedsToken says that the built-in server demands Host.Token of its own accord.
+	NeedsToken func(Config) bool
 	// Backend names a second built-in server that the first one calls, or nil.
 	Backend func(Config) *Config
 

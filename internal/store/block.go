@@ -1,0 +1,105 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// meters is a block's JSON file. It is written after the samples, so its
+// presence says that the block is whole.
+type meters struct {
+	Block
+	// Rows tells a samples file that was cut or swapped from the right one.
+	Rows int `json:"rows"`
+}
+
+func (k Key) name() string { return fmt.Sprintf("r%03d-c%03d", k.Round, k.Condition) }
+
+func (r *Run) metersPath(key Key) string {
+	return filepath.Join(r.Dir, metersDir, key.name()+".json")
+}
+
+func (r *Run) samplesPath(key Key) string {
+	return filepath.Join(r.Dir, samplesDir, key.name()+".csv.gz")
+}
+
+func (b Block) rows() int {
+	rows := 0
+	for _, part := range b.Parts {
+		rows += len(part.Samples)
+	}
+	return rows
+}
+
+// Add stores a block that the run does not have yet.
+func (r *Run) Add(block Block) error {
+	at, found := slices.BinarySearchFunc(r.Keys, block.Key, compareKeys)
+	if found {
+		return fmt.Errorf("%s is already stored", r.metersPath(block.Key))
+	}
+	if err := WriteFile(r.samplesPath(block.Key), func(w io.Writer) error { return writeSamples(w, block) }); err != nil {
+		return err
+	}
+	if err := writeJSON(r.metersPath(block.Key), meters{block, block.rows()}); err != nil {
+		return err
+	}
+	r.Keys = slices.Insert(r.Keys, at, block.Key)
+	return nil
+}
+
+// Block reads a block with its samples.
+func (r *Run) Block(key Key) (Block, error) {
+	stored, err := r.readMeters(key)
+	if err != nil {
+		return Block{}, r.damagedBlock(r.metersPath(key), key, err)
+	}
+	if err := r.readSamples(&stored); err != nil {
+		return Block{}, r.damagedBlock(r.samplesPath(key), key, err)
+	}
+	return stored.Block, nil
+}
+
+func (r *Run) damagedBlock(path string, key Key, cause error) error {
+	return fmt.Errorf("%w; delete %s to open the rest of the run, and --resume measures that part again",
+		damaged(path, cause), r.metersPath(key))
+}
+
+func (r *Run) readMeters(key Key) (meters, error) {
+	var stored meters
+	data, err := os.ReadFile(r.metersPath(key))
+	if err != nil {
+		return stored, err
+	}
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return stored, err
+	}
+	if stored.Key != key {
+		return stored, errors.New("it holds another round or condition than its name says")
+	}
+	for _, part := range stored.Parts {
+		if !r.Header.hasArm(part.Arm) {
+			return stored, fmt.Errorf("the plan has no arm %q", part.Arm)
+		}
+	}
+	return stored, nil
+}
+
+func (r *Run) readSamples(stored *meters) error {
+	file, err := os.Open(r.samplesPath(stored.Key))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := readSamples(file, stored.Parts); err != nil {
+		return err
+	}
+	if rows := stored.rows(); rows != stored.Rows {
+		return fmt.Errorf("it has %d samples instead of %d", rows, stored.Rows)
+	}
+	return nil
+}
