@@ -15,13 +15,14 @@ const ControlName = "control"
 // Plan is a resolved plan: checked, with every default filled in. Its JSON
 // form is part of a stored run.
 type Plan struct {
-	Name     string        `json:"name"`
-	Rounds   int           `json:"rounds"`
-	Schedule Schedule      `json:"schedule"`
-	Cooldown time.Duration `json:"cooldown_ns"`
-	Seed     uint64        `json:"seed"`
-	Timeout  time.Duration `json:"timeout_ns"`
-	MaxWait  time.Duration `json:"max_wait_ns"`
+	Name        string        `json:"name"`
+	Description string        `json:"description,omitempty"`
+	Rounds      int           `json:"rounds"`
+	Schedule    Schedule      `json:"schedule"`
+	Cooldown    time.Duration `json:"cooldown_ns"`
+	Seed        uint64        `json:"seed"`
+	Timeout     time.Duration `json:"timeout_ns"`
+	MaxWait     time.Duration `json:"max_wait_ns"`
 	// Ladder says that each arm differs from the one before by one thing, so
 	// that reports show the steps between them.
 	Ladder bool `json:"ladder,omitempty"`
@@ -82,6 +83,12 @@ type Arm struct {
 	// address that the server is told, in which {{port}} is filled in.
 	CallbackListen string `json:"callback_listen,omitempty"`
 	CallbackURL    string `json:"callback_url,omitempty"`
+
+	// Variables holds the environment variables that were filled in, and Written
+	// maps each text that holds one to the text as it was typed. Both are
+	// secret, and a redacted arm has neither.
+	Variables map[string]string `json:"variables,omitempty"`
+	Written   map[string]string `json:"written,omitempty"`
 }
 
 // The values of an arm's common keys.

@@ -1,0 +1,136 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"wirecost/arms"
+	"wirecost/internal/exit"
+)
+
+// ParseArm reads an arm written as PROTOCOL[,key=value...], with the keys of a plan.
+func ParseArm(protocols arms.Set, spec string) (Arm, error) {
+	list, err := ParseArms(protocols, []string{spec})
+	if err != nil {
+		return Arm{}, err
+	}
+	return list[0], nil
+}
+
+// ParseArms reads several arms and gives them names that tell them apart.
+func ParseArms(protocols arms.Set, specs []string) ([]Arm, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	var sources []armSource
+	for i, spec := range specs {
+		sources = append(sources, armSource{&node{at: numbered("arm", i, len(specs)), text: spec}, dir})
+	}
+	list, err := readArms(protocols, sources)
+	return list, exit.With(exit.Usage, err)
+}
+
+// numbered is the place of one of several flags. Their text may hold secrets.
+func numbered(flag string, i, count int) string {
+	if count == 1 {
+		return flag
+	}
+	return fmt.Sprintf("%s #%d", flag, i+1)
+}
+
+// armSource is an arm as it was typed, and the folder where its paths start.
+type armSource struct {
+	*node
+	dir string
+}
+
+// readArms leaves each source in the form of a mapping.
+func readArms(protocols arms.Set, sources []armSource) ([]Arm, error) {
+	list := make([]Arm, len(sources))
+	for i := range sources {
+		var err error
+		if sources[i].kind == scalarNode {
+			if sources[i].node, err = specNode(sources[i].at, sources[i].text); err != nil {
+				return nil, err
+			}
+		}
+		if list[i], err = readArm(protocols, sources[i]); err != nil {
+			return nil, err
+		}
+	}
+	return list, nameArms(list, sources)
+}
+
+func readArm(protocols arms.Set, source armSource) (Arm, error) {
+	protocol, err := findProtocol(protocols, source.node)
+	if err != nil {
+		return Arm{}, err
+	}
+	keys := append(armKeys(source.dir), optionKeys(protocol)...)
+	names := keyNames(keys)
+	for _, e := range source.entries {
+		for _, other := range protocols {
+			if !slices.Contains(names, e.key) && slices.Contains(keyNames(optionKeys(other)), e.key) {
+				return Arm{}, mistakef(e.at, e.key, "%s has no such option; it belongs to %s", protocol.Name, other.Name)
+			}
+		}
+	}
+	arm := Arm{Options: arms.Options{}}
+	if err := readKeys(&arm, source.node, "an arm", keys); err != nil {
+		return Arm{}, err
+	}
+	arm.Protocol = protocol.Name
+	if len(arm.Command) > 0 && arm.Image == "" {
+		arm.Dir = source.dir
+	}
+	if err = arm.fillVariables(); err == nil {
+		arm, err = arm.resolve(protocol)
+	}
+	if refused, ok := errors.AsType[*arms.OptionError](err); ok {
+		return Arm{}, &mistake{source.where(refused.Key), refused.Key, refused.Reason}
+	}
+	return arm, placed(source.at, "", err)
+}
+
+func findProtocol(protocols arms.Set, arm *node) (*arms.Protocol, error) {
+	names := protocolNames(protocols)
+	written := arm.find("protocol")
+	if written == nil {
+		for _, e := range arm.entries {
+			if nearest(e.key, []string{"protocol"}) != "" {
+				return nil, placed(e.at, "", notAmong(e.key, "a key of an arm", []string{"protocol"}))
+			}
+		}
+		return nil, mistakef(arm.at, "", "an arm needs the key protocol, one of %v", names)
+	}
+	name, err := oneOf(names...).read(written)
+	return protocols.Find(name), placed(arm.where("protocol"), "protocol", err)
+}
+
+// Resolved checks an arm that was made in code and fills in its defaults.
+func (a Arm) Resolved(protocols arms.Set) (Arm, error) {
+	protocol := protocols.Find(a.Protocol)
+	if protocol == nil {
+		return Arm{}, exit.With(exit.Usage, notAmong(a.Protocol, "a protocol", protocolNames(protocols)))
+	}
+	if a.Name == "" {
+		a.Name = a.Protocol
+	}
+	resolved, err := a.resolve(protocol)
+	if err != nil {
+		return Arm{}, exit.With(exit.Usage, fmt.Errorf("arm %q: %w", a.Name, err))
+	}
+	return resolved, nil
+}
+
+// Offer says whether the arm can do a condition, as far as is known before its server runs.
+func (a Arm) Offer(protocols arms.Set, c Condition) arms.Offer {
+	protocol := protocols.Find(a.Protocol)
+	if protocol == nil {
+		return arms.Offer{Skip: fmt.Sprintf("this program does not know the protocol %q", a.Protocol)}
+	}
+	return protocol.Offer(a.Config(), c.Use())
+}

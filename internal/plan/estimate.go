@@ -1,0 +1,64 @@
+package plan
+
+import (
+	"math"
+	"time"
+
+	"wirecost/arms"
+)
+
+// What the harness itself takes, roughly.
+const (
+	betweenWindows = 15 * time.Millisecond
+	serverStart    = 60 * time.Millisecond
+)
+
+// WindowTime is about how long one window of the condition lasts: the warm-up
+// and the measured time, each followed by the wait for its last job.
+func (c Condition) WindowTime() time.Duration {
+	total := c.Duration + c.Work + c.Jitter + c.Poll + betweenWindows
+	if c.Warmup > 0 {
+		total += c.Warmup + min(c.Work+c.Jitter, WarmupWork) + c.Poll
+	}
+	return total
+}
+
+// Able returns the arms that can do a condition, as indexes into Arms.
+func (p *Plan) Able(protocols arms.Set, c Condition) []int {
+	var able []int
+	for i, arm := range p.Arms {
+		if arm.Offer(protocols, c).Skip == "" {
+			able = append(able, i)
+		}
+	}
+	return able
+}
+
+// Estimate is about how long the whole plan runs, once its servers are built.
+func (p *Plan) Estimate(protocols arms.Set) time.Duration {
+	round := float64(serverStart) * float64(len(p.Arms))
+	rest := 0.0
+	if p.Schedule == Sequential {
+		rest = float64(p.Cooldown)
+	}
+	for _, c := range p.Conditions {
+		for _, window := range c.Windows(p.Able(protocols, c)) {
+			slowest := time.Duration(0)
+			for _, arm := range window {
+				slowest = max(slowest, c.linkTime(p.Arms[arm].RTT))
+			}
+			round += float64(c.WindowTime()+slowest) + rest
+		}
+	}
+	// Half the range of a Duration is over a century, and converts exactly.
+	return time.Duration(min(max(round*float64(p.Rounds)-rest, 0), math.MaxInt64/2))
+}
+
+// linkTime is the most that a round-trip time adds to an operation: a request
+// on a new TLS connection takes three, and polling and push make a second one.
+func (c Condition) linkTime(rtt time.Duration) time.Duration {
+	if c.Mode == arms.Polling || c.Mode == arms.Push {
+		return 6 * rtt
+	}
+	return 3 * rtt
+}

@@ -1,0 +1,133 @@
+package plan
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"wirecost/arms"
+)
+
+// addControl puts a copy of the baseline after it, with a webhook port of its own.
+func (d *draft) addControl(sources []armSource) error {
+	if i := slices.IndexFunc(d.Arms, func(a Arm) bool { return a.Name == ControlName }); i >= 0 {
+		return mistakef(sources[i].where("name"), "name", "%q is the name of the baseline's copy; choose another, or set control: false", ControlName)
+	}
+	control := d.Arms[0].mapTexts(func(_, _, text string) string { return text })
+	control.Name, control.Control = ControlName, true
+	if control.fixedCallbackPort() {
+		host, port, _ := net.SplitHostPort(control.CallbackListen)
+		control.CallbackListen = net.JoinHostPort(host, "0")
+		if _, filled := control.Written[control.CallbackURL]; !filled {
+			control.CallbackURL = strings.Replace(control.CallbackURL, ":"+port, ":"+portPlaceholder, 1)
+		}
+		if control.checkCallback() != nil {
+			return mistakef(sources[0].where("callback_url"), "callback_url", "the control needs a webhook port of its own; put {{port}} in the address, or set control: false")
+		}
+	}
+	d.Arms = slices.Insert(d.Arms, 1, control)
+	return nil
+}
+
+func checkCallbackPorts(list []Arm, sources []armSource) error {
+	users := map[string]string{}
+	for i, arm := range list {
+		if other, taken := users[arm.CallbackListen]; taken && arm.fixedCallbackPort() {
+			return mistakef(sources[i].where("callback_listen"), "callback_listen", "the arm %q already listens there; each arm needs its own port", other)
+		}
+		users[arm.CallbackListen] = arm.Name
+	}
+	return nil
+}
+
+// expand turns the scenarios into the plan's conditions.
+func (d *draft) expand(scenarios []scenario, m machine) error {
+	cells := 0.0
+	for _, s := range scenarios {
+		if cells += s.points() * float64(len(d.Arms)); cells > maxCells {
+			return mistakef(s.source.at, "", "with this scenario the plan has %s cells, over the limit of %s; shorten its lists or split the plan",
+				humanize.Commaf(cells), humanize.Comma(maxCells))
+		}
+	}
+	rtt := d.longestRTT()
+	for _, s := range scenarios {
+		for _, c := range s.grid() {
+			if c.Concurrency == 0 {
+				c.Concurrency = c.AmpleConcurrency(rtt)
+			}
+			c.Group = d.groupSize(c, m.cores)
+			if err := m.checkMemory(c, min(c.Group, len(d.Arms)), s.source); err != nil {
+				return err
+			}
+			d.Conditions = append(d.Conditions, c)
+		}
+	}
+	return nil
+}
+
+func (p *Plan) longestRTT() time.Duration {
+	var longest time.Duration
+	for _, arm := range p.Arms {
+		longest = max(longest, arm.RTT)
+	}
+	return longest
+}
+
+// checkModes refuses a mode that no arm can do. If lenient, the modes were
+// written with other arms in mind, and only a plan with no cell at all is refused.
+func (d *draft) checkModes(protocols arms.Set, scenarios []scenario, lenient bool) error {
+	var failure error
+	possible := false
+	for _, s := range scenarios {
+		for _, mode := range s.modes {
+			able := slices.ContainsFunc(s.connections, func(connection Connection) bool {
+				return len(d.Able(protocols, Condition{Mode: mode, Connection: connection})) > 0
+			})
+			if possible = possible || able; !able && failure == nil {
+				why := d.Arms[0].Offer(protocols, Condition{Mode: mode, Connection: s.connections[0]}).Skip
+				failure = mistakef(s.source.where("mode"), "mode", "no arm can do %s with connection %s (%s: %s)", mode, s.connections[0], d.Arms[0].Name, why)
+			}
+		}
+	}
+	if lenient && possible {
+		return nil
+	}
+	return failure
+}
+
+// warnings says what is allowed, but will not measure what its author hopes.
+func (d *draft) warnings(protocols arms.Set) []string {
+	var warnings []string
+	if d.Cooldown > 0 && d.Schedule != Sequential {
+		warnings = append(warnings, "cooldown has no effect unless the schedule is sequential")
+	}
+	rtt := d.longestRTT()
+	crowded := map[string]bool{}
+	used, given := make([]bool, len(d.Arms)), make([]bool, len(d.Arms))
+	for i, c := range d.Conditions {
+		for _, arm := range d.Able(protocols, c) {
+			used[arm], given[arm] = true, given[arm] || c.Work > 0
+		}
+		if need := c.neededSlots(rtt); need > c.Concurrency && !crowded[c.Scenario] {
+			crowded[c.Scenario] = true
+			warnings = append(warnings, fmt.Sprintf(
+				"%s: %s needs about %d operations in flight, but concurrency is %d, so operations will queue and may be shed; raise concurrency or lower the rate",
+				d.Label(i), FormatRate(c.Rate), need, c.Concurrency))
+		}
+	}
+	for i, arm := range d.Arms {
+		switch {
+		case arm.Control:
+		case !used[i]:
+			warnings = append(warnings, fmt.Sprintf("the arm %q can do none of the plan's conditions: %s", arm.Name, arm.Offer(protocols, d.Conditions[0]).Skip))
+		case given[i] && arm.Input != nil && !bytes.Contains(arm.Input, []byte("{{work_ms}}")):
+			warnings = append(warnings, fmt.Sprintf(`the input of the arm %q has no "{{work_ms}}", so its server may answer long jobs at once and look faster than it is`, arm.Name))
+		}
+	}
+	return warnings
+}

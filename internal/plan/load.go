@@ -1,0 +1,173 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"wirecost/arms"
+	"wirecost/internal/exit"
+	"wirecost/workloads"
+)
+
+// Default is the built-in plan that runs when none is named.
+const Default = "quick"
+
+// Summary describes a built-in plan.
+type Summary struct{ Name, Description string }
+
+// BuiltIn lists the built-in plans, the default first.
+func BuiltIn() []Summary {
+	var summaries []Summary
+	for _, name := range workloads.PlanNames() {
+		summary := Summary{Name: name}
+		data, _ := workloads.Plan(name)
+		if root, err := readYAML(string(data), inFile(name)); err == nil && root.find("description") != nil {
+			summary.Description = root.find("description").text
+		}
+		if name == Default {
+			summaries = slices.Insert(summaries, 0, summary)
+		} else {
+			summaries = append(summaries, summary)
+		}
+	}
+	return summaries
+}
+
+// Load reads the plan in a file, or the built-in one of that name; "" is the
+// Default. A file that has a built-in plan's name is written ./name.
+func Load(protocols arms.Set, source string, overrides Overrides) (p *Plan, warnings []string, err error) {
+	source = cmp.Or(source, Default)
+	data, builtIn := workloads.Plan(source)
+	if !builtIn {
+		if data, err = readFile(source); err != nil {
+			return nil, nil, exit.With(exit.Usage, err)
+		}
+	}
+	return Parse(protocols, source, data, overrides)
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		names := workloads.PlanNames()
+		if near := nearest(path, names); near != "" {
+			return nil, fmt.Errorf("%s: no such file or built-in plan; did you mean %q?", path, near)
+		}
+		return nil, fmt.Errorf("%s: no such file or built-in plan; the built-in ones are %s", path, strings.Join(names, ", "))
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxSize+1))
+}
+
+// Parse reads a plan. The filename is for messages, the default name and relative paths.
+func Parse(protocols arms.Set, filename string, data []byte, overrides Overrides) (p *Plan, warnings []string, err error) {
+	d, err := parse(protocols, filename, data, overrides, thisMachine())
+	if err != nil {
+		return nil, nil, exit.With(exit.Usage, err)
+	}
+	return &d.Plan, d.warnings(protocols), nil
+}
+
+func parse(protocols arms.Set, filename string, data []byte, overrides Overrides, m machine) (*draft, error) {
+	root, err := readDocument(filename, data)
+	if err != nil {
+		return nil, err
+	}
+	root = overrides.onPlan(root)
+	d := &draft{
+		Plan: Plan{
+			Name:   strings.TrimSuffix(filepath.Base(filename), filepath.Ext(filename)),
+			Rounds: 10, Schedule: Interleaved, Seed: 1, Timeout: 30 * time.Second, MaxWait: 5 * time.Second,
+		},
+		duration: 3 * time.Second, warmup: 500 * time.Millisecond,
+		scenarios: []*node{{at: root.at, kind: mapNode}},
+	}
+	for _, protocol := range protocols {
+		d.arms = append(d.arms, &node{at: root.at, text: protocol.Name})
+	}
+	if err := readKeys(d, root, "a plan", planKeys(protocols)); err != nil {
+		return nil, err
+	}
+	if err := d.resolveArms(protocols, root, filename, overrides); err != nil {
+		return nil, err
+	}
+	scenarios, err := d.readScenarios(overrides)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.expand(scenarios, m); err != nil {
+		return nil, err
+	}
+	if overrides.reshapeGrids() {
+		d.Conditions = distinct(d.Conditions, func(c Condition) Condition {
+			c.Scenario, c.Duration, c.Warmup = "", 0, 0
+			return c
+		})
+	}
+	return d, d.checkModes(protocols, scenarios, len(overrides.Arms) > 0 && len(overrides.Mode) == 0)
+}
+
+func readDocument(filename string, data []byte) (*node, error) {
+	if len(data) > maxSize {
+		return nil, mistakef(filename, "", "the plan is larger than the limit of 1 MiB")
+	}
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
+		return nil, placed(filename, "", err)
+	}
+	text := string(decoded)
+	if bad := strings.IndexAny(text, "\x00\uFFFD"); bad >= 0 {
+		return nil, mistakef(inFile(filename)(1+strings.Count(text[:bad], "\n")), "", "this is not UTF-8 text; save the plan as UTF-8")
+	}
+	root, err := readYAML(text, inFile(filename))
+	if err == nil && root.kind == nullNode {
+		root.kind = mapNode
+	}
+	return root, err
+}
+
+func (d *draft) resolveArms(protocols arms.Set, root *node, filename string, overrides Overrides) error {
+	dir, err := filepath.Abs(filepath.Dir(filename))
+	if err != nil {
+		return err
+	}
+	var sources []armSource
+	for _, arm := range d.arms {
+		sources = append(sources, armSource{arm, dir})
+	}
+	if sources, err = overrides.onArms(protocols, sources); err != nil {
+		return err
+	}
+	if len(sources) == 0 || len(sources) > maxCells {
+		return mistakef(root.where("arms"), "arms", "a plan needs at least one, and has a limit of %d cells", maxCells)
+	}
+	if d.Arms, err = readArms(protocols, sources); err != nil {
+		return err
+	}
+	// Other arms than the plan's own are not known to be steps.
+	d.Ladder = d.Ladder && len(overrides.Arms) == 0
+	if d.Ladder && len(d.Arms) < 2 {
+		return mistakef(root.where("ladder"), "ladder", "needs at least two arms")
+	}
+	if err := checkCallbackPorts(d.Arms, sources); err != nil {
+		return err
+	}
+	if d.control || root.find("control") == nil && d.Arms[0].URL == "" {
+		return d.addControl(sources)
+	}
+	return nil
+}

@@ -1,0 +1,173 @@
+package plan
+
+import (
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// nameArms names each arm that has no name after its protocol and those of its
+// written keys in which the protocol's arms differ.
+func nameArms(list []Arm, sources []armSource) error {
+	taken := map[string]string{}
+	for i, arm := range list {
+		if arm.Name == "" {
+			continue
+		}
+		if first, ok := taken[arm.Name]; ok {
+			return mistakef(sources[i].where("name"), "name", "%q is already the name of the arm at %s", arm.Name, first)
+		}
+		taken[arm.Name] = sources[i].where("name")
+	}
+	traits := make([]map[string]string, len(list))
+	for i, arm := range list {
+		traits[i] = arm.traits()
+	}
+	differs := map[[2]string]bool{}
+	for i, arm := range list {
+		first := slices.IndexFunc(list, func(other Arm) bool { return other.Protocol == arm.Protocol })
+		for _, side := range []int{first, i} {
+			for key := range traits[side] {
+				if traits[i][key] != traits[first][key] {
+					differs[[2]string{arm.Protocol, key}] = true
+				}
+			}
+		}
+	}
+	names := namer{taken: taken}
+	for i := range list {
+		if list[i].Name != "" {
+			continue
+		}
+		name := list[i].Protocol
+		for _, e := range sources[i].entries {
+			if word := traits[i][e.key]; word != "" && differs[[2]string{list[i].Protocol, e.key}] {
+				name += "-" + word
+			}
+		}
+		list[i].Name = names.unique(name, sources[i].at)
+	}
+	return nil
+}
+
+// namer numbers the repeats of a name.
+type namer struct {
+	// taken maps each name to its place.
+	taken map[string]string
+	last  map[string]int
+}
+
+func (n *namer) unique(base, at string) string {
+	if n.last == nil {
+		n.last = map[string]int{}
+	}
+	name := base
+	for n.taken[name] != "" {
+		n.last[base] = max(n.last[base], 1) + 1
+		name = base + "-" + strconv.Itoa(n.last[base])
+	}
+	n.taken[name] = at
+	return name
+}
+
+// traits returns a word for each key that may go into a name. None is secret.
+func (a Arm) traits() map[string]string {
+	a = a.Redacted()
+	traits := map[string]string{
+		"client": string(a.Client) + "-client",
+		"tls":    map[TLS]string{TLSOn: "tls", TLSMutual: "mtls"}[a.TLS],
+		"http":   "h" + string(a.HTTP),
+		"auth":   map[Auth]string{Bearer: "bearer"}[a.Auth],
+		"call":   a.Call,
+	}
+	for key, path := range map[string]string{"sdk": a.SDK, "image": a.Image} {
+		if path != "" {
+			traits[key] = filepath.Base(path)
+		}
+	}
+	for key, length := range map[string]time.Duration{"rtt": a.RTT, "handicap": a.Handicap} {
+		if length > 0 {
+			traits[key] = key + "-" + strings.ReplaceAll(length.String(), "µ", "u")
+		}
+	}
+	if len(a.Command) > 0 {
+		traits["command"] = filepath.Base(a.Command[0])
+	}
+	if a.URL != "" {
+		traits["url"] = "url"
+		if address, err := url.Parse(a.URL); err == nil && address.Host != "" {
+			traits["url"] = address.Host
+		}
+	}
+	for key, word := range a.Options {
+		if _, err := strconv.Atoi(word); err == nil {
+			word = key + "-" + word
+		}
+		traits[key] = word
+	}
+	return traits
+}
+
+// Label names a condition by its scenario, its mode and whatever else tells it
+// from the others of its scenario.
+func (p *Plan) Label(condition int) string {
+	c := p.Conditions[condition]
+	var rate, concurrency, connection, payload, work, poll bool
+	for _, other := range p.Conditions {
+		if other.Scenario != c.Scenario {
+			continue
+		}
+		rate = rate || other.Rate != c.Rate
+		connection = connection || other.Connection != c.Connection
+		payload = payload || other.Payload != c.Payload
+		work = work || other.Work != c.Work
+		// The defaults of these two follow from the rest, and then add nothing.
+		if other.Mode == c.Mode && other.Work == c.Work {
+			poll = poll || other.Poll != c.Poll
+			concurrency = concurrency || other.Concurrency != c.Concurrency &&
+				other.Rate == c.Rate && other.Poll == c.Poll && other.Payload == c.Payload && other.Connection == c.Connection
+		}
+	}
+	label := c.Scenario + " " + string(c.Mode)
+	for _, part := range []struct {
+		needed bool
+		text   string
+	}{
+		{rate, FormatRate(c.Rate)},
+		{concurrency, fmt.Sprint("×", c.Concurrency)},
+		{connection, string(c.Connection)},
+		{payload, FormatSize(c.Payload)},
+		{work, fmt.Sprint("work ", c.Work)},
+		{poll, fmt.Sprint("every ", c.Poll)},
+	} {
+		if part.needed {
+			label += " " + part.text
+		}
+	}
+	return label
+}
+
+// FormatRate writes a rate as a plan would.
+func FormatRate(rate float64) string {
+	if rate == 0 {
+		return "max"
+	}
+	return strconv.FormatFloat(rate, 'f', -1, 32) + "/s"
+}
+
+// FormatSize writes a size as a plan would, without rounding.
+func FormatSize(bytes int) string {
+	for _, unit := range []struct {
+		name  string
+		bytes int
+	}{{"MiB", 1 << 20}, {"MB", 1e6}, {"KiB", 1 << 10}, {"kB", 1e3}} {
+		if bytes > 0 && bytes%unit.bytes == 0 {
+			return strconv.Itoa(bytes/unit.bytes) + unit.name
+		}
+	}
+	return strconv.Itoa(bytes) + "B"
+}

@@ -1,0 +1,156 @@
+package plan
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"wirecost/arms"
+)
+
+// scenario is a grid of conditions. Among concurrencies and polls, zero stands for the default.
+type scenario struct {
+	source           *node
+	name             string
+	modes            []arms.Mode
+	rates            []float64
+	concurrencies    []int
+	connections      []Connection
+	payloads         []int
+	works, polls     []time.Duration
+	jitter           time.Duration
+	steps            int
+	duration, warmup time.Duration
+}
+
+func (d *draft) readScenarios(overrides Overrides) ([]scenario, error) {
+	scenarios := make([]scenario, len(d.scenarios))
+	names := namer{taken: map[string]string{}}
+	keys := scenarioKeys()
+	for i, source := range d.scenarios {
+		s := &scenarios[i]
+		*s = scenario{
+			source: overrides.onScenario(source),
+			modes:  []arms.Mode{arms.Blocking}, rates: []float64{100}, concurrencies: []int{0},
+			connections: []Connection{Reuse}, payloads: []int{11},
+			works: []time.Duration{0}, polls: []time.Duration{0},
+			duration: d.duration, warmup: d.warmup,
+		}
+		if err := readKeys(s, s.source, "a scenario", keys); err != nil {
+			return nil, err
+		}
+		if err := s.check(); err != nil {
+			return nil, err
+		}
+		if first := names.taken[s.name]; first != "" {
+			return nil, mistakef(source.where("name"), "name", "%q is already the name of the scenario at %s", s.name, first)
+		}
+		if s.name != "" {
+			names.taken[s.name] = source.where("name")
+		}
+	}
+	for i, s := range scenarios {
+		if s.name != "" {
+			continue
+		}
+		name := "short"
+		if slices.Max(s.works) > 0 {
+			name = "long"
+		}
+		scenarios[i].name = names.unique(name, s.source.at)
+	}
+	return scenarios, nil
+}
+
+func (s *scenario) check() error {
+	if shortest := slices.Min(s.works); s.jitter > shortest {
+		return mistakef(s.source.where("jitter"), "jitter", "%v is more than the work, %v, and no job can take less than no time", s.jitter, shortest)
+	}
+	if slices.Max(s.works)+s.jitter > maxSpan {
+		return mistakef(s.source.where("jitter"), "jitter", "work and jitter together are over the limit of 24h")
+	}
+	for _, rate := range s.rates {
+		// The margin forgives the rounding of a rate such as 1/m.
+		if rate > 0 && rate*s.duration.Seconds() < 1-1e-9 {
+			return mistakef(s.source.where("rate"), "rate", "%s for %v is less than one operation; raise the rate or the duration", FormatRate(rate), s.duration)
+		}
+	}
+	return nil
+}
+
+// points counts the grid without making it. A float cannot overflow.
+func (s *scenario) points() float64 {
+	ways := float64(len(s.modes))
+	if slices.Contains(s.modes, arms.Polling) {
+		ways += float64(len(s.polls) - 1)
+	}
+	for _, count := range []int{len(s.rates), len(s.concurrencies), len(s.connections), len(s.payloads), len(s.works)} {
+		ways *= float64(count)
+	}
+	return ways
+}
+
+// grid returns the scenario's conditions, with Group and a default Concurrency still unset.
+func (s *scenario) grid() []Condition {
+	grid := []Condition{{Scenario: s.name, Jitter: s.jitter, Steps: s.steps, Duration: s.duration, Warmup: s.warmup}}
+	grid = cross(grid, s.works, func(c *Condition, work time.Duration) { c.Work = work })
+	grid = cross(grid, s.modes, func(c *Condition, mode arms.Mode) { c.Mode = mode })
+	var polled []Condition
+	for _, c := range grid {
+		if c.Mode != arms.Polling {
+			polled = append(polled, c)
+			continue
+		}
+		for _, poll := range s.polls {
+			c.Poll = cmp.Or(poll, min(max(c.Work/4, 10*time.Millisecond), time.Second))
+			polled = append(polled, c)
+		}
+	}
+	grid = cross(polled, s.rates, func(c *Condition, rate float64) { c.Rate = rate })
+	grid = cross(grid, s.concurrencies, func(c *Condition, slots int) { c.Concurrency = slots })
+	grid = cross(grid, s.connections, func(c *Condition, connection Connection) { c.Connection = connection })
+	return cross(grid, s.payloads, func(c *Condition, payload int) { c.Payload = payload })
+}
+
+func cross[V any](grid []Condition, values []V, set func(*Condition, V)) []Condition {
+	crossed := make([]Condition, 0, len(grid)*len(values))
+	for _, c := range grid {
+		for _, v := range values {
+			set(&c, v)
+			crossed = append(crossed, c)
+		}
+	}
+	return crossed
+}
+
+// AmpleConcurrency returns slots enough for the condition's rate over a link
+// with this round-trip time: twice what its slowest jobs need, and room for a
+// stall of 100 ms.
+func (c Condition) AmpleConcurrency(rtt time.Duration) int {
+	held := 2*(c.Work+c.Jitter+c.Poll+c.linkTime(rtt)) + 100*time.Millisecond
+	return int(min(max(math.Ceil(c.Rate*held.Seconds()), 16), maxInFlight))
+}
+
+// neededSlots is how many operations are in flight on average if the server
+// adds no time of its own.
+func (c Condition) neededSlots(rtt time.Duration) int {
+	held := max(c.Work+c.Poll/2, c.Poll) + rtt
+	if c.Connection == Close {
+		held += rtt
+	}
+	return min(int(math.Ceil(c.Rate*held.Seconds())), c.Operations(c.Duration))
+}
+
+// groupSize returns how many arms share a window. Left to itself, it gives
+// each operation a gap in which to finish before another arm's is due.
+func (d *draft) groupSize(c Condition, cores int) int {
+	switch {
+	case d.Schedule == Sequential || c.Rate == 0:
+		return 1
+	case d.group > 0:
+		return d.group
+	}
+	gap := float64(2*time.Millisecond+40*time.Duration(c.Payload)) / float64(max(1, cores/2))
+	return int(max(2, min(math.Floor(float64(time.Second)/(c.Rate*gap)), maxCells)))
+}

@@ -1,0 +1,53 @@
+package plan
+
+import (
+	"encoding/json"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"wirecost/arms"
+)
+
+// Schema returns a JSON Schema for plans, with which editors complete and check them.
+func Schema(protocols arms.Set) ([]byte, error) {
+	root := objectSchema(planKeys(protocols))
+	root.Schema, root.Title = "https://json-schema.org/draft/2020-12/schema", "wirecost plan"
+	root.AdditionalProperties = forbidden()
+	scenario := objectSchema(scenarioKeys())
+	scenario.AdditionalProperties = forbidden()
+	root.Defs = map[string]*jsonschema.Schema{"arm": armSchema(protocols), "scenario": scenario}
+	out, err := json.MarshalIndent(root, "", "  ")
+	return append(out, '\n'), err
+}
+
+func definition(name string) func() *jsonschema.Schema {
+	return func() *jsonschema.Schema { return &jsonschema.Schema{Ref: "#/$defs/" + name} }
+}
+
+func forbidden() *jsonschema.Schema { return &jsonschema.Schema{Not: &jsonschema.Schema{}} }
+
+func objectSchema[T any](keys []key[T]) *jsonschema.Schema {
+	object := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
+	for _, k := range keys {
+		object.Properties[k.name] = k.schema()
+		object.Properties[k.name].Description = k.help
+	}
+	return object
+}
+
+// armSchema allows the options of the protocol that the arm names, and no others.
+func armSchema(protocols arms.Set) *jsonschema.Schema {
+	arm := objectSchema(armKeys(""))
+	arm.Required, arm.UnevaluatedProperties = []string{"protocol"}, forbidden()
+	arm.Properties["protocol"].Types = nil
+	arm.Properties["protocol"].Enum = oneOf(protocolNames(protocols)...).schema().Enum
+	for _, protocol := range protocols {
+		if len(protocol.Options) > 0 {
+			arm.AllOf = append(arm.AllOf, &jsonschema.Schema{
+				If:   &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{"protocol": {Enum: []any{protocol.Name}}}},
+				Then: objectSchema(optionKeys(protocol)),
+			})
+		}
+	}
+	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{arm, {Type: "string", Description: "PROTOCOL[,key=value...]"}}}
+}
