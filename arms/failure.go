@@ -3,6 +3,8 @@ package arms
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"strconv"
 	"strings"
 )
 
@@ -50,6 +52,16 @@ const replyExcerpt = 2048
 func Fail(kind Kind, reply []byte, format string, args ...any) *Failure {
 	excerpt := strings.ToValidUTF8(string(reply[:min(len(reply), replyExcerpt)]), "?")
 	return &Failure{Kind: kind, Message: fmt.Sprintf(format, args...), Reply: excerpt}
+}
+
+// FailStatus makes the Failure for an HTTP status outside 2xx.
+func FailStatus(status int, body []byte) *Failure {
+	failure := Fail(Kind("http_"+strconv.Itoa(status)), body, "HTTP %d %s", status, http.StatusText(status))
+	if status/100 == 3 && status != http.StatusNotModified {
+		failure.Message += " (redirects are not followed: give the final address)"
+	}
+	failure.Status = status
+	return failure
 }
 
 func (f *Failure) Error() string {

@@ -8,6 +8,9 @@ import (
 	"net/url"
 )
 
+// MaxReply is the largest reply, event or callback that is read.
+const MaxReply = 128 << 20
+
 // Link is a client's metered way to its server. It adds the arm's headers,
 // credentials, TLS and delay, and is safe for use by many goroutines.
 type Link interface {

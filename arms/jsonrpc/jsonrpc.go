@@ -60,7 +60,7 @@ func Decode[R any](data []byte, id int64) (Message[R], error) {
 	case string(message.ID) != string(strconv.AppendInt(digits[:0], id, 10)):
 		return message, arms.Fail(arms.WrongID, data, "the reply to request %d has another id", id)
 	case message.Result == nil:
-		return message, arms.Fail(arms.Malformed, data, "a reply without a result")
+		return message, arms.Fail(arms.Malformed, data, "a reply whose result is missing or null")
 	}
 	return message, nil
 }

@@ -5,14 +5,10 @@
 package host
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -57,9 +53,24 @@ type Reading struct {
 	Allocs  int64         `json:"allocs"`
 	RSS     int64         `json:"rss_bytes"`
 	PeakRSS int64         `json:"peak_rss_bytes"`
+	// Throttled is the time for which a CPU limit has held the server back.
+	Throttled time.Duration `json:"throttled_ns"`
 	// JobsStarted and JobsRunning are the work function's own counts.
 	JobsStarted int64 `json:"jobs_started"`
 	JobsRunning int64 `json:"jobs_running"`
+}
+
+// Plus returns the totals of two processes together.
+func (r Reading) Plus(other Reading) Reading {
+	return Reading{
+		CPU:         r.CPU + other.CPU,
+		Allocs:      r.Allocs + other.Allocs,
+		RSS:         r.RSS + other.RSS,
+		PeakRSS:     r.PeakRSS + other.PeakRSS,
+		Throttled:   r.Throttled + other.Throttled,
+		JobsStarted: r.JobsStarted + other.JobsStarted,
+		JobsRunning: r.JobsRunning + other.JobsRunning,
+	}
 }
 
 // Control is a child's end of the line to the driver. The line closes when the
@@ -83,87 +94,15 @@ func CallDriver() (Control, error) {
 	return control, errors.Join(os.Unsetenv(ControlVariable), control.Encode(password))
 }
 
-// Main is the whole of a program that holds one server.
-func Main(serve func(arms.Host) (*arms.Server, error)) {
-	if err := serveDriver(serve); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	os.Exit(0)
-}
-
-func serveDriver(serve func(arms.Host) (*arms.Server, error)) error {
-	control, err := CallDriver()
-	if err != nil {
-		return err
-	}
-	var config Config
-	if err := control.Decode(&config); err != nil {
-		return err
-	}
-	server, err := Start(serve, config, os.Stdin, os.Stdout)
-	if err != nil {
-		return err
-	}
-	settleHeap()
-	if err := control.Encode(Hello{Address: server.Address, Go: runtime.Version(), Modules: modules()}); err != nil {
-		return err
-	}
-
-	ctx, driverGone := context.WithCancel(context.Background())
+// Answer replies to every Query. The channel closes when the line does.
+func (c Control) Answer(read func(Query) Reading) <-chan struct{} {
+	closed := make(chan struct{})
 	go func() {
-		defer driverGone()
+		defer close(closed)
 		var query Query
-		for control.Decode(&query) == nil && control.Encode(server.read(query)) == nil {
+		for c.Decode(&query) == nil && c.Encode(read(query)) == nil {
 			continue
 		}
 	}()
-	select {
-	case err := <-server.ended:
-		return err
-	case <-ctx.Done():
-		// A driver that stops a child kills it, so this one was killed itself and cannot clean up.
-		return errors.Join(server.Close(), os.RemoveAll(config.Dir))
-	}
-}
-
-func (s *Server) read(query Query) Reading {
-	if query.ResetPeak {
-		ResetPeakMemory(os.Getpid())
-	}
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	reading := Reading{CPU: ProcessCPU(), Allocs: int64(memory.Mallocs)}
-	reading.RSS, reading.PeakRSS = Memory(os.Getpid())
-	reading.JobsStarted, reading.JobsRunning = s.worker.Activity()
-	return reading
-}
-
-func modules() map[string]string {
-	versions := map[string]string{}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range info.Deps {
-			versions[module.Path] = module.Version
-			if module.Replace != nil {
-				versions[module.Path] = module.Replace.Version
-			}
-		}
-	}
-	return versions
-}
-
-var garbage []byte
-
-// settleHeap takes the heap through a few collections. Until its first one, a
-// Go process pays a page fault for every page that it allocates, and a server
-// that allocates little would pay so for seconds: a cost no running service has.
-func settleHeap() {
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	for range 2 * memory.NextGC / 1024 {
-		garbage = make([]byte, 1024)
-		garbage[0] = 1
-	}
-	garbage = nil
-	runtime.GC()
+	return closed
 }

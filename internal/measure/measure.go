@@ -94,21 +94,3 @@ type Usage struct {
 	// Throttled is the time for which a CPU limit held the server back.
 	Throttled time.Duration `json:"throttled_ns,omitempty"`
 }
-
-// Plus returns the usage of two servers that ran side by side.
-func (u Usage) Plus(other Usage) Usage {
-	return Usage{
-		CPU:       u.CPU + other.CPU,
-		Allocs:    sum(u.Allocs, other.Allocs),
-		PeakRSS:   sum(u.PeakRSS, other.PeakRSS),
-		RSSGrowth: sum(u.RSSGrowth, other.RSSGrowth),
-		Throttled: u.Throttled + other.Throttled,
-	}
-}
-
-func sum(a, b *int64) *int64 {
-	if a == nil || b == nil {
-		return nil
-	}
-	return new(*a + *b)
-}

@@ -1,0 +1,88 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"wirecost/arms"
+)
+
+// Main is the whole of a program that holds one server.
+func Main(serve func(arms.Host) (*arms.Server, error)) {
+	if err := serveDriver(serve); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func serveDriver(serve func(arms.Host) (*arms.Server, error)) error {
+	control, err := CallDriver()
+	if err != nil {
+		return err
+	}
+	var config Config
+	if err := control.Decode(&config); err != nil {
+		return err
+	}
+	server, err := Start(serve, config, os.Stdin, os.Stdout)
+	if err != nil {
+		return err
+	}
+	settleHeap()
+	if err := control.Encode(Hello{Address: server.Address, Go: runtime.Version(), Modules: modules()}); err != nil {
+		return err
+	}
+
+	select {
+	case err := <-server.ended:
+		return err
+	case <-control.Answer(server.read):
+		// A driver that stops a child kills it, so this one was killed itself and cannot clean up.
+		return errors.Join(server.Close(), os.RemoveAll(config.Dir))
+	}
+}
+
+func (s *Server) read(query Query) Reading {
+	if query.ResetPeak {
+		ResetPeakMemory(os.Getpid())
+	}
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	reading := Reading{CPU: ProcessCPU(), Allocs: int64(memory.Mallocs)}
+	reading.RSS, reading.PeakRSS = Memory(os.Getpid())
+	reading.JobsStarted, reading.JobsRunning = s.worker.Activity()
+	return reading
+}
+
+func modules() map[string]string {
+	versions := map[string]string{}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range info.Deps {
+			versions[module.Path] = module.Version
+			if module.Replace != nil {
+				versions[module.Path] = module.Replace.Version
+			}
+		}
+	}
+	return versions
+}
+
+var garbage []byte
+
+// settleHeap takes the heap through a few collections. Until its first one, a
+// Go process pays a page fault for every page that it allocates, and a server
+// that allocates little would pay so for seconds: a cost no running service has.
+func settleHeap() {
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	for range 2 * memory.NextGC / 1024 {
+		garbage = make([]byte, 1024)
+		garbage[0] = 1
+	}
+	garbage = nil
+	runtime.GC()
+}

@@ -1,0 +1,51 @@
+package wire
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+
+	"wirecost/arms"
+)
+
+// Classify gives any error from the network, or from a library on top of it, a kind.
+func Classify(err error) *arms.Failure {
+	if failure, ok := errors.AsType[*arms.Failure](err); ok {
+		return failure
+	}
+	operation, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case isTimeout(err):
+		return arms.Fail(arms.Timeout, nil, "no complete reply in time")
+	case errors.Is(err, bufio.ErrTooLong):
+		return tooLarge()
+	case operation != nil && operation.Op == "remote error":
+		// In TLS 1.3 a refused client certificate shows only at the first read.
+		return arms.Fail(arms.TLS, nil, "the server refused the TLS connection: %v", operation.Err)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return arms.Fail(arms.Truncated, nil, "the reply broke off")
+	case errors.Is(err, io.EOF):
+		return arms.Fail(arms.Connection, nil, "the server closed the connection without a reply")
+	}
+	return arms.Fail(arms.Connection, nil, "%v", err)
+}
+
+func isTimeout(err error) bool {
+	return errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)
+}
+
+func dialFailure(err error) *arms.Failure {
+	for _, limit := range localLimits {
+		if errors.Is(err, limit) {
+			return arms.Fail(arms.DriverLimits, nil, "the driver's machine is out of ports or file descriptors: %v", err)
+		}
+	}
+	return arms.Fail(arms.Unreachable, nil, "%v", err)
+}
+
+func tooLarge() *arms.Failure {
+	return arms.Fail(arms.TooLarge, nil, "a reply or event past the limit of %d MiB", arms.MaxReply>>20)
+}

@@ -1,0 +1,158 @@
+package wire
+
+import (
+	"bufio"
+	"io"
+	"net/http"
+	"net/http/httputil"
+	"net/textproto"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"wirecost/arms"
+)
+
+// readBuffer also bounds the head of a reply.
+const readBuffer = 16 << 10
+
+// keptBuffer is the most scratch space that an idle connection holds on to.
+const keptBuffer = 4 << 20
+
+var heads = sync.Pool{New: func() any { return new(fasthttp.ResponseHeader) }}
+
+// overHTTP1 writes the request and reads the reply on the calling goroutine.
+// The two hand-overs inside net/http's client would add tens of microseconds
+// of scheduling noise to every sample.
+func (e *exchange) overHTTP1() (arms.Response, error) {
+	origin := e.link.origin(e.target, false)
+	closing := e.link.closeEach.Load()
+	c := origin.take()
+	var message []byte
+	if c != nil {
+		message = c.buffer[:0]
+	}
+	message = e.appendRequest(message, closing)
+
+	if c != nil {
+		_ = c.SetDeadline(e.op.Deadline) // on a closed connection, the write says so
+	}
+	e.begin(len(e.request.Body))
+	if c == nil {
+		var err error
+		if c, err = origin.connect(e.op.Context, e.op.Deadline); err != nil {
+			return arms.Response{}, err
+		}
+		_ = c.SetDeadline(e.op.Deadline)
+	}
+	c.buffer = message
+	// A server that refuses a request half-way says why in a reply, so a failed write is not the end.
+	_, writeErr := c.Write(message)
+	if c.reader == nil {
+		c.reader = bufio.NewReaderSize(c, readBuffer)
+	}
+
+	head := heads.Get().(*fasthttp.ResponseHeader)
+	defer heads.Put(head)
+	response, err := e.readReply(c, head)
+	switch {
+	case writeErr != nil || !e.drained:
+		_ = c.Close()
+	case head.ConnectionClose():
+		// The server closes first: it then keeps the port in TIME_WAIT, and its last bytes are counted.
+		e.linger()
+		_, _ = c.reader.Discard(maxErrorBody)
+		_ = c.Close()
+	case closing || c.reader.Buffered() > 0:
+		_ = c.Close()
+	default:
+		if cap(c.buffer) > keptBuffer {
+			c.buffer = nil
+		}
+		origin.keep(c)
+	}
+	return response, err
+}
+
+func (e *exchange) appendRequest(message []byte, closing bool) []byte {
+	line := func(name, value string) {
+		message = append(append(append(append(message, name...), ": "...), value...), "\r\n"...)
+	}
+	message = slices.Grow(message, len(e.request.Body)+512)
+	message = append(append(message, e.method...), ' ')
+	message = append(append(message, e.target.RequestURI()...), " HTTP/1.1\r\n"...)
+	own := e.link.headersFor(e.target)
+	if !hasHeader(own, "Host") {
+		line("Host", e.target.Host)
+	}
+	for _, header := range own {
+		line(header.Name, header.Value)
+	}
+	for _, header := range e.request.Headers {
+		if !hasHeader(own, header.Name) {
+			line(header.Name, header.Value)
+		}
+	}
+	if closing {
+		line("Connection", "close")
+	}
+	if len(e.request.Body) > 0 || e.method == http.MethodPost {
+		message = strconv.AppendInt(append(message, "Content-Length: "...), int64(len(e.request.Body)), 10)
+		message = append(message, "\r\n"...)
+	}
+	return append(append(message, "\r\n"...), e.request.Body...)
+}
+
+func hasHeader(headers []arms.Header, name string) bool {
+	return slices.ContainsFunc(headers, func(header arms.Header) bool { return strings.EqualFold(header.Name, name) })
+}
+
+func (e *exchange) readReply(c *conn, head *fasthttp.ResponseHeader) (arms.Response, error) {
+	e.linger = func() { _ = c.SetDeadline(time.Now().Add(lingerTime + e.link.config.RTT)) }
+	for first := true; first || head.StatusCode()/100 == 1; first = false {
+		if err := head.Read(c.reader); err != nil {
+			return arms.Response{}, headFailure(c)
+		}
+	}
+	response := arms.Response{Status: head.StatusCode()}
+	if e.request.KeepHeader {
+		response.Header = http.Header{}
+		for name, value := range head.All() {
+			response.Header.Add(string(name), string(value))
+		}
+	}
+
+	const chunked = -1 // fasthttp's mark; any other negative length means "until the connection closes"
+	length := int64(head.ContentLength())
+	if response.Status == http.StatusNoContent || response.Status == http.StatusNotModified {
+		length = 0
+	}
+	var body io.Reader = c.reader
+	if length == chunked {
+		body = httputil.NewChunkedReader(c.reader)
+	} else if length >= 0 {
+		body = io.LimitReader(c.reader, length)
+	}
+	err := e.readBody(response.Status, head.ContentType(), length, body, &c.buffer)
+	if e.drained && length == chunked {
+		e.linger()
+		_, trailerErr := textproto.NewReader(c.reader).ReadMIMEHeader()
+		e.drained = trailerErr == nil
+	}
+	return response, err
+}
+
+func headFailure(c *conn) *arms.Failure {
+	seen, _ := c.reader.Peek(c.reader.Buffered())
+	switch {
+	case c.readErr != nil && (len(seen) == 0 || isTimeout(c.readErr)):
+		return Classify(c.readErr)
+	case len(seen) == readBuffer:
+		return arms.Fail(arms.TooLarge, nil, "a reply whose head is past the limit of %d KiB", readBuffer>>10)
+	}
+	return arms.Fail(arms.Malformed, seen, "not the whole head of an HTTP/1.1 reply")
+}
