@@ -1,0 +1,188 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"sync"
+	"time"
+
+	"wirecost/arms"
+)
+
+// pipeTransport shares one pair of pipes between all requests, a message a line.
+// One goroutine writes, so that a server that stops reading holds no caller
+// past its deadline; another reads and hands each line to its request.
+type pipeTransport struct {
+	link     arms.Link
+	pipes    io.ReadWriteCloser
+	outgoing chan []byte
+	waiting  sync.Map // a request's id, as JSON text, to its *waiter
+
+	// alive ends with the pipes, and its cause tells why.
+	alive context.Context
+	end   context.CancelCauseFunc
+}
+
+type waiter struct {
+	arrivals chan arrival
+	gone     <-chan struct{}
+}
+
+type arrival struct {
+	line []byte
+	at   time.Time
+}
+
+func newPipeTransport(link arms.Link) *pipeTransport {
+	t := &pipeTransport{link: link, pipes: link.Pipes(), outgoing: make(chan []byte)}
+	t.alive, t.end = context.WithCancelCause(context.Background())
+	go t.write()
+	go t.read()
+	return t
+}
+
+func (t *pipeTransport) send(op *arms.Op, _ string, call call, id int64, body []byte, each func([]byte) error) error {
+	ctx, cancel := opContext(op)
+	defer cancel()
+	key, waiter := strconv.FormatInt(id, 10), &waiter{arrivals: make(chan arrival, 16), gone: ctx.Done()}
+	t.waiting.Store(key, waiter)
+	defer t.waiting.Delete(key)
+
+	line := append(body[:len(body):len(body)], '\n')
+	if op.Sent.IsZero() {
+		op.Sent = time.Now()
+	}
+	select {
+	case t.outgoing <- line:
+	case <-ctx.Done():
+		return gaveUp(ctx)
+	case <-t.alive.Done():
+		return context.Cause(t.alive)
+	}
+	traffic := arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(body))}
+	defer func() { t.link.Count(traffic) }()
+
+	for id != 0 {
+		message, err := t.next(ctx, waiter)
+		if err != nil {
+			if call.method == "tools/call" {
+				go t.post(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":` + key + `}}`)
+			}
+			return err
+		}
+		op.Arrived = message.at
+		traffic.ResponseBytes += int64(len(message.line))
+		if call.progress != nil {
+			traffic.Events++
+		}
+		if err := each(message.line); errors.Is(err, arms.ErrDone) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *pipeTransport) next(ctx context.Context, waiter *waiter) (arrival, error) {
+	select {
+	case message := <-waiter.arrivals:
+		return message, nil
+	case <-ctx.Done():
+		return arrival{}, gaveUp(ctx)
+	case <-t.alive.Done():
+		if len(waiter.arrivals) > 0 {
+			return <-waiter.arrivals, nil
+		}
+		return arrival{}, context.Cause(t.alive)
+	}
+}
+
+// post sends a message that nothing answers.
+func (t *pipeTransport) post(message string) {
+	select {
+	case t.outgoing <- []byte(message + "\n"):
+		t.link.Count(arms.Traffic{RequestBytes: int64(len(message))})
+	case <-t.alive.Done():
+	}
+}
+
+func (t *pipeTransport) write() {
+	for {
+		select {
+		case line := <-t.outgoing:
+			if _, err := t.pipes.Write(line); err != nil {
+				t.end(arms.Fail(arms.Connection, nil, "writing to the server: %v", err))
+			}
+		case <-t.alive.Done():
+			return
+		}
+	}
+}
+
+func (t *pipeTransport) read() {
+	lines := bufio.NewScanner(t.pipes)
+	lines.Buffer(make([]byte, 64<<10), maxReply)
+	for lines.Scan() {
+		at := time.Now()
+		t.deliver(arrival{line: bytes.Clone(lines.Bytes()), at: at})
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		t.end(arms.Fail(arms.TooLarge, nil, "a message of more than %d MiB", maxReply>>20))
+	}
+	t.end(arms.Fail(arms.Connection, nil, "the server closed its output"))
+}
+
+// deliver passes over what no request waits for, such as a log line or a late reply.
+func (t *pipeTransport) deliver(message arrival) {
+	var head struct {
+		ID     json.RawMessage `json:"id"`
+		Method string          `json:"method"`
+		Params progressParams  `json:"params"`
+	}
+	_ = json.Unmarshal(message.line, &head) // without an id or a token, the line finds no waiter
+	var key json.RawMessage
+	switch head.Method {
+	case "":
+		key = head.ID
+	case progressMethod:
+		key = head.Params.Token
+	case "ping":
+		go t.post(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":{}}`, encode(head.ID)))
+	}
+	if found, ok := t.waiting.Load(string(key)); ok {
+		select {
+		case found.(*waiter).arrivals <- message:
+			return
+		case <-found.(*waiter).gone:
+		}
+	}
+	t.link.Count(arms.Traffic{ResponseBytes: int64(len(message.line))})
+}
+
+// close leaves the pipes to the link, which owns them.
+func (t *pipeTransport) close(string) error {
+	t.end(arms.Fail(arms.Connection, nil, "the client is closed"))
+	return nil
+}
+
+func opContext(op *arms.Op) (context.Context, context.CancelFunc) {
+	if op.Deadline.IsZero() {
+		return context.WithCancel(op.Context)
+	}
+	return context.WithDeadline(op.Context, op.Deadline)
+}
+
+// gaveUp tells a deadline from an interruption.
+func gaveUp(ctx context.Context) error {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return arms.Fail(arms.Timeout, nil, "no result before the deadline")
+	}
+	return ctx.Err()
+}

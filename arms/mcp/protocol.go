@@ -1,0 +1,123 @@
+// Package mcp is the arm for the Model Context Protocol: a thin wire client and
+// the official Go client, over Streamable HTTP or pipes, in the revision
+// without a handshake and in those with one.
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"wirecost/arms"
+	"wirecost/arms/mcp/server"
+)
+
+// The revisions that a plan can ask for. Revisions are dates, so they sort as text.
+const (
+	currentRevision   = "2026-07-28"
+	handshakeRevision = "2025-11-25"
+)
+
+// Protocol is MCP.
+var Protocol = &arms.Protocol{
+	Name: "mcp",
+	Options: []arms.Option{
+		{Key: "version", Values: []string{currentRevision, handshakeRevision}, Help: "the protocol revision; with url, command or sdk, the default is the newest offered"},
+		{Key: "transport", Values: []string{"http", "stdio"}, Help: "Streamable HTTP, or the server's standard input and output"},
+		{Key: "session", Values: []string{"stateless", "stateful"}, ServerOnly: true, Help: "whether the HTTP server keeps a session for each client"},
+		{Key: "response", Values: []string{"json", "sse"}, ServerOnly: true, Help: "the form of an HTTP reply; streaming always uses SSE"},
+		{Key: "tasks", Values: []string{"tools", "extension"}, Help: "poll through the application's tools, or through the Tasks extension"},
+	},
+	Path:    server.Path,
+	SDK:     &arms.SDK{Module: "github.com/modelcontextprotocol/go-sdk", Server: "wirecost/arms/mcp/server", Tags: buildTags},
+	Resolve: resolve,
+	Offer:   offer,
+	Pipes:   onPipes,
+	Serve:   server.Serve,
+	Connect: connect,
+}
+
+func onPipes(config arms.Config) bool   { return config.Options["transport"] == "stdio" }
+func usesTasks(config arms.Config) bool { return config.Options["tasks"] == "extension" }
+
+func resolve(config arms.Config) (arms.Options, error) {
+	if err := contradiction(config); err != nil {
+		return nil, err
+	}
+	options := arms.Options{"transport": "http", "tasks": "tools"}
+	if !config.Foreign && !onPipes(config) {
+		options["session"], options["response"] = "stateless", "json"
+	}
+	switch {
+	case config.Options["session"] == "stateful":
+		options["version"] = handshakeRevision
+	case !config.Foreign && config.SDK == "":
+		options["version"] = currentRevision
+	}
+	maps.Copy(options, config.Options)
+	return options, nil
+}
+
+func contradiction(config arms.Config) error {
+	options, pipes := config.Options, onPipes(config)
+	stateful := options["session"] == "stateful"
+	for _, rule := range []struct {
+		broken      bool
+		key, reason string
+	}{
+		{pipes && config.Foreign && !config.Command, "transport", "stdio needs a server that bench starts on this machine; give a command, or use transport: http"},
+		{pipes && config.HTTP2, "transport", "stdio does not use HTTP; leave out http: 2"},
+		{pipes && options["session"] != "", "session", "this is a choice for HTTP; leave it out with transport: stdio"},
+		{pipes && options["response"] != "", "response", "this is a choice for HTTP; leave it out with transport: stdio"},
+		{stateful && options["version"] == currentRevision, "session", "revision " + currentRevision + " has no sessions; use version: " + handshakeRevision + " or session: stateless"},
+		{usesTasks(config) && stateful, "tasks", "the Tasks extension needs revision " + currentRevision + ", which has no sessions; use tasks: tools or session: stateless"},
+		{usesTasks(config) && options["version"] == handshakeRevision, "tasks", "the Tasks extension needs version: " + currentRevision + "; use that, or tasks: tools"},
+	} {
+		if rule.broken {
+			return &arms.OptionError{Key: rule.key, Reason: rule.reason}
+		}
+	}
+	return nil
+}
+
+func offer(config arms.Config, use arms.Use) arms.Offer {
+	asTask := use.Mode == arms.Polling && usesTasks(config)
+	switch {
+	case onPipes(config) && !use.Reuse:
+		return arms.Offer{Skip: "stdio has no connection to close"}
+	case asTask && config.SDKClient:
+		return arms.Offer{Skip: "the official Go client cannot read a task from the Tasks extension"}
+	case asTask || use.Mode == arms.Blocking || use.Mode == arms.Streaming:
+		return arms.Offer{Contract: arms.ByProtocol}
+	case toolName(config) != workTool || config.Input != nil:
+		return arms.Offer{Skip: fmt.Sprintf("%s rests on the work function's start tool, which call and input do not describe", use.Mode)}
+	}
+	return arms.Offer{Contract: arms.ByApplication}
+}
+
+func toolName(config arms.Config) string { return cmp.Or(config.Call, workTool) }
+
+// buildTags looks at the source, since a checkout has no version to go by.
+func buildTags(version, dir string) ([]string, error) {
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "v%d.%d", &major, &minor); err == nil && (major < 1 || major == 1 && minor < 2) {
+		return nil, fmt.Errorf("the MCP server needs go-sdk v1.2.0 or later, not %s", version)
+	}
+	var tags []string
+	for _, feature := range []struct{ file, name, tagWithout string }{
+		{"streamable.go", "PropagateRequestCancellation", "mcp_handshake_only"},
+		{"transport.go", "MaxLineLength", "mcp_no_line_limit"},
+	} {
+		source, err := os.ReadFile(filepath.Join(dir, "mcp", feature.file))
+		if err != nil {
+			return nil, fmt.Errorf("not the source of the MCP Go SDK: %w", err)
+		}
+		if !bytes.Contains(source, []byte(feature.name)) {
+			tags = append(tags, feature.tagWithout)
+		}
+	}
+	return tags, nil
+}
