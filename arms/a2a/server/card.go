@@ -1,0 +1,111 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
+	"github.com/a2aproject/a2a-go/v2/a2asrv"
+
+	"wirecost/arms"
+)
+
+// authorityParam is the service parameter in which gRPC names the address that
+// a client used. The HTTP routes put the request's Host there too.
+const authorityParam = ":authority"
+
+// cards describes the agent at the address that each client came by, which a
+// server behind a relay or a Service cannot know in advance.
+type cards struct{ host arms.Host }
+
+func (c cards) public(authority string) *a2a.AgentCard {
+	base, usualPort := url.URL{Scheme: "http", Host: authority}, "80"
+	if c.host.TLS {
+		base.Scheme, usualPort = "https", "443"
+	}
+	if base.Port() == "" {
+		authority = net.JoinHostPort(base.Hostname(), usualPort)
+	}
+	var interfaces []*a2a.AgentInterface
+	for _, version := range []a2a.ProtocolVersion{a2a.Version, a2av0.Version} {
+		add := func(address string, binding a2a.TransportProtocol) {
+			interfaces = append(interfaces, &a2a.AgentInterface{URL: address, ProtocolBinding: binding, ProtocolVersion: version})
+		}
+		add(base.String()+"/", a2a.TransportProtocolJSONRPC)
+		add(base.String(), a2a.TransportProtocolHTTPJSON)
+		if c.host.Options["binding"] == "grpc" {
+			add(authority, a2a.TransportProtocolGRPC)
+		}
+	}
+	return &a2a.AgentCard{
+		Name:                "wirecost",
+		Description:         "Does next to nothing, so that the protocol can be measured.",
+		Version:             "1.0.0",
+		SupportedInterfaces: interfaces,
+		Capabilities:        a2a.AgentCapabilities{Streaming: true, PushNotifications: true, ExtendedAgentCard: true},
+		DefaultInputModes:   []string{"text/plain", "application/json", "application/octet-stream"},
+		DefaultOutputModes:  []string{"text/plain"},
+		Skills:              []a2a.AgentSkill{{ID: "work", Name: "Work", Description: "Returns the text with its length.", Tags: []string{"benchmark"}}},
+		SecuritySchemes: a2a.NamedSecuritySchemes{
+			"apiKey": a2a.APIKeySecurityScheme{Location: a2a.APIKeySecuritySchemeLocationHeader, Name: apiKeyHeader},
+			"bearer": a2a.HTTPAuthSecurityScheme{Scheme: "Bearer"},
+			"oauth2": a2a.OAuth2SecurityScheme{Flows: a2a.ClientCredentialsOAuthFlow{
+				TokenURL: base.String() + tokenPath, Scopes: map[string]string{"work": "Run jobs"},
+			}},
+		},
+		SecurityRequirements: a2a.SecurityRequirementsOptions{{"apiKey": {}}, {"bearer": {}}, {"oauth2": {"work"}}},
+	}
+}
+
+// ExtendedCard adds a skill that the public card does not tell of.
+func (c cards) ExtendedCard(ctx context.Context, _ *a2a.GetExtendedAgentCardRequest) (*a2a.AgentCard, error) {
+	var authority string
+	if call, ok := a2asrv.CallContextFrom(ctx); ok {
+		if values, _ := call.ServiceParams().Get(authorityParam); len(values) > 0 {
+			authority = values[0]
+		}
+	}
+	card := c.public(authority)
+	card.Skills = append(card.Skills, a2a.AgentSkill{ID: "ask", Name: "Ask", Description: "Asks a question half-way.", Tags: []string{"benchmark"}})
+	return card, nil
+}
+
+func (c cards) serve(w http.ResponseWriter, r *http.Request, version a2a.ProtocolVersion) {
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		w.Header().Set("Allow", "GET, HEAD")
+		w.WriteHeader(http.StatusMethodNotAllowed)
+		return
+	}
+	body, err := encodeCard(r.Context(), c.public(r.Host), version)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	sum := sha256.Sum256(body)
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "max-age=300")
+	w.Header().Set("Vary", a2a.SvcParamVersion)
+	w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sum[:8]))
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
+}
+
+// encodeCard gives a 0.3 client the SDK's compatible form, which has the fields of both versions.
+func encodeCard(ctx context.Context, card *a2a.AgentCard, version a2a.ProtocolVersion) ([]byte, error) {
+	compatible, ok := a2av0.NewStaticAgentCardProducer(card).(a2asrv.AgentCardJSONProducer)
+	if !ok || version != a2av0.Version {
+		return json.Marshal(card)
+	}
+	indented, err := compatible.CardJSON(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(json.RawMessage(indented))
+}
