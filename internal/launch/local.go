@@ -77,6 +77,11 @@ func (l *Local) HostConfig(arm plan.Arm) (config host.Config, err error) {
 	return config, err
 }
 
+// NeedsToken reports whether an arm's built-in server wants its token on requests.
+func NeedsToken(protocol *arms.Protocol, arm plan.Arm) bool {
+	return arm.Auth == plan.Bearer || protocol.NeedsToken != nil && protocol.NeedsToken(arm.Config())
+}
+
 func secure(arm plan.Arm) bool { return arm.TLS == plan.TLSOn || arm.TLS == plan.TLSMutual }
 
 // Address returns the URL of an arm's server that listens on hostPort.

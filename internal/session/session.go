@@ -94,7 +94,7 @@ func Headers(protocol *arms.Protocol, arm plan.Arm, server *launch.Server) []arm
 	case slices.ContainsFunc(headers, func(header arms.Header) bool { return strings.EqualFold(header.Name, "Authorization") }):
 	case arm.Token != "":
 		authorization = "Bearer " + arm.Token
-	case server.Token != "" && (arm.Auth == plan.Bearer || protocol.NeedsToken != nil && protocol.NeedsToken(arm.Config())):
+	case server.Token != "" && launch.NeedsToken(protocol, arm):
 		authorization = "Bearer " + server.Token
 	case server.URL != nil && server.URL.User != nil:
 		authorization = "Basic " + basicCredential(server)

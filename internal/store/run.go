@@ -9,7 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"time"
 
 	"wirecost/internal/exit"
 )
@@ -28,6 +30,14 @@ type Run struct {
 	Header Header
 	// Keys names the stored blocks, by round and then by condition.
 	Keys []Key
+}
+
+var unsafeInName = regexp.MustCompile(`[^\pL\pN._]+`)
+
+// DefaultDir names the folder of a run for which none was given.
+func DefaultDir(planName string, started time.Time) string {
+	name := []rune(unsafeInName.ReplaceAllString(planName, "-"))
+	return filepath.Join("results", started.UTC().Format("20060102T150405Z")+"-"+string(name[:min(len(name), 50)]))
 }
 
 // CheckFree refuses a folder in which a new run would replace something.
@@ -53,6 +63,15 @@ func Create(dir string, header Header) (*Run, error) {
 	header.Format = Format
 	run := &Run{Dir: dir, Header: header}
 	return run, run.SaveHeader()
+}
+
+// DiscardIfEmpty removes a run that measured nothing, so that its folder can be used again.
+func (r *Run) DiscardIfEmpty() {
+	if len(r.Keys) == 0 {
+		for _, name := range []string{HeaderFile, metersDir, samplesDir, ""} {
+			_ = os.Remove(filepath.Join(r.Dir, name)) // a folder that holds anything else stays
+		}
+	}
 }
 
 // SaveHeader stores the Header as it is now.

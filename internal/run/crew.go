@@ -1,0 +1,112 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"wirecost/arms"
+	"wirecost/internal/launch"
+	"wirecost/internal/plan"
+	"wirecost/internal/session"
+	"wirecost/workloads"
+)
+
+// trialTime bounds the trial call. A server that is slower gets its load all the same.
+const trialTime = 5 * time.Second
+
+// Crew is every arm of a plan, started and connected for one round.
+type Crew struct {
+	runner  *Runner
+	plan    *plan.Plan
+	members []member
+}
+
+type member struct {
+	arm    plan.Arm
+	server *launch.Server
+	*session.Session
+}
+
+// Assemble starts a fresh server for each arm and connects to it. With trial,
+// each of someone else's servers gets one call, to find a refusal before any load.
+func (r *Runner) Assemble(ctx context.Context, p *plan.Plan, trial bool) (*Crew, error) {
+	crew := &Crew{runner: r, plan: p, members: make([]member, len(p.Arms))}
+	errs := make([]error, len(p.Arms))
+	var starting sync.WaitGroup
+	for i, arm := range p.Arms {
+		starting.Go(func() {
+			crew.members[i].arm = arm
+			if err := crew.join(ctx, &crew.members[i], trial); err != nil {
+				errs[i] = fmt.Errorf("arm %s: %w", arm.Name, err)
+			}
+		})
+	}
+	starting.Wait()
+	if err := cmp.Or(ctx.Err(), cmp.Or(errs...)); err != nil {
+		crew.Dismiss()
+		return nil, err
+	}
+	return crew, nil
+}
+
+func (c *Crew) join(ctx context.Context, m *member, trial bool) (err error) {
+	if m.server, err = c.runner.Launcher.Start(ctx, m.arm); err != nil {
+		return fmt.Errorf("cannot start the server: %s", m.arm.Scrubber().Replace(err.Error()))
+	}
+	options := session.Options{
+		Timeout: max(c.plan.Timeout, trialTime),
+		Push:    slices.ContainsFunc(c.plan.Conditions, func(condition plan.Condition) bool { return condition.Mode == arms.Push }),
+	}
+	if m.Session, err = session.Open(ctx, c.runner.Protocols.Find(m.arm.Protocol), m.arm, m.server, options); err != nil {
+		return err
+	}
+	if !trial || !m.arm.Foreign() {
+		return nil
+	}
+	op := &arms.Op{Context: ctx, Deadline: time.Now().Add(min(c.plan.Timeout, trialTime)), Job: workloads.Job{Text: "hello-world"}}
+	if failure := m.Perform(op, arms.Blocking, 0).Failure; failure != nil && barsAllLoad(failure) {
+		return m.Explain(failure)
+	}
+	return nil
+}
+
+// barsAllLoad tells a mistake in the setup from a fault of the server, which is a result.
+func barsAllLoad(failure *arms.Failure) bool {
+	return failure.Kind == arms.TLS || failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden
+}
+
+// Lacks gives the reason why an arm's running server cannot do a mode, or "".
+func (c *Crew) Lacks(arm int, mode arms.Mode) string {
+	return c.members[arm].Scrub(c.members[arm].Client.Info().Lacks[mode])
+}
+
+// Err tells of the first server that has ended on its own.
+func (c *Crew) Err() error {
+	for _, m := range c.members {
+		if err := m.server.Err(); err != nil {
+			return fmt.Errorf("arm %s: %s", m.arm.Name, m.Scrub(err.Error()))
+		}
+	}
+	return nil
+}
+
+// Dismiss closes every session and stops every server.
+func (c *Crew) Dismiss() {
+	var stopping sync.WaitGroup
+	for _, m := range c.members {
+		stopping.Go(func() {
+			if m.Session != nil {
+				m.Close()
+			}
+			if m.server != nil {
+				m.server.Stop()
+			}
+		})
+	}
+	stopping.Wait()
+}

@@ -1,0 +1,30 @@
+// Package version says what this program was built from.
+package version
+
+import (
+	"cmp"
+	"runtime/debug"
+)
+
+// stamp is set by the release script.
+var stamp string
+
+// Tool returns the version of bench: a release's, or what Go recorded of the checkout.
+func Tool() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(stamp, info.Main.Version, "(devel)")
+	}
+	return cmp.Or(stamp, "(devel)")
+}
+
+// Of returns the version of a module that is linked in, or "".
+func Of(module string) string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, dependency := range info.Deps {
+			if dependency.Path == module {
+				return dependency.Version
+			}
+		}
+	}
+	return ""
+}
