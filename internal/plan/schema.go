@@ -2,22 +2,24 @@ package plan
 
 import (
 	"encoding/json"
+	"io"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"wirecost/arms"
 )
 
-// Schema returns a JSON Schema for plans, with which editors complete and check them.
-func Schema(protocols arms.Set) ([]byte, error) {
+// WriteSchema writes a JSON Schema for plans, with which editors complete and check them.
+func WriteSchema(w io.Writer, protocols arms.Set) error {
 	root := objectSchema(planKeys(protocols))
 	root.Schema, root.Title = "https://json-schema.org/draft/2020-12/schema", "wirecost plan"
 	root.AdditionalProperties = forbidden()
 	scenario := objectSchema(scenarioKeys())
 	scenario.AdditionalProperties = forbidden()
 	root.Defs = map[string]*jsonschema.Schema{"arm": armSchema(protocols), "scenario": scenario}
-	out, err := json.MarshalIndent(root, "", "  ")
-	return append(out, '\n'), err
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(root)
 }
 
 func definition(name string) func() *jsonschema.Schema {

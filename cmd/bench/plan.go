@@ -1,0 +1,50 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"wirecost/internal/exit"
+	"wirecost/internal/page"
+	"wirecost/internal/plan"
+	"wirecost/internal/plan/preview"
+)
+
+func init() { register(newPlanCommand) }
+
+func newPlanCommand(app *app) *cobra.Command {
+	var list, schema bool
+	command := &cobra.Command{
+		Use:   "plan [PLAN]",
+		Short: "Check a plan, and show its arms, its cells and its running time",
+		Long: `Check a plan, and show its arms, its cells and its running time.
+PLAN is a YAML file or a built-in name; the default is quick. Nothing is started.`,
+		Example: `  bench plan --list
+  bench plan study
+  bench plan --arm http --arm a2a,binding=grpc --mode blocking --rate 50,500
+  bench plan --schema > plan.schema.json`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	overrides := addOverrideFlags(command, app.protocols)
+	command.Flags().BoolVar(&list, "list", false, "name the built-in plans")
+	command.Flags().BoolVar(&schema, "schema", false, "print a JSON Schema for plans, for editors")
+	command.MarkFlagsMutuallyExclusive("list", "schema")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		switch {
+		case (list || schema) && len(args) > 0:
+			return exit.With(exit.Usage, errors.New("--list and --schema take no PLAN"))
+		case list:
+			return page.Terminal(app.stdout, preview.BuiltIn())
+		case schema:
+			return plan.WriteSchema(app.stdout, app.protocols)
+		}
+		p, warnings, err := plan.Load(app.protocols, append(args, "")[0], *overrides)
+		if err != nil {
+			return err
+		}
+		app.warn(warnings...)
+		return page.Terminal(app.stdout, preview.Page(app.protocols, p))
+	}
+	return command
+}

@@ -1,0 +1,30 @@
+name: variants
+description: Every binding, version and kind of session, in all four modes
+rounds: 6
+arms:
+  - http
+  - {name: mcp, protocol: mcp}
+  - {name: mcp-sse, protocol: mcp, response: sse}
+  - {name: mcp-tasks, protocol: mcp, tasks: extension}
+  - {name: mcp-stdio, protocol: mcp, transport: stdio}
+  - {name: mcp-2025-stateless, protocol: mcp, version: "2025-11-25", session: stateless}
+  - {name: mcp-2025-stateful, protocol: mcp, version: "2025-11-25", session: stateful}
+  - {protocol: a2a, version: "1.0", binding: jsonrpc}
+  - {protocol: a2a, version: "1.0", binding: rest}
+  - {protocol: a2a, version: "1.0", binding: grpc}
+  - {protocol: a2a, version: "0.3", binding: jsonrpc}
+  - {protocol: a2a, version: "0.3", binding: rest}
+  - {protocol: a2a, version: "0.3", binding: grpc}
+scenarios:
+  - name: short
+    rate: 100
+    duration: 2500ms
+    warmup: 300ms
+  - name: long
+    mode: [polling, streaming, push]
+    rate: 25
+    work: 200ms
+    jitter: 50ms
+    poll: 50ms
+    duration: 1s
+    warmup: 200ms
