@@ -1,0 +1,14 @@
+// Package wirecost carries the module's own source, so that an installed bench
+// can build a server against another version of its SDK, or itself for another
+// system, wherever there is a Go toolchain.
+package wirecost
+
+import "embed"
+
+// Source holds all that the module needs to build, and no test data.
+//
+//go:embed go.mod go.sum source.go cmd/bench/*.go
+//go:embed arms/*.go arms/*/*.go arms/*/*/*.go
+//go:embed workloads/*.go workloads/*.yaml
+//go:embed internal/*/*.go internal/*/*.html internal/*/*.css
+var Source embed.FS
