@@ -2,6 +2,7 @@ package a2a
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"strings"
 
@@ -20,17 +21,17 @@ type event struct {
 	// Error is how a REST stream fails after its head has gone out.
 	Error json.RawMessage `json:"error"`
 
-	ID        string     `json:"id"`
-	TaskID    string     `json:"taskId"`
-	Status    *status    `json:"status"`
-	Artifacts []artifact `json:"artifacts"`
-	Artifact  *artifact  `json:"artifact"`
-	Append    bool       `json:"append"`
-	Parts     []part     `json:"parts"`
-	Content   []part     `json:"content"` // a message's parts over REST in 0.3
+	ID        string      `json:"id"`
+	TaskID    string      `json:"taskId"`
+	Status    *taskStatus `json:"status"`
+	Artifacts []artifact  `json:"artifacts"`
+	Artifact  *artifact   `json:"artifact"`
+	Append    bool        `json:"append"`
+	Parts     []part      `json:"parts"`
+	Content   []part      `json:"content"` // a message's parts over REST in 0.3
 }
 
-type status struct {
+type taskStatus struct {
 	State   string `json:"state"`
 	Message *event `json:"message"`
 }
@@ -51,6 +52,7 @@ type part struct {
 }
 
 // file is a file part's content in 0.3, which JSON-RPC and REST name differently.
+// The SDKs put base64 inside protobuf's bytes, so that REST has it twice over.
 type file struct {
 	Bytes         []byte `json:"bytes,omitempty"`
 	FileWithBytes []byte `json:"fileWithBytes,omitempty"`
@@ -79,7 +81,8 @@ func joinParts(parts []part) string {
 		case p.Text != nil:
 			texts[i] = *p.Text
 		case p.File != nil:
-			texts[i] = string(p.File.Bytes) + string(p.File.FileWithBytes)
+			inner, _ := base64.StdEncoding.AppendDecode(nil, p.File.FileWithBytes) // if not base64, the result is wrong
+			texts[i] = string(p.File.Bytes) + string(inner)
 		default:
 			texts[i] = string(p.Data) + string(p.Raw)
 		}

@@ -1,6 +1,7 @@
 package a2a
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"net/http"
 	"net/url"
@@ -106,7 +107,7 @@ func (b *jsonBinding) request(job workloads.Job, how delivery) sendRequest {
 		said.Kind, said.Role, said.Parts, config.HookOverJSONRPC03 = "message", "user", []part{only}, how.hook
 	default:
 		if content.file != nil {
-			only.File = &file{FileWithBytes: content.file, MimeType: fileType}
+			only.File = &file{FileWithBytes: base64.StdEncoding.AppendEncode(nil, content.file), MimeType: fileType}
 		} else if content.data != nil {
 			only.Data = slices.Concat([]byte(`{"data":`), content.data, []byte("}"))
 		}

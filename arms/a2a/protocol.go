@@ -85,6 +85,8 @@ func contradiction(config arms.Config, version, binding string) error {
 		return refuse("input", "a data part in A2A 0.3 must be an object; give a string or an object")
 	case set["profile"] == "hardened" && set["store"] != "disk":
 		return refuse("store", "profile: hardened keeps its tasks on disk; remove store, or use profile: default")
+	case binding == bindingGRPC && config.HTTP2 && !config.Foreign:
+		return refuse("http", "gRPC always uses HTTP/2, and the built-in agent then serves its card over HTTP/1.1; remove http")
 	case set["history"] == "":
 		return nil
 	case historyErr != nil || history < 0:

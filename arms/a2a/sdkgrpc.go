@@ -9,14 +9,13 @@ import (
 	grpc03 "github.com/a2aproject/a2a-go/v2/a2agrpc/v0"
 	grpc10 "github.com/a2aproject/a2a-go/v2/a2agrpc/v1"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/stats"
+	"google.golang.org/grpc/status"
 
 	"wirecost/arms"
 )
-
-// maxReply is the harness's limit on one reply; gRPC's own is 4 MiB.
-const maxReply = 128 << 20
 
 // grpcTransport puts the official gRPC client on the link, which brings its own TLS.
 func grpcTransport(link arms.Link, peer *agent) (target string, transport a2aclient.FactoryOption) {
@@ -40,9 +39,32 @@ func grpcTransport(link arms.Link, peer *agent) (target string, transport a2acli
 		grpc.WithPerRPCCredentials(perCall),
 		grpc.WithStatsHandler(grpcMeter{link}),
 		grpc.WithDisableRetry(),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxReply)),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(arms.MaxReply)),
+		grpc.WithUnaryInterceptor(watchCall),
+		grpc.WithStreamInterceptor(watchStream),
 	)
 }
+
+// lost names a connection's failure, which the SDK would pass on as the agent's error.
+func lost(err error) error {
+	if status.Code(err) == codes.Unavailable {
+		return arms.Fail(arms.Connection, nil, "%.300s", status.Convert(err).Message())
+	}
+	return err
+}
+
+func watchCall(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, next grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	return lost(next(ctx, method, request, reply, conn, options...))
+}
+
+func watchStream(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, next grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
+	stream, err := next(ctx, desc, conn, method, options...)
+	return watchedStream{stream}, lost(err)
+}
+
+type watchedStream struct{ grpc.ClientStream }
+
+func (s watchedStream) RecvMsg(message any) error { return lost(s.ClientStream.RecvMsg(message)) }
 
 // callHeaders adds the arm's headers to every call.
 type callHeaders map[string]string

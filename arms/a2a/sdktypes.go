@@ -73,8 +73,8 @@ func fromSDK(from a2a.Event) *event {
 	return &event{}
 }
 
-func statusFromSDK(from a2a.TaskStatus) *status {
-	return &status{State: string(from.State), Message: fromSDK(from.Message)}
+func statusFromSDK(from a2a.TaskStatus) *taskStatus {
+	return &taskStatus{State: string(from.State), Message: fromSDK(from.Message)}
 }
 
 func artifactFromSDK(from *a2a.Artifact) artifact {

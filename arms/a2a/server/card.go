@@ -5,7 +5,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -97,15 +99,31 @@ func (c cards) serve(w http.ResponseWriter, r *http.Request, version a2a.Protoco
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
 }
 
-// encodeCard gives a 0.3 client the SDK's compatible form, which has the fields of both versions.
+// encodeCard gives a client that names no version the SDK's compatible form.
+// The SDK's own 1.0 resolver is such a client, and cannot read that form's
+// security schemes, so each scheme gets its 1.0 fields as well.
 func encodeCard(ctx context.Context, card *a2a.AgentCard, version a2a.ProtocolVersion) ([]byte, error) {
-	compatible, ok := a2av0.NewStaticAgentCardProducer(card).(a2asrv.AgentCardJSONProducer)
-	if !ok || version != a2av0.Version {
-		return json.Marshal(card)
+	current, err := json.Marshal(card)
+	producer, ok := a2av0.NewStaticAgentCardProducer(card).(a2asrv.AgentCardJSONProducer)
+	if err != nil || !ok || version != a2av0.Version {
+		return current, err
 	}
-	indented, err := compatible.CardJSON(ctx)
+	compatible, err := producer.CardJSON(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(json.RawMessage(indented))
+	var both map[string]json.RawMessage
+	var older, newer struct {
+		SecuritySchemes map[string]map[string]json.RawMessage `json:"securitySchemes"`
+	}
+	if err := errors.Join(json.Unmarshal(compatible, &both), json.Unmarshal(compatible, &older), json.Unmarshal(current, &newer)); err != nil {
+		return nil, err
+	}
+	for name, scheme := range older.SecuritySchemes {
+		maps.Copy(scheme, newer.SecuritySchemes[name])
+	}
+	if both["securitySchemes"], err = json.Marshal(older.SecuritySchemes); err != nil {
+		return nil, err
+	}
+	return json.Marshal(both)
 }

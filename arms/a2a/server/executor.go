@@ -89,7 +89,7 @@ func resumed(task a2a.Task) *a2a.Task {
 	if question := task.Status.Message; question != nil {
 		task.History = slices.Insert(slices.Clone(task.History), len(task.History)-1, question)
 	}
-	task.Status = a2a.TaskStatus{State: a2a.TaskStateWorking, Timestamp: new(time.Now())}
+	task.Status = a2a.TaskStatus{State: a2a.TaskStateWorking, Timestamp: new(time.Now().UTC().Truncate(time.Millisecond))}
 	return &task
 }
 

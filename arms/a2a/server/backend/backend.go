@@ -18,6 +18,9 @@ import (
 	"wirecost/workloads"
 )
 
+// statesBeforeSteps counts the tool's first notifications: submitted and working.
+const statesBeforeSteps = 2
+
 // Tool is the work function on an MCP server.
 type Tool struct {
 	session   *mcp.ClientSession
@@ -99,9 +102,7 @@ func (t *Tool) Work(ctx context.Context, job workloads.Job, observer workloads.O
 func (t *Tool) onProgress(_ context.Context, request *mcp.ProgressNotificationClientRequest) {
 	token, _ := request.Params.ProgressToken.(string)
 	if steps, ok := t.watchers.Load(token); ok {
-		// The steps are the last notifications; any before them tell of states.
-		found := steps.(*watcher)
-		found.reach(found.total - int(request.Params.Total-request.Params.Progress))
+		steps.(*watcher).reach(int(request.Params.Progress) - statesBeforeSteps)
 	}
 }
 

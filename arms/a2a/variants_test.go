@@ -1,0 +1,186 @@
+package a2a_test
+
+import (
+	"errors"
+	"maps"
+	"strings"
+	"testing"
+
+	"wirecost/arms"
+	"wirecost/arms/a2a"
+	"wirecost/arms/mcp"
+	"wirecost/internal/armtest"
+	"wirecost/internal/plan"
+	"wirecost/workloads"
+)
+
+var (
+	protocols = arms.Set{a2a.Protocol, mcp.Protocol}
+	hello     = workloads.Job{Text: "hello"}
+)
+
+// arm reads "key=value,..." as the command line does.
+func arm(words string) plan.Arm {
+	made := plan.Arm{Protocol: "a2a", Options: arms.Options{}}
+	for word := range strings.SplitSeq(words, ",") {
+		switch key, value, _ := strings.Cut(word, "="); key {
+		case "":
+		case "client":
+			made.Client = plan.Client(value)
+		case "tls":
+			made.TLS = plan.TLS(value)
+		case "auth":
+			made.Auth = plan.Auth(value)
+		case "http":
+			made.HTTP = plan.HTTPVersion(value)
+		case "url":
+			made.URL = value
+		case "call":
+			made.Call = value
+		case "input":
+			made.Input = []byte(value)
+		default:
+			made.Options[key] = value
+		}
+	}
+	return made
+}
+
+func start(t *testing.T, words string) *armtest.Rig {
+	t.Helper()
+	return armtest.Start(t, protocols, arm(words))
+}
+
+// eachInterface runs a test for every version and binding, with each of the variants.
+func eachInterface(t *testing.T, variants []string, test func(t *testing.T, words string)) {
+	for _, version := range []string{"1.0", "0.3"} {
+		for _, binding := range []string{"jsonrpc", "rest", "grpc"} {
+			for _, variant := range variants {
+				words := "version=" + version + ",binding=" + binding + "," + variant
+				t.Run(words, func(t *testing.T) { test(t, words) })
+			}
+		}
+	}
+}
+
+func withBothClients(variants ...string) (both []string) {
+	for _, variant := range variants {
+		both = append(both, "client=wire,"+variant, "client=sdk,"+variant)
+	}
+	return both
+}
+
+func kindOf(err error) arms.Kind {
+	if failure, ok := errors.AsType[*arms.Failure](err); ok {
+		return failure.Kind
+	}
+	return ""
+}
+
+func TestEveryVariantGivesTheSameResult(t *testing.T) {
+	variants := withBothClients("", "store=lean,part=data", "part=file,history=1", "reply=message",
+		"backend=mcp", "profile=hardened", "tls=mutual,auth=bearer", "http=2")
+	job := workloads.Job{Text: "hello", WorkMS: 1, Steps: 2}
+	eachInterface(t, variants, func(t *testing.T, words string) {
+		if strings.Contains(words, "grpc") && strings.Contains(words, "http=2") {
+			return // refused: see TestContradictionsNameTheirKey
+		}
+		t.Parallel()
+		rig := start(t, words)
+		if info := rig.Client.Info(); info.Revision != rig.Arm.Options["version"] || len(info.Warnings)+len(info.Lacks) > 0 {
+			t.Errorf("info = %+v", info)
+		}
+		for _, mode := range arms.Modes() {
+			if a2a.Protocol.Offer(rig.Arm.Config(), arms.Use{Mode: mode, Reuse: true}).Skip != "" {
+				continue
+			}
+			result, counts, err := rig.Run(mode, job)
+			if err != nil || result != job.Result() {
+				t.Fatalf("%s: got %q, %v", mode, result, err)
+			}
+			if mode != arms.Polling && counts.RoundTrips != 1 {
+				t.Errorf("%s took %d round trips", mode, counts.RoundTrips)
+			}
+			const changes = 6 // submitted, working, two steps, the artifact, completed
+			if mode == arms.Streaming && rig.Arm.Options["reply"] == "task" && counts.Events != changes {
+				t.Errorf("%d events, want %d", counts.Events, changes)
+			}
+			if mode == arms.Push && counts.Callbacks != changes {
+				t.Errorf("%d callbacks, want %d", counts.Callbacks, changes)
+			}
+		}
+	})
+}
+
+func TestAPayloadPastTheUsualLimitOfGRPC(t *testing.T) {
+	job := workloads.Job{Text: strings.Repeat("x", 5<<20)}
+	for _, words := range withBothClients("binding=grpc,store=lean") {
+		if result, _, err := start(t, words).Run(arms.Blocking, job); err != nil || result != job.Result() {
+			t.Errorf("%s: %d bytes, %v", words, len(result), err)
+		}
+	}
+}
+
+func TestAQuestionIsAFailedJob(t *testing.T) {
+	eachInterface(t, withBothClients(""), func(t *testing.T, words string) {
+		rig := start(t, words)
+		for _, mode := range arms.Modes() {
+			if _, _, err := rig.Run(mode, workloads.Job{Text: "x", Ask: true}); kindOf(err) != arms.JobFailed {
+				t.Errorf("%s: %v", mode, err)
+			}
+		}
+	})
+}
+
+func TestContradictionsNameTheirKey(t *testing.T) {
+	for words, key := range map[string]string{
+		"profile=hardened,store=lean":        "store",
+		"binding=grpc,http=2":                "http",
+		"reply=message,history=1":            "history",
+		"version=0.3,binding=grpc,history=0": "history",
+		"history=4294967296":                 "history",
+		"url=http://x,call=echo":             "call",
+		`url=http://x,input="a",part=file`:   "part",
+		"url=http://x,input=[1],version=0.3": "input",
+	} {
+		config := arm(words).Config()
+		_, err := a2a.Protocol.Resolve(config)
+		if refusal, ok := errors.AsType[*arms.OptionError](err); !ok || refusal.Key != key {
+			t.Errorf("%s: got %v, want a refusal of %s", words, err, key)
+		}
+	}
+}
+
+func TestResolveLeavesAForeignAgentsChoicesOpen(t *testing.T) {
+	config := arm("url=http://x").Config()
+	for range 2 {
+		resolved, err := a2a.Protocol.Resolve(config)
+		if want := (arms.Options{"part": "text", "follow": "no"}); err != nil || !maps.Equal(resolved, want) {
+			t.Fatalf("got %v, %v", resolved, err)
+		}
+		config.Options = resolved
+	}
+}
+
+func TestSetupPricesTheCardAndItsRevalidation(t *testing.T) {
+	steps := start(t, "").Setup.Steps
+	if len(steps) != 2 || steps[0].Name != "card" || steps[0].Counts.ResponseBodyBytes == 0 ||
+		steps[1].Name != "card revalidation" || !steps[1].Extra || steps[1].Counts.ResponseBodyBytes != 0 {
+		t.Errorf("steps = %+v", steps)
+	}
+}
+
+func TestTheBlockingReplyOf10IsSmallerThanThatOf03(t *testing.T) {
+	size := func(words string) int64 {
+		rig := start(t, words)
+		_, counts, err := rig.Run(arms.Blocking, hello)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// 0.3 drops a timestamp's trailing zeros, and 1.0 keeps them.
+		return counts.ResponseBodyBytes - int64(len(timestamp.FindString(rig.Transcript())))
+	}
+	if difference := size("version=0.3") - size("version=1.0"); difference != 34 {
+		t.Errorf("apart from the timestamps, the replies differ by %d bytes", difference)
+	}
+}
