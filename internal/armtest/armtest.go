@@ -116,10 +116,15 @@ func pipe(t testing.TB) (reader, writer *os.File) {
 	return reader, writer
 }
 
+// Op returns an operation that starts now.
+func (r *Rig) Op(job workloads.Job) *arms.Op {
+	return &arms.Op{Context: context.Background(), Deadline: time.Now().Add(r.Timeout), Job: job}
+}
+
 // Run does one operation and returns its checked result and its traffic. An error is an *arms.Failure.
 func (r *Rig) Run(mode arms.Mode, job workloads.Job) (string, measure.Counts, error) {
 	before := r.Counts()
-	outcome := r.Perform(&arms.Op{Context: context.Background(), Deadline: time.Now().Add(r.Timeout), Job: job}, mode, r.Poll)
+	outcome := r.Perform(r.Op(job), mode, r.Poll)
 	counts := r.Counts().Minus(before)
 	if outcome.Failure != nil {
 		return outcome.Result, counts, outcome.Failure

@@ -88,35 +88,3 @@ type readCloser struct {
 	io.Reader
 	io.Closer
 }
-
-// eventCounter counts the events with data in a stream that someone else parses.
-type eventCounter struct {
-	meter *meter
-	// start holds the first bytes of the current line: enough to tell a data line with a value.
-	start            []byte
-	hasData, afterCR bool
-}
-
-func (c *eventCounter) Write(data []byte) (int, error) {
-	for _, b := range data {
-		switch {
-		case b == '\n' && c.afterCR:
-		case b == '\n' || b == '\r':
-			c.endLine()
-		case len(c.start) < len("data: x"):
-			c.start = append(c.start, b)
-		}
-		c.afterCR = b == '\r'
-	}
-	return len(data), nil
-}
-
-func (c *eventCounter) endLine() {
-	if value, ok := strings.CutPrefix(string(c.start), "data:"); ok && value != "" && value != " " {
-		c.hasData = true
-	} else if len(c.start) == 0 && c.hasData {
-		c.meter.events.Add(1)
-		c.hasData = false
-	}
-	c.start = c.start[:0]
-}

@@ -30,8 +30,8 @@ type ReceiverConfig struct {
 
 // Receiver takes the callbacks of one arm and counts them with its link.
 type Receiver struct {
-	link       *Link
-	url, token string
+	link                *Link
+	address, url, token string
 	// answering is held for reading by each callback until its answer is counted.
 	answering sync.RWMutex
 
@@ -53,6 +53,7 @@ func (l *Link) NewReceiver(config ReceiverConfig) (*Receiver, error) {
 	_, port, _ := net.SplitHostPort(address)
 	receiver := &Receiver{
 		link:    l,
+		address: address,
 		url:     strings.TrimSuffix(strings.ReplaceAll(cmp.Or(config.URL, scheme+address), "{{port}}", port), "/"),
 		token:   rand.Text(),
 		inboxes: map[string]*Inbox{},
@@ -102,6 +103,9 @@ func (l callbackListener) Accept() (net.Conn, error) {
 	}
 	return l.link.config.Transcript.tapConn(conn, true), nil
 }
+
+// Address is the HOST:PORT on which callbacks come in.
+func (r *Receiver) Address() string { return r.address }
 
 // Token is what a callback must carry.
 func (r *Receiver) Token() string { return r.token }

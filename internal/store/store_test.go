@@ -1,0 +1,141 @@
+package store
+
+import (
+	"errors"
+	"flag"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"wirecost/internal/exit"
+	"wirecost/internal/measure"
+	"wirecost/internal/plan"
+)
+
+func TestMain(m *testing.M) {
+	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30")
+	m.Run()
+}
+
+func header(arm string) Header {
+	return Header{
+		Plan:    plan.Plan{Rounds: 2, Arms: []plan.Arm{{Name: arm}}, Conditions: []plan.Condition{{}}},
+		Servers: []Server{{Arm: arm}},
+		Cells:   []Cell{{Arm: arm}},
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestABlockComesBackAsItWasStored(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		arm := rapid.OneOf(rapid.String(), rapid.Just("a,\"b\"\r\n=c")).Draw(r, "arm")
+		span := rapid.Make[time.Duration]()
+		sample := rapid.Custom(func(r *rapid.T) measure.Sample {
+			return measure.Sample{
+				Seq: rapid.Int().Draw(r, "seq"), Due: span.Draw(r, "due"), Sent: span.Draw(r, "sent"), Done: span.Draw(r, "done"),
+				Wait: span.Draw(r, "wait"), FirstEvent: span.Draw(r, "first"), Work: span.Draw(r, "work"),
+				Outcome: rapid.SampledFrom([]string{measure.OK, measure.Shed, "http_503"}).Draw(r, "outcome"),
+			}
+		})
+		want := Block{Key: Key{Round: 2}}
+		for window := range rapid.IntRange(1, 3).Draw(r, "windows") {
+			want.Parts = append(want.Parts, Part{
+				Arm: arm, Window: window, Counts: rapid.Make[measure.Counts]().Draw(r, "counts"),
+				Server: rapid.Make[*measure.Usage]().Draw(r, "usage"), Samples: rapid.SliceOf(sample).Draw(r, "samples"),
+			})
+		}
+		dir := t.TempDir()
+		if err := must(Create(dir, header(arm))).Add(want); err != nil {
+			r.Fatal(err)
+		}
+		if diff := cmp.Diff(want, must(must(Open(dir)).Block(want.Key)), cmpopts.EquateEmpty()); diff != "" {
+			r.Fatal(diff)
+		}
+	})
+}
+
+func storeOne(t *testing.T) *Run {
+	run := must(Create(t.TempDir(), header("a")))
+	if err := run.Add(Block{Key: Key{Round: 1}, Parts: []Part{{Arm: "a", Samples: make([]measure.Sample, 50)}}}); err != nil {
+		t.Fatal(err)
+	}
+	return run
+}
+
+func TestNothingIsOverwritten(t *testing.T) {
+	run := storeOne(t)
+	if _, err := Create(run.Dir, header("b")); exit.Of(err) != exit.Usage {
+		t.Errorf("a second run in the folder: %v", err)
+	}
+	if err := run.Add(Block{Key: Key{Round: 1}}); err == nil {
+		t.Error("a block was stored twice")
+	}
+	if run.DiscardIfEmpty(); len(must(Open(run.Dir)).Keys) != 1 {
+		t.Error("a run with a block was discarded")
+	}
+}
+
+func TestAHalfWrittenBlockIsNotThere(t *testing.T) {
+	run := storeOne(t)
+	second := Key{Round: 2}
+	full := errors.New("no space left on device")
+	if err := WriteFile(run.metersPath(second), func(w io.Writer) error { must(io.WriteString(w, "{")); return full }); !errors.Is(err, full) {
+		t.Fatal(err)
+	}
+	// What kill -9 can leave: samples without their meters, and a partial file.
+	if err := errors.Join(os.WriteFile(run.samplesPath(second), nil, 0o666), os.WriteFile(run.metersPath(second)+".partial", nil, 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	run = must(Open(run.Dir))
+	if run.Complete() || len(run.Keys) != 1 || len(run.Missing(1)) != 0 || len(run.Missing(2)) != 1 {
+		t.Fatalf("the run has %v", run.Keys)
+	}
+	if err := run.Add(Block{Key: second}); err != nil || !run.Complete() {
+		t.Errorf("finishing it: %v", err)
+	}
+}
+
+func TestDamageNamesItsFile(t *testing.T) {
+	half := func(data string) string { return data[:len(data)/2] }
+	replace := func(from, to string) func(string) string {
+		return func(data string) string { return strings.Replace(data, from, to, 1) }
+	}
+	for _, c := range []struct {
+		file   string
+		damage func(string) string
+		want   string
+	}{
+		{"run.json", half, "run.json is damaged"},
+		{"run.json", replace(`"format": 1`, `"format": 2, "plan": 7`), "run.json has format 2"},
+		{"run.json", replace(`"condition": 0`, `"condition": 5`), "run.json is damaged"},
+		{"meters/r001-c000.json", half, "r001-c000.json is damaged"},
+		{"meters/r001-c000.json", replace(`"rows": 50`, `"rows": 51`), "r001-c000.csv.gz is damaged"},
+		{"samples/r001-c000.csv.gz", half, "r001-c000.csv.gz is damaged"},
+	} {
+		dir := storeOne(t).Dir
+		path := filepath.Join(dir, c.file)
+		if err := os.WriteFile(path, []byte(c.damage(string(must(os.ReadFile(path))))), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		run, err := Open(dir)
+		if err == nil {
+			_, err = run.Block(run.Keys[0])
+		}
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}
