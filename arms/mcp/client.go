@@ -18,8 +18,6 @@ const (
 
 	// maxToolPages ends a list whose cursors never do.
 	maxToolPages = 1000
-	// maxReply is the harness's limit, for the readers that the link does not supply.
-	maxReply = 128 << 20
 )
 
 // session is what the wire client and the official client have in common.

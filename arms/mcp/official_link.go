@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -22,13 +21,13 @@ import (
 func sdkTransport(link arms.Link, config arms.Config) sdk.Transport {
 	if onPipes(config) {
 		pipes := countedPipes{ReadWriteCloser: link.Pipes(), link: link}
-		return &sdk.IOTransport{Reader: pipes, Writer: pipes, MaxLineLength: maxReply}
+		return &sdk.IOTransport{Reader: pipes, Writer: pipes, MaxLineLength: arms.MaxReply}
 	}
 	client := *link.HTTPClient()
 	client.Transport = witness{client.Transport}
 	return &sdk.StreamableClientTransport{
 		Endpoint: link.URL().String(), HTTPClient: &client,
-		MaxRetries: -1, DisableStandaloneSSE: true, MaxEventSize: maxReply,
+		MaxRetries: -1, DisableStandaloneSSE: true, MaxEventSize: arms.MaxReply,
 	}
 }
 
@@ -66,8 +65,7 @@ func (w witness) RoundTrip(request *http.Request) (*http.Response, error) {
 	case err != nil:
 		failure = arms.Fail(arms.Connection, nil, "%v", err)
 	case response.StatusCode >= http.StatusMultipleChoices:
-		failure = arms.Fail(arms.Kind("http_"+strconv.Itoa(response.StatusCode)), nil, "HTTP %s", response.Status)
-		failure.Status = response.StatusCode
+		failure = arms.FailStatus(response.StatusCode, nil)
 	}
 	if place, ok := request.Context().Value(testimonyKey{}).(*testimony); ok {
 		place.Store(failure)

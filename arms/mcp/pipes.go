@@ -128,13 +128,13 @@ func (t *pipeTransport) write() {
 
 func (t *pipeTransport) read() {
 	lines := bufio.NewScanner(t.pipes)
-	lines.Buffer(make([]byte, 64<<10), maxReply)
+	lines.Buffer(make([]byte, 64<<10), arms.MaxReply)
 	for lines.Scan() {
 		at := time.Now()
 		t.deliver(arrival{line: bytes.Clone(lines.Bytes()), at: at})
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		t.end(arms.Fail(arms.TooLarge, nil, "a message of more than %d MiB", maxReply>>20))
+		t.end(arms.Fail(arms.TooLarge, nil, "a message of more than %d MiB", arms.MaxReply>>20))
 	}
 	t.end(arms.Fail(arms.Connection, nil, "the server closed its output"))
 }

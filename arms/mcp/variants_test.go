@@ -1,0 +1,97 @@
+package mcp_test
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"wirecost/arms"
+	"wirecost/arms/mcp"
+	"wirecost/internal/armtest"
+	"wirecost/internal/plan"
+	"wirecost/workloads"
+)
+
+var hello = workloads.Job{Text: "hello"}
+
+func newOp(t *testing.T, job workloads.Job) *arms.Op {
+	return &arms.Op{Context: t.Context(), Deadline: time.Now().Add(time.Minute), Job: job}
+}
+
+func eachClient(t *testing.T, name string, test func(*testing.T, plan.Client)) {
+	for _, client := range []plan.Client{plan.WireClient, plan.SDKClient} {
+		t.Run(name+" "+string(client), func(t *testing.T) { test(t, client) })
+	}
+}
+
+func TestEveryVariantDoesTheSameWork(t *testing.T) {
+	for _, variant := range []string{
+		"", "response=sse", "tasks=extension", "tasks=extension response=sse",
+		"version=2025-11-25", "version=2025-11-25 response=sse", "session=stateful", "session=stateful response=sse",
+		"transport=stdio", "transport=stdio version=2025-11-25", "transport=stdio tasks=extension",
+	} {
+		eachClient(t, variant, func(t *testing.T, client plan.Client) {
+			rig := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp", Options: options(variant), Client: client})
+			if info := rig.Client.Info(); info.Revision != rig.Arm.Options["version"] || len(info.Lacks) > 0 {
+				t.Errorf("got %+v for %v", info, rig.Arm.Options)
+			}
+			job := workloads.Job{Text: "hello", WorkMS: 2, Steps: 2}
+			for _, mode := range arms.Modes() {
+				if mcp.Protocol.Offer(rig.Arm.Config(), arms.Use{Mode: mode, Reuse: true}).Skip != "" {
+					continue
+				}
+				got, counts, err := rig.Run(mode, job)
+				if err != nil || got != "processed:hello:5" {
+					t.Errorf("%s: got %q, %v", mode, got, err)
+				}
+				if mode != arms.Polling && counts.RoundTrips != 1 || mode == arms.Streaming && counts.Events != 5 {
+					t.Errorf("%s: got %+v", mode, counts)
+				}
+			}
+			streamSideBySide(t, rig.Client)
+		})
+	}
+}
+
+// streamSideBySide checks that calls in flight together each hear their own events.
+func streamSideBySide(t *testing.T, client arms.Client) {
+	var group sync.WaitGroup
+	for steps := range 8 {
+		group.Go(func() {
+			job := workloads.Job{Text: strconv.Itoa(steps), WorkMS: 5, Steps: steps}
+			want := slices.Concat([]arms.Update{{State: arms.Submitted}}, slices.Repeat([]arms.Update{{State: arms.Working}}, 1+steps),
+				[]arms.Update{{State: arms.Completed, Result: job.Result()}})
+			var got []arms.Update
+			if err := client.Stream(newOp(t, job), func(update arms.Update) { got = append(got, update) }); err != nil || !slices.Equal(got, want) {
+				t.Errorf("got %v, %v; want %v", got, err, want)
+			}
+		})
+	}
+	group.Wait()
+}
+
+func TestResponseChoosesTheFormOfTheReply(t *testing.T) {
+	for variant, events := range map[string]int64{"": 0, "session=stateful": 0, "response=sse": 1} {
+		rig := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp", Options: options(variant)})
+		if _, counts, err := rig.Run(arms.Blocking, hello); err != nil || counts.Events != events {
+			t.Errorf("%q: got %+v, %v", variant, counts, err)
+		}
+	}
+}
+
+func TestPayloadPastTheSDKsOwnLimits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("moves 16 MiB each way")
+	}
+	job := workloads.Job{Text: strings.Repeat("x", 16<<20)}
+	for _, variant := range []string{"", "transport=stdio"} {
+		rig := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp", Options: options(variant)})
+		rig.Timeout = 5 * time.Minute
+		if got, _, err := rig.Run(arms.Blocking, job); err != nil || got != job.Result() {
+			t.Errorf("%q: got %d bytes, %v", variant, len(got), err)
+		}
+	}
+}
