@@ -29,3 +29,37 @@ func Quantile[T Number](sorted []T, q float64) float64 {
 func Median[T Number](values []T) float64 {
 	return Quantile(slices.Sorted(slices.Values(values)), 0.5)
 }
+
+// Pooled returns the Quantile of all the values in several sorted slices, none
+// further than 2^62 from zero. It finds ranks by bisection, so that millions
+// of samples need no merged copy.
+func Pooled[T ~int64](sorted [][]T, q float64) float64 {
+	count, least, most := 0, T(math.MaxInt64), T(math.MinInt64)
+	for _, values := range sorted {
+		if len(values) > 0 {
+			count, least, most = count+len(values), min(least, values[0]), max(most, values[len(values)-1])
+		}
+	}
+	if count == 0 {
+		return math.NaN()
+	}
+	at := func(rank int) T {
+		low, high := least, most
+		for low < high {
+			middle, upToMiddle := low+(high-low)/2, 0
+			for _, values := range sorted {
+				index, _ := slices.BinarySearch(values, middle+1)
+				upToMiddle += index
+			}
+			if upToMiddle > rank {
+				high = middle
+			} else {
+				low = middle + 1
+			}
+		}
+		return low
+	}
+	rank := min(max(q, 0), 1) * float64(count-1)
+	below := int(rank)
+	return Quantile([]T{at(below), at(min(below+1, count-1))}, rank-float64(below))
+}

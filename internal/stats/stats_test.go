@@ -78,3 +78,22 @@ func TestProperties(t *testing.T) {
 		}
 	}
 }
+
+func TestPooledEqualsMerged(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	for range 500 {
+		rounds := [][]int64{{r.Int64N(9)}, nil, nil, nil}
+		spread := int64(2) << r.IntN(40)
+		for range r.IntN(60) {
+			i := r.IntN(len(rounds))
+			rounds[i] = append(rounds[i], r.Int64N(spread)-spread/2)
+			slices.Sort(rounds[i])
+		}
+		merged := slices.Sorted(slices.Values(slices.Concat(rounds...)))
+		for _, q := range []float64{0, r.Float64(), 1} {
+			if got, want := Pooled(rounds, q), Quantile(merged, q); got != want {
+				t.Fatalf("quantile %v of %v is %v, want %v", q, rounds, got, want)
+			}
+		}
+	}
+}
