@@ -8,7 +8,7 @@ import "embed"
 // Source holds all that the module needs to build, and no test data.
 //
 //go:embed go.mod go.sum source.go cmd/bench/*.go
-//go:embed arms/*.go arms/*/*.go arms/*/*/*.go
+//go:embed arms/*.go arms/*/*.go arms/*/*/*.go arms/*/*/*/*.go
 //go:embed workloads/*.go workloads/*.yaml
-//go:embed internal/*/*.go internal/*/*.html internal/*/*.css
+//go:embed internal/*/*.go internal/*/*/*.go internal/*/*.html internal/*/*.css
 var Source embed.FS

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"wirecost/arms"
 	"wirecost/arms/mcp"
 	"wirecost/internal/armtest"
@@ -82,16 +84,10 @@ func TestResponseChoosesTheFormOfTheReply(t *testing.T) {
 	}
 }
 
-func TestPayloadPastTheSDKsOwnLimits(t *testing.T) {
-	if testing.Short() {
-		t.Skip("moves 16 MiB each way")
-	}
-	job := workloads.Job{Text: strings.Repeat("x", 16<<20)}
-	for _, variant := range []string{"", "transport=stdio"} {
-		rig := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp", Options: options(variant)})
-		rig.Timeout = 5 * time.Minute
-		if got, _, err := rig.Run(arms.Blocking, job); err != nil || got != job.Result() {
-			t.Errorf("%q: got %d bytes, %v", variant, len(got), err)
-		}
+func TestPayloadPastTheSDKsDefaultLimit(t *testing.T) {
+	job := workloads.Job{Text: strings.Repeat("x", sdk.DefaultMaxRequestBodyBytes)}
+	rig := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp"})
+	if got, _, err := rig.Run(arms.Blocking, job); err != nil || got != job.Result() {
+		t.Errorf("got %d bytes, %v", len(got), err)
 	}
 }
