@@ -3,6 +3,7 @@ description: The conditions of the published Python study, with its 15 s job
 rounds: 10
 duration: 3500ms
 warmup: 500ms
+group: 5
 arms:
   - http
   - mcp

@@ -76,7 +76,7 @@ func TestNonsenseArmsAreRefused(t *testing.T) {
 		foreign + "handicap=1ms":                    "handicap: applies to the built-in",
 		foreign + "command=s":                       "not both",
 		foreign + "path=/x":                         "holds its own path",
-		foreign + "env.A=b":                         "already running",
+		foreign + "env.A=b":                         "for a command",
 		foreign + "tls=on":                          "write https://",
 		foreign + "auth=bearer":                     "needs the server's token",
 		foreign + "token=${LINES}":                  "line break",

@@ -3,6 +3,7 @@ package plan
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"net"
 	"slices"
 	"strings"
@@ -125,9 +126,16 @@ func (d *draft) warnings(protocols arms.Set) []string {
 		case arm.Control:
 		case !used[i]:
 			warnings = append(warnings, fmt.Sprintf("the arm %q can do none of the plan's conditions: %s", arm.Name, arm.Offer(protocols, d.Conditions[0]).Skip))
+		case arm.lacksPort(protocols.Find(arm.Protocol)):
+			warnings = append(warnings, fmt.Sprintf("the arm %q has {{port}} in neither command nor env, so its server cannot know where to listen", arm.Name))
 		case given[i] && arm.Input != nil && !bytes.Contains(arm.Input, []byte("{{work_ms}}")):
 			warnings = append(warnings, fmt.Sprintf(`the input of the arm %q has no "{{work_ms}}", so its server may answer long jobs at once and look faster than it is`, arm.Name))
 		}
 	}
 	return warnings
+}
+
+func (a Arm) lacksPort(protocol *arms.Protocol) bool {
+	texts := append(slices.Collect(maps.Values(a.Env)), a.Command...)
+	return a.Config().Command && !a.onPipes(protocol) && !strings.Contains(strings.Join(texts, " "), portPlaceholder)
 }

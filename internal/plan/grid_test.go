@@ -68,10 +68,12 @@ func TestConcurrencyAndGroup(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
-		"scenarios: {work: 1s, concurrency: 100}":        "",
-		"scenarios: {work: 1s, concurrency: 99}":         "needs about 100 operations in flight, but concurrency is 99",
-		"arms: bare,rtt=1s\nscenarios: {concurrency: 8}": "but concurrency is 8",
-		"cooldown: 1s": "no effect",
+		"scenarios: {work: 1s, concurrency: 100}":                                 "",
+		"scenarios: {work: 1s, concurrency: 99}":                                  "needs about 100 operations in flight, but concurrency is 99",
+		"arms: bare,rtt=1s\nscenarios: {concurrency: 8}":                          "but concurrency is 8",
+		"arms: rich,command=s":                                                    "where to listen",
+		"arms: rich,command=s,transport=stdio":                                    "",
+		"cooldown: 1s":                                                            "no effect",
 		"arms: [bare, 'rich,url=http://h,call=e']\nscenarios: {mode: push}":       "can do none",
 		"arms: [bare, 'rich,url=http://h,input={a: b}']\nscenarios: {work: 10ms}": "look faster",
 	} {

@@ -136,7 +136,7 @@ func armKeys(dir string) []key[Arm] {
 		newKey("command", command, func(a *Arm) *[]string { return &a.Command }, "A server to start each round, as a list of arguments; {{port}} is filled in."),
 		newKey("image", filledText, func(a *Arm) *string { return &a.Image }, "A container image with the server, for bench kube."),
 		newKey("path", filledText, func(a *Arm) *string { return &a.Path }, "Completes the address of a command or an image."),
-		newKey("env", textMap, func(a *Arm) *map[string]string { return &a.Env }, "Variables for the server's process; {{port}} is filled in."),
+		newKey("env", textMap, func(a *Arm) *map[string]string { return &a.Env }, "Variables for a command or an image; {{port}} is filled in."),
 		newKey("sdk", sdkSource(dir), func(a *Arm) *string { return &a.SDK }, "Build the server against this module version, latest, or a local checkout."),
 		newKey("handicap", anySpan, func(a *Arm) *time.Duration { return &a.Handicap }, "Busy time added to each operation in the built-in server."),
 		newKey("headers", textMap, func(a *Arm) *map[string]string { return &a.Headers }, "Headers for each request."),

@@ -13,6 +13,8 @@ import (
 const (
 	maxSize     = 1 << 20
 	maxDepth    = 64
+	maxKeyPath  = 1024
+	maxEntries  = 30_000
 	maxCells    = 10_000
 	maxPayload  = 16 << 20
 	maxInFlight = 100_000

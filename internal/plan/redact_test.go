@@ -59,7 +59,7 @@ var specsWithSecrets = []string{
 	"rich,headers={Authorization: Bearer " + secret + ", B: c},tls=on",
 	`rich,headers.A="` + secret + `,b=c"`,
 	"rich,headers.A=${PATH} " + secret,
-	"rich,env.A=" + secret,
+	"rich,command=s,env.A=" + secret,
 	"rich,url=http://h,token=" + secret,
 	"rich,url=http://user:Zx9k3Qw7@h/x",
 	"rich,url=http://h/x?a=b&sig=" + secret,

@@ -71,10 +71,14 @@ func (a Arm) resolve(protocol *arms.Protocol) (Arm, error) {
 	if a.Options = options; len(options) == 0 {
 		a.Options = nil
 	}
-	if protocol.Pipes != nil && protocol.Pipes(a.Config()) {
+	if a.onPipes(protocol) {
 		return a, a.checkPipes()
 	}
 	return a, a.checkLink()
+}
+
+func (a Arm) onPipes(protocol *arms.Protocol) bool {
+	return protocol.Pipes != nil && protocol.Pipes(a.Config())
 }
 
 func hasScheme(address, scheme string) bool {
@@ -92,7 +96,7 @@ func (a Arm) checkServer(protocol *arms.Protocol) error {
 		rule{"image", a.URL != "" && a.Image != "", "an arm has a url or an image, not both"},
 		rule{"command", len(a.Command) > 0 && a.Command[0] == "", "the program's name is empty"},
 		rule{"path", a.Path != "" && len(a.Command) == 0 && a.Image == "", "completes the address of a command or an image; a url holds its own path"},
-		rule{"env", len(a.Env) > 0 && a.URL != "", "cannot reach a server that is already running at a url"},
+		rule{"env", len(a.Env) > 0 && len(a.Command) == 0 && a.Image == "", "is for a command or an image; a built-in server inherits the environment of bench"},
 		rule{"sdk", a.SDK != "" && foreign, builtInOnly},
 		rule{"sdk", a.SDK != "" && protocol.SDK == nil, "the " + protocol.Name + " server is built on no SDK"},
 		rule{"handicap", a.Handicap != 0 && foreign, builtInOnly},

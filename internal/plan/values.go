@@ -116,14 +116,14 @@ func distinct[V any, K comparable](values []V, identity func(V) K) []V {
 	})
 }
 
-var switchWords = map[string]string{"true": "on", "yes": "on", "false": "off", "no": "off"}
+var switchWords = map[string]string{"on": "on", "off": "off", "true": "on", "yes": "on", "false": "off", "no": "off"}
 
 // sameWord overlooks case, the spellings of on and off, and those of a number.
 func sameWord(typed, word string) bool {
 	typed = strings.ToLower(typed)
 	a, errA := strconv.ParseFloat(typed, 64)
 	b, errB := strconv.ParseFloat(word, 64)
-	return typed == word || switchWords[typed] == word || errA == nil && errB == nil && a == b
+	return typed == word || switchWords[typed] != "" && switchWords[typed] == switchWords[word] || errA == nil && errB == nil && a == b
 }
 
 // oneOf reads one of a few words.
@@ -135,8 +135,8 @@ func oneOf[W ~string](words ...W) value[W] {
 		// An editor reads these as numbers and booleans unless they are quoted.
 		if number, err := strconv.ParseFloat(string(word), 64); err == nil {
 			enum = append(enum, number)
-		} else if word == "on" || word == "off" {
-			enum = append(enum, word == "on")
+		} else if state := switchWords[string(word)]; state != "" {
+			enum = append(enum, state == "on")
 		}
 	}
 	return value[W]{

@@ -52,42 +52,66 @@ func readYAML(text string, place func(line int) string) (*node, error) {
 	return root, nil
 }
 
-// checkShape refuses what the parser would need quadratic time for: deep
-// nesting, and mappings with a vast number of keys.
+// level is an open collection. Those in brackets have no column.
+type level struct {
+	column, keyLength int
+	flowList          bool
+}
+
+// checkShape refuses what would cost the parser quadratic time or memory: it
+// copies the path of keys for every value, and all tokens for every empty one.
 func (r yamlReader) checkShape(tokens token.Tokens) error {
-	type level struct{ column, keys int }
-	var blocks []level
-	flows := 0
+	var open []level
+	entries := 0
 	for _, t := range tokens {
+		inFlow := len(open) > 0 && open[len(open)-1].column == 0
 		switch t.Type {
 		case token.SequenceStartType, token.MappingStartType:
-			flows++
+			open = append(open, level{flowList: t.Type == token.SequenceStartType})
 		case token.SequenceEndType, token.MappingEndType:
-			flows = max(flows-1, 0)
+			open = open[:max(len(open)-1, 0)]
+		case token.CollectEntryType:
+			if inFlow && !open[len(open)-1].flowList {
+				entries++
+			}
 		case token.SequenceEntryType, token.MappingKeyType, token.MappingValueType:
-			if flows > 0 {
-				continue
-			}
-			column := t.Position.Column
+			entries++
+			start := t
 			if t.Type == token.MappingValueType && t.Prev != nil {
-				column = t.Prev.Position.Column
+				start = t.Prev
 			}
-			for len(blocks) > 0 && blocks[len(blocks)-1].column > column {
-				blocks = blocks[:len(blocks)-1]
+			if !inFlow {
+				open = indent(open, max(start.Position.Column, 1))
 			}
-			if len(blocks) == 0 || blocks[len(blocks)-1].column < column {
-				blocks = append(blocks, level{column: column})
-			}
-			inner := &blocks[len(blocks)-1]
-			if inner.keys++; inner.keys > maxCells {
-				return mistakef(r.place(t.Position.Line), "", "a list or mapping has more than the limit of %d entries", maxCells)
-			}
+			open[len(open)-1].keyLength = len(start.Value)
+		default:
+			continue
 		}
-		if flows+len(blocks) > maxDepth {
+		path := 0
+		for _, l := range open {
+			path += l.keyLength
+		}
+		switch {
+		case len(open) > maxDepth:
 			return tooDeep(r.place(t.Position.Line))
+		case path > maxKeyPath:
+			return mistakef(r.place(t.Position.Line), "", "this key and those around it are longer than the limit of %d bytes", maxKeyPath)
+		case entries > maxEntries:
+			return mistakef(r.place(t.Position.Line), "", "the plan has more than the limit of %d entries", maxEntries)
 		}
 	}
 	return nil
+}
+
+// indent closes the levels to the right of a column, and opens one there if it is new.
+func indent(open []level, column int) []level {
+	for len(open) > 0 && open[len(open)-1].column > column {
+		open = open[:len(open)-1]
+	}
+	if len(open) == 0 || open[len(open)-1].column < column {
+		open = append(open, level{column: column})
+	}
+	return open
 }
 
 func tooDeep(at string) error {
@@ -109,6 +133,8 @@ func (r yamlReader) syntaxMistake(text string, err error) error {
 	switch line := lines[number-1]; {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		cause = "indent with spaces, not tabs"
+	case strings.Contains(line, "\u00a0"):
+		cause = "the line holds a no-break space; type a plain one"
 	case strings.Contains(line, "{{") || strings.Contains(line, "${"):
 		cause += "; " + quoteBraces
 	}
