@@ -4,7 +4,7 @@
 //   node mcp.js stdio    standard input and output
 import { localhostHostValidation, localhostOriginValidation, toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
-import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { listen } from './listen.js';
 import { Job, MAX_REQUEST_BYTES, work } from './work.js';
 
@@ -40,7 +40,8 @@ function newServer() {
 }
 
 if (process.argv[2] === 'stdio') {
-  serveStdio(newServer);
+  const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_REQUEST_BYTES });
+  serveStdio(newServer, { transport });
 } else {
   const limit = { maxRequestBodySize: MAX_REQUEST_BYTES };
   const handle = toNodeHandler(createMcpHandler(newServer, limit), limit);
