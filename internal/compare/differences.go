@@ -1,0 +1,97 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"wirecost/internal/plan"
+	"wirecost/internal/store"
+)
+
+// noteDifferences names all that differs between two runs and may explain a change.
+func (r *Result) noteDifferences(older, newer *Run, successor map[string]string) {
+	was, is := older.Header, newer.Header
+	if machine := changes(was.Machine, is.Machine); r.note("Machine", machine) {
+		r.caveats = append(r.caveats, "The runs differ in machine or toolchain, which can move even relative costs.")
+	}
+	if (was.Cluster == nil) != (is.Cluster == nil) {
+		r.note("Machine", []string{"only one of the runs was on a cluster"})
+	} else if was.Cluster != nil {
+		r.note("Cluster", changes(*was.Cluster, *is.Cluster))
+	}
+	if was.Tool != is.Tool {
+		r.note("bench", []string{was.Tool + " → " + is.Tool})
+	}
+	r.note("Plan", changes(was.Plan, is.Plan, "Arms", "Conditions"))
+	for i, before := range was.Plan.Conditions {
+		for _, after := range is.Plan.Conditions {
+			if load(before) == load(after) {
+				r.note(was.Plan.Label(i), changes(before, after))
+			}
+		}
+	}
+	for i, before := range was.Plan.Arms {
+		j := slices.IndexFunc(is.Plan.Arms, func(arm plan.Arm) bool { return arm.Name == successor[before.Name] })
+		if j < 0 || before.Control {
+			continue
+		}
+		after := is.Plan.Arms[j]
+		if before.Name != after.Name {
+			r.note(after.Name, []string{"was named " + before.Name})
+		}
+		r.note(after.Name, armChanges(before, after))
+		r.noteServers(after.Name, was.Servers[i], is.Servers[j])
+	}
+}
+
+func (r *Result) noteServers(subject string, before, after store.Server) {
+	r.note(subject, changes(before, after, "Arm"))
+	if before.Revision != after.Revision && before.Revision != "" && after.Revision != "" {
+		r.caveats = append(r.caveats, fmt.Sprintf(
+			"This compares different protocol revisions (%s: %s → %s), so a change may be the protocol's and not the SDK's.",
+			subject, before.Revision, after.Revision))
+	}
+}
+
+// note reports whether there was a change to note.
+func (r *Result) note(subject string, changes []string) bool {
+	if len(changes) > 0 {
+		r.Differences = append(r.Differences, subject+": "+strings.Join(changes, "; "))
+	}
+	return len(changes) > 0
+}
+
+// armChanges leaves out what names an arm, and the SDK, whose true version its server tells.
+func armChanges(before, after plan.Arm) []string { return changes(before, after, "Name", "SDK", "Dir") }
+
+// changes names the fields in which two structs differ, as they are stored.
+// Reflection keeps a field that is added later from going unnoticed.
+func changes[T any](before, after T, ignored ...string) []string {
+	var list []string
+	a, b := reflect.ValueOf(before), reflect.ValueOf(after)
+	for field := range a.Type().Fields() {
+		if !field.IsExported() || slices.Contains(ignored, field.Name) {
+			continue
+		}
+		if was, is := show(a.FieldByIndex(field.Index)), show(b.FieldByIndex(field.Index)); was != is {
+			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			key = strings.ReplaceAll(strings.TrimSuffix(key, "_ns"), "_", " ")
+			list = append(list, fmt.Sprintf("%s %s → %s", key, was, is))
+		}
+	}
+	return list
+}
+
+func show(value reflect.Value) string {
+	text := fmt.Sprint(value)
+	switch {
+	case value.Kind() == reflect.Map:
+		text = strings.TrimPrefix(text, "map")
+	case value.Kind() == reflect.Slice && value.Type().Elem().Kind() == reflect.Uint8:
+		text = string(value.Bytes())
+	}
+	return cmp.Or(text, "(none)")
+}
