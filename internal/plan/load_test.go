@@ -98,7 +98,7 @@ func TestMistakesNameTheirPlaceAndCause(t *testing.T) {
 		"arms:\n\t- bare":                    "p.yaml:2: not valid YAML: indent with spaces",
 		"arms: []":                           "the list is empty",
 		"arms:\n- bare\n- protocol: rech":    `p.yaml:3: protocol: "rech" is not a valid value; did you mean "rich"?`,
-		"arms:\n- protocl: rich":             `did you mean "protocol"?`,
+		"arms:\n- Protocol: rich":            `did you mean "protocol"?`,
 		"arms:\n- name: x":                   "needs the key protocol",
 		"arms: {protocol: bare, store: sdk}": "bare has no such option; it belongs to rich",
 		"arms:\n- protocol: rich\n  url: http://h\n  store: lean":             "p.yaml:4: store: is a choice inside the built-in server",
