@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -54,7 +55,7 @@ func (t *pipeTransport) send(op *arms.Op, _ string, call call, id int64, body []
 	t.waiting.Store(key, waiter)
 	defer t.waiting.Delete(key)
 
-	line := append(body[:len(body):len(body)], '\n')
+	line := slices.Concat(body, []byte{'\n'})
 	if op.Sent.IsZero() {
 		op.Sent = time.Now()
 	}
