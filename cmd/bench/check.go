@@ -1,0 +1,66 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wirecost/internal/check"
+	"wirecost/internal/page"
+	"wirecost/internal/plan"
+)
+
+func init() { register(newCheckCommand) }
+
+func newCheckCommand(app *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "check [ARM...]",
+		Short: "Set what a server declares against what it does",
+		Long: `Set what a server declares against what it does, and exit with 3 if a MUST fails.
+With no ARM, check both profiles of the built-in A2A server, and a job's life on all three protocols.
+
+A JOB is plain text or a JSON object. For MCP, the object is the tool's arguments;
+for A2A, its "text" or "data" is the message's part, and the rest is metadata.`,
+		Example: `  bench check
+  bench check a2a,profile=hardened --format markdown
+  bench check 'a2a,url=http://127.0.0.1:9999,token=${TOKEN}' --long-job 'Write a long report'
+  bench check a2a,url=http://127.0.0.1:9999 --expected-failures known.txt --format junit`,
+		ValidArgsFunction: completeArm(app.protocols),
+	}
+	var request check.Request
+	format := addFormatFlag(command, check.Formats...)
+	flags := command.Flags()
+	flags.StringVar(&request.LongJob, "long-job", "", "for your own server, a `JOB` that lasts until it is cancelled")
+	flags.StringVar(&request.Question, "question", "", "for your own server, a `JOB` that stops to ask a question")
+	flags.StringVar(&request.Answer, "answer", "yes", "the `TEXT` that answers that question")
+	flags.StringVar(&request.ExpectedFailures, "expected-failures", "", "a `FILE` of known failures, a line each: [ARM] ID [INTERFACE]")
+	flags.DurationVar(&request.Timeout, "timeout", 10*time.Second, "the longest wait for one reply or one change")
+
+	command.RunE = func(command *cobra.Command, specs []string) error {
+		if len(specs) == 0 {
+			specs = check.DefaultArms
+		}
+		all, err := plan.ParseArms(app.protocols, specs)
+		if err != nil {
+			return err
+		}
+		checker, err := check.New(app.protocols, request)
+		if err != nil {
+			return err
+		}
+		launcher, err := app.localLauncher(command.Context(), all...)
+		if err != nil {
+			return err
+		}
+		checker.Progress = func(arm string) { fmt.Fprintln(app.stderr, "checking", page.Printable(arm)) }
+		result, err := checker.Run(command.Context(), *launcher, all)
+		if err != nil {
+			return err
+		}
+		app.warn(result.Warnings...)
+		return cmp.Or(result.Write(app.stdout, *format), result.Verdict())
+	}
+	return command
+}

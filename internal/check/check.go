@@ -1,0 +1,157 @@
+// Package check sets what a server declares against what it does.
+package check
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"wirecost/arms"
+	"wirecost/internal/check/conform"
+	"wirecost/internal/check/life"
+	"wirecost/internal/check/probe"
+	"wirecost/internal/exit"
+	"wirecost/internal/launch"
+	"wirecost/internal/plan"
+)
+
+// DefaultArms are checked when none is named. With binding=grpc, an agent's card lists all three bindings.
+var DefaultArms = []string{
+	"a2a,binding=grpc,name=a2a-default",
+	"a2a,binding=grpc,profile=hardened,name=a2a-hardened",
+	"http",
+	"mcp,name=mcp-tools",
+	"mcp,tasks=extension,name=mcp-tasks",
+}
+
+// Request is the command line's part, as typed.
+type Request struct {
+	LongJob, Question, Answer string
+	// ExpectedFailures is a file's path.
+	ExpectedFailures string
+	Timeout          time.Duration
+}
+
+// Checker checks arms.
+type Checker struct {
+	Protocols arms.Set
+	// Progress, if set, is told of each arm before it is checked.
+	Progress func(arm string)
+
+	jobs     probe.Jobs
+	timeout  time.Duration
+	expected []expectation
+}
+
+// New refuses a bad request before any server starts.
+func New(protocols arms.Set, request Request) (_ *Checker, err error) {
+	defer func() { err = exit.With(exit.Usage, err) }()
+	c := &Checker{Protocols: protocols, timeout: request.Timeout, jobs: probe.Jobs{Answer: request.Answer}}
+	if request.Timeout <= 0 {
+		return nil, fmt.Errorf("--timeout must be above zero, not %v", request.Timeout)
+	}
+	if c.jobs.Long, err = probe.ParseJob(request.LongJob); err != nil {
+		return nil, fmt.Errorf("--long-job: %w", err)
+	}
+	if c.jobs.Question, err = probe.ParseJob(request.Question); err != nil {
+		return nil, fmt.Errorf("--question: %w", err)
+	}
+	if request.ExpectedFailures != "" {
+		if c.expected, err = readExpectations(request.ExpectedFailures); err != nil {
+			return nil, fmt.Errorf("--expected-failures: %w", err)
+		}
+	}
+	return c, nil
+}
+
+// Result is all that a check found.
+type Result struct {
+	Format int           `json:"format"`
+	Arms   []Arm         `json:"arms"`
+	Checks []probe.Check `json:"checks"`
+	// Learn is what a client must learn about each arm.
+	Learn    []life.Term `json:"learn"`
+	Warnings []string    `json:"warnings"`
+}
+
+// Arm tells what was checked. SDK is the version in a built-in server.
+type Arm struct {
+	Name     string `json:"name"`
+	Protocol string `json:"protocol"`
+	SDK      string `json:"sdk,omitempty"`
+}
+
+// Run checks one arm after another, each on a server of its own.
+func (c *Checker) Run(ctx context.Context, launcher launch.Local, all []plan.Arm) (*Result, error) {
+	result := &Result{Format: 1, Learn: []life.Term{}}
+	for _, arm := range all {
+		if c.Progress != nil {
+			c.Progress(arm.Name)
+		}
+		err := c.checkArm(ctx, launcher, arm, result)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("arm %s: %w", arm.Name, err)
+		}
+	}
+	result.Warnings = markExpected(result.Checks, c.expected)
+	return result, nil
+}
+
+func (c *Checker) checkArm(ctx context.Context, launcher launch.Local, arm plan.Arm, result *Result) (err error) {
+	// A restarted server finds its folder and its token again.
+	if launcher.Dir, err = os.MkdirTemp("", "wirecost-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(launcher.Dir)
+	launcher.Token = rand.Text()
+	subject, err := probe.Start(ctx, c.Protocols.Find(arm.Protocol), arm, &launcher, c.jobs, c.timeout)
+	if err != nil {
+		return err
+	}
+	defer subject.Stop()
+	return result.add(subject)
+}
+
+func (r *Result) add(subject *probe.Subject) error {
+	r.Arms = append(r.Arms, Arm{Name: subject.Arm.Name, Protocol: subject.Arm.Protocol, SDK: subject.Server.SDKVersion})
+	if subject.Arm.Protocol == "a2a" {
+		checks, err := conform.Run(subject)
+		if err != nil {
+			return err
+		}
+		r.Checks = append(r.Checks, checks...)
+	}
+	checks, lesson, err := life.Run(subject)
+	r.Checks, r.Learn = append(r.Checks, checks...), append(r.Learn, lesson...)
+	return err
+}
+
+func promises() []probe.Promise { return slices.Concat(conform.Promises(), life.Promises()) }
+
+// isNews reports whether a check is a broken MUST that nobody expected.
+func isNews(check probe.Check) bool {
+	return check.Verdict == probe.Fails && check.Level == probe.Must && !check.Expected
+}
+
+// Verdict returns an error if a MUST fails unexpectedly.
+func (r *Result) Verdict() error {
+	switch broken := len(r.where(isNews)); broken {
+	case 0:
+		return nil
+	case 1:
+		return exit.With(exit.BadVerdict, errors.New("1 MUST fails"))
+	default:
+		return exit.With(exit.BadVerdict, fmt.Errorf("%d MUSTs fail", broken))
+	}
+}
+
+func (r *Result) where(keep func(probe.Check) bool) []probe.Check {
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(check probe.Check) bool { return !keep(check) })
+}

@@ -1,0 +1,89 @@
+package conform
+
+import (
+	"wirecost/arms"
+	"wirecost/internal/check/agent"
+	"wirecost/internal/check/probe"
+)
+
+func (p *peer) credentials() probe.Outcome {
+	if len(p.card.Schemes) == 0 {
+		return probe.Untested.Because("the card declares no security scheme")
+	}
+	outsiders := p.card.Outsiders()
+	var outcomes []probe.Outcome
+	try := func(step string, caller agent.Caller, err error) {
+		outcomes = append(outcomes, keptOut(step, caller, err))
+	}
+	for _, caller := range outsiders {
+		_, err := p.As(caller).Send(agent.Order{})
+		try("a message", caller, err)
+	}
+	nobody := outsiders[0]
+	if p.card.Capabilities.Streaming {
+		_, err := p.As(nobody).Stream(agent.Order{})
+		try("a stream", nobody, err)
+	}
+	if p.first.Kind == agent.Task {
+		_, err := p.As(nobody).Get(p.first.ID, nil)
+		try("fetching a task", nobody, err)
+	}
+	if p.Version == agent.V10 {
+		_, err := p.As(nobody).List(unknownTask, "")
+		try("listing tasks", nobody, err)
+	}
+
+	outcome := worst(probe.Holds.Because("missing and wrong credentials are refused, and the right one is served"), outcomes...)
+	switch {
+	case outcome.Verdict == probe.Fails && !p.card.RequiresCredentials():
+		return probe.Conditional.Because("%s; the card declares schemes but does not require one", outcome.Summary)
+	case outcome.Verdict != probe.Fails && p.locked:
+		return p.refusesAll()
+	}
+	return outcome
+}
+
+// refusesAll is for a server that has served nobody, and so might be merely broken.
+func (p *peer) refusesAll() probe.Outcome {
+	return probe.Untested.Because("outsiders are not served, but to see that anyone is, %s", p.blocked.Summary).Advise(p.blocked.Remedy)
+}
+
+// keptOut judges the reply to a caller who should have been refused.
+func keptOut(step string, caller agent.Caller, err error) probe.Outcome {
+	switch {
+	case err == nil:
+		return probe.Fails.Because("%s with %s is served", step, caller.Name)
+	case probe.Denied(err), caller.LacksCertificate() && probe.Is(err, arms.TLS):
+		return probe.Holds.Because("refused")
+	case probe.Refused(err) != nil:
+		return probe.Conditional.Because("%s with %s gives %v, which does not tell a client to authenticate", step, caller.Name, err).
+			Advise("Refuse with HTTP 401 or gRPC UNAUTHENTICATED, before the SDK's handler.")
+	}
+	return probe.Untested.Because("%s with %s is neither served nor refused: %v", step, caller.Name, err).
+		Advise("Make the server refuse outsiders in plain words; if it is only slow, raise --timeout.")
+}
+
+func (p *peer) extendedCard() probe.Outcome {
+	if !p.card.Capabilities.Extended && !p.card.Extended03 {
+		return probe.Untested.Because("the card declares no extended card")
+	}
+	var outcomes []probe.Outcome
+	for _, caller := range p.card.Outsiders() {
+		outcomes = append(outcomes, keptOut("asking for the extended card", caller, p.As(caller).ExtendedCard()))
+	}
+	outcome := worst(probe.Holds.Because("only a caller with the right credential gets it"), outcomes...)
+	switch {
+	case outcome.Verdict == probe.Fails || outcome.Verdict == probe.Untested:
+		return outcome
+	case p.locked:
+		return p.refusesAll()
+	}
+	switch err := p.ExtendedCard(); {
+	case err == nil:
+		return outcome
+	case len(p.Credentials) == 0 && probe.Refused(err) != nil:
+		return probe.NoCredential
+	default:
+		return probe.Broke("asking for the declared extended card with the arm's credential", err)
+	}
+}

@@ -1,0 +1,128 @@
+package conform
+
+import (
+	"strings"
+
+	"wirecost/internal/check/agent"
+	"wirecost/internal/check/probe"
+)
+
+const supplyInput = "Supply a request that the agent can complete, with the arm's input."
+
+// answers sends the first message, and so decides whether the other probes can run.
+func (p *peer) answers() probe.Outcome {
+	outcome := p.Skip
+	if outcome.Verdict == "" {
+		outcome = p.greet()
+	}
+	switch outcome.Verdict {
+	case probe.Untested:
+		p.blocked = outcome
+	case probe.Fails:
+		p.blocked = probe.Untested.Because("the interface does not answer").Advise("See a2a-02.")
+	}
+	return outcome
+}
+
+func (p *peer) greet() probe.Outcome {
+	var err error
+	if p.first, err = p.Send(agent.Order{}); err == nil {
+		return probe.Holds.Because("a message is answered with a %s", p.first.Kind)
+	}
+	p.locked = probe.Denied(err)
+	refusal := probe.Refused(err)
+	switch {
+	case p.locked && !p.Trusted:
+		return probe.Untested.Because("it needs a credential, and the arm's do not go to another port or host").
+			Advise("Check that address as an arm of its own; for another port, follow=yes is enough.")
+	case refusal != nil && p.Arm.Foreign() && refusal.Reason != "VERSION_NOT_SUPPORTED" &&
+		(refusal.Code == p.Code(agent.InvalidParams) || refusal.Code == p.Code(agent.ContentNotSupported)):
+		return probe.Untested.Because("the agent refuses the message with %v", refusal).Advise(supplyInput)
+	}
+	return probe.Broke("sending a message", err)
+}
+
+// sameWork compares this interface with the first live one.
+func (p *peer) sameWork() probe.Outcome {
+	var live []*peer
+	for _, other := range p.peers {
+		if other.blocked.Verdict == "" {
+			live = append(live, other)
+		}
+	}
+	if len(live) < 2 {
+		return probe.Untested.Because("there is no second interface to compare with")
+	}
+	model := live[0]
+	reply, err := p.Send(agent.Order{})
+	if err != nil {
+		return probe.Broke("sending a message", err)
+	}
+	if reply.Kind != model.first.Kind || reply.State() != model.first.State() {
+		return probe.Fails.Because("the same message gives %s here and %s on %s", describe(reply), describe(model.first), model.Name)
+	}
+	if reply.Kind == agent.Task {
+		if _, err := p.Get(model.first.ID, nil); err != nil {
+			return probe.Broke("fetching a task that was made on "+model.Name, err)
+		}
+	}
+	expect := strings.ReplaceAll(p.Arm.Expect, "{{text}}", probe.Greeting.Text)
+	switch {
+	case !strings.Contains(reply.Text(), expect):
+		return probe.Fails.Because("the result %q lacks what the arm expects", reply.Text())
+	case expect != "" || reply.Text() == model.first.Text():
+		return probe.Holds.Because("the same message has the same result")
+	case reply.Text() != p.first.Text():
+		return probe.Conditional.Because("the state is the same, but the result differs from call to call").
+			Advise("Say what every result must contain, with the arm's expect.")
+	}
+	return probe.Fails.Because("the same message gives %q here and %q on %s", reply.Text(), model.first.Text(), model.Name)
+}
+
+func describe(event agent.Event) string {
+	if event.State() == "" {
+		return "a " + event.Kind
+	}
+	return "a " + event.Kind + " that is " + string(event.State())
+}
+
+func (p *peer) missingVersion() probe.Outcome {
+	_, err := p.Announcing("").Send(agent.Order{})
+	switch refusal := probe.Refused(err); {
+	case err == nil:
+		return probe.Fails.Because("a 1.0 request without the header is served as 1.0")
+	case refusal == nil || probe.Denied(err) || refusal.Status >= 500:
+		return probe.Broke("a 1.0 request without the header", err)
+	default:
+		return probe.Holds.Because("a 1.0 request without the header gives %v", refusal)
+	}
+}
+
+func (p *peer) unknownVersion() probe.Outcome {
+	_, err := p.Announcing("99.0").Send(agent.Order{})
+	return p.Expect("a request for version 99.0", err, agent.VersionNotSupported)
+}
+
+// unknownTask has the form of an id, in case the server checks that first.
+const unknownTask = "00000000-0000-4000-8000-000000000000"
+
+func (p *peer) errorCodes() probe.Outcome {
+	_, fetched := p.Get(unknownTask, nil)
+	_, canceled := p.Cancel(unknownTask)
+	outcomes := []probe.Outcome{
+		p.Expect("fetching an unknown task", fetched, agent.TaskNotFound),
+		p.Expect("cancelling an unknown task", canceled, agent.TaskNotFound),
+	}
+	if p.Version == agent.V10 {
+		_, err := p.Send(agent.Order{TaskID: unknownTask})
+		outcomes = append(outcomes, p.Expect("a message to an unknown task", err, agent.TaskNotFound))
+		if p.first.Final() {
+			_, err = p.Send(agent.Order{TaskID: p.first.ID})
+			outcomes = append(outcomes, p.Expect("a message to a finished task", err, agent.UnsupportedOperation))
+		}
+	}
+	if p.Binding == agent.JSONRPC {
+		outcomes = append(outcomes, p.Expect("an unknown method", p.NoSuchMethod(), agent.MethodNotFound))
+	}
+	return worst(probe.Holds.Because("each provoked error has its standard code"), outcomes...)
+}

@@ -1,0 +1,115 @@
+package conform
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"wirecost/internal/check/agent"
+	"wirecost/internal/check/probe"
+)
+
+// withWebhook runs an ordinary task with a webhook that answers status, and
+// hands the finished task to judge.
+func (p *peer) withWebhook(status int, judge func(agent.Event, *webhook) probe.Outcome) probe.Outcome {
+	const reachable = "Give the arm a callback_listen and a callback_url that the server can reach."
+	switch {
+	case !p.card.Capabilities.Push:
+		return probe.Untested.Because("the card does not offer push notifications")
+	case p.first.Kind != agent.Task:
+		return noTasks
+	case !p.Local() && p.Arm.CallbackURL == "" && p.Arm.CallbackListen == "":
+		// Told of a loopback address, that server would post to its own machine.
+		return probe.Untested.Because("a server on another machine cannot reach a webhook on loopback").Advise(reachable)
+	}
+	var err error
+	if p.hooks == nil {
+		if p.hooks, err = listen(p.Arm); err != nil {
+			return probe.Untested.Because("cannot listen for callbacks: %v", err).Advise(reachable)
+		}
+	}
+	hook := p.hooks.open(status)
+	p.Conceal(hook.Token)
+	task, err := p.Send(agent.Order{AtOnce: true, Hook: &hook.Webhook})
+	if refusal := probe.Refused(err); refusal != nil && refusal.Code == p.Code(agent.InvalidParams) && refusal.Reason != "PUSH_NOTIFICATION_NOT_SUPPORTED" {
+		return probe.Untested.Because("the agent refuses this webhook with %v, as it may a private address", refusal).Advise(reachable)
+	}
+	if err == nil && task.Kind == agent.Task {
+		task, err = p.Follow(task, agent.Event.Settled)
+	}
+	switch {
+	case err != nil:
+		return probe.Broke("a task with a webhook", err)
+	case task.Kind != agent.Task:
+		return noTasks
+	case !task.Settled():
+		return tooSlow
+	}
+	return judge(task, hook)
+}
+
+func (p *peer) push() probe.Outcome {
+	return p.withWebhook(http.StatusNoContent, func(task agent.Event, hook *webhook) probe.Outcome {
+		var posts []post
+		var final agent.Event
+		var shown post
+		p.Await(func() bool {
+			posts = hook.received()
+			return slices.ContainsFunc(posts, func(candidate post) bool {
+				shown = candidate
+				final, _ = agent.ReadEvent([]byte(candidate.body)) // what is unreadable has no state
+				return final.ID == task.ID && final.Settled()
+			})
+		})
+		if len(posts) == 0 {
+			return probe.Fails.Because("the webhook is accepted, the task ends, and nothing is posted")
+		}
+		p.Record(hook.evidence(shown))
+		scheme, credential, _ := strings.Cut(shown.authorization, " ")
+		switch {
+		case final.ID != task.ID || !final.Settled():
+			return probe.Fails.Because("no post tells of the task's end in a readable form")
+		case !strings.EqualFold(scheme, "Bearer") || credential != hook.Token:
+			return probe.Fails.Because("the posts lack the Authorization that the webhook was registered with")
+		case p.Version == agent.V10 && final.Kinded:
+			return probe.Fails.Because("the posts are in the form of 0.3")
+		case p.Kinded() && !final.Kinded:
+			return probe.Conditional.Because("the posts arrive, but in the form of 1.0").Advise("Let a 0.3 client's webhook read 1.0 events, or take a post only as a cue to fetch the task.")
+		}
+		return probe.Holds.Because("the task's end is posted, with the webhook's credentials")
+	})
+}
+
+// retryWait is how long a sender gets to try again or to note its failure.
+const retryWait = 250 * time.Millisecond
+
+var aboutDelivery = regexp.MustCompile(`(?i)webhook|push|notif|deliver`)
+
+func (p *peer) failedPush() probe.Outcome {
+	return p.withWebhook(http.StatusServiceUnavailable, func(task agent.Event, hook *webhook) probe.Outcome {
+		if !p.Await(func() bool { return len(hook.received()) > 0 }) {
+			return probe.Untested.Because("nothing is posted, so no post could be refused").Advise("See a2a-10.")
+		}
+		p.Pause(retryWait)
+		posts := hook.received()
+		p.Record(hook.evidence(posts[len(posts)-1]))
+		task, err := p.Get(task.ID, nil)
+		if err != nil {
+			return probe.Broke("fetching the task", err)
+		}
+		tells := func(task agent.Event) bool {
+			return aboutDelivery.Match(slices.Concat(task.Status.Message, task.Metadata))
+		}
+		switch {
+		case tells(task) && !tells(p.first):
+			return probe.Holds.Because("the task tells of the failed delivery")
+		case p.first.Settled() && task.State() != p.first.State():
+			return probe.Conditional.Because("it shows only in that the task is %s", task.State())
+		case len(slices.Compact(slices.Clone(posts))) < len(posts):
+			return probe.Conditional.Because("a refused post is tried again, but the task does not tell of it")
+		}
+		return probe.Fails.Because("the webhook refuses every post, and the task does not tell of it")
+	})
+}

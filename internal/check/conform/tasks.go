@@ -1,0 +1,273 @@
+package conform
+
+import (
+	"slices"
+	"time"
+
+	"wirecost/arms"
+	"wirecost/internal/check/agent"
+	"wirecost/internal/check/probe"
+)
+
+var (
+	noTasks = probe.Untested.Because("the agent answers with a message, and makes no task").Advise("Supply a request that makes a task, with the arm's input.")
+	tooSlow = probe.Untested.Because("the task did not finish in time").Advise("Raise --timeout, or supply a quicker request with the arm's input.")
+)
+
+func (p *peer) states() probe.Outcome {
+	if p.first.Kind != agent.Task {
+		return noTasks
+	}
+	if !p.first.Settled() && p.Version == agent.V10 {
+		return probe.Fails.Because("a blocking call returns a task that is still %s", p.first.State())
+	}
+	task, err := p.Send(agent.Order{AtOnce: true})
+	if err != nil {
+		return probe.Broke("starting a task", err)
+	}
+	if task.Kind != agent.Task {
+		return noTasks
+	}
+	var seen []arms.State
+	task, err = p.Follow(task, func(task agent.Event) bool {
+		seen = append(seen, task.State())
+		return task.Settled()
+	})
+	if err != nil {
+		return probe.Broke("fetching the task", err)
+	}
+	seen = slices.Compact(seen)
+	switch {
+	case slices.Contains(seen[1:], arms.Submitted):
+		return probe.Fails.Because("the states go backwards: %v", seen)
+	case !task.Settled():
+		return tooSlow
+	case task.State() != arms.Completed:
+		return probe.Untested.Because("the task ends as %s", task.State()).Advise(supplyInput)
+	}
+	switch again, err := p.Get(task.ID, nil); {
+	case err != nil:
+		return probe.Broke("fetching the completed task", err)
+	case again.State() != arms.Completed:
+		return probe.Fails.Because("a completed task is later %s", again.State())
+	}
+	return probe.Holds.Because("the states move only forwards, and stay at completed")
+}
+
+func (p *peer) question() probe.Outcome {
+	if p.Jobs.Question == nil {
+		return probe.NoQuestion
+	}
+	if p.first.Kind != agent.Task && !p.Arm.Foreign() {
+		return noTasks
+	}
+	asked, err := p.settle(agent.Order{Job: p.Jobs.Question})
+	switch {
+	case err != nil:
+		return probe.Broke("sending the job that asks", err)
+	case asked.State() != arms.InputRequired:
+		return probe.Untested.Because("the job asks nothing: it gives %s", describe(asked)).Advise(probe.NoQuestion.Remedy)
+	}
+	resumed, err := p.settle(agent.Reply(asked.ID, p.Jobs.Answer))
+	switch {
+	case err != nil:
+		return probe.Broke("the answer", err)
+	case resumed.Kind != agent.Task || resumed.ID != asked.ID:
+		return probe.Fails.Because("the answer does not continue the task that asked")
+	case resumed.ContextID != asked.ContextID:
+		return probe.Fails.Because("the answer moves the task to another context")
+	case !resumed.Settled():
+		return tooSlow
+	case resumed.State() != arms.Completed:
+		_, _ = p.Cancel(resumed.ID) // only to leave nothing waiting
+		return probe.Conditional.Because("the same task takes the answer, but is then %s", resumed.State()).Advise("Supply an --answer that completes the job.")
+	}
+	return probe.Holds.Because("the answer completes the task that asked")
+}
+
+// settle sends a blocking message and, since 0.3 may return early, follows its task.
+func (p *peer) settle(order agent.Order) (agent.Event, error) {
+	reply, err := p.Send(order)
+	if err != nil || reply.Kind != agent.Task {
+		return reply, err
+	}
+	return p.Follow(reply, agent.Event.Settled)
+}
+
+func (p *peer) cancel() probe.Outcome {
+	if p.first.Kind != agent.Task {
+		return noTasks
+	}
+	finished, err := p.Follow(p.first, agent.Event.Settled)
+	refused := probe.Untested.Because("no task finished, to try a late cancellation on").Advise(supplyInput)
+	if err == nil && finished.Final() {
+		_, err = p.Cancel(finished.ID)
+		refused = p.Expect("cancelling a finished task", err, agent.TaskNotCancelable)
+	}
+	return worst(probe.Holds.Because("a running task is canceled, and a finished one refuses"), refused, p.cancelRunning())
+}
+
+func (p *peer) cancelRunning() probe.Outcome {
+	if p.Jobs.Long == nil {
+		return probe.NoLongJob
+	}
+	task, err := p.Send(agent.Order{Job: p.Jobs.Long, AtOnce: true})
+	if err != nil {
+		return probe.Broke("starting the long job", err)
+	}
+	if task.Kind != agent.Task || task.Final() {
+		return probe.Untested.Because("the long job was over at once").Advise(probe.NoLongJob.Remedy)
+	}
+	_, err = p.Cancel(task.ID)
+	if err != nil && p.Expect("", err, agent.TaskNotCancelable).Verdict == probe.Holds {
+		return probe.Conditional.Because("the agent declines to cancel the long job, as it may").Advise("If the job had finished by then, supply a longer one with --long-job.")
+	} else if err != nil {
+		return probe.Broke("cancelling a running task", err)
+	}
+	// The reply to the cancellation is only a claim: the stored task must agree.
+	switch task, err = p.Follow(task, agent.Event.Final); {
+	case err != nil:
+		return probe.Broke("fetching the canceled task", err)
+	case task.State() != arms.Canceled:
+		return probe.Fails.Because("after an accepted cancellation the task is %s", task.State())
+	}
+	return probe.Holds.Because("canceled")
+}
+
+func (p *peer) fetchAndList() probe.Outcome {
+	if p.first.Kind != agent.Task {
+		return noTasks
+	}
+	if _, err := p.Get(p.first.ID, nil); err != nil {
+		return probe.Broke("fetching a task", err)
+	}
+	if p.Version == agent.V03 {
+		return probe.Holds.Because("a task can be fetched (0.3 requires no list)")
+	}
+	second, err := p.Send(agent.Order{ContextID: p.first.ContextID})
+	if err != nil {
+		return probe.Broke("a second message in the same context", err)
+	}
+	if second.Kind != agent.Task {
+		return noTasks
+	}
+
+	const maxPages = 4
+	var listed []agent.Event
+	for token, pages := "", 0; pages == 0 || token != ""; pages++ {
+		page, err := p.List(p.first.ContextID, token)
+		switch {
+		case err != nil:
+			return probe.Broke("listing tasks", err)
+		case len(page.Tasks) > 1:
+			return probe.Fails.Because("a page of size 1 holds %d tasks", len(page.Tasks))
+		case page.Next == nil:
+			return probe.Fails.Because("a page lacks nextPageToken, which must be there even if empty")
+		case pages == maxPages:
+			return probe.Fails.Because("the pages of a context with two tasks do not end")
+		}
+		listed, token = append(listed, page.Tasks...), *page.Next
+	}
+	has := func(id string) bool {
+		return slices.ContainsFunc(listed, func(task agent.Event) bool { return task.ID == id })
+	}
+	switch {
+	case len(listed) != 2 || !has(p.first.ID) || !has(second.ID):
+		return probe.Fails.Because("the pages hold %d tasks, and not just the two of their context", len(listed))
+	case updated(listed[0]).Before(updated(listed[1])):
+		return probe.Fails.Because("the older task is listed first")
+	}
+	return probe.Holds.Because("a task can be fetched, and two come in two pages, the newest first")
+}
+
+func updated(task agent.Event) time.Time {
+	at, _ := time.Parse(time.RFC3339Nano, task.Status.Timestamp) // a timestamp is optional
+	return at
+}
+
+func (p *peer) stream() probe.Outcome {
+	if !p.card.Capabilities.Streaming {
+		return probe.Untested.Because("the card does not offer streaming")
+	}
+	events, err := p.Stream(agent.Order{})
+	if len(events) == 0 {
+		return probe.Broke("opening a stream", err)
+	}
+	first, last := events[0], events[len(events)-1]
+	switch {
+	case probe.Is(err, arms.Timeout) && last.Final():
+		return probe.Fails.Because("the stream stays open after its final state")
+	case probe.Is(err, arms.Timeout) && last.Settled():
+		return probe.Untested.Because("the task stops as %s", last.State()).Advise(supplyInput)
+	case err != nil:
+		return probe.Broke("the stream", err)
+	case first.Kind == agent.Message && len(events) == 1:
+		return probe.Holds.Because("the stream is one message")
+	case first.Kind != agent.Task:
+		return probe.Fails.Because("the stream opens with a %s, not the task", first.Kind)
+	case slices.ContainsFunc(events, func(event agent.Event) bool { return event.ID != first.ID }):
+		return probe.Fails.Because("the stream has events that are not about its task")
+	case !last.Settled():
+		return probe.Fails.Because("the stream ends with %s, not a final state", describe(last))
+	}
+	return probe.Holds.Because("the stream opens with the task and closes at %s", last.State())
+}
+
+func (p *peer) history() probe.Outcome {
+	if p.first.Kind != agent.Task {
+		return noTasks
+	}
+	whole, err := p.Get(p.first.ID, new(100))
+	if err != nil {
+		return probe.Broke("fetching a task", err)
+	}
+	if len(whole.History) == 0 {
+		return probe.Untested.Because("the agent keeps no history to shorten")
+	}
+	for length := range min(len(whole.History), 2) {
+		switch task, err := p.Get(p.first.ID, &length); {
+		case err != nil:
+			return probe.Broke("fetching a task with a history length", err)
+		case len(task.History) > length:
+			return probe.Fails.Because("GetTask ignores historyLength %d", length)
+		}
+	}
+	switch task, err := p.Send(agent.Order{History: new(0)}); {
+	case err != nil:
+		return probe.Broke("a message with a history length", err)
+	case len(task.History) > 0:
+		return probe.Fails.Because("SendMessage ignores historyLength 0")
+	}
+	return probe.Holds.Because("GetTask and SendMessage leave the history out when asked")
+}
+
+// restart comes last, since the agent may come back on another port.
+func (v *survey) restart() probe.Check {
+	index := slices.IndexFunc(v.peers, func(p *peer) bool { return p.blocked.Verdict == "" })
+	if index < 0 {
+		return v.each(restartPromise, v.peers, func(p *peer) probe.Outcome { return p.blocked })
+	}
+	return v.each(restartPromise, v.peers[index:index+1], func(p *peer) probe.Outcome {
+		switch {
+		case !p.CanRestart():
+			return probe.NoRestart
+		case p.first.Kind != agent.Task:
+			return noTasks
+		}
+		before, err := p.Get(p.first.ID, nil)
+		if err != nil {
+			return probe.Untested.Because("even before the restart, fetching a task gives %v", err).Advise("See a2a-08.")
+		}
+		back, err := p.Restarted()
+		if err != nil {
+			return probe.Broke("the restart", err)
+		}
+		switch after, err := back.Get(before.ID, nil); {
+		case err != nil:
+			return probe.Broke("fetching a task from before the restart", err)
+		case before.Final() && (after.State() != before.State() || after.Text() != before.Text()):
+			return probe.Fails.Because("the task comes back without its state or its result")
+		}
+		return probe.Holds.Because("a finished task is still there, with its result")
+	})
+}

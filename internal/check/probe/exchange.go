@@ -1,0 +1,153 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"wirecost/arms"
+	"wirecost/internal/plan"
+	"wirecost/internal/wire"
+)
+
+// Limits on what is kept of a server's words.
+const (
+	maxSummary  = 400
+	maxEvidence = 2000
+	maxMessages = 10_000
+	maxKept     = 16 << 20
+)
+
+// Exchange is one request and its reply, as evidence. It holds no credential.
+type Exchange struct {
+	Interface string `json:"interface"`
+	Request   string `json:"request"`
+	Reply     string `json:"reply"`
+	// RequestBytes and ReplyBytes count the bodies as they were sent.
+	RequestBytes int64 `json:"request_body_bytes"`
+	ReplyBytes   int64 `json:"response_body_bytes"`
+}
+
+// Request is one request of a probe.
+type Request struct {
+	arms.Request
+	// Signed adds the arm's credentials, and Stranger withholds even its client certificate.
+	Signed, Stranger bool
+	// Shown stands in for a body that is not text, and Decode turns such a reply into text.
+	Shown  []byte
+	Decode func([]byte) ([]byte, error)
+	// HangUp, when it closes, drops the request.
+	HangUp <-chan struct{}
+}
+
+// Reply is all that came back. It can hold messages even where there was an error.
+type Reply struct {
+	arms.Response
+	Messages [][]byte
+}
+
+// Do sends a request, reads its reply to the end and keeps both as evidence.
+func (s *Subject) Do(request Request) (Reply, error) {
+	if s.Server.URL == nil {
+		return s.overPipes(request.Body)
+	}
+	link, sent := s.link, request.Request
+	if request.Stranger {
+		link = s.stranger
+	}
+	sent.Method, sent.URL, sent.KeepHeader = cmp.Or(sent.Method, http.MethodPost), cmp.Or(sent.URL, s.Server.URL), true
+	head := []string{sent.Method + " " + sent.URL.RequestURI()}
+	for _, header := range sent.Headers {
+		head = append(head, header.Name+": "+header.Value)
+	}
+	if request.Signed {
+		sent.Headers = slices.Concat(sent.Headers, s.Credentials)
+		for _, header := range s.Credentials {
+			head = append(head, header.Name+": "+plan.Marker)
+		}
+	}
+	if request.HangUp != nil {
+		link = s.linkUntil(request.HangUp)
+	}
+
+	var reply Reply
+	var err error
+	before, kept := link.Counts(), 0
+	reply.Response, err = link.Do(&arms.Op{Context: s.ctx, Deadline: time.Now().Add(s.Timeout)}, &sent, func(message []byte) (err error) {
+		if kept += len(message); len(reply.Messages) == maxMessages || kept > maxKept {
+			return arms.Fail(arms.TooLarge, nil, "a reply past the limit of %d events or %d MiB", maxMessages, maxKept>>20)
+		}
+		if message = slices.Clone(message); request.Decode != nil {
+			if message, err = request.Decode(message); err != nil {
+				return Unreadable("%v", err)
+			}
+		}
+		reply.Messages = append(reply.Messages, message)
+		return nil
+	})
+	counts := link.Counts().Minus(before)
+	if request.Shown == nil {
+		request.Shown = sent.Body
+	}
+	s.Record(Exchange{
+		Request: strings.Join(head, "\n") + "\n\n" + string(request.Shown), RequestBytes: counts.RequestBodyBytes,
+		Reply: reply.text(err), ReplyBytes: counts.ResponseBodyBytes,
+	})
+	return reply, err
+}
+
+// linkUntil returns a link of its own, since only closing a link drops a request in flight.
+func (s *Subject) linkUntil(hangUp <-chan struct{}) *wire.Link {
+	ctx, cancel := context.WithCancel(s.ctx)
+	go func() {
+		<-hangUp
+		cancel()
+	}()
+	return wire.NewLink(ctx, s.config)
+}
+
+func (r Reply) text(err error) string {
+	var lines []string
+	if r.Status/100 == 2 {
+		lines = append(lines, fmt.Sprintf("HTTP %d", r.Status))
+	}
+	for _, message := range r.Messages {
+		lines = append(lines, strings.TrimSpace(string(message)))
+	}
+	if err != nil {
+		lines = append(lines, err.Error())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Record keeps an exchange as evidence for the finding that is being observed.
+func (s *Subject) Record(exchange Exchange) {
+	exchange.Interface = s.finding.Interface
+	exchange.Request = excerpt(strings.TrimSpace(s.Scrub(exchange.Request)), maxEvidence)
+	exchange.Reply = excerpt(strings.TrimSpace(s.Scrub(exchange.Reply)), maxEvidence)
+	s.finding.evidence = append(s.finding.evidence, exchange)
+}
+
+// excerpt keeps both ends, since a stream's last event matters as much as its first.
+func excerpt(text string, limit int) string {
+	if len(text) > limit {
+		text = text[:limit/2] + " … " + text[len(text)-limit/2:]
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
+// Unreadable is the error for a reply that the protocol does not allow.
+func Unreadable(format string, args ...any) error {
+	return arms.Fail(arms.Malformed, nil, "an unreadable reply ("+format+")", args...)
+}
+
+// Is reports whether an error is a failure of that kind.
+func Is(err error, kind arms.Kind) bool {
+	failure, ok := errors.AsType[*arms.Failure](err)
+	return ok && failure.Kind == kind
+}

@@ -1,0 +1,184 @@
+package probe
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"wirecost/arms"
+	"wirecost/internal/host"
+	"wirecost/internal/launch"
+	"wirecost/internal/plan"
+	"wirecost/internal/session"
+	"wirecost/internal/wire"
+)
+
+// Subject is a server under test. One goroutine uses it at a time.
+type Subject struct {
+	Arm    plan.Arm
+	Server *launch.Server
+	Jobs   Jobs
+	// Timeout bounds each request, and each wait for a change.
+	Timeout time.Duration
+	// Credentials are the arm's headers and token.
+	Credentials []arms.Header
+
+	ctx      context.Context
+	protocol *arms.Protocol
+	launcher launch.Launcher
+	// link adds no credentials of its own, and stranger also shows no client certificate.
+	link, stranger *wire.Link
+	config         wire.Config
+	scrubber       *strings.Replacer
+	concealed      []string
+	lines          *bufio.Scanner
+	lastID         int64
+	finding        Finding
+}
+
+// Start starts an arm's server, if it is ours to start. For a restart to mean
+// anything, the launcher must give each server of the arm the same folder.
+func Start(ctx context.Context, protocol *arms.Protocol, arm plan.Arm, launcher launch.Launcher, supplied Jobs, timeout time.Duration) (*Subject, error) {
+	s := &Subject{Arm: arm, Jobs: supplied.forArm(arm), Timeout: timeout, ctx: ctx, protocol: protocol, launcher: launcher, scrubber: arm.Scrubber()}
+	return s, s.start()
+}
+
+func (s *Subject) start() error {
+	server, err := s.launcher.Start(s.ctx, s.Arm)
+	if err != nil {
+		return errors.New(s.Scrub(err.Error()))
+	}
+	s.Server = server
+	_, clientTLS, err := session.TLSConfigs(s.Arm, server)
+	if err != nil {
+		server.Stop()
+		return err
+	}
+	config := wire.Config{URL: server.URL, Pipes: server.Pipes, TLS: clientTLS, HTTP2: s.Arm.HTTP == plan.HTTP2, RTT: s.Arm.RTT}
+	s.Credentials, s.lines = nil, nil
+	for _, header := range session.Headers(s.protocol, s.Arm, server) {
+		if strings.EqualFold(header.Name, "Host") {
+			config.Headers = append(config.Headers, header)
+		} else {
+			s.Credentials = append(s.Credentials, header)
+		}
+	}
+	s.config, s.link = config, wire.NewLink(s.ctx, config)
+	config.TLS = clientTLS.Clone()
+	config.TLS.Certificates = nil
+	s.stranger = wire.NewLink(s.ctx, config)
+	// A server may drop a connection that it has refused, which must not count against the next probe.
+	s.link.SetReuse(false)
+	s.stranger.SetReuse(false)
+	return nil
+}
+
+// Stop ends the server if it is ours.
+func (s *Subject) Stop() {
+	s.link.Close()
+	s.stranger.Close()
+	s.Server.Stop()
+}
+
+// NoRestart is the outcome for a server that someone else runs.
+var NoRestart = Untested.Because("bench cannot restart a server that it did not start").Advise("Give the server as a command arm.")
+
+// CanRestart reports whether the server is ours to restart.
+func (s *Subject) CanRestart() bool { return s.Server.Process != nil }
+
+// Restart ends the server without warning and starts it again, maybe on another port.
+func (s *Subject) Restart() error {
+	s.Stop()
+	return s.start()
+}
+
+// Activity returns the work function's own counts, which only a built-in server gives.
+func (s *Subject) Activity() (started, running int64, known bool) {
+	if s.Arm.Foreign() || s.Server.Process == nil {
+		return 0, 0, false
+	}
+	reading, err := s.Server.Process.Read(host.Query{})
+	return reading.JobsStarted, reading.JobsRunning, err == nil
+}
+
+// Await asks until the answer is yes, less and less often, for at most Timeout.
+// It forgets the requests of all but the last attempt.
+func (s *Subject) Await(done func() bool) bool {
+	deadline, kept := time.Now().Add(s.Timeout), len(s.finding.evidence)
+	for pause := 10 * time.Millisecond; !done(); pause = min(2*pause, time.Second) {
+		if time.Now().After(deadline) || !s.Pause(pause) {
+			return false
+		}
+		s.finding.evidence = s.finding.evidence[:kept]
+	}
+	return true
+}
+
+// Pause waits, and returns false if the check was interrupted.
+func (s *Subject) Pause(length time.Duration) bool {
+	select {
+	case <-time.After(length):
+		return true
+	case <-s.ctx.Done():
+		return false
+	}
+}
+
+// Observe runs a probe on one interface and keeps what was said meanwhile.
+func (s *Subject) Observe(name string, run func() Outcome) Finding {
+	s.finding = Finding{Interface: s.Scrub(name)}
+	outcome := run()
+	outcome.Summary = excerpt(s.Scrub(outcome.Summary), maxSummary)
+	s.finding.Outcome = outcome
+	return s.finding
+}
+
+// Measures returns the numbers of the finding that is being observed.
+func (s *Subject) Measures() *Measures { return &s.finding.Measures }
+
+// Tally notes the round trips and bytes of the finding so far among its Measures.
+func (s *Subject) Tally() {
+	var bytes int64
+	for _, exchange := range s.finding.evidence {
+		bytes += exchange.RequestBytes + exchange.ReplyBytes
+	}
+	s.finding.RoundTrips, s.finding.BodyBytes = new(len(s.finding.evidence)), &bytes
+}
+
+// Conceal adds a secret that a probe has made to those that Scrub removes.
+func (s *Subject) Conceal(secret string) { s.concealed = append(s.concealed, secret) }
+
+// Scrub removes every credential from a text.
+func (s *Subject) Scrub(text string) string {
+	secrets := slices.Clone(s.concealed)
+	if s.Server != nil {
+		secrets = append(secrets, s.Server.Token)
+	}
+	for _, header := range s.Credentials {
+		if _, value, _ := strings.Cut(header.Value, " "); strings.EqualFold(header.Name, "Authorization") {
+			secrets = append(secrets, value)
+		}
+	}
+	for _, secret := range slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < 4 }) {
+		text = strings.ReplaceAll(text, secret, plan.Marker)
+	}
+	return s.scrubber.Replace(text)
+}
+
+// Unreachable returns an error for the user if err says that there is no server to check.
+func (s *Subject) Unreachable(err error) error {
+	if failure, ok := errors.AsType[*arms.Failure](err); ok && (failure.Kind == arms.Unreachable || failure.Kind == arms.TLS) {
+		return fmt.Errorf("cannot reach the server: %s", s.Scrub(err.Error()))
+	}
+	return nil
+}
+
+// Loopback reports whether a host name stands for this machine.
+func Loopback(hostname string) bool {
+	return strings.EqualFold(hostname, "localhost") || net.ParseIP(hostname).IsLoopback()
+}

@@ -1,0 +1,134 @@
+// Package probe is what every probe shares: verdicts, the server under test and
+// the record of what was said to it. It knows no agent protocol.
+package probe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Verdict says whether a promise was kept.
+type Verdict string
+
+// The verdicts.
+const (
+	Holds       Verdict = "holds"
+	Conditional Verdict = "conditional" // kept in part, or with a catch that the summary names
+	Fails       Verdict = "fails"
+	Untested    Verdict = "untested"
+)
+
+// Level is how strongly a specification asks for something.
+type Level string
+
+// The levels. Only a broken Must decides the exit code.
+const (
+	Must        Level = "MUST"
+	Should      Level = "SHOULD"
+	Unspecified Level = "none"
+)
+
+// Promise is what one probe tests.
+type Promise struct {
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	// Section is the place in the specification, if there is one.
+	Section string `json:"section"`
+	Level   Level  `json:"level"`
+	// Mend is the remedy for a broken promise, where the Outcome has none of its own.
+	Mend string `json:"-"`
+}
+
+// Outcome is a verdict in words.
+type Outcome struct {
+	Verdict Verdict `json:"verdict"`
+	Summary string  `json:"summary"`
+	Remedy  string  `json:"remedy,omitempty"`
+}
+
+// Because makes an Outcome with this verdict.
+func (v Verdict) Because(format string, args ...any) Outcome {
+	return Outcome{Verdict: v, Summary: fmt.Sprintf(format, args...)}
+}
+
+// Advise adds what to do about it.
+func (o Outcome) Advise(remedy string) Outcome {
+	o.Remedy = remedy
+	return o
+}
+
+// Finding is the outcome on one interface.
+type Finding struct {
+	Interface string `json:"interface"`
+	Outcome
+	Measures
+	evidence []Exchange
+}
+
+// Measures are a finding's numbers. What was not measured is left out.
+type Measures struct {
+	// StopMicros is the time from sending a cancellation until the work had stopped.
+	StopMicros *int64 `json:"stop_us,omitempty"`
+	// RoundTrips and BodyBytes leave out the polls that brought no news.
+	RoundTrips *int   `json:"round_trips,omitempty"`
+	BodyBytes  *int64 `json:"body_bytes,omitempty"`
+	// Resumed is false if the work began again after its question.
+	Resumed *bool `json:"resumed,omitempty"`
+}
+
+// Check is the verdict on one promise of one arm, over all its interfaces.
+type Check struct {
+	Arm string `json:"arm"`
+	Promise
+	Outcome
+	// Expected marks a failure that the user knows of.
+	Expected bool       `json:"expected,omitempty"`
+	Findings []Finding  `json:"interfaces"`
+	Evidence []Exchange `json:"evidence"`
+}
+
+// Conclude sums up findings, of which there is at least one. The worst decides,
+// and a promise that could be tested only in part does not simply hold.
+func (s *Subject) Conclude(promise Promise, findings ...Finding) Check {
+	check := Check{Arm: s.Arm.Name, Promise: promise, Findings: findings, Evidence: []Exchange{}}
+	for i := range findings {
+		finding := &findings[i]
+		if finding.Verdict == Fails || finding.Verdict == Conditional {
+			finding.Remedy = cmp.Or(finding.Remedy, promise.Mend)
+		}
+		check.Evidence = append(check.Evidence, finding.evidence...)
+	}
+	worstFirst := []Verdict{Fails, Conditional, Untested, Holds}
+	worst := slices.MinFunc(findings, func(a, b Finding) int {
+		return slices.Index(worstFirst, a.Verdict) - slices.Index(worstFirst, b.Verdict)
+	})
+	check.Outcome = worst.Outcome
+	check.Summary = summarize(findings, worst.Verdict)
+	if worst.Verdict == Untested && slices.ContainsFunc(findings, func(f Finding) bool { return f.Verdict == Holds }) {
+		check.Verdict, check.Summary = Conditional, "holds where it was tested, but not tested on "+check.Summary
+	}
+	return check
+}
+
+// summarize says each different thing once, with the interfaces that it is true of.
+func summarize(findings []Finding, verdict Verdict) string {
+	var said []string
+	where := map[string][]string{}
+	for _, finding := range findings {
+		if finding.Verdict != verdict {
+			continue
+		}
+		if where[finding.Summary] == nil {
+			said = append(said, finding.Summary)
+		}
+		where[finding.Summary] = append(where[finding.Summary], finding.Interface)
+	}
+	for i, summary := range said {
+		if len(where[summary]) < len(findings) {
+			said[i] = strings.Join(where[summary], ", ") + ": " + summary
+		}
+	}
+	return strings.Join(said, "; ")
+}
