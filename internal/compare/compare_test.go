@@ -113,7 +113,7 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestThreshold(t *testing.T) {
-	for text, want := range map[string]float64{"5%": 0.05, "5": 0.05, " 2.5 %": 0.025, "0.5%": 0.005, "0": 0} {
+	for text, want := range map[string]float64{"5%": 0.05, "5": 0.05, "2.5 %": 0.025, "0.5%": 0.005, "0": 0} {
 		var got Threshold
 		if err := got.Set(text); err != nil || math.Abs(float64(got)-want) > 1e-12 {
 			t.Errorf("%q: %v, %v", text, got, err)

@@ -43,7 +43,8 @@ func (r *Result) page() page.Page {
 	}
 
 	p.Sections = []page.Section{{Title: "Verdicts", Charts: r.charts(), Table: r.overview(), Notes: []string{
-		"~ marks a change that is undecided. The control is a second copy of the baseline: it shows the noise and never decides.",
+		"Changes are estimates, and ~ marks one that is undecided; any that is proved better or worse is listed below. " +
+			"The control is a second copy of the baseline: it shows the noise and never decides.",
 	}}}
 	if notable := r.details(notable); len(notable.Rows) > 0 {
 		p.Sections = append(p.Sections, page.Section{Title: "What stands out", Table: notable, Notes: notes})
