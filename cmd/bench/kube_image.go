@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"wirecost/internal/kube/image"
+	"wirecost/internal/launch"
+	"wirecost/internal/page"
+	"wirecost/internal/sdkbuild"
+)
+
+func newKubeImageCommand(app *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "image [PLAN]",
+		Short: "Make the container image, without Docker",
+		Long:  "Make the container image, without Docker; it needs Go.\nAny image runs any plan, unless that has sdk arms: give such a PLAN to put their servers in.",
+		Example: `  bench kube image --tag localhost/wirecost:1 --output wirecost.tar
+  bench kube image versions.yaml --tag registry.example/wirecost:1 --arch arm64 --push`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	overrides := addOverrideFlags(command, app.protocols)
+	tag := command.Flags().String("tag", "", "the image's `NAME`")
+	output := command.Flags().String("output", "", "write a tarball to `FILE`")
+	push := command.Flags().Bool("push", false, "push to the registry in the image's name")
+	arch := command.Flags().String("arch", "amd64", "the nodes' `ARCH`: amd64 or arm64")
+	_ = command.MarkFlagRequired("tag") // fails only for a flag that is not above
+	command.MarkFlagsOneRequired("output", "push")
+
+	command.RunE = func(command *cobra.Command, args []string) error {
+		made, err := image.New(*tag, *arch)
+		if err != nil {
+			return err
+		}
+		p, err := app.loadPlan(args, overrides)
+		if err != nil {
+			return err
+		}
+		ctx, target := command.Context(), sdkbuild.Target{OS: "linux", Arch: *arch}
+		announce := func(what string) { fmt.Fprintln(app.stderr, "building", page.Printable(what)) }
+		announce("bench for linux/" + *arch)
+		bench, err := sdkbuild.Bench(ctx, target)
+		if err != nil {
+			return err
+		}
+		servers, err := launch.Build(ctx, app.protocols, p.Arms, target, announce)
+		if err == nil {
+			err = made.Fill(bench, p.Arms, servers)
+		}
+		if err == nil && *output != "" {
+			err = made.Save(*output)
+		}
+		if err == nil && *push {
+			err = made.Push(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		size, err := made.Size()
+		fmt.Fprintf(app.stdout, "%s, %s compressed\n", *tag, humanize.Bytes(uint64(size)))
+		return err
+	}
+	return command
+}

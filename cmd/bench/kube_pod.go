@@ -1,0 +1,37 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"wirecost/internal/kube"
+	"wirecost/internal/kube/pod"
+	"wirecost/internal/report"
+)
+
+// newKubePodCommands returns what runs inside the pods, whose image has no shell.
+func newKubePodCommands(app *app) []*cobra.Command {
+	agent := &cobra.Command{Use: "agent", Hidden: true, Args: cobra.NoArgs}
+	agent.RunE = func(command *cobra.Command, _ []string) error { return pod.Agent(command.Context(), app.protocols) }
+
+	drive := &cobra.Command{Use: "drive", Hidden: true, Args: cobra.NoArgs}
+	format := addFormatFlag(drive, report.Formats...)
+	drive.RunE = func(command *cobra.Command, _ []string) error {
+		reports, err := pod.Drive(command.Context(), app.protocols, app.stderr)
+		if !reports {
+			return err
+		}
+		results := kube.Collector{Dir: pod.ScratchDir + "/run"}
+		if err := pod.Tail(command.Context(), &results, 0, false); err != nil {
+			return err
+		}
+		return app.concludeKube(results.Folder, *format, results.End.Err())
+	}
+
+	tail := &cobra.Command{Use: "tail", Hidden: true, Args: cobra.NoArgs}
+	offset := tail.Flags().Int64("offset", 0, "the first byte of the journal to print")
+	follow := tail.Flags().Bool("follow", false, "go on until the run ends")
+	tail.RunE = func(command *cobra.Command, _ []string) error {
+		return pod.Tail(command.Context(), app.stdout, *offset, *follow)
+	}
+	return []*cobra.Command{agent, drive, tail}
+}

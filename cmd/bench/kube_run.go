@@ -1,0 +1,80 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wirecost/internal/kube"
+	"wirecost/internal/page"
+	"wirecost/internal/plan"
+	"wirecost/internal/report"
+	"wirecost/internal/store"
+)
+
+func newKubeRunCommand(app *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "run [PLAN]",
+		Short: "Deploy a plan, measure it in the cluster, bring the run home and clean up",
+		Example: `  bench kube run --image localhost/wirecost:1 --out results/cluster
+  bench kube run --image localhost/wirecost:1 --drivers 2 --rate 2000 --mode blocking
+  bench kube run study --image localhost/wirecost:1 --namespace lab --detach`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	overrides := addOverrideFlags(command, app.protocols)
+	format := addFormatFlag(command, report.Formats...)
+	cluster, options := addClusterFlags(command, app), addPodFlags(command)
+	out := command.Flags().String("out", "", "the `DIR` for the run (default results/<UTC time>-<plan name>)")
+	resume := command.Flags().String("resume", "", "finish the run in `DIR`, with the same flags for its pods as then")
+	detach := command.Flags().Bool("detach", false, "print the run's name once it has started, and leave it for bench kube fetch")
+	patience := command.Flags().Duration("patience", 3*time.Second, "the `TIME` that a pod may wait for a node")
+	command.MarkFlagsMutuallyExclusive("out", "resume")
+	command.MarkFlagsMutuallyExclusive("out", "detach")
+
+	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		var p *plan.Plan
+		if *resume == "" || len(args) > 0 || !reflect.ValueOf(*overrides).IsZero() {
+			if p, err = app.loadPlan(args, overrides); err != nil {
+				return err
+			}
+		}
+		dir := *resume
+		var folder *store.Run
+		if dir == "" {
+			dir = cmp.Or(*out, store.DefaultDir(p.Name, time.Now()))
+			err = store.CheckFree(dir)
+		} else if folder, err = store.Open(dir); err == nil {
+			p, err = kube.Resume(folder, p, options)
+		}
+		if err != nil {
+			return err
+		}
+		options.Command = repeatCommand()
+		deployed, err := cluster.Deploy(command.Context(), app.protocols, p, *options, *patience)
+		if err != nil {
+			return err
+		}
+		fetch := kubeHint("fetch", deployed, "--out", dir)
+		fmt.Fprintln(app.stderr, "the run goes on without this terminal; to collect it later:", page.Printable(fetch))
+		if *detach {
+			fmt.Fprintln(app.stdout, deployed.Name())
+			return nil
+		}
+
+		outcome := deployed.Attend(command.Context(), p, dir)
+		if !outcome.Safe {
+			return app.concludeKube(outcome.Folder, *format, withRemedy(outcome.Stopped, "The run is still in the cluster. To collect it: "+fetch))
+		}
+		if outcome.Folder != nil {
+			outcome.Stopped = withRemedy(outcome.Stopped, "The finished part is stored. For the rest, repeat the command with --resume "+shellWord(dir)+" in place of --out")
+		}
+		unclean := cluster.Clean(context.WithoutCancel(command.Context()), deployed.Name())
+		return app.concludeKube(outcome.Folder, *format, errors.Join(outcome.Stopped, unclean))
+	}
+	return command
+}

@@ -1,0 +1,123 @@
+package kube
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"wirecost/internal/kube/pod"
+	"wirecost/internal/run"
+	"wirecost/internal/store"
+)
+
+// Collector is written a journal, in pieces of any size, and makes a run folder of it.
+type Collector struct {
+	// Dir is free, or holds a part of the same run.
+	Dir string
+	// Folder is nil until the first block comes, and End until the last line.
+	Folder *store.Run
+	End    *pod.End
+
+	progress func(run.Step)
+
+	mu sync.Mutex
+	// offset counts the bytes of the whole lines that were taken.
+	offset int64
+	line   []byte
+	err    error
+	// What only the cluster's API tells: it goes into the header once there is one.
+	warnings []string
+	nodes    map[string][]string
+}
+
+// rewind forgets a line that was cut off, and returns where to go on.
+func (c *Collector) rewind() int64 {
+	c.line = nil
+	return c.offset
+}
+
+func (c *Collector) Write(data []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for piece := range bytes.Lines(data) {
+		if c.line = append(c.line, piece...); c.err != nil || !bytes.HasSuffix(piece, []byte("\n")) {
+			break
+		}
+		if c.err = c.take(c.line); c.err == nil {
+			c.offset, c.line = c.offset+int64(len(c.line)), c.line[:0]
+		}
+	}
+	return len(data), c.err
+}
+
+func (c *Collector) take(line []byte) error {
+	var entry pod.Entry
+	if err := json.Unmarshal(line, &entry); err != nil {
+		return fmt.Errorf("cannot read the driver's results; was its image made by this bench? %w", err)
+	}
+	switch {
+	case entry.Header != nil:
+		return c.takeHeader(*entry.Header)
+	case entry.Step != nil && c.progress != nil:
+		c.progress(*entry.Step)
+	case entry.End != nil:
+		c.End = entry.End
+	case entry.Zipped != nil && c.Folder == nil:
+		return errors.New("the driver sent a block before the run's header")
+	case entry.Zipped != nil:
+		block, err := entry.Block()
+		if err != nil || c.Folder.Has(block.Key) {
+			return err
+		}
+		return c.Folder.Add(block)
+	}
+	return nil
+}
+
+func (c *Collector) takeHeader(header store.Header) (err error) {
+	if header.Cluster == nil {
+		return errors.New("the driver sent a header that names no cluster")
+	}
+	if c.Folder == nil {
+		if before, unopened := store.Open(c.Dir); unopened == nil && before.Header.Cluster != nil && before.Header.Started.Equal(header.Started) {
+			c.Folder = before
+		} else if c.Folder, err = store.Create(c.Dir, header); err != nil {
+			c.Folder = nil
+			return err
+		}
+	}
+	cluster := c.Folder.Header.Cluster
+	cluster.DriverNodes = pod.Union(cluster.DriverNodes, header.Cluster.DriverNodes...)
+	for arm, nodes := range header.Cluster.ServerNodes {
+		c.addNodes(arm, nodes...)
+	}
+	return c.saveNotes()
+}
+
+func (c *Collector) addNodes(arm string, nodes ...string) {
+	if c.nodes == nil {
+		c.nodes = map[string][]string{}
+	}
+	c.nodes[arm] = pod.Union(c.nodes[arm], nodes...)
+}
+
+// saveNotes puts the nodes and the warnings that were seen into the header.
+func (c *Collector) saveNotes() error {
+	if c.Folder == nil {
+		return nil
+	}
+	header := &c.Folder.Header
+	for arm, nodes := range header.Cluster.ServerNodes {
+		c.addNodes(arm, nodes...)
+	}
+	header.Cluster.ServerNodes = c.nodes
+	for _, warning := range c.warnings {
+		if !slices.Contains(header.Warnings, warning) {
+			header.Warnings = append(header.Warnings, warning)
+		}
+	}
+	return c.Folder.SaveHeader()
+}

@@ -1,0 +1,164 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"wirecost/arms"
+	"wirecost/internal/clock"
+	"wirecost/internal/kube/manifest"
+	"wirecost/internal/kube/pod"
+	"wirecost/internal/plan"
+)
+
+const (
+	lookInterval = time.Second
+	// startTime bounds a start that shows no fault, such as a slow pull.
+	startTime = 10 * time.Minute
+)
+
+// Run is a run on a cluster.
+type Run struct {
+	*Cluster
+	spec pod.Spec
+}
+
+// Name is what fetch and clean know the run by.
+func (r *Run) Name() string { return r.spec.Name }
+
+// Deploy starts a run and returns once its drivers are up. A pod may wait for a
+// node as long as patience. If Deploy fails, it leaves nothing behind.
+func (c *Cluster) Deploy(ctx context.Context, protocols arms.Set, p *plan.Plan, options manifest.Options, patience time.Duration) (*Run, error) {
+	options.Name += "-" + strings.ToLower(rand.Text()[:6])
+	options.Token, options.Keep = rand.Text(), true
+	// A bad plan is refused whether or not there is a cluster.
+	_, err := manifest.Build(protocols, p, options)
+	if err != nil {
+		return nil, err
+	}
+	if options.ClusterVersion, err = c.version(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.checkPermissions(ctx); err != nil {
+		return nil, err
+	}
+	set, err := manifest.Build(protocols, p, options)
+	if err != nil {
+		return nil, err
+	}
+
+	r := &Run{c, options.Spec}
+	r.spec.Plan = p.Redacted()
+	fmt.Fprintf(c.Log, "deploying %s on Kubernetes %s\n", r.Name(), options.ClusterVersion)
+	pods := 0
+	for _, stage := range set.Stages {
+		pods += stage.Pods
+		if err = r.create(ctx, stage); err == nil {
+			err = r.awaitPods(ctx, pods, patience)
+		}
+		if err != nil {
+			return nil, errors.Join(scrub(p, err), c.Clean(context.WithoutCancel(ctx), r.Name()))
+		}
+	}
+	return r, nil
+}
+
+// scrub keeps the plan's secrets out of what a pod has printed.
+func scrub(p *plan.Plan, err error) error {
+	if err == nil {
+		return nil
+	}
+	text := err.Error()
+	for _, arm := range p.Arms {
+		text = arm.Scrubber().Replace(text)
+	}
+	if text == err.Error() {
+		return err
+	}
+	return errors.New(text)
+}
+
+func (r *Run) create(ctx context.Context, stage manifest.Stage) error {
+	if len(stage.Objects) == 0 {
+		return nil
+	}
+	objects, err := manifest.YAML(stage)
+	if err != nil {
+		return err
+	}
+	// Unlike apply, create cannot change an object that is someone else's.
+	if _, err := r.kubectl(ctx, objects, "create", "--filename=-"); err != nil {
+		return fmt.Errorf("cannot create the run's objects: %w", err)
+	}
+	return nil
+}
+
+func (r *Run) pods(ctx context.Context) ([]podState, error) {
+	return list[podState](ctx, r.Cluster, "pods", selecting(r.Name()))
+}
+
+// describe names a pod as the user knows it.
+func (r *Run) describe(p podState) string {
+	if arm, found := r.armOf(p); found {
+		return fmt.Sprintf("arm %s: the pod %s", arm.Name, p.Metadata.Name)
+	}
+	return "the driver's pod " + p.Metadata.Name
+}
+
+func (r *Run) armOf(p podState) (plan.Arm, bool) {
+	for i, arm := range r.spec.Plan.Arms {
+		if p.Metadata.Labels[manifest.ServiceLabel] == r.spec.Service(i) {
+			return arm, true
+		}
+	}
+	return plan.Arm{}, false
+}
+
+// awaitPods waits until count pods are up, or one of them shows a fault.
+func (r *Run) awaitPods(ctx context.Context, count int, patience time.Duration) error {
+	waits := overdue{}
+	for {
+		pods, err := r.pods(ctx)
+		if err != nil {
+			return err
+		}
+		up := 0
+		for _, p := range pods {
+			main, fault := p.main(), p.fault()
+			if homeless := p.unschedulable(); homeless != nil && waits.after(patience, "node for "+p.Metadata.Name) {
+				fault = homeless
+			}
+			switch {
+			case p.role() == manifest.DriverRole && (main.State.Running != nil || main.State.Terminated != nil && !p.leads()):
+				up++ // from here on, the leader says what goes wrong
+				continue
+			case main.Ready:
+				up++
+			case main.State.Running != nil && waits.after(max(r.spec.Plan.Timeout, 30*time.Second), "port of "+p.Metadata.Name):
+				fault = cmp.Or(fault, fmt.Errorf("runs, but does not listen; an image must take port %d, which {{port}} stands for, on all its addresses", pod.ServerPort))
+			}
+			if fault != nil {
+				return fmt.Errorf("%s %w", r.describe(p), fault)
+			}
+		}
+		if up >= count {
+			return nil
+		}
+		if len(pods) < count {
+			if err := r.refused(ctx, r.Name()); err != nil {
+				return err
+			}
+		}
+		if waits.after(startTime, "start") {
+			return fmt.Errorf("only %d of %d pods were ready after %v; kubectl get events may say why", up, count, startTime)
+		}
+		if err := clock.Pause(ctx, lookInterval/2); err != nil {
+			return err
+		}
+	}
+}

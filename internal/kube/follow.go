@@ -1,0 +1,188 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"wirecost/internal/clock"
+	"wirecost/internal/kube/manifest"
+	"wirecost/internal/kube/pod"
+	"wirecost/internal/page"
+	"wirecost/internal/plan"
+	"wirecost/internal/progress"
+	"wirecost/internal/run"
+	"wirecost/internal/store"
+)
+
+// outageTime is how long the cluster may be out of reach before bench lets go of a run.
+const outageTime = 30 * time.Second
+
+// Outcome is what came of following a run.
+type Outcome struct {
+	// Folder is nil if nothing was measured.
+	Folder *store.Run
+	// Stopped says why the run ended early, or why it was left.
+	Stopped error
+	// Safe says that the cluster holds no result that the folder lacks.
+	Safe bool
+}
+
+type follower struct {
+	*Run
+	Collector
+	// plan is the run's, with its secrets if they are known.
+	plan *plan.Plan
+	// strict makes a server that dies the end of the run, as on one machine.
+	strict bool
+	meter  *progress.Meter
+
+	leader   string
+	lost     bool
+	seen     map[string]podState
+	reported map[string]bool
+}
+
+// Attend follows a run that was just deployed from this plan, and stores each block in dir as it is finished.
+func (r *Run) Attend(ctx context.Context, p *plan.Plan, dir string) Outcome {
+	return (&follower{Run: r, Collector: Collector{Dir: dir}, plan: p, strict: true}).follow(ctx)
+}
+
+// Fetch stores what a run has measured, and follows it to its end. An empty dir is the default one.
+func (r *Run) Fetch(ctx context.Context, dir string) Outcome {
+	dir = cmp.Or(dir, store.DefaultDir(r.spec.Plan.Name, time.Now()))
+	return (&follower{Run: r, Collector: Collector{Dir: dir}, plan: &r.spec.Plan}).follow(ctx)
+}
+
+func (f *follower) follow(ctx context.Context) Outcome {
+	f.seen, f.reported, f.meter = map[string]podState{}, map[string]bool{}, progress.New(f.Log)
+	defer f.meter.Close()
+	f.progress = func(step run.Step) { pod.Show(f.meter, step) }
+
+	stopped := f.watch(ctx)
+	safe := f.End != nil || f.lost
+	if !safe && f.err == nil && f.leader != "" {
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), outageTime)
+		defer cancel()
+		safe = f.copyJournal(last, f.leader, false) == nil
+	}
+	if f.End != nil && f.End.Err() == nil {
+		stopped = nil
+	} else if f.End != nil {
+		stopped = cmp.Or(stopped, f.End.Err())
+	}
+	unsaved := cmp.Or(f.err, f.saveNotes())
+	return Outcome{Folder: f.Folder, Stopped: cmp.Or(unsaved, stopped), Safe: safe && unsaved == nil}
+}
+
+// watch looks at the pods while the journal is copied, until either says that the run is over.
+func (f *follower) watch(ctx context.Context) error {
+	copying, stopCopying := context.WithCancel(ctx)
+	var copied chan error
+	defer func() {
+		if stopCopying(); copied != nil {
+			<-copied
+		}
+	}()
+	for answered := time.Now(); ; {
+		pods, err := f.pods(ctx)
+		if err == nil {
+			if answered, err = time.Now(), f.inspect(pods); err != nil {
+				return err
+			}
+		} else if time.Since(answered) > outageTime {
+			return fmt.Errorf("the cluster no longer answers: %w", err)
+		}
+		if copied == nil && f.leader != "" {
+			copied = make(chan error, 1)
+			go func(leader string, done chan<- error) { done <- f.copyToEnd(copying, leader) }(f.leader, copied)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case err := <-copied:
+			copied = nil
+			// The last look may know the cause behind the driver's own account.
+			if pods, unseen := f.pods(ctx); unseen == nil {
+				return cmp.Or(f.inspect(pods), err)
+			}
+			return err
+		case <-time.After(lookInterval):
+		}
+	}
+}
+
+func (f *follower) copyJournal(ctx context.Context, leader string, follow bool) error {
+	return f.stream(ctx, nil, &f.Collector, "exec", leader, "--container="+manifest.DriverRole, "--",
+		pod.Program, "kube", "tail", fmt.Sprint("--offset=", f.rewind()), fmt.Sprint("--follow=", follow))
+}
+
+// copyToEnd takes up a broken stream where it stopped.
+func (f *follower) copyToEnd(ctx context.Context, leader string) error {
+	const tries = 8
+	for failures := 1; ; failures++ {
+		began, before := time.Now(), f.offset
+		err := f.copyJournal(ctx, leader, true)
+		if f.End != nil || f.err != nil {
+			return f.err
+		}
+		if f.offset > before || time.Since(began) > outageTime {
+			failures = 0
+		}
+		if failures == tries {
+			return fmt.Errorf("cannot read the driver's results: %w", cmp.Or(err, errors.New("they end early")))
+		}
+		if err := clock.Pause(ctx, time.Duration(failures)*lookInterval); err != nil {
+			return err
+		}
+	}
+}
+
+// inspect notes what has happened to the pods, and returns what ends the run.
+func (f *follower) inspect(pods []podState) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	pods = slices.DeleteFunc(pods, podState.leaving)
+	for name, p := range f.seen {
+		if p.role() == manifest.ServerRole && !slices.ContainsFunc(pods, func(now podState) bool { return now.Metadata.Name == name }) {
+			f.warn(p, "was deleted during the run; the operations that it missed are counted as failures")
+		}
+	}
+	var fatal error
+	for _, p := range pods {
+		f.seen[p.Metadata.Name] = p
+		// An agent names its own node, and only once it serves.
+		if arm, found := f.armOf(p); found && arm.Image != "" && p.Spec.NodeName != "" {
+			f.addNodes(arm.Name, p.Spec.NodeName)
+		}
+		fault := scrub(f.plan, p.fault())
+		switch {
+		case p.leads() && p.main().State.Running != nil:
+			f.leader = p.Metadata.Name
+		case p.leads() && p.Status.Phase == "Succeeded":
+			f.lost, fatal = true, fmt.Errorf("the run was rendered without --keep, so its report is only in kubectl logs %s", p.Metadata.Name)
+		case fault != nil && (p.leads() || f.strict && p.role() == manifest.ServerRole):
+			f.lost, fatal = f.lost || p.leads(), fmt.Errorf("%s %w", f.describe(p), fault)
+		case fault != nil && f.End == nil:
+			f.warn(p, fault.Error())
+		case p.unschedulable() != nil:
+			f.warn(p, "had to wait for a node")
+		}
+	}
+	if !slices.ContainsFunc(pods, podState.leads) {
+		f.lost, fatal = true, errors.New("the driver's pod was deleted")
+	}
+	return fatal
+}
+
+// warn speaks once of each pod.
+func (f *follower) warn(p podState, what string) {
+	if !f.reported[p.Metadata.Name] {
+		f.reported[p.Metadata.Name] = true
+		f.warnings = append(f.warnings, f.describe(p)+" "+what)
+		fmt.Fprintln(f.Log, "warning:", page.Printable(f.describe(p)+" "+what))
+	}
+}

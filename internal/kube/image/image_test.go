@@ -1,0 +1,82 @@
+package image
+
+import (
+	"archive/tar"
+	"errors"
+	"io"
+	"log"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-containerregistry/pkg/registry"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"wirecost/internal/launch"
+	"wirecost/internal/plan"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func filesOf(t *testing.T, image v1.Image) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	for archive := tar.NewReader(mutate.Extract(image)); ; {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return files
+		}
+		must(t, err)
+		content, err := io.ReadAll(archive)
+		must(t, err)
+		if header.Typeflag == tar.TypeReg {
+			files[header.Name] = string(content)
+		}
+	}
+}
+
+func TestSavedAndPushed(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("DOCKER_CONFIG", dir)
+	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
+	defer server.Close()
+	bench, old, file := filepath.Join(dir, "bench"), filepath.Join(dir, "old"), filepath.Join(dir, "image.tar")
+	must(t, errors.Join(os.WriteFile(bench, []byte("the harness"), 0o600), os.WriteFile(old, []byte("an old server"), 0o600)))
+
+	made, err := New(strings.TrimPrefix(server.URL, "http://")+"/wirecost:1", "arm64")
+	must(t, err)
+	all := []plan.Arm{{Name: "http", Protocol: "http"}, {Name: "old", Protocol: "mcp", SDK: "latest"}}
+	must(t, made.Fill(bench, all, map[string]launch.Binary{"old": {Path: old, SDKVersion: "v1.8.0"}}))
+	must(t, errors.Join(made.Save(file), made.Push(t.Context())))
+
+	saved, err := tarball.ImageFromPath(file, &made.tag)
+	must(t, err)
+	pushed, err := remote.Image(made.tag)
+	must(t, err)
+	want := map[string]string{
+		"bench":              "the harness",
+		"servers/mcp-1":      "an old server",
+		"servers/index.json": `{"mcp@latest":{"Path":"/servers/mcp-1","SDKVersion":"v1.8.0"}}`,
+	}
+	for _, image := range []v1.Image{saved, pushed} {
+		if diff := cmp.Diff(want, filesOf(t, image)); diff != "" {
+			t.Error(diff)
+		}
+		config, err := image.ConfigFile()
+		must(t, err)
+		if config.OS != "linux" || config.Architecture != "arm64" || config.Config.User != "65532:65532" {
+			t.Errorf("the configuration is %+v", config)
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package manifest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"wirecost/internal/kube/pod"
+	"wirecost/internal/plan"
+)
+
+// User is the id under which every pod runs.
+const User = 65532
+
+const (
+	hostKey = "kubernetes.io/hostname"
+	osKey   = "kubernetes.io/os"
+)
+
+// server returns an arm's Deployment, the Service for its load and the one that lists its pods.
+func (b *builder) server(index int, arm plan.Arm) []Object {
+	name := b.Service(index)
+	own := b.labels(RoleLabel, ServerRole, ServiceLabel, name)
+	spec := b.pod(ServerRole, b.Server)
+	spec.Affinity = b.affinity(ServerRole, true)
+	if main := &spec.Containers[0]; arm.Image == "" {
+		main.Command = []text{pod.Program, "kube", "agent"}
+	} else {
+		main.Image, main.Readiness.TCP.Port, main.Security.ReadOnlyRoot = text(arm.Image), pod.ServerPort, false
+		main.Command, main.Env = b.foreignCommand(index, arm)
+	}
+	deployment := b.object("apps/v1", "Deployment", name)
+	deployment.Spec = deploymentSpec{b.Replicas, selector{own}, template{metadata{Labels: own}, spec}}
+
+	service, agents := b.object("v1", "Service", name), b.object("v1", "Service", b.Agents(index))
+	service.Spec = serviceSpec{Selector: own, Ports: []servicePort{{pod.ServerPort}}}
+	agents.Spec = serviceSpec{ClusterIP: "None", Selector: own, Ports: []servicePort{{pod.ControlPort}}}
+	return []Object{service, agents, deployment}
+}
+
+// foreignCommand passes the environment, and any argument with a secret, through the Secret.
+func (b *builder) foreignCommand(index int, arm plan.Arm) (command []text, env []variable) {
+	fill := strings.NewReplacer("{{port}}", strconv.Itoa(pod.ServerPort)).Replace
+	hide := func(name, value string) {
+		key := fmt.Sprintf("arm%d-env%d", index, len(env))
+		b.secrets[key] = encode([]byte(fill(value)))
+		env = append(env, variable{text(name), variableSource{Secret: &secretKey{b.Name, key}}})
+	}
+	for _, name := range slices.Sorted(maps.Keys(arm.Env)) {
+		hide(name, arm.Env[name])
+	}
+	for i, argument := range arm.Command {
+		if argument == b.Plan.Arms[index].Command[i] {
+			// Kubernetes would expand $(NAME).
+			command = append(command, text(strings.ReplaceAll(fill(argument), "$", "$$")))
+		} else {
+			name := fmt.Sprintf("WIRECOST_ARGUMENT_%d", i)
+			hide(name, argument)
+			command = append(command, text("$("+name+")"))
+		}
+	}
+	return command, env
+}
+
+func (b *builder) drivers(withServers bool) []Object {
+	own := b.labels(RoleLabel, DriverRole)
+	spec := b.pod(DriverRole, b.Driver)
+	spec.Affinity = b.affinity(DriverRole, withServers)
+	spec.RestartPolicy, spec.Subdomain = "Never", b.Job()
+	main := &spec.Containers[0]
+	main.Command = []text{pod.Program, "kube", "drive"}
+	main.Env = append(main.Env, variable{pod.IPVariable, variableSource{Field: &fieldSource{"status.podIP"}}})
+	spec.Volumes = append(spec.Volumes, volume{Name: "spec", ConfigMap: &reference{text(b.Name)}})
+	main.Mounts = append(main.Mounts, mount{"spec", pod.SpecDir})
+	if len(b.secrets) > 0 {
+		spec.Volumes = append(spec.Volumes, volume{Name: "secret", Secret: &secretVolume{b.Name}})
+		main.Mounts = append(main.Mounts, mount{"secret", pod.SecretDir})
+	}
+
+	service, job := b.object("v1", "Service", b.Job()), b.object("batch/v1", "Job", b.Job())
+	service.Spec = serviceSpec{ClusterIP: "None", PublishNotReady: true, Selector: own, Ports: []servicePort{{pod.ControlPort}}}
+	// The limit is per index, so that one failed driver does not take the leader's results with it.
+	job.Spec = jobSpec{
+		CompletionMode: "Indexed", Completions: b.Drivers, Parallelism: b.Drivers, BackoffLimitPerIndex: 0,
+		Template: template{metadata{Labels: own, Annotations: labels{"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}}, spec},
+	}
+	return []Object{service, job}
+}
+
+// pod is what servers and drivers share: the restricted Pod Security level, and limits that equal the requests.
+func (b *builder) pod(role string, size Size) podSpec {
+	spec := podSpec{
+		GraceSeconds: 3,
+		NodeSelector: map[string]text{osKey: "linux"},
+		Security:     podSecurity{NonRoot: true, User: User, Group: User, Seccomp: seccomp{"RuntimeDefault"}},
+		Volumes:      []volume{{Name: "scratch", EmptyDir: &struct{}{}}},
+		Containers: []container{{
+			Name:  role,
+			Image: text(b.Image),
+			Env: []variable{
+				{pod.TokenVariable, variableSource{Secret: &secretKey{b.tokenSecret(), "token"}}},
+				{pod.NodeVariable, variableSource{Field: &fieldSource{"spec.nodeName"}}},
+			},
+			// An overloaded server must stay in its Service: its slowness is the result.
+			Readiness:     probe{TCP: servicePort{pod.ControlPort}, PeriodSeconds: 2, Failures: 30},
+			Resources:     resources{size, size},
+			Security:      containerSecurity{ReadOnlyRoot: true, Capabilities: capabilities{Drop: []string{"ALL"}}},
+			MessagePolicy: "FallbackToLogsOnError",
+			Mounts:        []mount{{"scratch", pod.ScratchDir}},
+		}},
+	}
+	for key, value := range b.NodeSelector {
+		spec.NodeSelector[key] = text(value)
+	}
+	if b.PullSecret != "" {
+		spec.PullSecrets = []reference{{text(b.PullSecret)}}
+	}
+	return spec
+}
+
+// affinity places the pods of a role. Those of the second stage ask for a pod
+// of the first anywhere in the cluster, which keeps the order even when all
+// objects are applied at once.
+func (b *builder) affinity(role string, withOthers bool) affinity {
+	of := func(key, role string) term { return term{key, selector{b.labels(RoleLabel, role)}} }
+	if b.Placement == Together {
+		return affinity{Near: &rules{Required: []term{{hostKey, selector{b.labels()}}}}}
+	}
+	if role == ServerRole && b.Placement == Apart {
+		return affinity{Near: &rules{Required: []term{of(hostKey, ServerRole)}}}
+	}
+	placed := affinity{Away: &rules{Preferred: []weightedTerm{{100, of(hostKey, role)}}}}
+	first := map[Placement]string{Apart: ServerRole, Spread: DriverRole}[b.Placement]
+	if role != first && withOthers {
+		placed.Near, placed.Away.Required = &rules{Required: []term{of(osKey, first)}}, []term{of(hostKey, first)}
+	}
+	return placed
+}

@@ -1,0 +1,129 @@
+package pod
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+
+	"wirecost/arms"
+	"wirecost/internal/clock"
+	"wirecost/internal/host"
+	"wirecost/internal/launch"
+	"wirecost/internal/plan"
+)
+
+// OutOfMemory begins the last words of an agent whose server passed the pod's memory limit.
+const OutOfMemory = "out of memory"
+
+// order asks an agent for a fresh server. All replicas of an arm get the same one.
+type order struct {
+	Arm         plan.Arm
+	ServerKey   string
+	Token       string
+	Credentials *host.Credentials
+}
+
+type started struct{ Node, Go, SDKVersion string }
+
+type agent struct {
+	protocols arms.Set
+	listen    string
+	binaries  map[string]launch.Binary
+
+	mu     sync.Mutex
+	server *launch.Server
+}
+
+// Agent is the first process of a server's pod. It starts a fresh server when
+// told, and says what that has used. If the server dies, so does the agent,
+// which puts the cause in the pod's status.
+func Agent(ctx context.Context, protocols arms.Set) error {
+	token, err := controlToken()
+	if err != nil {
+		return err
+	}
+	a := &agent{protocols: protocols, listen: fmt.Sprintf(":%d", ServerPort)}
+	if err := readJSON(ServersFile, &a.binaries); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	closePort, err := a.control(token).listen()
+	if err != nil {
+		return err
+	}
+	defer closePort()
+	defer a.stop()
+	for err == nil && clock.Pause(ctx, 500*time.Millisecond) == nil {
+		err = a.health()
+	}
+	return err
+}
+
+func (a *agent) control(token string) *control {
+	c := newControl(token)
+	handle(c, "start", a.start)
+	handle(c, "read", a.read)
+	return c
+}
+
+func (a *agent) start(ctx context.Context, o order) (started, error) {
+	if o.Arm.Foreign() || a.protocols.Find(o.Arm.Protocol) == nil {
+		return started{}, errors.New("the image has no such built-in server")
+	}
+	binary, built := a.binaries[o.ServerKey]
+	if o.ServerKey != "" && !built {
+		return started{}, errors.New("the image lacks the servers of this plan's sdk arms: make it with bench kube image PLAN")
+	}
+	a.stop()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	local := launch.Local{
+		Protocols: a.protocols, Binaries: map[string]launch.Binary{o.Arm.Name: binary},
+		Listen: a.listen, Token: o.Token, Credentials: o.Credentials,
+	}
+	server, err := local.Start(ctx, o.Arm)
+	if err != nil {
+		return started{}, explainDeath(err)
+	}
+	a.server = server
+	return started{os.Getenv(NodeVariable), server.Go, server.SDKVersion}, nil
+}
+
+func (a *agent) read(_ context.Context, query host.Query) (host.Reading, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.server == nil {
+		return host.Reading{}, errors.New("this pod has no server yet")
+	}
+	reading, err := a.server.Process.Read(query)
+	reading.Throttled = ownCgroup.throttled()
+	return reading, err
+}
+
+func (a *agent) health() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.server == nil {
+		return nil
+	}
+	return explainDeath(a.server.Err())
+}
+
+func explainDeath(err error) error {
+	if err != nil && ownCgroup.killedForMemory() {
+		return fmt.Errorf("%s (raise --memory): %w", OutOfMemory, err)
+	}
+	return err
+}
+
+func (a *agent) stop() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.server != nil {
+		a.server.Stop()
+		a.server = nil
+	}
+}

@@ -1,0 +1,62 @@
+package pod
+
+import (
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// cgroup is the container's own control group, of version 1 or 2.
+type cgroup struct{ fs.FS }
+
+var ownCgroup = cgroup{os.DirFS("/sys/fs/cgroup")}
+
+// throttled is the time for which the CPU limit has held the container back.
+func (c cgroup) throttled() time.Duration {
+	return time.Duration(c.counter("cpu.stat", "throttled_usec"))*time.Microsecond + time.Duration(c.counter("cpu/cpu.stat", "throttled_time"))
+}
+
+// killedForMemory reports whether the memory limit has ended one of the container's processes.
+func (c cgroup) killedForMemory() bool {
+	return c.counter("memory.events", "oom_kill")+c.counter("memory/memory.oom_control", "oom_kill") > 0
+}
+
+// counter is zero for a file that belongs to the other version.
+func (c cgroup) counter(file, name string) int64 {
+	data, _ := fs.ReadFile(c, file)
+	for line := range strings.Lines(string(data)) {
+		if value, found := strings.CutPrefix(line, name+" "); found {
+			number, _ := strconv.ParseInt(strings.TrimSpace(value), 10, 64)
+			return number
+		}
+	}
+	return 0
+}
+
+// throttleLog keeps the driver's throttled time for each window of a block.
+type throttleLog struct {
+	open    bool
+	before  time.Duration
+	windows []time.Duration
+}
+
+func (l *throttleLog) begin() {
+	l.end()
+	l.open, l.before = true, ownCgroup.throttled()
+}
+
+// end is called at each sign that a window is over; the first one counts.
+func (l *throttleLog) end() {
+	if l.open {
+		l.open, l.windows = false, append(l.windows, ownCgroup.throttled()-l.before)
+	}
+}
+
+func (l *throttleLog) take() []time.Duration {
+	l.end()
+	windows := l.windows
+	l.windows = nil
+	return windows
+}

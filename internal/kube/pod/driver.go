@@ -1,0 +1,203 @@
+package pod
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"wirecost/arms"
+	"wirecost/internal/drive"
+	"wirecost/internal/exit"
+	"wirecost/internal/plan"
+	"wirecost/internal/progress"
+	"wirecost/internal/run"
+	"wirecost/internal/store"
+)
+
+// startLead is the time from a meeting to the common start. Each driver counts
+// it on its own clock, so the nodes' clocks need not agree.
+const startLead = 10 * time.Millisecond
+
+type driver struct {
+	*fleet
+	abort   context.CancelCauseFunc
+	journal *json.Encoder
+	// share holds this driver's own samples.
+	share       *store.Run
+	driverNodes []string
+	published   bool
+	// failure is the first error of a hook that cannot return one.
+	failure error
+}
+
+// Drive is the first process of a driver's pod. It reports whether this pod
+// should now print the report, from what Tail gives. A leader that keeps its
+// results returns only when ctx ends.
+func Drive(ctx context.Context, protocols arms.Set, log io.Writer) (report bool, err error) {
+	token, err := controlToken()
+	if err != nil {
+		return false, err
+	}
+	spec, p, err := readSpec()
+	if err != nil {
+		return false, err
+	}
+	index, err := strconv.Atoi(os.Getenv(indexVariable))
+	if err != nil {
+		return false, fmt.Errorf("a driver runs in an Indexed Job: %w", err)
+	}
+	journal, err := os.OpenFile(journalFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return false, err
+	}
+	defer journal.Close()
+
+	running, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	leader := net.JoinHostPort(spec.Job()+"-0."+spec.Job(), strconv.Itoa(ControlPort))
+	d := &driver{abort: abort, journal: json.NewEncoder(journal), fleet: &fleet{
+		ctx: running, protocols: protocols, spec: spec, throttle: &throttleLog{},
+		team:  newTeam(running, abort, newControl(token), drive.Share{Index: index, Count: spec.Drivers}, leader),
+		nodes: map[string][]string{}, agents: map[string][]string{},
+	}}
+	closePort, err := d.team.control.listen()
+	if err != nil {
+		return false, err
+	}
+	defer closePort()
+
+	err = d.measure(&p, log)
+	if ctx.Err() != nil {
+		err = errors.New("the driver's pod was deleted")
+	}
+	if !d.team.leads() {
+		if err != nil {
+			d.team.resign(context.WithoutCancel(ctx), err)
+		}
+		return false, err
+	}
+	abort(err)
+	end := End{Code: exit.Of(err)}
+	if err != nil {
+		end.Message = err.Error()
+	}
+	if err := cmp.Or(d.journal.Encode(Entry{End: &end}), os.WriteFile(closedFile, nil, 0o600)); err != nil {
+		return false, err
+	}
+	if spec.Keep {
+		fmt.Fprintf(log, "%s; collect the run with bench kube fetch %s\n", cmp.Or(end.Message, "done"), spec.Name)
+		<-ctx.Done()
+	}
+	return !spec.Keep, nil
+}
+
+func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
+	if err := d.team.join(d.ctx); err != nil {
+		return err
+	}
+	d.driverNodes, err = meet(d.ctx, d.team, "nodes", os.Getenv(NodeVariable), func(nodes []string) ([]string, error) { return Union(nodes), nil })
+	if err != nil {
+		return err
+	}
+	if d.share, err = store.Create(ScratchDir+"/share", d.header(p)); err != nil {
+		return err
+	}
+	if d.spec.Resume != nil {
+		d.share.Keys = d.spec.Resume.Keys
+	}
+	p.Arms = slices.Clone(p.Arms)
+	for i := range p.Arms {
+		p.Arms[i].CallbackListen = cmp.Or(p.Arms[i].CallbackListen, net.JoinHostPort(os.Getenv(IPVariable), "0"))
+	}
+
+	meter := progress.New(log)
+	defer meter.Close()
+	runner := run.Runner{Protocols: d.protocols, Launcher: d.fleet, Share: d.team.Share, Await: d.await}
+	runner.Stored = func(key store.Key) { d.fail(d.publish(key)) }
+	runner.Progress = func(step run.Step) {
+		Show(meter, step)
+		d.fail(d.journal.Encode(Entry{Step: &step}))
+	}
+	if err = runner.Measure(d.ctx, p, d.share); errors.Is(err, context.Canceled) {
+		err = context.Cause(d.ctx)
+	}
+	return cmp.Or(d.failure, err)
+}
+
+// Show puts a step on a meter.
+func Show(meter *progress.Meter, step run.Step) {
+	meter.Show(fmt.Sprintf("round %d of %d", step.Round, step.Rounds), step.Label, step.Takes, step.Left)
+}
+
+func (d *driver) fail(err error) {
+	if err != nil {
+		d.failure = cmp.Or(d.failure, err)
+		d.abort(err)
+	}
+}
+
+func (d *driver) header(p *plan.Plan) store.Header {
+	if d.spec.Resume != nil {
+		return d.spec.Resume.Header
+	}
+	header := run.NewHeader(d.protocols, p, d.spec.Command)
+	header.Plan = d.spec.Plan
+	header.Cluster = &store.Cluster{Version: d.spec.ClusterVersion, Image: d.spec.Image, Drivers: d.spec.Drivers, Replicas: d.spec.Replicas}
+	for _, arm := range p.Arms {
+		if arm.Image != "" {
+			header.Warnings = append(header.Warnings, arm.Name+": an image keeps its process from round to round, "+
+				"so its interval leaves out how one process differs from the next, and its CPU and memory are not measured")
+		}
+	}
+	return header
+}
+
+func (d *driver) await(ctx context.Context) (start time.Time, err error) {
+	d.throttle.end()
+	if d.team.Count > 1 {
+		_, err = once(ctx, d.team, "window", func() (bool, error) { return true, nil })
+		start = time.Now().Add(startLead)
+	}
+	d.throttle.begin()
+	return start, err
+}
+
+// publish brings this driver's share of a block to the leader, who puts the whole in the journal.
+func (d *driver) publish(key store.Key) error {
+	throttled := d.throttle.take()
+	block, err := d.share.Block(key)
+	if err != nil {
+		return err
+	}
+	for i, part := range block.Parts {
+		block.Parts[i].DriverThrottled = throttled[part.Window]
+	}
+	_, err = meet(d.ctx, d.team, "block", pack(block), func(shares []parcel) (bool, error) {
+		whole, err := merge(shares)
+		if err != nil {
+			return false, err
+		}
+		entry, err := BlockEntry(whole)
+		return true, cmp.Or(err, d.publishHeader(), d.journal.Encode(entry))
+	})
+	return err
+}
+
+// publishHeader writes the header before the first block, and again when a server has moved.
+func (d *driver) publishHeader() error {
+	cluster := d.share.Header.Cluster
+	if d.published && maps.EqualFunc(cluster.ServerNodes, d.nodes, slices.Equal) {
+		return nil
+	}
+	d.published, cluster.DriverNodes, cluster.ServerNodes = true, d.driverNodes, maps.Clone(d.nodes)
+	return d.journal.Encode(Entry{Header: &d.share.Header})
+}

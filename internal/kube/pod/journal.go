@@ -1,0 +1,95 @@
+package pod
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"wirecost/internal/clock"
+	"wirecost/internal/exit"
+	"wirecost/internal/run"
+	"wirecost/internal/store"
+)
+
+// The leader appends all that happens to a journal, one Entry a line. Whoever
+// reads it from the start, during the run or after it, gets the whole run.
+const (
+	journalFile = ScratchDir + "/journal"
+	// closedFile appears when the journal has its last line.
+	closedFile = ScratchDir + "/journal.closed"
+)
+
+// Entry is a line of the journal. One field is set.
+type Entry struct {
+	Header *store.Header `json:"header,omitempty"`
+	Step   *run.Step     `json:"step,omitempty"`
+	// Zipped holds a block.
+	Zipped []byte `json:"block,omitempty"`
+	End    *End   `json:"end,omitempty"`
+}
+
+// End says how a run ended.
+type End struct {
+	Code    exit.Code `json:"code"`
+	Message string    `json:"message,omitempty"`
+}
+
+// Err is nil for a run that was carried through.
+func (e End) Err() error {
+	if e.Code == exit.OK {
+		return nil
+	}
+	return exit.With(e.Code, errors.New(e.Message))
+}
+
+// BlockEntry returns the entry that holds a block.
+func BlockEntry(block store.Block) (Entry, error) {
+	var zipped bytes.Buffer
+	writer, err := gzip.NewWriterLevel(&zipped, gzip.BestSpeed)
+	if err != nil {
+		return Entry{}, err
+	}
+	err = cmp.Or(json.NewEncoder(writer).Encode(pack(block)), writer.Close())
+	return Entry{Zipped: zipped.Bytes()}, err
+}
+
+// Block returns the block in Zipped.
+func (e Entry) Block() (store.Block, error) {
+	reader, err := gzip.NewReader(bytes.NewReader(e.Zipped))
+	if err != nil {
+		return store.Block{}, err
+	}
+	var p parcel
+	if err := json.NewDecoder(reader).Decode(&p); err != nil {
+		return store.Block{}, err
+	}
+	return p.unpack()
+}
+
+// Tail copies the journal from an offset on: what is there now or, with follow, up to its end.
+func Tail(ctx context.Context, w io.Writer, offset int64, follow bool) error {
+	// The reader may come before the driver has begun.
+	file, err := os.OpenFile(journalFile, os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := file.Seek(offset, io.SeekStart); err != nil {
+		return err
+	}
+	for {
+		_, open := os.Stat(closedFile)
+		if _, err := io.Copy(w, file); err != nil || open == nil || !follow {
+			return err
+		}
+		if err := clock.Pause(ctx, 100*time.Millisecond); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package pod
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"wirecost/internal/measure"
+	"wirecost/internal/store"
+)
+
+// parcel is a block on its way, with the samples that a block's own JSON leaves out.
+type parcel struct {
+	Block   store.Block
+	Samples [][]measure.Sample
+}
+
+func pack(block store.Block) parcel {
+	p := parcel{Block: block}
+	for _, part := range block.Parts {
+		p.Samples = append(p.Samples, part.Samples)
+	}
+	return p
+}
+
+func (p parcel) unpack() (store.Block, error) {
+	if len(p.Samples) != len(p.Block.Parts) {
+		return store.Block{}, errors.New("a block's samples do not match its parts")
+	}
+	for i := range p.Block.Parts {
+		p.Block.Parts[i].Samples = p.Samples[i]
+	}
+	return p.Block, nil
+}
+
+// merge joins the drivers' shares of a block. Samples, traffic and the drivers'
+// CPU add up. The servers' usage and a client's setup are the same for all, and
+// count once. The throttled time is that of the driver who was held back most.
+func merge(shares []parcel) (store.Block, error) {
+	whole, err := shares[0].unpack()
+	if err != nil {
+		return whole, err
+	}
+	for _, share := range shares[1:] {
+		block, err := share.unpack()
+		if err != nil {
+			return whole, err
+		}
+		alike := func(a, b store.Part) bool { return a.Arm == b.Arm && a.Window == b.Window }
+		if block.Key != whole.Key || !slices.EqualFunc(whole.Parts, block.Parts, alike) {
+			return whole, errors.New("the drivers did not measure the same cells: a server told them different things about itself")
+		}
+		for i, other := range block.Parts {
+			part := &whole.Parts[i]
+			part.Samples = append(part.Samples, other.Samples...)
+			part.Counts = part.Counts.Plus(other.Counts)
+			part.Elapsed = max(part.Elapsed, other.Elapsed)
+			part.DriverCPU += other.DriverCPU
+			part.DriverThrottled = max(part.DriverThrottled, other.DriverThrottled)
+			part.Warnings = Union(part.Warnings, other.Warnings...)
+			if part.Examples == nil {
+				part.Examples = map[string]string{}
+			}
+			maps.Copy(part.Examples, other.Examples)
+		}
+	}
+	for _, part := range whole.Parts {
+		slices.SortFunc(part.Samples, func(a, b measure.Sample) int { return a.Seq - b.Seq })
+	}
+	return whole, nil
+}

@@ -1,0 +1,122 @@
+// Package pod is what runs inside the cluster: an agent beside each built-in
+// server, and the drivers. Neither talks to the Kubernetes API, so their pods
+// need no permission.
+package pod
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+
+	"wirecost/internal/plan"
+	"wirecost/internal/store"
+)
+
+// The ports of a pod: one takes the load, the other the drivers' orders.
+const (
+	ServerPort  = 8080
+	ControlPort = 8081
+)
+
+// Where things are in a pod.
+const (
+	Program    = "/bench"
+	ScratchDir = "/tmp"
+	SpecDir    = "/etc/wirecost/spec"
+	SpecFile   = "spec.json"
+	SecretDir  = "/etc/wirecost/secret"
+	// ArmsFile holds the arms with their secrets, if they have any.
+	ArmsFile = "arms.json"
+	// ServersFile lists the image's servers that were built against an SDK version.
+	ServersFile = "/servers/index.json"
+)
+
+// The environment of a pod.
+const (
+	TokenVariable = "WIRECOST_TOKEN"
+	NodeVariable  = "WIRECOST_NODE"
+	IPVariable    = "WIRECOST_POD_IP"
+	// indexVariable is set by Kubernetes in an Indexed Job.
+	indexVariable = "JOB_COMPLETION_INDEX"
+)
+
+// Spec tells the drivers what to do. It holds no secret.
+type Spec struct {
+	// Name is the run's, and begins the name of each of its objects.
+	Name           string   `json:"name"`
+	Image          string   `json:"image"`
+	ClusterVersion string   `json:"cluster_version,omitempty"`
+	Drivers        int      `json:"drivers"`
+	Replicas       int      `json:"replicas"`
+	Command        []string `json:"command"`
+	// Keep makes the first driver wait with its results. Otherwise it prints the report and ends.
+	Keep bool      `json:"keep"`
+	Plan plan.Plan `json:"plan"`
+	// Resume is set for a run that is partly done.
+	Resume *Done `json:"resume,omitempty"`
+}
+
+// Done is what a run has stored so far.
+type Done struct {
+	Header store.Header `json:"header"`
+	Keys   []store.Key  `json:"keys"`
+}
+
+// Service names the Service and the Deployment of an arm, given as an index into the plan's.
+func (s Spec) Service(arm int) string { return fmt.Sprintf("%s-arm%d", s.Name, arm) }
+
+// Agents names the headless Service that lists an arm's pods.
+func (s Spec) Agents(arm int) string { return s.Service(arm) + "-pods" }
+
+// Job names the drivers' Job and their headless Service.
+func (s Spec) Job() string { return s.Name + "-driver" }
+
+// ServerKey names the build that an arm's server needs, in ServersFile. It is
+// empty if the image's own program serves the arm.
+func ServerKey(all []plan.Arm, arm plan.Arm) string {
+	for _, other := range all {
+		if other.Protocol == arm.Protocol && other.SDK != "" && !arm.Foreign() {
+			return arm.Protocol + "@" + arm.SDK
+		}
+	}
+	return ""
+}
+
+// readSpec returns the spec, and its plan with the secrets.
+func readSpec() (spec Spec, p plan.Plan, err error) {
+	if err := readJSON(path.Join(SpecDir, SpecFile), &spec); err != nil {
+		return spec, p, err
+	}
+	p = spec.Plan
+	var secret []plan.Arm
+	if err := readJSON(path.Join(SecretDir, ArmsFile), &secret); err == nil {
+		p.Arms = secret
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return spec, p, err
+	}
+	return spec, p, nil
+}
+
+func readJSON(file string, value any) error {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, value)
+}
+
+// controlToken is a hash, because the Secret may be a service account's token,
+// which should not cross the network.
+func controlToken() (string, error) {
+	secret := os.Getenv(TokenVariable)
+	if secret == "" {
+		return "", errors.New(TokenVariable + " is empty, and the control port is never opened without a token")
+	}
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:]), nil
+}

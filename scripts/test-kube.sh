@@ -1,0 +1,238 @@
+#!/usr/bin/env bash
+# Takes the cluster of kubectl's current context through image, run, report and
+# clean, and through the faults that a run must survive or name.
+#
+#   LOAD="kind load image-archive" scripts/test-kube.sh     every case
+#   IMAGE=registry.example/wirecost:test scripts/test-kube.sh cells drivers
+#
+# LOAD is the command that puts a tarball, its last argument, on every node.
+# Without it, IMAGE is pushed. Needs Go, kubectl, jq, two nodes with two free
+# cores each, and the right to make a namespace, which is removed at the end.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+[[ ${LOAD:-} || ${IMAGE:-} ]] || {
+  echo "Set LOAD to a command that loads an image tarball, or IMAGE to a name that can be pushed." >&2
+  exit 2
+}
+namespace=wirecost-test-$RANDOM
+image=${IMAGE:-localhost/wirecost:$namespace}
+work=$(mktemp -d)
+background=
+finish() {
+  [[ -z $background ]] || kill "$background" 2>/dev/null || true
+  kubectl delete namespace "$namespace" --ignore-not-found --wait=false >/dev/null || true
+  rm -rf "$work"
+}
+trap finish EXIT
+
+bench=$(realpath "$(command -v "${BENCH:-$work/bench}" || echo "$work/bench")")
+[[ ${BENCH:-} ]] || (cd "$root" && go build -o "$bench" ./cmd/bench)
+cd "$work"
+
+k() { kubectl --namespace "$namespace" "$@"; }
+kube() { "$bench" kube "$1" --namespace "$namespace" "${@:2}"; }
+deploy=("$bench" kube run --namespace "$namespace" --image "$image" --format json)
+ours=app.kubernetes.io/managed-by=wirecost
+
+fail() {
+  echo "FAIL: $*" >&2
+  cat log >&2
+  exit 1
+}
+
+# exits CODE COMMAND...: the output goes to the file out, the rest to log.
+exits() {
+  local code=0
+  "${@:2}" >out 2>log || code=$?
+  [[ $code == "$1" ]] || fail "exit code $code instead of $1: ${*:2}"
+}
+
+# holds WHAT FILTER [JQ ARGUMENTS...]: the filter is true of the file out.
+holds() {
+  jq --exit-status "${@:3}" "$2" out >/dev/null && return
+  jq --compact-output '.warnings, (.cells[] | {arm, mode, offered, ok, errors, error_examples, per_op})' out >&2
+  fail "$1"
+}
+
+says() { grep -Eq -- "$1" log || fail "nothing says: $1"; }
+
+# names_soon PATTERN COMMAND...: the command fails, and long before any timeout.
+names_soon() {
+  local began=$SECONDS
+  exits 1 "${@:2}"
+  says "$1"
+  ((SECONDS - began < 60)) || fail "it took $((SECONDS - began)) s to say: $1"
+}
+
+await() {
+  local end=$((SECONDS + 90))
+  until "${@:2}" >/dev/null 2>&1; do
+    ((SECONDS < end)) || fail "gave up waiting for $1"
+    sleep 0.2
+  done
+}
+
+# start DIR ARGUMENTS...: a run in the background, once its first block is on this disk.
+start() {
+  "${deploy[@]}" --out "$@" >out 2>log &
+  background=$!
+  await "the first block" test -e "$1/meters/r001-c000.json"
+}
+
+ends_with() {
+  local code=0
+  wait "$background" || code=$?
+  background=
+  [[ $code == "$1" ]] || fail "exit code $code instead of $1"
+}
+
+nothing_left() {
+  local left
+  left=$(k get all,configmaps,secrets,serviceaccounts --selector "$ours" --output name) && [[ -z $left ]]
+}
+
+all_well='.complete and all(.cells[]; .offered > 0 and .ok == .offered)'
+
+cat >cells.yaml <<'END'
+rounds: 2
+duration: 500ms
+warmup: 100ms
+control: false
+arms: [http, mcp, a2a, {protocol: a2a, name: grpc, binding: grpc, tls: mutual, auth: bearer}]
+# With a poll interval far beyond the job, the number of polls does not depend on the machine.
+scenarios:
+  - {mode: [blocking, polling, streaming, push], rate: 20, work: 50ms, poll: 1s}
+END
+short=(--mode blocking --rate 20 --duration 2s --warmup 100ms)
+cat >pair.yaml <<'END'
+{control: false, timeout: 3s, arms: [http, mcp]}
+END
+
+case_cells() {
+  exits 0 "$bench" run cells.yaml --out local --format json
+  mv out local.json
+  exits 0 "${deploy[@]}" cells.yaml --out cells
+  exits 0 "$bench" report cells --format json
+  holds "twelve cells, and four on gRPC, without a failure" "$all_well and (.cells | length == 16)"
+  holds "the servers' CPU and memory" 'all(.cells[].server; .cpu_us_per_op > 0 and .peak_rss_bytes > 0)'
+  holds "the driver on another node than the servers" '.cluster | [.server_nodes[][]] as $servers
+    | ($servers | length == 4) and (.driver_nodes | length == 1) and (.driver_nodes - $servers == .driver_nodes)'
+  holds "the cluster's version and the image" '.cluster | (.version | startswith("v1.")) and .image == $image' --arg image "$image"
+  local pairs='[.cells, $here[0].cells] | transpose | all(.[]; .[0].mode as $mode | .[0].per_op as $a | .[1].per_op as $b | '
+  holds "the local run's round trips" "$pairs"'$a.round_trips == $b.round_trips and $a.callbacks == $b.callbacks)' --slurpfile here local.json
+  # A push request holds the driver's address. A2A's timestamps drop their trailing zeros.
+  holds "the local run's body bytes" "$pairs"'(($a.request_body_bytes - $b.request_body_bytes) | fabs) <= (if $mode == "push" then 32 else 0 end)
+    and (($a.response_body_bytes - $b.response_body_bytes) | fabs) <= 2)' --slurpfile here local.json
+  [[ -s cells/report.html ]] || fail "no report.html"
+}
+
+case_drivers() {
+  exits 0 "${deploy[@]}" pair.yaml --out drivers --drivers 2 --driver-cpu 500m --mode blocking,push --rate 51 --duration 1s --warmup 100ms --rounds 2
+  holds "exactly the planned operations" "$all_well"' and .cluster.drivers == 2 and all(.cells[]; .offered == 102 and .per_op.round_trips == 1)'
+  [[ $(gzip -dc drivers/samples/r001-c000.csv.gz | awk -F, '$3 == "mcp" {print $6}') == "$(seq 0 50)" ]] || fail "not each operation once"
+}
+
+case_replicas() {
+  cat >replicas.yaml <<'END'
+{control: false, rounds: 1, duration: 1s, warmup: 0s, arms: [http, a2a],
+ scenarios: [{mode: [blocking, polling], rate: 40, connection: close, work: 50ms, poll: 100ms}]}
+END
+  exits 3 "${deploy[@]}" replicas.yaml --out replicas --replicas 2 --placement spread
+  holds "lost jobs when polling, and only then" 'all(.cells[]; .ok > 0 and (.failed > 0) == (.mode == "polling"))'
+  holds "a warning of lost jobs" 'any(.findings[]; .code == "lost_jobs")'
+}
+
+case_deleted_server() {
+  start deleted pair.yaml "${short[@]}" --rounds 4 --duration 3s
+  sleep 1
+  k delete pod --selector "wirecost/service=$(k get deployments --selector "$ours" --output 'jsonpath={.items[1].metadata.name}')" --wait=false >/dev/null
+  ends_with 3
+  holds "counted failures in that arm alone" '.complete and all(.cells[]; .offered == 240 and (.failed > 0) == (.arm == "mcp"))'
+  holds "a warning of the deleted pod" 'any(.warnings[]; test("arm mcp: the pod .* was deleted"))'
+}
+
+case_lost_driver() {
+  start lost pair.yaml "${short[@]}" --rounds 3
+  k delete pod --selector "$ours,wirecost/role=driver" --wait=false >/dev/null
+  ends_with 1
+  says "driver's pod was deleted"
+  holds "the finished rounds" '(.complete | not) and all(.cells[]; .ok >= 40)'
+  exits 0 "${deploy[@]}" --resume lost
+  holds "the resumed run" "$all_well"' and all(.cells[]; .offered == 120)'
+}
+
+case_detached() {
+  k create configmap bystander >/dev/null
+  exits 0 "${deploy[@]}" pair.yaml "${short[@]}" --rounds 1 --detach --placement together
+  local name
+  name=$(<out)
+  await "the run's end" sh -c "kubectl --namespace $namespace logs job/$name-driver | grep -q 'bench kube fetch'"
+  exits 0 kube fetch "$name" --out detached --format json
+  holds "the detached run, on one node" "$all_well"' and .cluster.driver_nodes == .cluster.server_nodes.mcp'
+  exits 0 kube clean
+  k get configmap bystander >/dev/null || fail "clean removed what is not its own"
+}
+
+# The image's own "bench serve" stands for a user's server, and its Service for a gateway.
+case_foreign() {
+  cat >foreign.yaml <<END
+{control: false, arms: [http, {protocol: mcp, name: mine, image: "$image", path: /mcp,
+  command: [/bench, serve, mcp, --listen, "0.0.0.0:{{port}}"], env: {API_KEY: "\${KEY}"}, headers: {X-Key: "\${KEY}"}},
+  {protocol: mcp, name: gateway, url: "http://own-arm1:8080/mcp"}]}
+END
+  KEY=hunter2-hunter2 exits 0 "$bench" kube render foreign.yaml --image "$image" --name own --keep --mode blocking,push --rate 20 --duration 1s --rounds 1
+  k apply --filename out >/dev/null
+  await "the driver's pod" sh -c "kubectl --namespace $namespace get pods --selector wirecost/role=driver --output name | grep -q ."
+  exits 0 kube fetch --out foreign --format json
+  holds "an image and a url" "$all_well"' and (.cells | length == 6) and any(.warnings[]; test("mine: an image"))'
+  ! grep -rq hunter2 foreign out log || fail "a secret is in the results"
+  exits 0 kube clean own
+}
+
+case_missing_image() { names_soon "cannot pull the image $image-missing" "${deploy[@]}" pair.yaml --image "$image-missing"; }
+
+case_unschedulable() { names_soon "cannot be scheduled: .*Insufficient cpu" "${deploy[@]}" pair.yaml --cpu 5000; }
+
+case_out_of_memory() {
+  names_soon "ran out of memory.*--memory" "${deploy[@]}" pair.yaml --out memory --memory 48Mi --arm mcp --mode blocking --rate 4 --payload 16MiB --concurrency 4
+}
+
+case_permission() {
+  k create serviceaccount nobody >/dev/null
+  kubectl config view --minify --flatten --output json |
+    jq --arg token "$(k create token nobody)" '.users[0].user = {$token}' >nobody.json
+  KUBECONFIG=nobody.json names_soon "lack the permission to .*create jobs" "${deploy[@]}" pair.yaml
+}
+
+case_kustomize() {
+  mkdir overlay && cp -r "$root/k8s" overlay/base
+  echo "{resources: [base], images: [{name: localhost/wirecost, newName: '${image%:*}', newTag: '${image##*:}'}]}" >overlay/kustomization.yaml
+  k apply --kustomize overlay >/dev/null
+  k wait job/wirecost-driver --for 'jsonpath={.status.conditions}' --timeout 180s >/dev/null
+  k logs job/wirecost-driver >log
+  [[ $(k get job/wirecost-driver --output 'jsonpath={.status.succeeded}') == 1 ]] || fail "the Job failed"
+  says "a2a .*[0-9]"
+  k delete --kustomize overlay >/dev/null
+}
+
+arch=$(kubectl get nodes --output 'jsonpath={.items[0].status.nodeInfo.architecture}')
+push=--push
+[[ -z ${LOAD:-} ]] || push=--push=false
+exits 0 "$bench" kube image --tag "$image" --arch "$arch" --output image.tar "$push"
+cat out
+(($(wc -c <image.tar) < 30000000)) || fail "the image is not under 30 MB"
+# shellcheck disable=SC2086 # LOAD is a command with its arguments
+[[ -z ${LOAD:-} ]] || exits 0 $LOAD "$work/image.tar"
+
+kubectl create namespace "$namespace" >/dev/null
+kubectl label namespace "$namespace" pod-security.kubernetes.io/enforce=restricted >/dev/null
+await "the namespace's account" k get serviceaccount default
+
+(($#)) || set -- cells drivers replicas deleted_server lost_driver detached foreign missing_image unschedulable out_of_memory permission kustomize
+for name; do
+  began=$SECONDS
+  "case_$name"
+  await "the last objects to go" nothing_left
+  echo "ok $name ($((SECONDS - began)) s)"
+done
