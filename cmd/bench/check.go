@@ -36,6 +36,7 @@ for A2A, its "text" or "data" is the message's part, and the rest is metadata.`,
 	flags.StringVar(&request.Question, "question", "", "for your own server, a `JOB` that stops to ask a question")
 	flags.StringVar(&request.Answer, "answer", "yes", "the `TEXT` that answers that question")
 	flags.StringVar(&request.ExpectedFailures, "expected-failures", "", "a `FILE` of known failures, a line each: [ARM] ID [INTERFACE]")
+	flags.StringSliceVar(&request.Only, "only", nil, "run only the checks with these `IDS`, as in a2a-03,job-cancel")
 	flags.DurationVar(&request.Timeout, "timeout", 10*time.Second, "the longest wait for one reply or one change")
 
 	command.RunE = func(command *cobra.Command, specs []string) error {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"wirecost/arms"
@@ -34,6 +35,7 @@ type Request struct {
 	// ExpectedFailures is a file's path.
 	ExpectedFailures string
 	Timeout          time.Duration
+	Only             []string
 }
 
 // Checker checks arms.
@@ -42,23 +44,29 @@ type Checker struct {
 	// Progress, if set, is told of each arm before it is checked.
 	Progress func(arm string)
 
-	jobs     probe.Jobs
-	timeout  time.Duration
+	settings probe.Settings
 	expected []expectation
 }
 
 // New refuses a bad request before any server starts.
 func New(protocols arms.Set, request Request) (_ *Checker, err error) {
 	defer func() { err = exit.With(exit.Usage, err) }()
-	c := &Checker{Protocols: protocols, timeout: request.Timeout, jobs: probe.Jobs{Answer: request.Answer}}
+	c := &Checker{Protocols: protocols, settings: probe.Settings{Timeout: request.Timeout, Only: request.Only}}
+	jobs := &c.settings.Jobs
+	jobs.Answer = request.Answer
 	if request.Timeout <= 0 {
 		return nil, fmt.Errorf("--timeout must be above zero, not %v", request.Timeout)
 	}
-	if c.jobs.Long, err = probe.ParseJob(request.LongJob); err != nil {
+	if jobs.Long, err = probe.ParseJob(request.LongJob); err != nil {
 		return nil, fmt.Errorf("--long-job: %w", err)
 	}
-	if c.jobs.Question, err = probe.ParseJob(request.Question); err != nil {
+	if jobs.Question, err = probe.ParseJob(request.Question); err != nil {
 		return nil, fmt.Errorf("--question: %w", err)
+	}
+	for _, id := range request.Only {
+		if !slices.Contains(IDs(), id) {
+			return nil, fmt.Errorf("--only: no check has the id %q; use %s", id, strings.Join(IDs(), ", "))
+		}
 	}
 	if request.ExpectedFailures != "" {
 		if c.expected, err = readExpectations(request.ExpectedFailures); err != nil {
@@ -87,7 +95,7 @@ type Arm struct {
 
 // Run checks one arm after another, each on a server of its own.
 func (c *Checker) Run(ctx context.Context, launcher launch.Local, all []plan.Arm) (*Result, error) {
-	result := &Result{Format: 1, Learn: []life.Term{}}
+	result := &Result{Format: 1, Checks: []probe.Check{}, Learn: []life.Term{}}
 	for _, arm := range all {
 		if c.Progress != nil {
 			c.Progress(arm.Name)
@@ -111,7 +119,7 @@ func (c *Checker) checkArm(ctx context.Context, launcher launch.Local, arm plan.
 	}
 	defer os.RemoveAll(launcher.Dir)
 	launcher.Token = rand.Text()
-	subject, err := probe.Start(ctx, c.Protocols.Find(arm.Protocol), arm, &launcher, c.jobs, c.timeout)
+	subject, err := probe.Start(ctx, c.Protocols.Find(arm.Protocol), arm, &launcher, c.settings)
 	if err != nil {
 		return err
 	}
@@ -121,7 +129,8 @@ func (c *Checker) checkArm(ctx context.Context, launcher launch.Local, arm plan.
 
 func (r *Result) add(subject *probe.Subject) error {
 	r.Arms = append(r.Arms, Arm{Name: subject.Arm.Name, Protocol: subject.Arm.Protocol, SDK: subject.Server.SDKVersion})
-	if subject.Arm.Protocol == "a2a" {
+	isAgent := subject.Arm.Protocol == "a2a"
+	if isAgent {
 		checks, err := conform.Run(subject)
 		if err != nil {
 			return err
@@ -130,10 +139,19 @@ func (r *Result) add(subject *probe.Subject) error {
 	}
 	checks, lesson, err := life.Run(subject)
 	r.Checks, r.Learn = append(r.Checks, checks...), append(r.Learn, lesson...)
+	if isAgent {
+		return nil // an agent that has died on the way keeps its verdicts
+	}
 	return err
 }
 
-func promises() []probe.Promise { return slices.Concat(conform.Promises(), life.Promises()) }
+// IDs returns the id of every check.
+func IDs() (ids []string) {
+	for _, promise := range slices.Concat(conform.Promises(), life.Promises()) {
+		ids = append(ids, promise.ID)
+	}
+	return ids
+}
 
 // isNews reports whether a check is a broken MUST that nobody expected.
 func isNews(check probe.Check) bool {

@@ -23,9 +23,7 @@ func readExpectations(path string) ([]expectation, error) {
 		return nil, err
 	}
 	defer file.Close()
-	isID := func(word string) bool {
-		return slices.ContainsFunc(promises(), func(promise probe.Promise) bool { return promise.ID == word })
-	}
+	isID := func(word string) bool { return slices.Contains(IDs(), word) }
 	var all []expectation
 	lines := bufio.NewScanner(file)
 	for number := 1; lines.Scan(); number++ {

@@ -31,7 +31,9 @@ func (r *Result) page() page.Page {
 	if checks := r.where(func(check probe.Check) bool { return !aboutJobs(check) }); len(checks) > 0 {
 		p.Sections = append(p.Sections, matrix(checks))
 	}
-	p.Sections = append(p.Sections, r.jobsSection())
+	if slices.ContainsFunc(r.Checks, aboutJobs) {
+		p.Sections = append(p.Sections, r.jobsSection())
+	}
 	if len(r.Learn) > 0 {
 		p.Sections = append(p.Sections, r.lessonSection())
 	}
@@ -63,6 +65,9 @@ func (r *Result) sentence(arm string) string {
 			tally = append(tally, fmt.Sprintf("%s %d", verdict, counts[verdict]))
 		}
 	}
+	if tally == nil {
+		return "No check applies to " + arm + "."
+	}
 	lead := "breaks no MUST that was tested"
 	switch {
 	case len(broken) > 0:
@@ -86,7 +91,7 @@ func matrix(checks []probe.Check) page.Section {
 		}
 		if _, known := rows[check.ID]; !known {
 			rows[check.ID] = len(table.Rows)
-			table.Rows = append(table.Rows, page.Row{Cells: []string{check.ID, check.Title, check.Section, string(check.Level)}, Break: len(table.Rows) == 12})
+			table.Rows = append(table.Rows, page.Row{Cells: []string{check.ID, check.Title, check.Section, string(check.Level)}, Break: check.ID == "a2a-version-missing" && i > 0})
 		}
 		row := &table.Rows[rows[check.ID]]
 		row.Cells, row.Tone = append(row.Cells, verdictWord(check)), max(row.Tone, tones[check.Verdict])

@@ -70,7 +70,7 @@ func transcript(check probe.Check) string {
 	}
 	indent := func(mark, block string) string { return mark + strings.ReplaceAll(block, "\n", "\n"+mark) }
 	for _, exchange := range check.Evidence {
-		if shown == "" || exchange.Interface == shown || exchange.Interface == "setup" {
+		if shown == "" || exchange.Interface == shown {
 			fmt.Fprintf(&text, "\n%s\n%s\n", indent("> ", exchange.Request), indent("< ", exchange.Reply))
 		}
 	}

@@ -2,6 +2,7 @@
 package conform
 
 import (
+	"slices"
 	"strings"
 
 	"wirecost/internal/check/agent"
@@ -115,9 +116,15 @@ func Run(s *probe.Subject) ([]probe.Check, error) {
 
 	checks = append(checks, v.each(answersPromise, v.peers, (*peer).answers))
 	for _, item := range items {
-		checks = append(checks, v.test(item))
+		if s.Wants(item.Promise) {
+			checks = append(checks, v.test(item))
+		}
 	}
-	return append(checks, v.restart()), nil
+	if s.Wants(restartPromise) {
+		checks = append(checks, v.restart())
+	}
+	// The others rest on the first two, so those always run.
+	return slices.DeleteFunc(checks, func(check probe.Check) bool { return !s.Wants(check.Promise) }), nil
 }
 
 func (v *survey) test(item item) probe.Check {

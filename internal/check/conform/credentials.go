@@ -84,6 +84,7 @@ func (p *peer) extendedCard() probe.Outcome {
 	case len(p.Credentials) == 0 && probe.Refused(err) != nil:
 		return probe.NoCredential
 	default:
-		return probe.Broke("asking for the declared extended card with the arm's credential", err)
+		return probe.Broke("asking for the declared extended card with the arm's credential", err).
+			Advise("Serve the extended card on every interface, or declare none.")
 	}
 }

@@ -29,12 +29,16 @@ func (p *peer) greet() probe.Outcome {
 	if p.first, err = p.Send(agent.Order{}); err == nil {
 		return probe.Holds.Because("a message is answered with a %s", p.first.Kind)
 	}
-	p.locked = probe.Denied(err)
 	refusal := probe.Refused(err)
+	// JSON-RPC has no standard code for a missing credential, so SDKs make up their own, outside the reserved range.
+	ownCode := refusal != nil && strings.HasPrefix(refusal.Code, "-") && (!strings.HasPrefix(refusal.Code, "-32") || refusal.Code == "-32000")
+	p.locked = probe.Denied(err) || ownCode && p.card.RequiresCredentials() && (len(p.Credentials) == 0 || !p.Trusted)
 	switch {
 	case p.locked && !p.Trusted:
 		return probe.Untested.Because("it needs a credential, and the arm's do not go to another port or host").
 			Advise("Check that address as an arm of its own; for another port, follow=yes is enough.")
+	case p.locked:
+		return probe.NoCredential
 	case refusal != nil && p.Arm.Foreign() && refusal.Reason != "VERSION_NOT_SUPPORTED" &&
 		(refusal.Code == p.Code(agent.InvalidParams) || refusal.Code == p.Code(agent.ContentNotSupported)):
 		return probe.Untested.Because("the agent refuses the message with %v", refusal).Advise(supplyInput)
@@ -80,7 +84,10 @@ func (p *peer) sameWork() probe.Outcome {
 }
 
 func describe(event agent.Event) string {
-	if event.State() == "" {
+	switch {
+	case event.Kind == agent.ArtifactUpdate:
+		return "an " + event.Kind
+	case event.State() == "":
 		return "a " + event.Kind
 	}
 	return "a " + event.Kind + " that is " + string(event.State())

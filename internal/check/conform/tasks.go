@@ -204,7 +204,7 @@ func (p *peer) stream() probe.Outcome {
 	case first.Kind == agent.Message && len(events) == 1:
 		return probe.Holds.Because("the stream is one message")
 	case first.Kind != agent.Task:
-		return probe.Fails.Because("the stream opens with a %s, not the task", first.Kind)
+		return probe.Fails.Because("the stream opens with %s, not the task", describe(first))
 	case slices.ContainsFunc(events, func(event agent.Event) bool { return event.ID != first.ID }):
 		return probe.Fails.Because("the stream has events that are not about its task")
 	case !last.Settled():

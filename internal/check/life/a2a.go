@@ -11,7 +11,7 @@ type a2aTasks struct{ agent.Interface }
 
 // connectA2A takes the card's first interface that makes a task.
 func connectA2A(s *probe.Subject) (way, error) {
-	w := way{name: "tasks", unknownSection: "3.3.2, 5.4"}
+	w := way{unknownSection: "3.3.2, 5.4"}
 	card, err := agent.FetchCard(s)
 	if err != nil {
 		return w, err

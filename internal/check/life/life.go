@@ -4,6 +4,7 @@ package life
 
 import (
 	"errors"
+	"slices"
 
 	"wirecost/arms"
 	"wirecost/internal/check/probe"
@@ -61,53 +62,52 @@ type way struct {
 	// skip, if it has a verdict, says why the counterpart cannot be used.
 	skip   probe.Outcome
 	lesson []Term
-	// direct is set where a plain call can also be cancelled, and ask.
-	direct *mcpSession
+	// cancelCall and askInCall are set where a plain call can do so too, without any job.
+	cancelCall, askInCall func() probe.Outcome
 }
 
 // Run follows jobs on one arm, and returns what its client must learn. Its
-// error means that there was no server to test.
-func Run(s *probe.Subject) ([]probe.Check, []Term, error) {
+// error means that there was no server to test; the checks then say so too.
+func Run(s *probe.Subject) (checks []probe.Check, _ []Term, err error) {
+	if !slices.ContainsFunc(Promises(), s.Wants) {
+		return nil, nil, nil
+	}
 	var w way
-	var err error
 	setup := s.Observe("setup", func() probe.Outcome {
-		w, err = connect(s)
+		switch w, err = connect(s); {
+		case probe.Denied(err):
+			return probe.NoCredential
+		case err != nil:
+			return probe.Untested.Because("the setup gives %v", err).Advise("See that bench wire works with this arm.")
+		}
 		return w.skip
 	})
-	if err := s.Unreachable(err); err != nil {
-		return nil, nil, err
-	}
-	if err != nil {
-		setup.Outcome = probe.Untested.Because("the setup gives %s", s.Scrub(err.Error())).Advise("See that bench wire works with this arm.")
-		if probe.Denied(err) {
-			setup.Outcome = probe.NoCredential
+	test := func(promise probe.Promise, run func(*probe.Subject, counterpart) probe.Outcome, direct func() probe.Outcome) {
+		if !s.Wants(promise) {
+			return
 		}
-	}
-	observe := func(run func(*probe.Subject, counterpart) probe.Outcome) []probe.Finding {
-		if setup.Verdict != "" {
-			setup.Interface = w.name
-			return []probe.Finding{setup}
+		findings := []probe.Finding{setup}
+		if setup.Verdict == "" {
+			findings[0] = s.Observe(w.name, func() probe.Outcome { return run(s, w.counterpart) })
 		}
-		return []probe.Finding{s.Observe(w.name, func() probe.Outcome { return run(s, w.counterpart) })}
+		if direct != nil {
+			findings = append(findings, s.Observe(plainCall, direct))
+		}
+		checks = append(checks, s.Conclude(promise, findings...))
 	}
-	cancelled, asked := observe(cancel), observe(question)
-	if w.direct != nil {
-		cancelled = append(cancelled, s.Observe(plainCall, w.direct.hangUp))
-		asked = append(asked, s.Observe(plainCall, w.direct.askAndCallAgain))
-	}
+
 	demanded := unknownPromise
 	if w.unknownSection != "" {
 		demanded.Section, demanded.Level = w.unknownSection, probe.Must
 	}
+	test(cancelPromise, cancel, w.cancelCall)
+	test(questionPromise, question, w.askInCall)
+	test(demanded, unknown, nil)
+	test(restartPromise, restart, nil)
 	for i := range w.lesson {
 		w.lesson[i].Arm = s.Arm.Name
 	}
-	return []probe.Check{
-		s.Conclude(cancelPromise, cancelled...),
-		s.Conclude(questionPromise, asked...),
-		s.Conclude(demanded, observe(unknown)...),
-		s.Conclude(restartPromise, observe(restart)...),
-	}, w.lesson, nil
+	return checks, w.lesson, s.Unreachable(err)
 }
 
 func connect(s *probe.Subject) (way, error) {
@@ -119,5 +119,5 @@ func connect(s *probe.Subject) (way, error) {
 	case "http":
 		return connectHTTP(s)
 	}
-	return way{name: s.Arm.Protocol}, errors.New("no probes for this protocol")
+	return way{}, errors.New("no probes for this protocol")
 }

@@ -67,7 +67,7 @@ type mcpResult struct {
 func connectMCP(s *probe.Subject) (way, error) {
 	session := &mcpSession{Subject: s}
 	if err := session.open(); err != nil {
-		return way{name: "tools"}, err
+		return way{}, err
 	}
 	if s.Arm.Options["tasks"] == "extension" {
 		return mcpTasks{session}.way(), nil
@@ -78,7 +78,10 @@ func connectMCP(s *probe.Subject) (way, error) {
 	}}
 	w, err := table.way(s, "tool", func() (string, error) { return session.callTool("work", s.Jobs.Ordinary) })
 	if session.revision == currentRevision {
-		w.direct = session
+		w.askInCall = session.askAndCallAgain
+		if !s.Arm.Foreign() && s.Server.URL != nil {
+			w.cancelCall = session.hangUp
+		}
 	}
 	return w, err
 }

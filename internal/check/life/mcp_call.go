@@ -43,11 +43,9 @@ func (r inputRequests) answer(text string) map[string]answer {
 }
 
 // hangUp cancels as Streamable HTTP does: by closing the request's connection.
+// No reply tells of the effect, so this is for built-in servers alone.
 func (m *mcpSession) hangUp() probe.Outcome {
 	w := newWatch(m.Subject)
-	if !w.sees || m.Server.URL == nil {
-		return probe.Untested.Because("the effect of a dropped call shows only on a built-in server over HTTP")
-	}
 	call, hangUp := m.work(m.Jobs.Long), make(chan struct{})
 	call.hangUp = hangUp
 	var began bool

@@ -71,7 +71,7 @@ func (t jobTable) way(s *probe.Subject, noun string, greet func() (string, error
 	const theirs = "not known to bench"
 	w.lesson = lesson(arms.ByApplication, [...]string{theirs, theirs, theirs, theirs, theirs})
 	w.skip = probe.Untested.Because("the protocol has no jobs, and this server's own %ss are not known to bench", noun).
-		Advise("Offer work, start, status, cancel and answer as the built-in server does; for MCP, or use tasks=extension.")
+		Advise("Offer work, start, status, cancel and answer as the built-in server does; an MCP server may offer the Tasks extension instead (tasks=extension).")
 	return w, nil
 }
 

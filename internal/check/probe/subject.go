@@ -18,13 +18,25 @@ import (
 	"wirecost/internal/wire"
 )
 
+// Settings are the user's choices for every arm.
+type Settings struct {
+	Jobs Jobs
+	// Timeout bounds each request, and each wait for a change.
+	Timeout time.Duration
+	// Only holds the ids of the promises to test; empty means all.
+	Only []string
+}
+
+// Wants reports whether a promise is to be tested.
+func (s Settings) Wants(promise Promise) bool {
+	return len(s.Only) == 0 || slices.Contains(s.Only, promise.ID)
+}
+
 // Subject is a server under test. One goroutine uses it at a time.
 type Subject struct {
 	Arm    plan.Arm
 	Server *launch.Server
-	Jobs   Jobs
-	// Timeout bounds each request, and each wait for a change.
-	Timeout time.Duration
+	Settings
 	// Credentials are the arm's headers and token.
 	Credentials []arms.Header
 
@@ -43,8 +55,9 @@ type Subject struct {
 
 // Start starts an arm's server, if it is ours to start. For a restart to mean
 // anything, the launcher must give each server of the arm the same folder.
-func Start(ctx context.Context, protocol *arms.Protocol, arm plan.Arm, launcher launch.Launcher, supplied Jobs, timeout time.Duration) (*Subject, error) {
-	s := &Subject{Arm: arm, Jobs: supplied.forArm(arm), Timeout: timeout, ctx: ctx, protocol: protocol, launcher: launcher, scrubber: arm.Scrubber()}
+func Start(ctx context.Context, protocol *arms.Protocol, arm plan.Arm, launcher launch.Launcher, settings Settings) (*Subject, error) {
+	settings.Jobs = settings.Jobs.forArm(arm)
+	s := &Subject{Arm: arm, Settings: settings, ctx: ctx, protocol: protocol, launcher: launcher, scrubber: arm.Scrubber()}
 	return s, s.start()
 }
 
