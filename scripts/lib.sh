@@ -1,0 +1,69 @@
+# What the scripts share. Sourcing it sets $root, the checkout, and $work, a
+# folder that is removed at exit, when the script's background jobs are ended too.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+work=$(mktemp -d)
+trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$work"' EXIT
+
+fail() {
+  echo "FAIL: $*" >&2
+  exit 1
+}
+
+# need PROGRAM...
+need() {
+  local program
+  for program; do
+    command -v "$program" >/dev/null || fail "$program was not found: install it, or put it on PATH"
+  done
+}
+
+# Leaves an absolute path in $BENCH, and builds the program if that was not set.
+use_bench() {
+  if [[ -z ${BENCH:-} ]]; then
+    BENCH=$work/bench
+    (cd "$root" && go build -o "$BENCH" ./cmd/bench)
+  fi
+  need "$BENCH"
+  BENCH=$(command -v "$BENCH")
+  [[ $BENCH == /* ]] || BENCH=$PWD/$BENCH
+  export BENCH
+}
+
+# npm_copy FROM TO copies a package and installs what its lock file names.
+npm_copy() {
+  mkdir -p "$2"
+  tar -C "$1" --exclude node_modules -cf - . | tar -C "$2" -xf -
+  (cd "$2" && npm ci --loglevel error --ignore-scripts --no-audit --no-fund >/dev/null)
+}
+
+# await WHAT COMMAND... repeats a command until it succeeds, for a minute at most.
+await() {
+  local what=$1 deadline=$((SECONDS + 60))
+  shift
+  until "$@"; do
+    ((SECONDS < deadline)) || fail "waited a minute for $what"
+    sleep 0.1
+  done
+}
+
+# expect FILE WHAT FILTER fails, and shows the file, unless a jq filter gives true.
+expect() {
+  if [[ $(jq "$3" "$1") != true ]]; then
+    jq -c . "$1" >&2 || true
+    fail "$2"
+  fi
+  echo "ok: $2"
+}
+
+# expect_no_failures REPORT
+expect_no_failures() {
+  expect "$1" "the run is complete, and every operation succeeded" \
+    '.complete and (.cells | length > 0 and all(.ok > 0 and .ok == .offered and .failed == 0 and .shed == 0))'
+}
+
+# macOS has shasum in place of sha256sum.
+sha256() {
+  if command -v sha256sum >/dev/null; then sha256sum "$@"; else shasum -a 256 "$@"; fi
+}
