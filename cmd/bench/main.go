@@ -7,13 +7,19 @@ import (
 	"os/signal"
 	"syscall"
 
+	"wirecost/arms"
+	"wirecost/internal/launch"
 	"wirecost/internal/registry"
 )
 
-func main() {
+func main() { mainWith(registry.Protocols()) }
+
+func mainWith(protocols arms.Set) {
+	launch.ActAsChild(protocols)
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second interrupt ends the program at once.
 	context.AfterFunc(ctx, stop)
-	bench := &app{protocols: registry.Protocols(), stdout: os.Stdout, stderr: os.Stderr}
+	bench := &app{protocols: protocols, stdout: os.Stdout, stderr: os.Stderr}
 	os.Exit(int(bench.execute(ctx, os.Args[1:])))
 }

@@ -43,6 +43,8 @@ type Operation struct {
 	SetupCounts  measure.Setup
 	Counts       measure.Counts
 	Result       string
+	// Second says that an earlier operation, which is not shown, opened the connection.
+	Second bool
 	// Failure says why the result was not the right one.
 	Failure  error
 	Warnings []string
@@ -83,12 +85,20 @@ func Record(ctx context.Context, protocols arms.Set, launcher launch.Launcher, p
 		connected.Link.SetReuse(false)
 	}
 	job := workloads.Job{Text: workloads.Text(condition.Payload, 0), WorkMS: int(condition.Work.Milliseconds()), Steps: condition.Steps}
-	before := connected.Counts()
-	op := &arms.Op{Context: ctx, Deadline: time.Now().Add(condition.Work + condition.Poll + p.Timeout), Job: job}
-	outcome := connected.Perform(op, condition.Mode, condition.Poll)
-	operation.Counts, operation.Turns, operation.Result = connected.Counts().Minus(before), takeTurns(), connected.Scrub(outcome.Result)
-	if outcome.Failure != nil {
-		operation.Failure = fmt.Errorf("the operation failed (%s): %w", outcome.Failure.Kind, connected.Explain(outcome.Failure))
+	perform := func() {
+		before := connected.Counts()
+		op := &arms.Op{Context: ctx, Deadline: time.Now().Add(condition.Work + condition.Poll + p.Timeout), Job: job}
+		outcome := connected.Perform(op, condition.Mode, condition.Poll)
+		operation.Counts, operation.Turns, operation.Result = connected.Counts().Minus(before), takeTurns(), connected.Scrub(outcome.Result)
+		if outcome.Failure != nil {
+			operation.Failure = fmt.Errorf("the operation failed (%s): %w", outcome.Failure.Kind, connected.Explain(outcome.Failure))
+		}
+	}
+	perform()
+	// A run's figures are for a connection in use, where HTTP/2 has its settings and header table behind it.
+	if condition.Connection == plan.Reuse && operation.Failure == nil && (operation.Counts.Dials > 0 || arm.HTTP == plan.HTTP2) {
+		operation.Second = true
+		perform()
 	}
 	return operation, nil
 }

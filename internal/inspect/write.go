@@ -21,6 +21,10 @@ func (o *Operation) Write(w io.Writer) error {
 	if len(o.Setup) > 0 {
 		out.WriteString("Setup, once for each client\n\n")
 		writeTurns(&out, o.Setup)
+	}
+	if o.Second {
+		out.WriteString("One operation, after another has opened the connection\n\n")
+	} else {
 		out.WriteString("One operation\n\n")
 	}
 	writeTurns(&out, o.Turns)

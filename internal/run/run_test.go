@@ -206,3 +206,26 @@ func TestAServerThatNeverAnswersGivesTimeouts(t *testing.T) {
 		t.Errorf("got %v, %v", outcomes(parts(t, folder)), err)
 	}
 }
+
+// BenchmarkUnpaced is for profiling the driver: the server is another process.
+func BenchmarkUnpaced(b *testing.B) {
+	p, _, err := plan.Parse(protocols, "", []byte("{duration: 1s, warmup: 0s, control: false, arms: [http], scenarios: [{rate: max}]}"), plan.Overrides{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	crew, err := (&Runner{Protocols: protocols, Launcher: &watcher{}}).Assemble(b.Context(), p, false)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer crew.Dismiss()
+	var driver, server, operations float64
+	for b.Loop() {
+		parts, err := crew.Window(b.Context(), p.Conditions[0], 1, []int{0})
+		if err != nil {
+			b.Fatal(err)
+		}
+		driver, server, operations = driver+float64(parts[0].DriverCPU), server+float64(parts[0].Server.CPU), operations+float64(len(parts[0].Samples))
+	}
+	b.ReportMetric(driver/operations, "driver-ns/call")
+	b.ReportMetric(driver/server, "driver/server")
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wirecost/internal/calibrate"
+	"wirecost/internal/plan"
+	"wirecost/internal/progress"
+)
+
+func init() { register(newCalibrateCommand) }
+
+func newCalibrateCommand(app *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "calibrate",
+		Short: "Find out what this machine can resolve",
+		Long: "Measure identical servers and planted delays, and tell the smallest difference that this\n" +
+			"machine resolves, how late the timer runs and the driver's top rate.",
+		Example: `  bench calibrate
+  bench calibrate --handicap 5us,50us --rounds 30`,
+		Args: cobra.NoArgs,
+	}
+	format := addFormatFlag(command, resultFormats...)
+	flags := command.Flags()
+	handicaps := flags.DurationSlice("handicap", []time.Duration{20 * time.Microsecond, 100 * time.Microsecond}, "the `LIST` of delays to plant")
+	var overrides plan.Overrides
+	flags.StringVar(&overrides.Rounds, "rounds", "", "`N` rounds, each on fresh servers (default 10)")
+	flags.StringVar(&overrides.Duration, "duration", "", "measured `TIME` in each round (default 3s)")
+	flags.StringArrayVar(&overrides.Rate, "rate", nil, "`N` operations a second for each server (default 100)")
+	flags.StringVar(&overrides.Schedule, "schedule", "", "the `KIND` of schedule: interleaved or sequential")
+
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		p, err := calibrate.Plan(app.protocols, *handicaps, overrides)
+		if err != nil {
+			return err
+		}
+		runner, err := app.localRunner(command.Context(), p)
+		if err != nil {
+			return err
+		}
+		meter := progress.New(app.stderr)
+		runner.Progress = showRounds(meter)
+		result, err := calibrate.Measure(command.Context(), runner, p)
+		meter.Close()
+		if err != nil {
+			return err
+		}
+		return app.writeResult(*format, result)
+	}
+	return command
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wirecost/internal/capacity"
+	"wirecost/internal/exit"
+	"wirecost/internal/plan"
+	"wirecost/internal/progress"
+)
+
+func init() { register(newCapacityCommand) }
+
+func newCapacityCommand(app *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "capacity [PLAN]",
+		Short: "Find the highest rate that each arm holds",
+		Long: "Find the highest rate that each arm holds with no failures and a p99 under a limit.\n" +
+			"The search starts at the plan's rate. Without a PLAN, it tries the three protocols on the short job.",
+		Example: `  bench capacity
+  bench capacity --arm mcp,url=http://127.0.0.1:3001/mcp --p99 20ms --max-rate 5000`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	overrides := addOverrideFlags(command, app.protocols)
+	format := addFormatFlag(command, resultFormats...)
+	var options capacity.Options
+	command.Flags().DurationVar(&options.P99, "p99", 50*time.Millisecond, "the limit on p99 latency, beyond the job's own length and polling interval")
+	command.Flags().Float64Var(&options.MaxRate, "max-rate", 100_000, "never offer more operations a second than `N`")
+
+	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		if options.P99 <= 0 || !(options.MaxRate >= 1 && options.MaxRate <= 1e6) {
+			return exit.With(exit.Usage, errors.New("--p99 must be above zero, and --max-rate between 1 and 1000000"))
+		}
+		var p *plan.Plan
+		if len(args) == 0 {
+			p, _, err = plan.Parse(app.protocols, "capacity", []byte(capacity.DefaultPlan), *overrides)
+		} else {
+			p, err = app.loadPlan(args, overrides)
+		}
+		if err != nil {
+			return err
+		}
+		runner, err := app.localRunner(command.Context(), p)
+		if err != nil {
+			return err
+		}
+		meter := progress.New(app.stderr)
+		options.Progress = showRounds(meter)
+		result, stopped := capacity.Find(command.Context(), runner, p, options)
+		meter.Close()
+		if len(result.Cells) == 0 && stopped != nil {
+			return stopped
+		}
+		return cmp.Or(errors.Join(stopped, app.writeResult(*format, result)), exit.With(exit.BadVerdict, result.Verdict()))
+	}
+	return command
+}

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+
+	"wirecost/internal/plan"
+	"wirecost/internal/registry"
+)
+
+var (
+	codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
+	benchCall = regexp.MustCompile(`(?m)(?:^|&& |run: |\$ )\s*(?:\w+=\S+ )*(?:go run \./cmd/)?bench ((?:'[^'\n]*'|"[^"\n]*"|[^\n#|>&;])*)`)
+	word      = regexp.MustCompile(`(?:'[^']*'|"[^"]*"|[^\s'"])+`)
+	quoted    = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
+	variable  = regexp.MustCompile(`\$\{(\w+)\}`)
+	link      = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
+	planKey   = regexp.MustCompile(`(?m)^(arms|scenarios):`)
+)
+
+func testRoot() *cobra.Command {
+	root := newRootCommand(&app{protocols: registry.Protocols(), stdout: io.Discard, stderr: io.Discard})
+	root.InitDefaultCompletionCmd()
+	return root
+}
+
+// checkCalls parses every call of bench in a text, and the arms that it names.
+func checkCalls(t *testing.T, where, text string) (calls int) {
+	for _, match := range benchCall.FindAllStringSubmatch(strings.ReplaceAll(text, "\\\n", " "), -1) {
+		line, _, _ := strings.Cut(match[1], "    ") // what follows a wide gap explains the call
+		args := word.FindAllString(line, -1)
+		for i := range args {
+			args[i] = quoted.ReplaceAllString(args[i], "$1$2")
+		}
+		command, rest, err := testRoot().Find(args)
+		if err == nil {
+			err = command.ParseFlags(rest)
+		}
+		if err == nil {
+			err = command.ValidateArgs(command.Flags().Args())
+		}
+		if specs, _ := command.Flags().GetStringArray("arm"); err == nil && command.Name() != "compare" {
+			if name := command.Name(); name == "wire" || name == "serve" || name == "check" {
+				specs = command.Flags().Args()
+			}
+			for _, spec := range specs {
+				if err == nil && !namesLocalFiles(spec) {
+					_, err = plan.ParseArm(registry.Protocols(), spec)
+				}
+			}
+		}
+		if err != nil {
+			t.Errorf("%s: bench %s: %v", where, line, err)
+		}
+		calls++
+	}
+	return calls
+}
+
+func namesLocalFiles(text string) bool {
+	return regexp.MustCompile(`sdk(=|: )[./~$]|\.pem`).MatchString(text)
+}
+
+func TestTheDocsMatchTheProgram(t *testing.T) {
+	t.Chdir("../..")
+	pages, _ := filepath.Glob("docs/*.md")
+	calls, plans := 0, 0
+	for _, path := range append(pages, "README.md") {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range variable.FindAllSubmatch(data, -1) {
+			t.Setenv(string(name[1]), "value")
+		}
+		for _, block := range codeBlock.FindAllStringSubmatch(string(data), -1) {
+			if block[1] == "sh" || block[1] == "console" {
+				calls += checkCalls(t, path, block[2])
+			} else if block[1] == "yaml" && planKey.MatchString(block[2]) {
+				plans++
+				checkPlan(t, path, block[2])
+			}
+		}
+		for _, target := range link.FindAllSubmatch(data, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), string(target[1]))); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	}
+	if calls < 30 || plans < 3 {
+		t.Errorf("found only %d commands and %d plans", calls, plans)
+	}
+}
+
+// checkPlan reads a plan in a folder that has the files which it names.
+func checkPlan(t *testing.T, where, text string) {
+	dir := t.TempDir()
+	for _, name := range regexp.MustCompile(`[\w./-]+\.pem`).FindAllString(text, -1) {
+		path := filepath.Join(dir, name)
+		if os.MkdirAll(filepath.Dir(path), 0o777) != nil || os.WriteFile(path, nil, 0o666) != nil {
+			t.Fatal("cannot make", path)
+		}
+	}
+	if _, _, err := plan.Parse(registry.Protocols(), filepath.Join(dir, "plan.yaml"), []byte(text), plan.Overrides{}); err != nil {
+		t.Errorf("%s: %v", where, err)
+	}
+}
+
+func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
+	var visit func(*cobra.Command)
+	visit = func(command *cobra.Command) {
+		if command.Hidden || command.Name() == "completion" {
+			return
+		}
+		for _, name := range variable.FindAllStringSubmatch(command.Example, -1) {
+			t.Setenv(name[1], "value")
+		}
+		if checkCalls(t, command.CommandPath(), command.Example) == 0 {
+			t.Errorf("%s has no example", command.CommandPath())
+		}
+		for _, child := range command.Commands() {
+			visit(child)
+		}
+	}
+	visit(testRoot())
+}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wirecost/internal/exit"
+	"wirecost/internal/launch"
+	"wirecost/internal/page"
+	"wirecost/internal/plan"
+	"wirecost/internal/progress"
+	"wirecost/internal/report"
+	"wirecost/internal/run"
+	"wirecost/internal/sdkbuild"
+	"wirecost/internal/store"
+	"wirecost/internal/summary"
+)
+
+func init() { register(newRunCommand) }
+
+func newRunCommand(app *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "run [PLAN]",
+		Short: "Measure the arms of a plan, store the run and report on it",
+		Long:  "Measure the arms of a plan, store the run and report on it.\nPLAN is a file or a built-in name; the default is quick.",
+		Example: `  bench run
+  bench run study --out results/study
+  bench run --arm http --arm a2a,binding=grpc --mode blocking --rate 50,200
+  bench run --resume results/study`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	overrides := addOverrideFlags(command, app.protocols)
+	format := addFormatFlag(command, report.Formats...)
+	out := command.Flags().String("out", "", "the `DIR` for the run (default results/<UTC time>-<plan name>)")
+	resume := command.Flags().String("resume", "", "finish the run in `DIR`; give its PLAN again only if that holds secrets")
+	command.MarkFlagsMutuallyExclusive("out", "resume")
+
+	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		var p *plan.Plan
+		if *resume == "" || len(args) > 0 || !reflect.ValueOf(*overrides).IsZero() {
+			if p, err = app.loadPlan(args, overrides); err != nil {
+				return err
+			}
+		}
+		var folder *store.Run
+		if *resume == "" {
+			folder, err = store.Create(cmp.Or(*out, store.DefaultDir(p.Name, time.Now())), run.NewHeader(app.protocols, p, repeatCommand()))
+		} else if folder, err = store.Open(*resume); err == nil {
+			p, err = run.Resume(folder, p)
+		}
+		if err != nil {
+			return err
+		}
+		return app.conclude(folder, *format, app.measure(command.Context(), p, folder))
+	}
+	return command
+}
+
+// loadPlan reads the plan that a command's arguments name, and shows its warnings.
+func (a *app) loadPlan(args []string, overrides *plan.Overrides) (*plan.Plan, error) {
+	source := ""
+	if len(args) > 0 {
+		source = args[0]
+	}
+	p, warnings, err := plan.Load(a.protocols, source, *overrides)
+	a.warn(warnings...)
+	return p, err
+}
+
+// repeatCommand returns this command line without its --out, which a repeat could not use.
+func repeatCommand() []string {
+	command := []string{"bench"}
+	for i := 1; i < len(os.Args); i++ {
+		if os.Args[i] == "--out" {
+			i++
+		} else if !strings.HasPrefix(os.Args[i], "--out=") {
+			command = append(command, os.Args[i])
+		}
+	}
+	return command
+}
+
+// localLauncher builds what the arms need and returns a launcher for them.
+func (a *app) localLauncher(ctx context.Context, all ...plan.Arm) (*launch.Local, error) {
+	binaries, err := launch.Build(ctx, a.protocols, all, sdkbuild.Target{}, func(what string) {
+		fmt.Fprintln(a.stderr, "building", page.Printable(what))
+	})
+	return &launch.Local{Protocols: a.protocols, Binaries: binaries}, err
+}
+
+// localRunner returns a runner for a plan's arms on this machine.
+func (a *app) localRunner(ctx context.Context, p *plan.Plan) (*run.Runner, error) {
+	launcher, err := a.localLauncher(ctx, p.Arms...)
+	launcher.Patience = p.Timeout
+	return &run.Runner{Protocols: a.protocols, Launcher: launcher}, err
+}
+
+func (a *app) measure(ctx context.Context, p *plan.Plan, folder *store.Run) error {
+	runner, err := a.localRunner(ctx, p)
+	if err != nil {
+		return err
+	}
+	meter := progress.New(a.stderr)
+	defer meter.Close()
+	runner.Progress = showRounds(meter)
+	return runner.Measure(ctx, p, folder)
+}
+
+// conclude reports on whatever a run has stored, and returns why it stopped early or else its verdict.
+func (a *app) conclude(folder *store.Run, format string, stopped error) error {
+	if errors.Is(stopped, context.Canceled) {
+		stopped = exit.With(exit.Interrupted, errors.New("interrupted"))
+	}
+	if len(folder.Keys) == 0 {
+		folder.DiscardIfEmpty()
+		return stopped
+	}
+	if stopped != nil && !folder.Complete() {
+		stopped = fmt.Errorf("%w\nThe finished part is stored. For the rest: %s", stopped, page.Command("bench", "run", "--resume", folder.Dir))
+	}
+	result, err := summary.Of(folder)
+	if err != nil {
+		return errors.Join(stopped, err)
+	}
+	html := filepath.Join(folder.Dir, store.ReportFile)
+	htmlErr := store.WriteFile(html, func(w io.Writer) error { return report.Write(w, "html", folder, result) })
+	if htmlErr == nil {
+		fmt.Fprintf(a.stderr, "stored in %s, with charts in %s\n\n", page.Printable(folder.Dir), store.ReportFile)
+	}
+	return cmp.Or(errors.Join(stopped, htmlErr, report.Write(a.stdout, format, folder, result)), exit.With(exit.BadVerdict, result.Verdict()))
+}

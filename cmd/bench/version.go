@@ -1,0 +1,29 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"wirecost/internal/version"
+)
+
+func init() { register(newVersionCommand) }
+
+func newVersionCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the versions of bench, Go and each protocol's SDK",
+		Example: "  bench version",
+		Args:    cobra.NoArgs,
+		Run: func(*cobra.Command, []string) {
+			fmt.Fprintf(app.stdout, "bench %s (%s, %s/%s)\n", version.Tool(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			for _, protocol := range app.protocols {
+				if protocol.SDK != nil {
+					fmt.Fprintf(app.stdout, "%s: %s %s\n", protocol.Name, protocol.SDK.Module, version.Of(protocol.SDK.Module))
+				}
+			}
+		},
+	}
+}
