@@ -67,7 +67,8 @@ func TestQuestionIsMeasured(t *testing.T) {
 		}
 		for _, exchange := range check.Evidence {
 			for _, text := range []string{exchange.Request, exchange.Reply} {
-				shown += int64(len(text[strings.Index(text, "{"):]))
+				_, body, _ := strings.Cut(text, "{")
+				shown += int64(1 + len(body))
 			}
 		}
 		// A reply may end in a line break, which the evidence leaves off.

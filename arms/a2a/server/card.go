@@ -16,6 +16,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
+	"google.golang.org/grpc/metadata"
 
 	"wirecost/arms"
 )
@@ -28,11 +29,20 @@ const authorityParam = ":authority"
 // server behind a relay or a Service cannot know in advance.
 type cards struct{ host arms.Host }
 
-func (c cards) public(authority string) *a2a.AgentCard {
-	base, usualPort := url.URL{Scheme: "http", Host: authority}, "80"
+func (c cards) base(authority string) (address *url.URL, usualPort string) {
 	if c.host.TLS {
-		base.Scheme, usualPort = "https", "443"
+		return &url.URL{Scheme: "https", Host: authority}, "443"
 	}
+	return &url.URL{Scheme: "http", Host: authority}, "80"
+}
+
+func (c cards) flow(authority string) a2a.ClientCredentialsOAuthFlow {
+	base, _ := c.base(authority)
+	return a2a.ClientCredentialsOAuthFlow{TokenURL: base.String() + tokenPath, Scopes: map[string]string{"work": "Run jobs"}}
+}
+
+func (c cards) public(authority string) *a2a.AgentCard {
+	base, usualPort := c.base(authority)
 	if base.Port() == "" {
 		authority = net.JoinHostPort(base.Hostname(), usualPort)
 	}
@@ -59,9 +69,7 @@ func (c cards) public(authority string) *a2a.AgentCard {
 		SecuritySchemes: a2a.NamedSecuritySchemes{
 			"apiKey": a2a.APIKeySecurityScheme{Location: a2a.APIKeySecuritySchemeLocationHeader, Name: apiKeyHeader},
 			"bearer": a2a.HTTPAuthSecurityScheme{Scheme: "Bearer"},
-			"oauth2": a2a.OAuth2SecurityScheme{Flows: a2a.ClientCredentialsOAuthFlow{
-				TokenURL: base.String() + tokenPath, Scopes: map[string]string{"work": "Run jobs"},
-			}},
+			"oauth2": a2a.OAuth2SecurityScheme{Flows: c.flow(base.Host)},
 		},
 		SecurityRequirements: a2a.SecurityRequirementsOptions{{"apiKey": {}}, {"bearer": {}}, {"oauth2": {"work"}}},
 	}
@@ -77,6 +85,10 @@ func (c cards) ExtendedCard(ctx context.Context, _ *a2a.GetExtendedAgentCardRequ
 	}
 	card := c.public(authority)
 	card.Skills = append(card.Skills, a2a.AgentSkill{ID: "ask", Name: "Ask", Description: "Asks a question half-way.", Tags: []string{"benchmark"}})
+	// The SDK can put a flow into JSON only as a value, and into a protobuf only as a pointer.
+	if _, overGRPC := metadata.FromIncomingContext(ctx); overGRPC && hardened(c.host) {
+		card.SecuritySchemes["oauth2"] = a2a.OAuth2SecurityScheme{Flows: new(c.flow(authority))}
+	}
 	return card, nil
 }
 
