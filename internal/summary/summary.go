@@ -55,9 +55,6 @@ type Skipped struct {
 // Of summarises a run. It holds the samples of one condition at a time.
 func Of(run *store.Run) (*Summary, error) {
 	header := &run.Header
-	if len(header.Plan.Arms) == 0 {
-		return nil, fmt.Errorf("the run in %s is damaged: its plan has no arms", run.Dir)
-	}
 	s := &Summary{
 		Format: reportFormat, Complete: run.Complete(), Baseline: header.Plan.Arms[0].Name,
 		Cells: []Cell{}, Skipped: []Skipped{}, Findings: []Finding{},

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"wirecost/internal/report"
+	"wirecost/internal/store"
+	"wirecost/internal/summary"
+)
+
+func init() { register(newReportCommand) }
+
+func newReportCommand(app *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "report RUN",
+		Short: "Show a stored run, or export it for another tool",
+		Long: `Show a stored run, or export it for another tool.
+
+The report is computed from the run's folder alone. The exit code is 0 whenever
+it could be written, also for a run with failures or one that is incomplete.`,
+		Example: `  bench report results/my-run
+  bench report results/my-run --format html > report.html
+  bench report results/my-run --format vegeta | vegeta plot > plot.html`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+	}
+	format := addFormatFlag(command, report.Formats...)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		run, err := store.Open(args[0])
+		if err != nil {
+			return err
+		}
+		s, err := summary.Of(run)
+		if err != nil {
+			return err
+		}
+		return report.Write(app.stdout, *format, run, s)
+	}
+	return command
+}

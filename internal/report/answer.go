@@ -1,0 +1,175 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"wirecost/arms"
+	"wirecost/internal/page"
+	"wirecost/internal/stats"
+	"wirecost/internal/summary"
+)
+
+// mostNamed is how many things a sentence lists.
+const mostNamed = 3
+
+// answer states the result. It claims no difference whose interval holds zero,
+// and quotes no figure from a cell in which an operation failed.
+func (v view) answer() []string {
+	if len(v.Cells) == 0 {
+		return []string{"Nothing was measured: the run stopped before its first results were stored."}
+	}
+	var sentences []string
+	if err := v.Verdict(); err != nil {
+		sentences = append(sentences, fmt.Sprintf("%v. No figure in these sentences comes from such a cell.", err))
+	}
+	if cells := v.headline(); cells != nil {
+		sentences = append(sentences, v.latency(cells), traffic(quotable(cells)))
+	}
+	sentences = append(sentences, v.largestStep(), v.modes())
+	if !v.Complete {
+		sentences = append(sentences, "The run is incomplete.")
+	}
+	if n := len(v.Warnings); n > 0 {
+		sentences = append(sentences, fmt.Sprintf("Read the %s before quoting this run.", counted(n, "warning")))
+	}
+	return slices.DeleteFunc(sentences, func(s string) bool { return s == "" })
+}
+
+// paired reports whether a cell has an overhead that no failure touched, on either side.
+func (v view) paired(c *summary.Cell) bool {
+	return c.Clean() && c.Overhead != nil && v.Cell(c.Condition, v.Baseline).Clean()
+}
+
+// headline returns the first condition that compares arms, or else the first with a figure to quote.
+func (v view) headline() []*summary.Cell {
+	for _, fits := range []func(*summary.Cell) bool{
+		func(c *summary.Cell) bool { return !c.Control && v.paired(c) },
+		(*summary.Cell).Quotable,
+	} {
+		for _, cells := range v.conditions {
+			if slices.ContainsFunc(cells, fits) {
+				return cells
+			}
+		}
+	}
+	return nil
+}
+
+func (v view) latency(cells []*summary.Cell) string {
+	first := quotable(cells)[0]
+	text := fmt.Sprintf("In %s, %s takes %s at the median", first.Label, first.Arm, page.Micros(first.Latency.P50))
+	if first.Rate == 0 {
+		text += fmt.Sprintf(" and does %s operations a second", page.Count(first.AchievedRate))
+	}
+	var distinct []*summary.Cell
+	var claims, level, unsure []string
+	for _, cell := range armsOf(cells) {
+		switch {
+		case !v.paired(cell):
+		case cell.Overhead.Low == nil:
+			unsure = append(unsure, cell.Arm)
+		case cell.Overhead.Distinct():
+			distinct = append(distinct, cell)
+		default:
+			level = append(level, cell.Arm)
+		}
+	}
+	slices.SortStableFunc(distinct, func(a, b *summary.Cell) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
+	for _, cell := range distinct {
+		verb := "adds"
+		if cell.Overhead.P50 < 0 {
+			verb = "saves"
+		}
+		claims = append(claims, fmt.Sprintf("%s %s %s ± %s", cell.Arm, verb, page.Micros(math.Abs(cell.Overhead.P50)), page.Micros(margin(*cell.Overhead))))
+	}
+	if n := len(claims); n > mostNamed {
+		text += fmt.Sprintf("; of the %d arms that differ from it, %s at best and %s at worst", n, claims[0], claims[n-1])
+	} else if n > 0 {
+		text += "; " + listed(claims)
+	}
+	if len(level) > 0 {
+		text += fmt.Sprintf("; %s cannot be told from %s", listed(level), v.Baseline)
+	}
+	if len(unsure) > 0 {
+		text += fmt.Sprintf("; comparing it with %s takes at least %d rounds", listed(unsure), stats.MinRounds)
+	}
+	if len(claims)+len(level) == 0 {
+		return text + "."
+	}
+	text += fmt.Sprintf(". The intervals are 95%%, over %s", counted(first.Rounds, "round"))
+	for _, cell := range cells {
+		if cell.Control && v.paired(cell) && cell.Overhead.Low != nil {
+			text += fmt.Sprintf("; a second copy of %s came within %s of the first", v.Baseline, page.Micros(max(-*cell.Overhead.Low, *cell.Overhead.High)))
+		}
+	}
+	return text + "."
+}
+
+func traffic(cells []*summary.Cell) string {
+	slices.SortStableFunc(cells, func(a, b *summary.Cell) int { return cmp.Compare(a.PerOp.WireBytes(), b.PerOp.WireBytes()) })
+	var sizes []string
+	for _, cell := range cells {
+		sizes = append(sizes, page.Bytes(cell.PerOp.WireBytes())+" with "+cell.Arm)
+	}
+	if n := len(sizes); n > mostNamed {
+		return fmt.Sprintf("On the wire, one such operation takes from %s to %s.", sizes[0], sizes[n-1])
+	}
+	return fmt.Sprintf("On the wire, one such operation takes %s.", listed(sizes))
+}
+
+func (v view) largestStep() string {
+	if len(v.Ladders) == 0 {
+		return ""
+	}
+	ladder := v.Ladders[0]
+	step := slices.MaxFunc(ladder.Steps, func(a, b summary.Step) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
+	if !step.Overhead.Distinct() || !ladder.Total.Overhead.Distinct() {
+		return ""
+	}
+	return fmt.Sprintf("On the way to %s (%s), the largest step measured is from %s to %s: %s.",
+		ladder.Total.Arm, page.SignedMicros(ladder.Total.Overhead.P50), step.From, step.Arm, difference(step.Overhead))
+}
+
+// modes sets polling against the other modes, over all arms.
+func (v view) modes() string {
+	cells := v.modeCells()
+	if cells == nil || cells[0].Work == 0 {
+		return ""
+	}
+	var clauses []string
+	for _, mode := range []arms.Mode{arms.Polling, arms.Streaming, arms.Push} {
+		var bytes, lags []float64
+		label := string(mode)
+		for _, cell := range cells {
+			if cell.Mode == mode {
+				bytes, lags = append(bytes, cell.PerOp.WireBytes()), append(lags, cell.ResultLag.P50)
+				if cell.Poll > 0 {
+					label = "polling every " + page.Micros(cell.Poll)
+				}
+			}
+		}
+		if len(bytes) > 0 {
+			clauses = append(clauses, fmt.Sprintf("%s takes %s and is %s late", label, spread(bytes, page.Bytes), spread(lags, page.Micros)))
+		}
+	}
+	return fmt.Sprintf("For a job of %s, %s.", page.Micros(cells[0].Work), strings.Join(clauses, "; "))
+}
+
+func spread(values []float64, format func(float64) string) string {
+	return strings.Join(slices.Compact([]string{format(slices.Min(values)), format(slices.Max(values))}), " to ")
+}
+
+// listed joins a few items as prose, and counts the rest.
+func listed(items []string) string {
+	if len(items) > mostNamed {
+		items = append(slices.Clone(items[:mostNamed-1]), fmt.Sprint(len(items)-mostNamed+1, " more"))
+	}
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return items[0]
+}

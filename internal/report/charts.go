@@ -1,0 +1,182 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"wirecost/arms"
+	"wirecost/internal/page"
+	"wirecost/internal/summary"
+)
+
+const (
+	overheadAxis = "overhead at p50 (µs)"
+	wireAxis     = "on the wire, for one operation (bytes)"
+	// mostCharts keeps the page of a huge grid within what a browser opens.
+	mostCharts = 24
+)
+
+// perCondition makes a section with a chart for each condition that gives one.
+func (v view) perCondition(title, text string, draw func([]*summary.Cell) page.Chart) page.Section {
+	section := page.Section{Title: title, Text: []string{text}}
+	for _, cells := range v.conditions {
+		chart := draw(cells)
+		if len(chart.Intervals)+len(chart.Lines)+len(chart.Bars) == 0 {
+			continue
+		}
+		if len(section.Charts) == mostCharts {
+			section.Notes = []string{fmt.Sprintf("Only the first %d conditions are drawn; the tables have them all.", mostCharts)}
+			break
+		}
+		chart.Title = cells[0].Label
+		section.Charts = append(section.Charts, chart)
+	}
+	return section
+}
+
+func (v view) overheadCharts() page.Section {
+	text := "What each arm adds to the median latency of " + v.Baseline + ", with its 95% interval. " +
+		"The band, where there is one, is the control: a copy of the baseline, which shows the noise. Cells with failures are left out."
+	return v.perCondition("Overhead", text, func(cells []*summary.Cell) page.Chart {
+		chart := page.Chart{X: page.Axis{Label: overheadAxis}}
+		for _, cell := range cells {
+			if !v.paired(cell) {
+				continue
+			}
+			interval := page.Interval{Label: name(cell), Series: cell.Arm, Value: cell.Overhead.P50, Low: math.NaN(), High: math.NaN()}
+			if cell.Overhead.Low != nil {
+				interval.Low, interval.High = *cell.Overhead.Low, *cell.Overhead.High
+				if cell.Control {
+					chart.Band = &page.Band{Label: "the control's noise", Low: min(interval.Low, 0), High: max(interval.High, 0)}
+				}
+			}
+			chart.Intervals = append(chart.Intervals, interval)
+		}
+		return chart
+	})
+}
+
+// lines draws one line for each cell that has points. Long jobs are drawn in milliseconds.
+func lines(cells []*summary.Cell, x page.Axis, quantity string, points func(*summary.Cell) []page.Point) page.Chart {
+	unit, micros := "µs", 1.0
+	if cells[0].Work > 0 {
+		unit, micros = "ms", 1000
+	}
+	chart := page.Chart{X: x, Y: page.Axis{Label: quantity + " (" + unit + ")"}}
+	for _, cell := range cells {
+		line := page.Line{Series: cell.Arm, Points: points(cell)}
+		for i := range line.Points {
+			line.Points[i].Y /= micros
+		}
+		if len(line.Points) > 0 {
+			chart.Lines = append(chart.Lines, line)
+		}
+	}
+	return chart
+}
+
+func (v view) percentileCharts() page.Section {
+	// Each further nine takes the same room.
+	nines := func(percent float64) float64 { return math.Log10(100 / (100 - percent)) }
+	return v.perCondition("Latency by percentile", "All right results of all rounds.", func(cells []*summary.Cell) page.Chart {
+		furthest := 0.0
+		chart := lines(cells, page.Axis{Label: "percentile (%)"}, "latency", func(c *summary.Cell) (points []page.Point) {
+			for _, point := range c.Curve {
+				points, furthest = append(points, page.Point{X: nines(point.Percent), Y: point.Latency}), max(furthest, point.Percent)
+			}
+			return points
+		})
+		for _, percent := range []float64{0, 50, 90, 99, 99.9, 99.99, 99.999} {
+			if percent <= furthest {
+				chart.X.Ticks = append(chart.X.Ticks, page.Tick{Value: nines(percent), Label: fmt.Sprint(percent)})
+			}
+		}
+		chart.Y.Log = cells[0].Work == 0
+		return chart
+	})
+}
+
+func (v view) roundCharts() page.Section {
+	x := page.Axis{Label: "round"}
+	for round := 1; round <= v.plan.Rounds; round += 1 + (v.plan.Rounds-1)/10 {
+		x.Ticks = append(x.Ticks, page.Tick{Value: float64(round), Label: fmt.Sprint(round)})
+	}
+	text := "Lines that rise and fall together show the machine's drift, which pairing removes. A marked round had failed or shed operations."
+	return v.perCondition("Round by round", text, func(cells []*summary.Cell) page.Chart {
+		return lines(cells, x, "p50 latency", func(c *summary.Cell) (points []page.Point) {
+			for _, round := range c.PerRound {
+				if round.P50 != nil {
+					points = append(points, page.Point{X: float64(round.Round), Y: *round.P50, Marked: round.OK < round.Offered})
+				}
+			}
+			return points
+		})
+	})
+}
+
+func (v view) byteCharts() page.Section {
+	text := "Payload is the job's text, once out and once back. Envelope is the rest of the bodies, " +
+		"and headers the rest of the socket's bytes, framing and TLS included."
+	return v.perCondition("What the bytes are", text, func(cells []*summary.Cell) page.Chart {
+		chart := page.Chart{X: page.Axis{Label: wireAxis}, Parts: []string{"payload", "envelope", "headers"}}
+		for _, cell := range quotable(cells) {
+			traffic, size := cell.PerOp, float64(cell.Payload)
+			payload := min(size, traffic.RequestBodyBytes) + min(size, traffic.ResponseBodyBytes)
+			chart.Bars = append(chart.Bars, page.Bar{Label: name(cell), Series: cell.Arm, Values: []float64{
+				payload, traffic.BodyBytes() - payload, max(traffic.WireBytes()-traffic.BodyBytes(), 0),
+			}})
+		}
+		return chart
+	})
+}
+
+// modeCells returns the quotable cells of the longest job that ran in several
+// modes, one for each arm and mode, and otherwise alike.
+func (v view) modeCells() []*summary.Cell {
+	all := quotable(slices.Concat(v.conditions...))
+	var best []*summary.Cell
+	for _, cells := range v.conditions {
+		model := cells[0]
+		if best != nil && model.Work <= best[0].Work {
+			continue
+		}
+		var alike []*summary.Cell
+		for _, c := range all {
+			if c.Work == model.Work && c.Payload == model.Payload && c.Connection == model.Connection && c.Steps == model.Steps && c.Rate == model.Rate &&
+				!slices.ContainsFunc(alike, func(other *summary.Cell) bool { return other.Mode == c.Mode && other.Condition != c.Condition }) {
+				alike = append(alike, c)
+			}
+		}
+		if slices.ContainsFunc(alike, func(c *summary.Cell) bool { return c.Mode != alike[0].Mode }) {
+			best = alike
+		}
+	}
+	return best
+}
+
+func (v view) modeCharts() page.Section {
+	cells := v.modeCells()
+	if cells == nil {
+		return page.Section{}
+	}
+	section := page.Section{Title: "The modes compared", Text: []string{"A job of " + page.Micros(cells[0].Work) + "."}}
+	if i := slices.IndexFunc(cells, func(c *summary.Cell) bool { return c.Mode == arms.Polling }); i >= 0 {
+		section.Text[0] += " Polling asks every " + page.Micros(cells[i].Poll) + "."
+	}
+	for _, kind := range []struct {
+		title, axis string
+		figure      func(*summary.Cell) float64
+	}{
+		{"Bytes", wireAxis, func(c *summary.Cell) float64 { return c.PerOp.WireBytes() }},
+		{"Round trips", "the client's requests (for one operation)", func(c *summary.Cell) float64 { return c.PerOp.RoundTrips }},
+		{"Result lag", "latency minus work time, at p50 (ms)", func(c *summary.Cell) float64 { return c.ResultLag.P50 / 1000 }},
+	} {
+		chart := page.Chart{Title: kind.title, X: page.Axis{Label: kind.axis}}
+		for _, cell := range cells {
+			chart.Bars = append(chart.Bars, page.Bar{Label: string(cell.Mode) + " " + name(cell), Series: cell.Arm, Values: []float64{kind.figure(cell)}})
+		}
+		section.Charts = append(section.Charts, chart)
+	}
+	return section
+}

@@ -1,0 +1,100 @@
+package report
+
+import (
+	"cmp"
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+
+	"wirecost/internal/page"
+	"wirecost/internal/summary"
+)
+
+// record is a row of CSV that knows the names of its columns.
+type record struct{ names, values []string }
+
+func (r *record) text(name, value string) {
+	r.names, r.values = append(r.names, name), append(r.values, page.CSVText(value))
+}
+
+// number leaves the field empty for what was not measured.
+func (r *record) number(name string, value float64, measured bool) {
+	text := ""
+	if measured {
+		text = strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	r.names, r.values = append(r.names, name), append(r.values, text)
+}
+
+func (r *record) optional(name string, value *float64) {
+	r.number(name, *cmp.Or(value, new(0.0)), value != nil)
+}
+
+func (r *record) quantiles(clock string, quantiles *summary.Quantiles) {
+	q, measured := cmp.Or(quantiles, &summary.Quantiles{}), quantiles != nil
+	r.number(clock+"_p50_us", q.P50, measured)
+	r.number(clock+"_p90_us", q.P90, measured)
+	r.number(clock+"_p99_us", q.P99, measured)
+	r.number(clock+"_max_us", q.Max, measured)
+}
+
+func recordOf(c *summary.Cell) *record {
+	r := &record{}
+	r.text("scenario", c.Scenario)
+	r.text("arm", c.Arm)
+	r.text("mode", string(c.Mode))
+	r.text("contract", string(c.Contract))
+	r.number("rate", c.Rate, true)
+	r.number("concurrency", float64(c.Concurrency), true)
+	r.text("connection", string(c.Connection))
+	r.number("payload", float64(c.Payload), true)
+	r.number("work_us", c.Work, true)
+	r.number("poll_us", c.Poll, true)
+	r.number("rounds", float64(c.Rounds), true)
+	r.number("offered", float64(c.Offered), true)
+	r.number("ok", float64(c.OK), true)
+	r.number("failed", float64(c.Failed), true)
+	r.number("shed", float64(c.Shed), true)
+	r.number("achieved_rate", c.AchievedRate, true)
+	r.quantiles("latency", c.Latency)
+	r.quantiles("service", c.Service)
+	r.quantiles("send_lag", c.SendLag)
+	r.quantiles("first_event", c.FirstEvent)
+	r.quantiles("result_lag", c.ResultLag)
+
+	overhead := cmp.Or(c.Overhead, &summary.Overhead{})
+	r.number("overhead_p50_us", overhead.P50, c.Overhead != nil)
+	r.optional("overhead_low_us", overhead.Low)
+	r.optional("overhead_high_us", overhead.High)
+
+	each, sent := cmp.Or(c.PerOp, &summary.PerOp{}), c.PerOp != nil
+	r.number("round_trips", each.RoundTrips, sent)
+	r.number("events", each.Events, sent)
+	r.number("callbacks", each.Callbacks, sent)
+	r.number("dials", each.Dials, sent)
+	r.number("request_body_bytes", each.RequestBodyBytes, sent)
+	r.number("response_body_bytes", each.ResponseBodyBytes, sent)
+	r.number("sent_bytes", each.SentBytes, sent)
+	r.number("received_bytes", each.ReceivedBytes, sent)
+	r.number("setup_round_trips", float64(c.Setup.RoundTrips), true)
+	r.number("setup_sent_bytes", float64(c.Setup.SentBytes), true)
+	r.number("setup_received_bytes", float64(c.Setup.ReceivedBytes), true)
+
+	server := cmp.Or(c.Server, &summary.ServerCost{})
+	r.number("cpu_us_per_op", server.CPUPerOp, c.Server != nil)
+	r.optional("allocs_per_op", server.AllocsPerOp)
+	r.number("peak_rss_bytes", float64(*cmp.Or(server.PeakRSS, new(int64))), server.PeakRSS != nil)
+	r.optional("rss_growth_bytes", server.RSSGrowth)
+	r.text("revision", *cmp.Or(c.Revision, new("")))
+	r.text("warnings", strings.Join(c.Warnings, " "))
+	return r
+}
+
+func writeCSV(w io.Writer, s *summary.Summary) error {
+	rows := [][]string{recordOf(&summary.Cell{}).names}
+	for i := range s.Cells {
+		rows = append(rows, recordOf(&s.Cells[i]).values)
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}

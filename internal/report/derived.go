@@ -1,0 +1,84 @@
+package report
+
+import (
+	"fmt"
+
+	"wirecost/internal/page"
+	"wirecost/internal/plan"
+	"wirecost/internal/summary"
+)
+
+func (v view) ladders() []page.Section {
+	var sections []page.Section
+	for _, ladder := range v.Ladders {
+		table := newTable([]string{"from", "to"}, "latency", "bytes")
+		chart := page.Chart{Title: "Each step starts where the last one ended", X: page.Axis{Label: overheadAxis}}
+		start := 0.0
+		for _, step := range ladder.Steps {
+			addRow(table, step.From, step.Arm, difference(step.Overhead), page.Signed(page.Bytes, step.WireBytes))
+			chart.Bars = append(chart.Bars, page.Bar{Label: step.Arm, Series: step.Arm, Start: start, Values: []float64{step.Overhead.P50}})
+			start += step.Overhead.P50
+		}
+		whole := ladder.Total
+		table.Rows = append(table.Rows, page.Row{Break: true, Cells: []string{
+			"in all", "", difference(whole.Overhead), page.Signed(page.Bytes, whole.WireBytes),
+		}})
+		sections = append(sections, page.Section{Title: "Where the cost comes from: " + ladder.Label, Charts: []page.Chart{chart}, Table: table})
+	}
+	return sections
+}
+
+func (v view) payloadFits() page.Section {
+	table := newTable([]string{"mode", "arm"}, "fixed", "per payload byte", "worst miss")
+	payload := page.Axis{Label: "payload (bytes)", Log: true}
+	var modes []string
+	charts := map[string][]page.Chart{}
+	for _, fit := range v.PayloadFits {
+		mode := fmt.Sprintf("%s %s", fit.Mode, fit.Connection)
+		addRow(table, mode, fit.Arm, page.Bytes(fit.Fixed), fmt.Sprintf("%.3f B", fit.PerByte), page.Percent(fit.WorstError))
+		if charts[mode] == nil {
+			modes, charts[mode] = append(modes, mode), []page.Chart{
+				{Title: "Bytes: " + mode, X: payload, Y: page.Axis{Label: wireAxis, Log: true}},
+				{Title: "Latency: " + mode, X: payload, Y: page.Axis{Label: "p50 latency (µs)", Log: true}},
+			}
+		}
+		lines := [2]page.Line{{Series: fit.Arm}, {Series: fit.Arm}}
+		for _, condition := range fit.Conditions {
+			cell := v.Cell(condition, fit.Arm)
+			for i, y := range []float64{cell.PerOp.WireBytes(), cell.Latency.P50} {
+				lines[i].Points = append(lines[i].Points, page.Point{X: float64(cell.Payload), Y: y})
+			}
+		}
+		for i, line := range lines {
+			charts[mode][i].Lines = append(charts[mode][i].Lines, line)
+		}
+	}
+	section := page.Section{Title: "Bytes by payload", Table: table, Notes: []string{
+		"Wire bytes, both ways, as a line through the smallest and the largest payload. worst miss: how far another size is from it.",
+	}}
+	for _, mode := range modes {
+		section.Charts = append(section.Charts, charts[mode]...)
+	}
+	return section
+}
+
+func (v view) crossovers() page.Section {
+	table := newTable([]string{"arm", "mode", "against polls", "fewer bytes"}, "result lag", "when polling")
+	for _, c := range v.Crossovers {
+		against, first := "every "+page.Micros(c.Poll), v.Crossovers[0]
+		if c.Connection != first.Connection || c.Payload != first.Payload {
+			against += fmt.Sprintf(" (%s, %s)", c.Connection, plan.FormatSize(c.Payload))
+		}
+		addRow(table, c.Arm, string(c.Mode), against, fmt.Sprintf(overtakes[c.Overtakes], page.Micros(c.Work)),
+			page.Micros(c.ResultLag), page.Micros(c.PollingResultLag))
+	}
+	return page.Section{Title: "The job length at which polling loses", Table: table, Notes: []string{
+		"\"about\" is interpolated between two measured lengths. The result lags are at p50, for the longest job.",
+	}}
+}
+
+var overtakes = map[summary.Overtakes]string{
+	summary.Always:  "already at %s",
+	summary.Between: "from about %s",
+	summary.Never:   "not yet at %s",
+}

@@ -1,0 +1,137 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	vegeta "github.com/tsenart/vegeta/v12/lib"
+
+	"wirecost/internal/measure"
+	"wirecost/internal/page"
+	"wirecost/internal/store"
+	"wirecost/internal/summary"
+)
+
+// writeBenchstat writes a line for each cell and round, so that benchstat's unit is ours.
+func writeBenchstat(w io.Writer, s *summary.Summary) error {
+	out := bufio.NewWriter(w)
+	for _, config := range [][2]string{{"goos", s.Machine.OS}, {"goarch", s.Machine.Arch}, {"cpu", s.Machine.CPU}} {
+		fmt.Fprintf(out, "%s: %s\n", config[0], strings.Join(strings.Fields(page.Printable(config[1])), " "))
+	}
+	for _, cell := range s.Cells {
+		// benchstat reads a final "-2" as the number of processors, so the name ends in a number of ours.
+		title := fmt.Sprintf("BenchmarkWirecost/condition=%s/arm=%s-%d",
+			url.QueryEscape(cell.Label), url.QueryEscape(cell.Arm), max(s.Machine.Cores, 1))
+		for _, round := range cell.PerRound {
+			fmt.Fprintf(out, "%s %d", title, round.Offered)
+			for _, figure := range []struct {
+				value *float64
+				scale float64
+				unit  string
+			}{
+				{round.P50, 1e3, "ns/op"}, {round.P99, 1e3, "p99-ns/op"}, {round.WireBytes, 1, "wire-B/op"},
+				{round.RoundTrips, 1, "trips/op"}, {round.CPU, 1e3, "cpu-ns/op"}, {round.Allocs, 1, "allocs/op"},
+			} {
+				if figure.value != nil {
+					fmt.Fprintf(out, " %.2f %s", *figure.value*figure.scale, figure.unit)
+				}
+			}
+			fmt.Fprintf(out, " %d failed %d shed\n", round.Failed, round.Shed)
+		}
+	}
+	return out.Flush()
+}
+
+// writeVegeta writes every operation of every cell as one of vegeta's JSON
+// results. Its plot wants each attack numbered without gaps and in the order of
+// time, and its report judges by status code alone.
+func writeVegeta(w io.Writer, run *store.Run) error {
+	out := bufio.NewWriter(w)
+	encode := vegeta.NewJSONEncoder(out)
+	next := map[string]uint64{}
+	for _, key := range run.Keys {
+		block, err := run.Block(key)
+		if err != nil {
+			return err
+		}
+		for _, part := range block.Parts {
+			if part.Reference {
+				continue
+			}
+			attack := url.QueryEscape(run.Header.Plan.Label(key.Condition)) + "/" + url.QueryEscape(part.Arm)
+			sent := 0
+			for _, sample := range part.Samples {
+				if sample.Outcome != measure.Shed {
+					sent++
+				}
+			}
+			mean := func(bytes int64) uint64 { return uint64(math.Round(float64(bytes) / float64(max(sent, 1)))) }
+			slices.SortStableFunc(part.Samples, func(a, b measure.Sample) int { return cmp.Compare(a.Due, b.Due) })
+			for _, sample := range part.Samples {
+				result := vegeta.Result{Attack: attack, Seq: next[attack], Timestamp: part.Started.Add(sample.Due), Latency: sample.Wait}
+				if sample.Outcome != measure.Shed {
+					result.Latency = sample.Latency()
+					result.BytesOut, result.BytesIn = mean(part.Counts.RequestBodyBytes), mean(part.Counts.ResponseBodyBytes)
+				}
+				result.Code, result.Error = statusOf(sample.Outcome)
+				if err := encode(&result); err != nil {
+					return err
+				}
+				next[attack]++
+			}
+		}
+	}
+	return out.Flush()
+}
+
+// statusOf gives no failure a code that vegeta would count as a success.
+func statusOf(outcome string) (code uint16, failure string) {
+	if outcome == measure.OK {
+		return 200, ""
+	}
+	if status, err := strconv.ParseUint(strings.TrimPrefix(outcome, "http_"), 10, 16); err == nil && status >= 400 {
+		code = uint16(status)
+	}
+	return code, page.Printable(outcome)
+}
+
+// benchmark is an entry of github-action-benchmark's customSmallerIsBetter.
+type benchmark struct {
+	Name  string  `json:"name"`
+	Unit  string  `json:"unit"`
+	Value float64 `json:"value"`
+	Extra string  `json:"extra,omitempty"`
+}
+
+// writeGitHub gives a cell with failures no other figure, since a server that
+// fails quickly would read as an improvement.
+func writeGitHub(w io.Writer, s *summary.Summary) error {
+	benchmarks := []benchmark{}
+	for _, cell := range s.Cells {
+		add := func(figure, unit string, value float64, extra string) {
+			benchmarks = append(benchmarks, benchmark{page.Printable(cell.Label + " / " + cell.Arm + " / " + figure), unit, value, extra})
+		}
+		add("failed or shed", "operations", float64(cell.Failed+cell.Shed), "")
+		if !cell.Quotable() {
+			continue
+		}
+		overhead := ""
+		if cell.Overhead != nil {
+			overhead = "overhead " + difference(*cell.Overhead)
+		}
+		add("p50", "µs", cell.Latency.P50, overhead)
+		add("wire bytes", "B/op", cell.PerOp.WireBytes(), "")
+		add("round trips", "trips/op", cell.PerOp.RoundTrips, "")
+		if cell.Server != nil && cell.Server.AllocsPerOp != nil {
+			add("allocations", "allocs/op", *cell.Server.AllocsPerOp, "")
+		}
+	}
+	return page.JSON(w, benchmarks)
+}

@@ -1,0 +1,33 @@
+// Package report writes the summary of a run, for people and for other tools.
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"wirecost/internal/page"
+	"wirecost/internal/store"
+	"wirecost/internal/summary"
+)
+
+// Formats lists what Write can write, the default first.
+var Formats = []string{"table", "markdown", "json", "csv", "html", "benchstat", "vegeta", "github"}
+
+// Write writes a run, of which s is the summary, in one of the Formats.
+func Write(w io.Writer, format string, run *store.Run, s *summary.Summary) error {
+	switch format {
+	case "table", "markdown", "html":
+		return page.Write(w, format, newView(run, s).page())
+	case "json":
+		return page.JSON(w, s)
+	case "csv":
+		return writeCSV(w, s)
+	case "benchstat":
+		return writeBenchstat(w, s)
+	case "vegeta":
+		return writeVegeta(w, run)
+	case "github":
+		return writeGitHub(w, s)
+	}
+	return fmt.Errorf("no report has the format %q", format)
+}

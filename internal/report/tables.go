@@ -1,0 +1,180 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"wirecost/arms"
+	"wirecost/internal/page"
+	"wirecost/internal/plan"
+	"wirecost/internal/summary"
+)
+
+var conditionAndArm = []string{"condition", "arm"}
+
+func (v view) cells() page.Section {
+	table := newTable(conditionAndArm, "p50", "p99", "overhead", "trips", "bytes", "CPU")
+	for _, cells := range v.conditions {
+		addGroup(table, cells, func(c *summary.Cell) []string {
+			overhead := shown(c.Overhead, difference)
+			if c.Arm == v.Baseline {
+				overhead = "baseline"
+			}
+			return []string{
+				shown(c.Latency, median), shown(c.Latency, tail), overhead,
+				shown(c.PerOp, func(p summary.PerOp) string { return page.Count(p.RoundTrips) }),
+				shown(c.PerOp, func(p summary.PerOp) string { return page.Bytes(p.WireBytes()) }),
+				shown(c.Server, func(s summary.ServerCost) string { return page.Micros(s.CPUPerOp) }),
+			}
+		})
+	}
+	notes := []string{
+		"overhead: p50 minus the baseline's, paired by round, with its 95% interval. " +
+			"~ means that the interval holds zero; the difference is then within the bound shown.",
+		"trips, bytes (on the wire, both ways) and CPU (the server's) are for one operation.",
+	}
+	if slices.ContainsFunc(v.Cells, func(c summary.Cell) bool { return c.Contract == arms.ByApplication }) {
+		notes = append(notes, "† built by the application, not given by the protocol.")
+	}
+	if v.Verdict() != nil {
+		notes = append(notes, "! operations failed or were shed; the times are those of the rest.")
+	}
+	return page.Section{Title: "Latency and traffic", Table: table, Notes: notes}
+}
+
+func (v view) longJobs() page.Section {
+	table := newTable(conditionAndArm, "first event", "result lag", "lag p99", "events", "callbacks")
+	for _, cells := range v.conditions {
+		if cells[0].Work == 0 {
+			continue
+		}
+		addGroup(table, armsOf(cells), func(c *summary.Cell) []string {
+			return []string{
+				shown(c.FirstEvent, median), shown(c.ResultLag, median), shown(c.ResultLag, tail),
+				shown(c.PerOp, func(p summary.PerOp) string { return page.Count(p.Events) }),
+				shown(c.PerOp, func(p summary.PerOp) string { return page.Count(p.Callbacks) }),
+			}
+		})
+	}
+	return page.Section{Title: "Long jobs", Table: table, Notes: []string{"result lag: latency minus the job's own length, at p50."}}
+}
+
+func (v view) serverCost() page.Section {
+	table := newTable(conditionAndArm, "rate", "CPU", "allocations", "peak memory", "growth")
+	for _, cells := range v.conditions {
+		addGroup(table, armsOf(cells), func(c *summary.Cell) []string {
+			cost := cmp.Or(c.Server, &summary.ServerCost{})
+			return []string{
+				page.Count(c.AchievedRate) + "/s",
+				shown(c.Server, func(s summary.ServerCost) string { return page.Micros(s.CPUPerOp) }),
+				shown(cost.AllocsPerOp, page.Count),
+				shown(cost.PeakRSS, func(n int64) string { return page.Bytes(float64(n)) }),
+				shown(cost.RSSGrowth, page.Bytes),
+			}
+		})
+	}
+	return page.Section{
+		Title: "Server cost", Table: table,
+		// The rate is the very result of an unpaced cell, so it must not be folded away.
+		Folded: !slices.ContainsFunc(v.Cells, func(c summary.Cell) bool { return c.Rate == 0 }),
+		Notes:  []string{"rate: right results a second. CPU and allocations are for one operation, growth for one round."},
+	}
+}
+
+// firstCells returns each arm's first cell, without the control's.
+func (v view) firstCells() []*summary.Cell {
+	var cells []*summary.Cell
+	for _, cell := range armsOf(slices.Concat(v.conditions...)) {
+		if !slices.ContainsFunc(cells, func(c *summary.Cell) bool { return c.Arm == cell.Arm }) {
+			cells = append(cells, cell)
+		}
+	}
+	return cells
+}
+
+func (v view) setup() page.Section {
+	table := newTable([]string{"arm", "revision", "steps"}, "trips", "bytes")
+	var notes []string
+	for _, cell := range v.firstCells() {
+		var steps []string
+		for _, step := range cell.Setup.Steps {
+			text := step.Name + " " + page.Bytes(float64(step.Counts.SentBytes+step.Counts.ReceivedBytes))
+			if step.Extra {
+				text, notes = "("+text+")", []string{"A step in brackets is not needed for a first contact, and is not in the total."}
+			}
+			steps = append(steps, text)
+		}
+		addRow(table, cell.Arm, shown(cell.Revision, strings.TrimSpace), cmp.Or(strings.Join(steps, ", "), "none"),
+			page.Count(float64(cell.Setup.RoundTrips)), page.Bytes(float64(cell.Setup.SentBytes+cell.Setup.ReceivedBytes)))
+	}
+	return page.Section{Title: "Setup, once for each client", Table: table, Notes: notes}
+}
+
+func (v view) skipped() page.Section {
+	var causes [][2]string
+	labels := map[[2]string][]string{}
+	for _, cell := range v.Skipped {
+		cause := [2]string{cell.Arm, cell.Reason}
+		if labels[cause] == nil {
+			causes = append(causes, cause)
+		}
+		labels[cause] = append(labels[cause], cell.Label)
+	}
+	section := page.Section{Title: "Skipped"}
+	for _, cause := range causes {
+		section.Items = append(section.Items, fmt.Sprintf("%s in %s: %s", cause[0], listed(labels[cause]), cause[1]))
+	}
+	return section
+}
+
+func (v view) planSection() page.Section {
+	table := newTable([]string{"condition", "connection"}, "rate", "concurrency", "payload", "work", "poll", "duration")
+	for i, c := range v.plan.Conditions {
+		work, poll := c.Work.String(), page.Missing
+		if c.Jitter > 0 {
+			work += " ± " + c.Jitter.String()
+		}
+		if c.Poll > 0 {
+			poll = c.Poll.String()
+		}
+		addRow(table, v.plan.Label(i), string(c.Connection), plan.FormatRate(c.Rate), fmt.Sprint(c.Concurrency),
+			plan.FormatSize(c.Payload), work, poll, c.Duration.String())
+	}
+	section := page.Section{Title: "Plan", Table: table, Folded: true}
+	for i, arm := range v.plan.Arms {
+		server := v.Servers[i]
+		facts := []string{arm.Protocol, string(arm.Client) + " client", "HTTP/" + string(arm.HTTP), "TLS " + string(arm.TLS)}
+		for _, key := range slices.Sorted(maps.Keys(arm.Options)) {
+			facts = append(facts, key+"="+arm.Options[key])
+		}
+		if arm.RTT > 0 {
+			facts = append(facts, "simulated rtt "+arm.RTT.String())
+		}
+		if arm.Handicap > 0 {
+			facts = append(facts, "handicap "+arm.Handicap.String())
+		}
+		facts = append(facts, arm.URL, arm.Image, shellLine(arm.Command), strings.TrimSpace(server.SDK+" "+server.SDKVersion), server.Go)
+		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
+		section.Items = append(section.Items, arm.Name+": "+strings.Join(facts, ", "))
+	}
+	return section
+}
+
+func (v view) reproduce() page.Section {
+	m := v.Machine
+	items := []string{
+		fmt.Sprintf("%s, %s, %s of memory; %s/%s %s", m.CPU, counted(m.Cores, "core"), page.Bytes(float64(m.Memory)), m.OS, m.Arch, m.Kernel),
+		fmt.Sprintf("bench %s, built with %s; seed %d", v.Tool, m.Go, v.Seed),
+	}
+	if c := v.Cluster; c != nil {
+		items = append(items, fmt.Sprintf("Kubernetes %s, image %s; %s on %s; %s of each server",
+			c.Version, c.Image, counted(c.Drivers, "driver"), strings.Join(c.DriverNodes, ", "), counted(c.Replicas, "replica")))
+		for _, arm := range slices.Sorted(maps.Keys(c.ServerNodes)) {
+			items = append(items, arm+" ran on "+strings.Join(c.ServerNodes[arm], ", "))
+		}
+	}
+	return page.Section{Title: "Machine and command", Items: items, Code: shellLine(v.Command), Folded: true}
+}

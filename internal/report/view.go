@@ -1,0 +1,141 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"wirecost/arms"
+	"wirecost/internal/page"
+	"wirecost/internal/plan"
+	"wirecost/internal/store"
+	"wirecost/internal/summary"
+)
+
+// view lays a summary out as a page.
+type view struct {
+	*summary.Summary
+	plan *plan.Plan
+	// conditions has the cells of each condition that was measured.
+	conditions [][]*summary.Cell
+}
+
+func newView(run *store.Run, s *summary.Summary) view {
+	return view{s, &run.Header.Plan, s.ByCondition()}
+}
+
+func (v view) page() page.Page {
+	p := page.Page{
+		Title: "What each protocol costs: " + v.Plan,
+		Subtitle: fmt.Sprintf("%s, %s; baseline %s; %s/%s, %s; %s", counted(v.plan.Rounds, "round"), v.plan.Schedule, v.Baseline,
+			v.Machine.OS, v.Machine.Arch, counted(v.Machine.Cores, "core"), v.Started.UTC().Format("2006-01-02 15:04 UTC")),
+		Answer: v.answer(),
+	}
+	for _, arm := range v.plan.Arms {
+		p.Series = append(p.Series, arm.Name)
+	}
+	p.Sections = slices.Concat(
+		[]page.Section{v.overheadCharts(), v.cells(), v.longJobs(), v.modeCharts()},
+		v.ladders(),
+		[]page.Section{
+			v.payloadFits(), v.crossovers(), v.percentileCharts(), v.roundCharts(), v.byteCharts(), v.serverCost(), v.setup(), v.skipped(),
+			{Title: "Notes", Items: v.Notes},
+			{Title: "Warnings", Items: v.Warnings, Alert: true},
+			v.planSection(), v.reproduce(),
+		})
+	p.Sections = slices.DeleteFunc(p.Sections, func(s page.Section) bool {
+		return len(s.Charts) == 0 && len(s.Items) == 0 && (s.Table == nil || len(s.Table.Rows) == 0)
+	})
+	return p
+}
+
+// armsOf leaves out the control, which only repeats the baseline.
+func armsOf(cells []*summary.Cell) []*summary.Cell {
+	return slices.DeleteFunc(slices.Clone(cells), func(c *summary.Cell) bool { return c.Control })
+}
+
+func quotable(cells []*summary.Cell) []*summary.Cell {
+	return slices.DeleteFunc(slices.Clone(cells), func(c *summary.Cell) bool { return !c.Quotable() })
+}
+
+// name marks an arm in a mode that the application had to build.
+func name(c *summary.Cell) string {
+	if c.Contract == arms.ByApplication {
+		return c.Arm + "†"
+	}
+	return c.Arm
+}
+
+// newTable has columns of text, then columns of numbers.
+func newTable(text []string, numbers ...string) *page.Table {
+	table := &page.Table{}
+	for i, title := range slices.Concat(text, numbers) {
+		table.Columns = append(table.Columns, page.Column{Title: title, Numeric: i >= len(text)})
+	}
+	return table
+}
+
+func addRow(table *page.Table, cells ...string) {
+	table.Rows = append(table.Rows, page.Row{Cells: cells})
+}
+
+// addGroup adds a row for each cell, naming their condition once.
+func addGroup(table *page.Table, cells []*summary.Cell, figures func(*summary.Cell) []string) {
+	for i, cell := range cells {
+		row := page.Row{Cells: append([]string{"", name(cell)}, figures(cell)...), Break: i == 0 && len(table.Rows) > 0}
+		if i == 0 {
+			row.Cells[0] = cell.Label
+		}
+		if !cell.Clean() {
+			row.Cells[1], row.Tone = row.Cells[1]+" !", page.Bad
+		}
+		table.Rows = append(table.Rows, row)
+	}
+}
+
+// shown formats a figure that may not have been measured.
+func shown[T any](value *T, format func(T) string) string {
+	if value == nil {
+		return page.Missing
+	}
+	return format(*value)
+}
+
+func median(q summary.Quantiles) string { return page.Micros(q.P50) }
+
+func tail(q summary.Quantiles) string { return page.Micros(q.P99) }
+
+// margin is the longer side of an overhead's interval.
+func margin(o summary.Overhead) float64 { return max(o.P50-*o.Low, *o.High-o.P50) }
+
+// difference prints an overhead with its interval, and "~" in place of one that may be zero.
+func difference(o summary.Overhead) string {
+	switch {
+	case o.Low == nil:
+		return page.SignedMicros(o.P50) + " ± ?"
+	case !o.Distinct():
+		return "~ (±" + page.Micros(max(-*o.Low, *o.High)) + ")"
+	}
+	return page.SignedMicros(o.P50) + " ± " + page.Micros(margin(o))
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return page.Count(float64(n)) + " " + noun
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// shellLine quotes arguments for a POSIX shell.
+func shellLine(arguments []string) string {
+	words := slices.Clone(arguments)
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
