@@ -34,7 +34,7 @@ func (v view) answer() []string {
 		sentences = append(sentences, "The run is incomplete.")
 	}
 	if n := len(v.Warnings); n > 0 {
-		sentences = append(sentences, fmt.Sprintf("Read the %s before quoting this run.", counted(n, "warning")))
+		sentences = append(sentences, fmt.Sprintf("Before quoting this run, see its %s.", counted(n, "warning")))
 	}
 	return slices.DeleteFunc(sentences, func(s string) bool { return s == "" })
 }
@@ -67,6 +67,7 @@ func (v view) latency(cells []*summary.Cell) string {
 	}
 	var distinct []*summary.Cell
 	var claims, level, unsure []string
+	var hidden float64
 	for _, cell := range armsOf(cells) {
 		switch {
 		case !v.paired(cell):
@@ -75,7 +76,7 @@ func (v view) latency(cells []*summary.Cell) string {
 		case cell.Overhead.Distinct():
 			distinct = append(distinct, cell)
 		default:
-			level = append(level, cell.Arm)
+			level, hidden = append(level, cell.Arm), max(hidden, bound(*cell.Overhead))
 		}
 	}
 	slices.SortStableFunc(distinct, func(a, b *summary.Cell) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
@@ -92,7 +93,7 @@ func (v view) latency(cells []*summary.Cell) string {
 		text += "; " + listed(claims)
 	}
 	if len(level) > 0 {
-		text += fmt.Sprintf("; %s cannot be told from %s", listed(level), v.Baseline)
+		text += fmt.Sprintf("; %s cannot be told from %s, though the noise could hide up to %s", listed(level), v.Baseline, page.Micros(hidden))
 	}
 	if len(unsure) > 0 {
 		text += fmt.Sprintf("; comparing it with %s takes at least %d rounds", listed(unsure), stats.MinRounds)
@@ -103,7 +104,7 @@ func (v view) latency(cells []*summary.Cell) string {
 	text += fmt.Sprintf(". The intervals are 95%%, over %s", counted(first.Rounds, "round"))
 	for _, cell := range cells {
 		if cell.Control && v.paired(cell) && cell.Overhead.Low != nil {
-			text += fmt.Sprintf("; a second copy of %s came within %s of the first", v.Baseline, page.Micros(max(-*cell.Overhead.Low, *cell.Overhead.High)))
+			text += fmt.Sprintf("; a second copy of %s came within %s of the first", v.Baseline, page.Micros(bound(*cell.Overhead)))
 		}
 	}
 	return text + "."
@@ -153,7 +154,7 @@ func (v view) modes() string {
 			}
 		}
 		if len(bytes) > 0 {
-			clauses = append(clauses, fmt.Sprintf("%s takes %s and is %s late", label, spread(bytes, page.Bytes), spread(lags, page.Micros)))
+			clauses = append(clauses, fmt.Sprintf("%s takes %s and lags by %s", label, spread(bytes, page.Bytes), spread(lags, page.Micros)))
 		}
 	}
 	return fmt.Sprintf("For a job of %s, %s.", page.Micros(cells[0].Work), strings.Join(clauses, "; "))

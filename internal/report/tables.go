@@ -156,7 +156,7 @@ func (v view) planSection() page.Section {
 		if arm.Handicap > 0 {
 			facts = append(facts, "handicap "+arm.Handicap.String())
 		}
-		facts = append(facts, arm.URL, arm.Image, shellLine(arm.Command), strings.TrimSpace(server.SDK+" "+server.SDKVersion), server.Go)
+		facts = append(facts, arm.URL, arm.Image, page.Command(arm.Command...), strings.TrimSpace(server.SDK+" "+server.SDKVersion), server.Go)
 		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 		section.Items = append(section.Items, arm.Name+": "+strings.Join(facts, ", "))
 	}
@@ -176,5 +176,5 @@ func (v view) reproduce() page.Section {
 			items = append(items, arm+" ran on "+strings.Join(c.ServerNodes[arm], ", "))
 		}
 	}
-	return page.Section{Title: "Machine and command", Items: items, Code: shellLine(v.Command), Folded: true}
+	return page.Section{Title: "Machine and command", Items: items, Code: page.Command(v.Command...), Folded: true}
 }

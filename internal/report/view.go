@@ -2,9 +2,7 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"wirecost/arms"
 	"wirecost/internal/page"
@@ -109,13 +107,16 @@ func tail(q summary.Quantiles) string { return page.Micros(q.P99) }
 // margin is the longer side of an overhead's interval.
 func margin(o summary.Overhead) float64 { return max(o.P50-*o.Low, *o.High-o.P50) }
 
+// bound is the largest difference, either way, that an interval allows.
+func bound(o summary.Overhead) float64 { return max(-*o.Low, *o.High) }
+
 // difference prints an overhead with its interval, and "~" in place of one that may be zero.
 func difference(o summary.Overhead) string {
 	switch {
 	case o.Low == nil:
 		return page.SignedMicros(o.P50) + " ± ?"
 	case !o.Distinct():
-		return "~ (±" + page.Micros(max(-*o.Low, *o.High)) + ")"
+		return "~ (±" + page.Micros(bound(o)) + ")"
 	}
 	return page.SignedMicros(o.P50) + " ± " + page.Micros(margin(o))
 }
@@ -125,17 +126,4 @@ func counted(n int, noun string) string {
 		noun += "s"
 	}
 	return page.Count(float64(n)) + " " + noun
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// shellLine quotes arguments for a POSIX shell.
-func shellLine(arguments []string) string {
-	words := slices.Clone(arguments)
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
 }

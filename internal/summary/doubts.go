@@ -86,7 +86,7 @@ func (t *tally) controlDiffers(cell *Cell) string {
 		return ""
 	}
 	low, high := *cell.Overhead.Low, *cell.Overhead.High
-	if max(low, -high) <= max(10, cell.ResultLag.P50/20)+Micros(t.timerNoise()) {
+	if max(low, -high) <= max(10, cell.ResultLag.P50/20)+Micros(t.timerNoise()+t.condition.Poll/4) {
 		return ""
 	}
 	return fmt.Sprintf("a copy of the baseline differs from it by %s (%s to %s), where the truth is zero",
