@@ -5,11 +5,11 @@ rounds: 6
 arms:
   - protocol: http
   - {protocol: mcp, name: mcp-go}
-  - {protocol: mcp, name: mcp-js, command: [node, mcp.js, "{{port}}"], path: /mcp, env: {NODE_ENV: production}}
+  - {protocol: mcp, name: mcp-js, command: [node, mcp.js, "{{port}}"], path: /mcp}
   - {protocol: mcp, name: mcp-go-stdio, transport: stdio}
-  - {protocol: mcp, name: mcp-js-stdio, transport: stdio, command: [node, mcp.js, stdio], env: {NODE_ENV: production}}
+  - {protocol: mcp, name: mcp-js-stdio, transport: stdio, command: [node, mcp.js, stdio]}
   - {protocol: a2a, name: a2a-go}
-  - {protocol: a2a, name: a2a-js, command: [node, a2a.js, "{{port}}"], env: {NODE_ENV: production}}
+  - {protocol: a2a, name: a2a-js, command: [node, a2a.js, "{{port}}"]}
 scenarios:
   # Each round has fresh processes, and Node compiles its hot code only after many calls.
   - name: short
