@@ -101,6 +101,20 @@ func TestForeignServerNeedsWhatOnlyItsUserKnows(t *testing.T) {
 	want(t, result, "job-cancel", probe.Conditional, "cannot be seen")
 }
 
+func TestLongJobThatEndsTooSoonBlamesNoServer(t *testing.T) {
+	t.Parallel()
+	// The start claims a running task, though the job is done by then.
+	address := serve(t, "a2a", on("returnImmediately", func(w http.ResponseWriter, r *http.Request, call string, next http.Handler) {
+		editRequest("returnImmediately", "x")(w, r, call, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			editReply("STATE_COMPLETED", "STATE_WORKING")(w, r, call, next)
+		}))
+	}))
+	settings := probe.Settings{Timeout: patient, Only: []string{"a2a-07", "job-cancel"}, Jobs: probe.Jobs{Long: probe.Job(`{"text":"x"}`)}}
+	result := checkThrough(t, "a2a,version=1.0,url="+address, nil, settings)
+	want(t, result, "a2a-07", probe.Untested, "a longer one")
+	want(t, result, "job-cancel", probe.Untested, "a longer one")
+}
+
 func TestForeignToolsAreNotGuessed(t *testing.T) {
 	t.Parallel()
 	address := serve(t, "mcp", func(w http.ResponseWriter, r *http.Request, call string, next http.Handler) {

@@ -165,22 +165,31 @@ func (r *Result) advice() []string {
 	}
 	slices.SortStableFunc(checks, func(a, b probe.Check) int { return cmp.Compare(gravity(a), gravity(b)) })
 
-	type entry struct{ id, verdict, text string }
+	type entry struct{ ids, verdict, arms, text string }
 	var entries []entry
-	armsOf := map[entry][]string{}
 	for _, check := range checks {
-		next := entry{check.ID + source(check.Promise), verdictWord(check), explanation(check.Outcome)}
+		next := entry{check.ID + source(check.Promise), verdictWord(check), check.Arm, explanation(check.Outcome)}
+		if check.Verdict == probe.Untested {
+			next.ids = check.ID
+		}
 		if aboutJobs(check) && !isNews(check) { // their table has said what happens
 			next.text = cmp.Or(check.Remedy, next.text)
 		}
-		if armsOf[next] == nil {
+		twin := slices.IndexFunc(entries, func(e entry) bool {
+			return e.verdict == next.verdict && e.text == next.text && (e.ids == next.ids || e.arms == next.arms)
+		})
+		switch {
+		case twin < 0:
 			entries = append(entries, next)
+		case entries[twin].ids == next.ids:
+			entries[twin].arms += ", " + next.arms
+		default:
+			entries[twin].ids += ", " + next.ids
 		}
-		armsOf[next] = append(armsOf[next], check.Arm)
 	}
 	var items []string
 	for _, e := range entries {
-		items = append(items, fmt.Sprintf("%s, %s on %s: %s", e.id, e.verdict, strings.Join(armsOf[e], ", "), e.text))
+		items = append(items, fmt.Sprintf("%s, %s on %s: %s", e.ids, e.verdict, e.arms, e.text))
 	}
 	return items
 }

@@ -116,13 +116,10 @@ func (p *peer) cancelRunning() probe.Outcome {
 		return probe.Broke("starting the long job", err)
 	}
 	if task.Kind != agent.Task || task.Final() {
-		return probe.Untested.Because("the long job was over at once").Advise(probe.NoLongJob.Remedy)
+		return probe.ShortJob
 	}
-	_, err = p.Cancel(task.ID)
-	if err != nil && p.Expect("", err, agent.TaskNotCancelable).Verdict == probe.Holds {
-		return probe.Conditional.Because("the agent declines to cancel the long job, as it may").Advise("If the job had finished by then, supply a longer one with --long-job.")
-	} else if err != nil {
-		return probe.Broke("cancelling a running task", err)
+	if _, err = p.Cancel(task.ID); err != nil {
+		return p.notCanceled(task, err)
 	}
 	// The reply to the cancellation is only a claim: the stored task must agree.
 	switch task, err = p.Follow(task, agent.Event.Final); {
@@ -132,6 +129,17 @@ func (p *peer) cancelRunning() probe.Outcome {
 		return probe.Fails.Because("after an accepted cancellation the task is %s", task.State())
 	}
 	return probe.Holds.Because("canceled")
+}
+
+// notCanceled judges the error from cancelling the long job, which may have just ended.
+func (p *peer) notCanceled(task agent.Event, err error) probe.Outcome {
+	switch now, fetchErr := p.Get(task.ID, nil); {
+	case fetchErr == nil && now.Final() && now.State() != arms.Canceled:
+		return probe.ShortJob
+	case p.Expect("", err, agent.TaskNotCancelable).Verdict == probe.Holds:
+		return probe.Conditional.Because("the agent declines to cancel a running task, as it may")
+	}
+	return probe.Broke("cancelling a running task", err)
 }
 
 func (p *peer) fetchAndList() probe.Outcome {

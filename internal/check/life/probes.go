@@ -77,7 +77,7 @@ func startLong(w watch, c counterpart) (status, probe.Outcome) {
 	case err != nil:
 		return job, probe.Broke("starting the long job", err)
 	case job.ended():
-		return job, probe.Untested.Because("the long job was over at once").Advise(probe.NoLongJob.Remedy)
+		return job, probe.ShortJob
 	case w.sees && !w.until(true):
 		return job, probe.Untested.Because("the long job's work did not begin in time").Advise("Raise --timeout.")
 	}
@@ -95,6 +95,9 @@ func cancel(s *probe.Subject, c counterpart) probe.Outcome {
 	}
 	sent := time.Now()
 	if err := c.cancel(job.id); err != nil {
+		if now, statusErr := c.status(job.id); statusErr == nil && now.ended() && now.state != arms.Canceled {
+			return probe.ShortJob
+		}
 		return probe.Broke("cancelling", err)
 	}
 	outcome := probe.Conditional.Because("the job is reported as canceled; whether its work stopped cannot be seen from outside").
