@@ -19,7 +19,8 @@ type Link interface {
 
 	// Do sends one request and passes each message of the reply to each: the
 	// body if it is not empty, or the data of every event in a stream, or every
-	// gRPC message. A message is valid only during that call. Do reads the
+	// gRPC message. The calls come in order, though not always on the caller's
+	// goroutine, and a message is valid only during its call. Do reads the
 	// reply to its end, unless each fails; each may return ErrDone to stop
 	// waiting for a stream that the server keeps open. Every error from the
 	// link itself is a *Failure, and so is any status outside 2xx.
@@ -38,6 +39,12 @@ type Link interface {
 	Pipes() io.ReadWriteCloser
 	// Count adds messages that the link could not see as such.
 	Count(Traffic)
+}
+
+// IsMessageEvent tells the server-sent events that carry a protocol's messages
+// from those of other types, such as a proxy's pings.
+func IsMessageEvent(eventType string) bool {
+	return eventType == "" || eventType == "message" || eventType == "error"
 }
 
 // Request is one HTTP request.

@@ -50,7 +50,7 @@ func readStandard(response *http.Response, each func([]byte) error) error {
 		return each(reply)
 	}
 	for event, err := range sse.Read(response.Body, &sse.ReadConfig{MaxEventSize: arms.MaxReply}) {
-		if err == nil && event.Data != "" {
+		if err == nil && event.Data != "" && arms.IsMessageEvent(event.Type) {
 			err = each([]byte(event.Data))
 		}
 		if err != nil {

@@ -101,7 +101,7 @@ func (a *app) localLauncher(ctx context.Context, all ...plan.Arm) (*launch.Local
 // localRunner returns a runner for a plan's arms on this machine.
 func (a *app) localRunner(ctx context.Context, p *plan.Plan) (*run.Runner, error) {
 	launcher, err := a.localLauncher(ctx, p.Arms...)
-	launcher.Patience = p.Timeout
+	launcher.Patience = max(p.Timeout, launch.DefaultPatience)
 	return &run.Runner{Protocols: a.protocols, Launcher: launcher}, err
 }
 

@@ -107,6 +107,9 @@ func (l *lane) perform(turn turn, wait time.Duration) {
 		Seq: turn.seq, Due: turn.due, Sent: outcome.Sent.Sub(l.start), Done: outcome.Done.Sub(l.start),
 		Wait: wait, Work: work, Outcome: measure.OK,
 	}
+	if outcome.Failure == nil && sample.Service() < work/2 {
+		sample.Work = 0 // someone else's server that does not know the work time, so all its latency is lag
+	}
 	if !outcome.FirstEvent.IsZero() {
 		sample.FirstEvent = outcome.FirstEvent.Sub(l.start)
 	}

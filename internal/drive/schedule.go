@@ -9,6 +9,8 @@ import (
 	"wirecost/workloads"
 )
 
+const warmupPatience = 5 * time.Second
+
 // Load is what one window offers to each of its targets.
 type Load struct {
 	plan.Condition
@@ -36,6 +38,8 @@ func (l Load) Warmup() Load {
 		l.Work, l.Jitter = plan.WarmupWork, 0
 	}
 	l.Poll = min(l.Poll, plan.WarmupWork)
+	// A server that never answers should cost the measurement's timeout once, and not twice.
+	l.Timeout, l.MaxWait = min(l.Timeout, warmupPatience), min(l.MaxWait, warmupPatience/10)
 	return l
 }
 

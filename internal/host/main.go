@@ -47,14 +47,21 @@ func serveDriver(serve func(arms.Host) (*arms.Server, error)) error {
 }
 
 func (s *Server) read(query Query) Reading {
+	var reading Reading
+	var memory runtime.MemStats
+	reading.JobsStarted, reading.JobsRunning = s.worker.Activity()
+	// Reading costs CPU and allocations itself, so the costly parts stay outside the span at both its ends.
 	if query.ResetPeak {
 		ResetPeakMemory(os.Getpid())
+		reading.RSS, reading.PeakRSS = Memory(os.Getpid())
+		runtime.ReadMemStats(&memory)
+		reading.CPU = ProcessCPU()
+	} else {
+		reading.CPU = ProcessCPU()
+		runtime.ReadMemStats(&memory)
+		reading.RSS, reading.PeakRSS = Memory(os.Getpid())
 	}
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	reading := Reading{CPU: ProcessCPU(), Allocs: int64(memory.Mallocs)}
-	reading.RSS, reading.PeakRSS = Memory(os.Getpid())
-	reading.JobsStarted, reading.JobsRunning = s.worker.Activity()
+	reading.Allocs = int64(memory.Mallocs)
 	return reading
 }
 

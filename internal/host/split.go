@@ -2,9 +2,11 @@ package host
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"net"
 	"sync"
+	"time"
 )
 
 // splitByVersion shares one port between an HTTP/1 server and an HTTP/2 server,
@@ -18,13 +20,12 @@ func splitByVersion(listener net.Listener) (http1, http2 net.Listener) {
 	first := &branch{listener.Addr(), make(chan net.Conn), closed, closeAll}
 	second := &branch{listener.Addr(), make(chan net.Conn), closed, closeAll}
 	go func() {
-		defer first.Close()
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
+		for conn, err := listener.Accept(); !errors.Is(err, net.ErrClosed); conn, err = listener.Accept() {
+			if err == nil {
+				go route(conn, first, second)
+			} else {
+				time.Sleep(10 * time.Millisecond) // out of descriptors: net/http would wait and go on too
 			}
-			go route(conn, first, second)
 		}
 	}()
 	return first, second

@@ -16,12 +16,15 @@ import (
 	"wirecost/internal/plan"
 )
 
+// DefaultPatience is enough for a server that has to load a runtime first.
+const DefaultPatience = 30 * time.Second
+
 // Local starts servers on this machine. The program must call ActAsChild.
 type Local struct {
 	Protocols arms.Set
 	// Binaries holds, by arm name, the servers that were built apart from this program.
 	Binaries map[string]Binary
-	// Patience is how long a server may take to start; the default is 30 s.
+	// Patience is how long a server may take to start; the default is DefaultPatience.
 	Patience time.Duration
 
 	// The rest is for built-in servers. What is left empty is made anew for each.
@@ -39,7 +42,7 @@ type Binary struct{ Path, SDKVersion string }
 
 // Start implements Launcher.
 func (l *Local) Start(ctx context.Context, arm plan.Arm) (*Server, error) {
-	patience := cmp.Or(l.Patience, 30*time.Second)
+	patience := cmp.Or(l.Patience, DefaultPatience)
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it was not ready after %v", patience))
 	defer cancel()
 	switch {

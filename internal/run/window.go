@@ -63,6 +63,10 @@ func (c *Crew) Window(ctx context.Context, condition plan.Condition, seed uint64
 		if m.server.Process != nil && parts[i].Server == nil {
 			parts[i].Warnings = []string{"the server, or a part of it, was lost while it was being measured; look at its output for the cause"}
 		}
+		if m.Link.Starved() {
+			parts[i].Warnings = append(parts[i].Warnings,
+				"the driver's machine ran out of ports or file descriptors, so delays and failures here are not the server's; raise ulimit -n or lower the concurrency")
+		}
 	}
 	return parts, nil
 }

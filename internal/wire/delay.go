@@ -12,33 +12,35 @@ import (
 
 const relayDialTimeout = 10 * time.Second
 
-// startDelayRelay listens on listen and forwards to target as a link with this
+// startDelayRelay listens on listen and forwards to target as a link with its
 // round-trip time would: half of it each way, after a whole one for TCP's
 // handshake. It simulates distance, and neither bandwidth, loss nor slow start.
-func startDelayRelay(ctx context.Context, listen, target string, rtt time.Duration) (address string, err error) {
+func (l *Link) startDelayRelay(listen, target string) (address string, err error) {
 	listener, err := net.Listen("tcp", listen)
 	if err != nil {
 		return "", err
 	}
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	context.AfterFunc(l.ctx, func() { _ = listener.Close() })
 	go func() {
-		for {
-			near, err := listener.Accept()
-			if err != nil {
-				_ = listener.Close() // better refused than left hanging
-				return
+		for l.ctx.Err() == nil {
+			if near, err := listener.Accept(); err == nil {
+				go l.relay(near, target)
+			} else {
+				l.noteLimit(err)
+				_ = clock.Pause(l.ctx, 10*time.Millisecond) // until descriptors are free again
 			}
-			go relay(ctx, near, target, rtt)
 		}
 	}()
 	return listener.Addr().String(), nil
 }
 
-func relay(ctx context.Context, near net.Conn, target string, rtt time.Duration) {
+func (l *Link) relay(near net.Conn, target string) {
 	defer near.Close()
+	ctx, rtt := l.ctx, l.config.RTT
 	established := time.Now().Add(rtt)
 	far, err := (&net.Dialer{Timeout: relayDialTimeout}).DialContext(ctx, "tcp", target)
 	if err != nil {
+		l.noteLimit(err)
 		return
 	}
 	defer far.Close()

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 
 	"wirecost/arms"
 )
@@ -37,11 +38,24 @@ func isTimeout(err error) bool {
 	return errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)
 }
 
+func isLocalLimit(err error) bool {
+	return slices.ContainsFunc(localLimits, func(limit error) bool { return errors.Is(err, limit) })
+}
+
+// noteLimit remembers a shortage that no operation hears of at first hand.
+func (l *Link) noteLimit(err error) {
+	if isLocalLimit(err) {
+		l.starved.Store(true)
+	}
+}
+
+// Starved reports whether, since the last call, the webhook receiver or the
+// simulated distance has lacked ports or file descriptors.
+func (l *Link) Starved() bool { return l.starved.Swap(false) }
+
 func dialFailure(err error) *arms.Failure {
-	for _, limit := range localLimits {
-		if errors.Is(err, limit) {
-			return arms.Fail(arms.DriverLimits, nil, "the driver's machine is out of ports or file descriptors: %v", err)
-		}
+	if isLocalLimit(err) {
+		return arms.Fail(arms.DriverLimits, nil, "the driver's machine is out of ports or file descriptors: %v", err)
 	}
 	return arms.Fail(arms.Unreachable, nil, "%v", err)
 }

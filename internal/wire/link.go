@@ -40,6 +40,7 @@ type Link struct {
 	meter  meter
 	// closeEach is set while each request gets a connection of its own.
 	closeEach atomic.Bool
+	starved   atomic.Bool
 
 	// ctx ends with Close, and takes every connection and relay with it.
 	ctx    context.Context

@@ -247,8 +247,8 @@ func TestTheReceiverChecksItsToken(t *testing.T) {
 	}
 }
 
-func events(stream io.Reader) (messages []string, err error) {
-	e := exchange{link: &Link{}, op: &arms.Op{}, each: func(message []byte) error {
+func events(link *Link, stream io.Reader) (messages []string, err error) {
+	e := exchange{link: link, op: &arms.Op{}, each: func(message []byte) error {
 		messages = append(messages, string(message))
 		return nil
 	}}
@@ -257,24 +257,49 @@ func events(stream io.Reader) (messages []string, err error) {
 }
 
 var streams = map[string][]string{
-	"data: a\n\ndata:b\n\n":                     {"a", "b"},
-	"data: a\r\n\r\ndata: b\r\rdata: c\n\n":     {"a", "b", "c"},
-	"\ufeffdata: a\n\n":                         {"a"},
-	"data: a\ndata\ndata:  b\n\n":               {"a\n\n b"},
-	"data: a\r\ndata: b\r\n\r\n":                {"a\nb"},
-	": comment\n\nid: 1\ndata:\n\nretry: 5\n\n": nil,
-	"event: x\nother: y\ndata: a\n\n\n\n":       {"a"},
-	"data: a\n\ndata: cut off\n":                {"a"},
-	"Data: a\ndata : b\n\n":                     nil,
+	"data: a\n\ndata:b\n\n":                                             {"a", "b"},
+	"data: a\r\n\r\ndata: b\r\rdata: c\n\n":                             {"a", "b", "c"},
+	"\ufeffdata: a\n\n":                                                 {"a"},
+	"data: a\ndata\ndata:  b\n\n":                                       {"a\n\n b"},
+	"data: a\r\ndata: b\r\n\r\n":                                        {"a\nb"},
+	": comment\n\nid: 1\ndata:\n\nretry: 5\n\n":                         nil,
+	"event: ping\ndata: 1\n\nevent: message\nother: y\ndata: a\n\n\n\n": {"a"},
+	"data: a\n\ndata: cut off\n":                                        {"a"},
+	"Data: a\ndata : b\n\n":                                             nil,
 }
 
 func TestEventStreamsFollowTheWHATWGRules(t *testing.T) {
 	for stream, want := range streams {
 		for _, reader := range []io.Reader{strings.NewReader(stream), iotest.OneByteReader(strings.NewReader(stream))} {
-			if got, err := events(reader); err != nil || !slices.Equal(got, want) {
+			if got, err := events(&Link{}, reader); err != nil || !slices.Equal(got, want) {
 				t.Errorf("%q: got %q, %v", stream, got, err)
 			}
 		}
+	}
+}
+
+func TestDecodingAnEventDoesNotDelayTheNextOnesArrival(t *testing.T) {
+	stream, server := io.Pipe()
+	decoding, read := make(chan struct{}), make(chan struct{})
+	go func() {
+		fmt.Fprint(server, "data: result\n\n")
+		<-decoding
+		fmt.Fprint(server, "data: completed\n\n")
+		fmt.Fprint(server, ":\n") // is taken only after the event before it was stamped
+		close(read)
+		server.Close()
+	}()
+	var decoded time.Time
+	e := exchange{link: &Link{}, op: &arms.Op{}, each: func(message []byte) error {
+		if string(message) == "result" {
+			close(decoding)
+			<-read
+			decoded = time.Now()
+		}
+		return nil
+	}}
+	if err := e.readEvents(stream); err != nil || e.op.Arrived.After(decoded) {
+		t.Errorf("the last event arrived %v after the first was decoded: %v", e.op.Arrived.Sub(decoded), err)
 	}
 }
 
@@ -284,11 +309,12 @@ func FuzzEventCounts(f *testing.F) {
 		f.Add(stream)
 	}
 	f.Fuzz(func(t *testing.T, stream string) {
-		whole, _ := events(strings.NewReader(stream))
-		pieces, _ := events(iotest.OneByteReader(strings.NewReader(stream)))
+		link := &Link{}
+		whole, _ := events(link, strings.NewReader(stream))
+		pieces, _ := events(&Link{}, iotest.OneByteReader(strings.NewReader(stream)))
 		counter := eventCounter{meter: &meter{}}
 		fmt.Fprint(&counter, stream)
-		if !slices.Equal(whole, pieces) || int(counter.meter.events.Load()) != len(whole) {
+		if !slices.Equal(whole, pieces) || counter.meter.events.Load() != link.Counts().Events {
 			t.Errorf("whole %q, in pieces %q, counted %d", whole, pieces, counter.meter.events.Load())
 		}
 	})

@@ -79,6 +79,8 @@ func (t countingTransport) RoundTrip(request *http.Request) (*http.Response, err
 	var body io.Reader = &countingReader{reply.Body, &meter.responseBody}
 	if isEventStream([]byte(reply.Header.Get("Content-Type"))) {
 		body = io.TeeReader(body, &eventCounter{meter: meter})
+	} else {
+		body = &boundedReader{Reader: body}
 	}
 	reply.Body = readCloser{body, reply.Body}
 	return reply, nil

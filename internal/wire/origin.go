@@ -76,7 +76,7 @@ func (l *Link) newOrigin(key originKey, target *url.URL) *origin {
 			return "", err
 		}
 		_ = probe.Close()
-		return startDelayRelay(l.ctx, "127.0.0.1:0", server, l.config.RTT)
+		return l.startDelayRelay("127.0.0.1:0", server)
 	})
 	return o
 }

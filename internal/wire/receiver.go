@@ -79,7 +79,7 @@ func (l *Link) listenForCallbacks(listen string) (net.Listener, string, error) {
 	}
 	address := listener.Addr().String()
 	if l.config.RTT > 0 {
-		if address, err = startDelayRelay(l.ctx, listen, address, l.config.RTT); err != nil {
+		if address, err = l.startDelayRelay(listen, address); err != nil {
 			return nil, "", errors.Join(err, listener.Close())
 		}
 	}
@@ -95,6 +95,7 @@ type callbackListener struct {
 func (l callbackListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	if err != nil {
+		l.link.noteLimit(err)
 		return nil, err
 	}
 	conn = l.link.track(conn, func() {})
@@ -137,12 +138,9 @@ func (r *Receiver) read(request *http.Request) (Callback, int) {
 	if !r.carriesToken(request.Header) {
 		return Callback{Err: arms.Fail(arms.BadToken, nil, "a callback came without the token that the server was given")}, http.StatusUnauthorized
 	}
-	body, err := io.ReadAll(io.LimitReader(&countingReader{request.Body, &r.link.meter.responseBody}, arms.MaxReply+1))
-	switch {
-	case err != nil:
+	body, err := io.ReadAll(&boundedReader{Reader: &countingReader{request.Body, &r.link.meter.responseBody}})
+	if err != nil {
 		return Callback{Err: Classify(err)}, http.StatusBadRequest
-	case len(body) > arms.MaxReply:
-		return Callback{Err: tooLarge()}, http.StatusRequestEntityTooLarge
 	}
 	return Callback{Body: body, Arrived: time.Now()}, http.StatusNoContent
 }

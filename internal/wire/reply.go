@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tmaxmax/go-sse"
-
 	"wirecost/arms"
 )
 
@@ -46,13 +44,10 @@ func (e *exchange) begin(bodyBytes int) {
 	}
 }
 
-// deliver stops the clock and only then lets the protocol look at the message.
-func (e *exchange) deliver(message []byte) error {
-	if e.done {
-		return nil
-	}
-	e.op.Arrived = time.Now()
-	if e.each == nil {
+// deliver lets the protocol look at a message for which the clock has been stopped.
+func (e *exchange) deliver(message []byte, arrived time.Time) error {
+	e.op.Arrived = arrived
+	if e.each == nil || len(message) == 0 {
 		return nil
 	}
 	err := e.each(message)
@@ -78,68 +73,40 @@ func (e *exchange) readBody(status int, contentType []byte, length int64, body i
 	case length > arms.MaxReply:
 		return tooLarge()
 	}
-	whole := bytes.NewBuffer(slices.Grow((*buffer)[:0], int(max(length, 0))+bytes.MinRead))
-	_, err := whole.ReadFrom(io.LimitReader(body, arms.MaxReply+1))
-	*buffer = whole.Bytes()
-	switch {
-	case err != nil:
+	whole, err := readWhole(body, length, *buffer)
+	if err != nil {
 		return Classify(err)
-	case whole.Len() > arms.MaxReply:
-		return tooLarge()
-	case int64(whole.Len()) < length:
-		return arms.Fail(arms.Truncated, whole.Bytes(), "the reply ended after %d of %d bytes", whole.Len(), length)
 	}
-	e.drained = true
-	if whole.Len() == 0 {
-		e.op.Arrived = time.Now()
-		return nil
-	}
-	return e.deliver(whole.Bytes())
+	*buffer, e.drained = whole, true
+	return e.deliver(whole, time.Now())
 }
 
-func isEventStream(contentType []byte) bool {
-	mediaType, _, _ := bytes.Cut(contentType, []byte(";"))
-	return bytes.EqualFold(bytes.TrimSpace(mediaType), []byte("text/event-stream"))
+func readWhole(body io.Reader, length int64, buffer []byte) ([]byte, error) {
+	if length < 0 {
+		whole := bytes.NewBuffer(buffer[:0])
+		_, err := whole.ReadFrom(&boundedReader{Reader: body})
+		return whole.Bytes(), err
+	}
+	whole := slices.Grow(buffer[:0], int(length))[:length]
+	n, err := io.ReadFull(body, whole)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = arms.Fail(arms.Truncated, whole[:n], "the reply ended after %d of %d bytes", n, length)
+	}
+	return whole, err
 }
 
-func (e *exchange) readEvents(body io.Reader) error {
-	for event, err := range sse.Read(lineReader{body}, &sse.ReadConfig{MaxEventSize: arms.MaxReply}) {
-		switch {
-		case err != nil && e.done:
-			return nil
-		case err != nil:
-			return Classify(err)
-		case event.Data == "": // a keep-alive, or an id to resume from
-			continue
-		}
-		e.link.meter.events.Add(1)
-		wasDone := e.done
-		if err := e.deliver([]byte(event.Data)); err != nil {
-			return err
-		}
-		if e.done && !wasDone {
-			e.linger()
-		}
-	}
-	e.drained = true
-	return nil
+// boundedReader fails once a message is past the limit.
+type boundedReader struct {
+	io.Reader
+	total int
 }
 
-// lineReader returns only when it has a line's end or no more room. The event
-// parser starts over after each read, which for a large event in many packets
-// would take time in proportion to the square of its size.
-type lineReader struct{ io.Reader }
-
-func (r lineReader) Read(p []byte) (int, error) {
-	total := 0
-	for {
-		n, err := r.Reader.Read(p[total:])
-		fresh := p[total : total+n]
-		total += n
-		if err != nil || total == len(p) || bytes.IndexByte(fresh, '\n') >= 0 || bytes.IndexByte(fresh, '\r') >= 0 {
-			return total, err
-		}
+func (r *boundedReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if r.total += n; r.total > arms.MaxReply {
+		return n, tooLarge()
 	}
+	return n, err
 }
 
 type countingReader struct {
