@@ -28,11 +28,11 @@ func newKubeFetchCommand(app *app) *cobra.Command {
 			return err
 		}
 		outcome := found.Fetch(command.Context(), *out)
-		clean := "To remove the run from the cluster: " + kubeHint("clean", found)
+		next := "The run is still in the cluster, and can be fetched again. To remove it: " + kubeHint("clean", found)
 		if outcome.Stopped == nil {
-			fmt.Fprintln(app.stderr, page.Printable(clean))
+			fmt.Fprintln(app.stderr, page.Printable(next))
 		}
-		return app.concludeKube(outcome.Folder, *format, withRemedy(outcome.Stopped, clean))
+		return app.concludeKube(outcome.Folder, *format, withRemedy(outcome.Stopped, next))
 	}
 	return command
 }

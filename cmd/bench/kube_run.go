@@ -43,13 +43,20 @@ func newKubeRunCommand(app *app) *cobra.Command {
 				return err
 			}
 		}
-		dir := *resume
+		dir := cmp.Or(*resume, *out)
 		var folder *store.Run
-		if dir == "" {
-			dir = cmp.Or(*out, store.DefaultDir(p.Name, time.Now()))
-			err = store.CheckFree(dir)
-		} else if folder, err = store.Open(dir); err == nil {
-			p, err = kube.Resume(folder, p, options)
+		switch {
+		case *resume != "":
+			if folder, err = store.Open(dir); err == nil {
+				p, err = kube.Resume(folder, p, options)
+			}
+		case *out != "":
+			// A folder that cannot be written is better found now than after the first block.
+			if folder, err = store.Create(dir, store.Header{}); err == nil {
+				folder.DiscardIfEmpty()
+			}
+		default:
+			dir = store.DefaultDir(p.Name, time.Now())
 		}
 		if err != nil {
 			return err

@@ -18,8 +18,12 @@ import (
 	"wirecost/internal/store"
 )
 
-// outageTime is how long the cluster may be out of reach before bench lets go of a run.
-const outageTime = 30 * time.Second
+const (
+	// outageTime is how long the cluster may be out of reach before bench lets go of a run.
+	outageTime = 30 * time.Second
+	// settleTime lets a new pod appear and find its node.
+	settleTime = 5 * time.Second
+)
 
 // Outcome is what came of following a run.
 type Outcome struct {
@@ -44,6 +48,7 @@ type follower struct {
 	lost     bool
 	seen     map[string]podState
 	reported map[string]bool
+	waits    overdue
 }
 
 // Attend follows a run that was just deployed from this plan, and stores each block in dir as it is finished.
@@ -58,7 +63,7 @@ func (r *Run) Fetch(ctx context.Context, dir string) Outcome {
 }
 
 func (f *follower) follow(ctx context.Context) Outcome {
-	f.seen, f.reported, f.meter = map[string]podState{}, map[string]bool{}, progress.New(f.Log)
+	f.seen, f.reported, f.waits, f.meter = map[string]podState{}, map[string]bool{}, overdue{}, progress.New(f.Log)
 	defer f.meter.Close()
 	f.progress = func(step run.Step) { pod.Show(f.meter, step) }
 
@@ -166,13 +171,13 @@ func (f *follower) inspect(pods []podState) error {
 			f.lost, fatal = true, fmt.Errorf("the run was rendered without --keep, so its report is only in kubectl logs %s", p.Metadata.Name)
 		case fault != nil && (p.leads() || f.strict && p.role() == manifest.ServerRole):
 			f.lost, fatal = f.lost || p.leads(), fmt.Errorf("%s %w", f.describe(p), fault)
-		case fault != nil && f.End == nil:
-			f.warn(p, fault.Error())
-		case p.unschedulable() != nil:
-			f.warn(p, "had to wait for a node")
+		case fault != nil && (p.role() == manifest.ServerRole || p.main().State.Terminated == nil || errors.Is(fault, errOutOfMemory)):
+			f.warn(p, fault.Error()) // of any other end of a driver, the leader tells
+		case p.unschedulable() != nil && f.waits.after(settleTime, "node for "+p.Metadata.Name):
+			f.warn(p, p.unschedulable().Error())
 		}
 	}
-	if !slices.ContainsFunc(pods, podState.leads) {
+	if !slices.ContainsFunc(pods, podState.leads) && (f.leader != "" || f.waits.after(settleTime, "leader")) {
 		f.lost, fatal = true, errors.New("the driver's pod was deleted")
 	}
 	return fatal

@@ -13,6 +13,8 @@ import (
 	"wirecost/internal/kube/pod"
 )
 
+var errOutOfMemory = errors.New("ran out of memory and was killed")
+
 type objectMeta struct {
 	Name                string
 	Labels, Annotations map[string]string
@@ -80,7 +82,7 @@ func (p podState) fault() error {
 		switch {
 		case ended.Reason == "OOMKilled" || strings.Contains(ended.Message, pod.OutOfMemory):
 			flag := map[string]string{manifest.ServerRole: "--memory", manifest.DriverRole: "--driver-memory"}[p.role()]
-			return errors.New("ran out of memory and was killed; raise " + flag)
+			return fmt.Errorf("%w; raise %s", errOutOfMemory, flag)
 		case strings.Contains(ended.Message, "exec format error"):
 			return errors.New("has an image for another architecture than its node's; see bench kube image --arch")
 		case ended.ExitCode != 0 || p.role() == manifest.ServerRole:

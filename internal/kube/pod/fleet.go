@@ -19,6 +19,8 @@ import (
 const (
 	// readTime bounds the wait for a pod that may be gone.
 	readTime = 5 * time.Second
+	// serviceTime bounds the wait for a Service whose pods are ready.
+	serviceTime = 30 * time.Second
 	// proxyLag lets the nodes add the last ready replica to a Service.
 	proxyLag = 2 * time.Second
 )
@@ -60,6 +62,8 @@ func (f *fleet) Start(ctx context.Context, arm plan.Arm) (*launch.Server, error)
 		server.Process = &replicas{fleet: f, arm: arm.Name}
 	}
 	// Each node learns of a Service's pods in its own time.
+	ctx, cancel := context.WithTimeoutCause(ctx, serviceTime, fmt.Errorf("its Service leads to no server after %v", serviceTime))
+	defer cancel()
 	err = persist(ctx, func() error {
 		conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", at.Address)
 		if err != nil {
