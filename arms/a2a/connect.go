@@ -1,6 +1,7 @@
 package a2a
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -46,6 +47,10 @@ func connect(op *arms.Op, link arms.Link, config arms.Config) (arms.Client, erro
 	made := &client{info: arms.Info{Revision: chosen.Version, Lacks: found.lacks()}, pushed: map[string]*story{}}
 	if warning != "" {
 		made.info.Warnings = []string{warning}
+	}
+	if prefix, ok := strings.CutSuffix(cardURL(link.URL()).Path, cardPath); ok && chosen.Binding != bindingGRPC && !strings.HasPrefix(target.Path+"/", prefix+"/") {
+		made.info.Warnings = append(made.info.Warnings, fmt.Sprintf(
+			"the card sends the load to %q, outside the arm's path %q; if that is a gateway's route, make the card name it", cmp.Or(target.Path, "/"), prefix))
 	}
 	switch {
 	case config.SDKClient:

@@ -99,7 +99,7 @@ const (
 // canned serves a card and gives one reply, with status 201, to all else.
 func canned(t *testing.T, card, reply string) string {
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == a2asrv.WellKnownAgentCardPath {
+		if strings.HasSuffix(r.URL.Path, a2asrv.WellKnownAgentCardPath) {
 			_, _ = io.WriteString(w, strings.ReplaceAll(card, "SELF", "http://"+r.Host))
 			return
 		}
@@ -201,6 +201,15 @@ func TestACardThatNamesAnotherHost(t *testing.T) {
 		if !strings.Contains(said, "POST /a/message:send ") || !strings.Contains(said, "Host: "+strings.TrimPrefix(want.url, "http://")) ||
 			strings.Contains(said, "sesame") != (follow == "no") || !strings.Contains(warnings, want.warning) {
 			t.Errorf("follow: %s warned %q and said\n%s", follow, warnings, said)
+		}
+	}
+}
+
+func TestACardThatLeadsAroundTheArmsPathIsReported(t *testing.T) {
+	for path, want := range map[string]int{"": 0, "/a": 0, "/route": 1} {
+		rig := armtest.Start(t, protocols, arm("url="+canned(t, restCard, answer)+path))
+		if warnings := rig.Client.Info().Warnings; len(warnings) != want {
+			t.Errorf("%q warned %q", path, warnings)
 		}
 	}
 }

@@ -40,6 +40,9 @@ func (s *wireSession) open(op *arms.Op, wanted string) (greeting, error) {
 		}
 	}
 	if err := s.link.Step(arms.Step{Name: "initialize"}, func() error { return s.shakeHands(op) }); err != nil {
+		if failure, ok := errors.AsType[*arms.Failure](err); ok && failure.Status == http.StatusNotFound {
+			err = fmt.Errorf("nothing at this path (url or path usually ends in /mcp): %w", err)
+		}
 		return greeting{}, fmt.Errorf("initialize: %w", err)
 	}
 	return greeting{revision: s.revision}, nil

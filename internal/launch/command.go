@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"path/filepath"
@@ -34,8 +35,10 @@ func startCommand(ctx context.Context, arm plan.Arm, onPipes bool) (*Server, err
 		return nil, err
 	}
 	server := &Server{Pipes: keeper.pipes, Process: kept{keeper}}
-	var started bool
-	err = keeper.ask(ctx, order, &started)
+	var refusal string
+	if err = keeper.ask(ctx, order, &refusal); refusal != "" {
+		err = errors.New(refusal)
+	}
 	if err == nil && !onPipes {
 		err = awaitListening(ctx, keeper, address)
 	}

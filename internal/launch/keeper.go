@@ -15,7 +15,7 @@ import (
 // graceTime is how long a program gets to end in order before it is killed.
 const graceTime = 2 * time.Second
 
-// keepOrder tells a keeper what to run.
+// keepOrder tells a keeper what to run. The answer is why that failed, or "".
 type keepOrder struct {
 	Command []string `json:"command"`
 	Env     []string `json:"env"`
@@ -47,12 +47,12 @@ func keepProgram() (exitCode int, err error) {
 	program.Dir, program.Env = order.Dir, append(os.Environ(), order.Env...)
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err := program.Start(); err != nil {
-		return 1, err
+		return 1, control.Encode(err.Error())
 	}
 	defer endTree()
 	ended := make(chan error, 1)
 	go func() { ended <- program.Wait() }()
-	if err := control.Encode(true); err != nil {
+	if err := control.Encode(""); err != nil {
 		return 1, err
 	}
 

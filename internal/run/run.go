@@ -3,6 +3,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -133,8 +134,9 @@ func (c *Crew) measureRound(ctx context.Context, folder *store.Run, round int) e
 		if c.runner.Stored != nil {
 			c.runner.Stored(key)
 		}
-		if err := c.Err(); err != nil {
-			return err
+		// An interrupt closes a server's pipes, which ends the server and is not its fault.
+		if err := c.Err(); err != nil || ctx.Err() != nil {
+			return cmp.Or(ctx.Err(), err)
 		}
 	}
 	return nil
