@@ -102,9 +102,10 @@ func busyConnections(condition plan.Condition, arm plan.Arm) int {
 		return condition.Concurrency
 	}
 	held := arm.RTT
-	if condition.Mode == arms.Blocking || condition.Mode == arms.Streaming {
+	switch condition.Mode {
+	case arms.Blocking, arms.Streaming:
 		held += condition.Work + condition.Jitter
-	} else if condition.Mode == arms.Polling {
+	case arms.Polling:
 		held += time.Duration(float64(arm.RTT) * float64(condition.Work+condition.Poll) / float64(condition.Poll+arm.RTT))
 	}
 	busy := int(math.Ceil(condition.Rate*held.Seconds())) + 1
