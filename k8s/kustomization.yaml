@@ -2,7 +2,7 @@
 #
 #   kubectl apply -k k8s
 #   kubectl logs --follow job/wirecost-driver
-#   kubectl delete -k k8s
+#   kubectl delete -k k8s --ignore-not-found
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

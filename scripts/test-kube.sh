@@ -225,7 +225,7 @@ case_kustomize() {
   [[ $(k get job/wirecost-driver --output 'jsonpath={.status.succeeded}') == 1 ]] ||
     says '^bench: [0-9]+ of [0-9]+ operations were shed$' # the base's rates can be too much for a busy test machine
   says "a2a .*[0-9]"
-  k delete --kustomize overlay >/dev/null
+  k delete --kustomize overlay --ignore-not-found >/dev/null
 }
 
 arch=$(kubectl get nodes --output 'jsonpath={.items[0].status.nodeInfo.architecture}')
