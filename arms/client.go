@@ -33,6 +33,8 @@ type Client interface {
 type Info struct {
 	// Revision is the protocol version in use, as negotiated.
 	Revision string
+	// HTTP2 says that operations use HTTP/2 even if the arm did not ask for it, as gRPC does.
+	HTTP2 bool
 	// Lacks gives the reason for each mode that this server does not offer.
 	Lacks map[Mode]string
 	// Warnings are sentences for the user, each with its remedy.

@@ -1,15 +1,13 @@
 #!/usr/bin/env bash
 # Builds the MCP server against each supported version of its SDK and takes it
-# through all four modes. Downloads those versions. Arguments replace the list.
+# through all four modes; arguments replace the list. Then plants a slowdown in a
+# copy of a2a-go, which bench compare must catch. Downloads those versions.
 set -euo pipefail
-
-root=$(cd "$(dirname "$0")/.." && pwd)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-bench=${BENCH:-$work/bench}
-[[ -n ${BENCH:-} ]] || go build -C "$root" -o "$bench" ./cmd/bench
-bench=$(realpath "$(command -v "$bench")")
+source "$(dirname "$0")/lib.sh"
+need go jq
+use_bench
 (($#)) || set -- v1.2.0 v1.4.1 v1.6.1 v1.7.0 v1.8.0 v1.9.1
+a2a_source=$(go list -C "$root" -m -f '{{.Dir}}' github.com/a2aproject/a2a-go/v2)
 
 cd "$work" # an empty folder: bench must build from the source that it carries
 cat >plan.yaml <<'PLAN'
@@ -21,22 +19,33 @@ scenarios:
   - {name: tiny, mode: [blocking, polling, streaming, push], rate: 20, concurrency: 16, work: 10ms, poll: 10ms}
 PLAN
 
-fail() {
-  echo "FAIL: $*" >&2
-  exit 1
-}
-
 for version in "$@"; do
-  "$bench" run plan.yaml --out "run-$version" --format json >report.json 2>log \
+  "$BENCH" run plan.yaml --out "run-$version" --format json >report.json 2>log \
     --arm "mcp,sdk=$version" --arm "mcp,sdk=$version,session=stateful" --arm "mcp,sdk=$version,transport=stdio" ||
-    fail "$version: $(cat log report.json)"
-  cells=$(grep -Eo '"ok": ?4\b' report.json | wc -l)
-  ((cells == 12)) || fail "$version: $cells of 12 cells did all their work"
-  grep -Eq "go-sdk\": ?\"$version\"" "run-$version/run.json" || fail "$version: the run names another version"
-  echo "ok $version"
+    fail "$version: $(cat log)"
+  expect report.json "$version does all its work in twelve cells, and the run names it" \
+    "(.cells | length == 12 and all(.ok == 4)) and (.servers | all(.sdk_version == \"$version\"))"
 done
 
 status=0
-"$bench" run plan.yaml --out unknown --arm mcp,sdk=v1.99.0 2>log || status=$?
+"$BENCH" run plan.yaml --out unknown --arm mcp,sdk=v1.99.0 2>log || status=$?
 ((status == 1)) && grep -q 'against v1.99.0' log || fail "an unknown version exited $status: $(cat log)"
-echo "ok an unknown version is refused"
+echo "ok: an unknown version is refused"
+
+cp -R "$a2a_source" a2a-go
+chmod -R u+w a2a-go
+cat >a2a-go/a2asrv/planted.go <<'GO'
+package a2asrv
+
+import "time"
+
+func planted() { time.Sleep(3 * time.Millisecond) }
+GO
+perl -pi -e 's/^(func \(\w+ \*defaultRequestHandler\) SendMessage\(.*\{)$/$1 planted();/' a2a-go/a2asrv/handler.go
+grep -q 'planted()' a2a-go/a2asrv/handler.go || fail "found no place for the slowdown in a2a-go"
+"$BENCH" run --arm a2a,name=released --arm a2a,name=planted,sdk=./a2a-go --mode blocking --connection reuse \
+  --rate 40 --duration 500ms --rounds 10 --out planted >/dev/null 2>log || fail "the planted copy: $(cat log)"
+status=0
+"$BENCH" compare planted >verdict 2>&1 || status=$?
+((status == 3)) || fail "a planted slowdown exited $status: $(cat verdict)"
+echo "ok: a slowdown planted in a copy of a2a-go is caught"

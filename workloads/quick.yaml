@@ -9,12 +9,13 @@ scenarios:
     connection: [reuse, close]
     duration: 2250ms
     warmup: 250ms
-  # The jitter spans whole poll intervals, so jobs end evenly between two polls.
+  # The jitter spans whole poll intervals, so jobs end evenly between two polls,
+  # and the median job ends half-way between two.
   - name: long
     mode: [blocking, polling, streaming, push]
     rate: 40
-    work: 200ms
+    work: 225ms
     jitter: 50ms
     poll: 50ms
-    duration: 500ms
+    duration: 475ms
     warmup: 100ms

@@ -3,6 +3,8 @@ description: Every binding, version and kind of session, in all four modes
 rounds: 6
 arms:
   - http
+  # gRPC rides on HTTP/2, whose client costs more: this is the arm to set it beside.
+  - {name: http-2, protocol: http, http: "2"}
   - {name: mcp, protocol: mcp}
   - {name: mcp-sse, protocol: mcp, response: sse}
   - {name: mcp-tasks, protocol: mcp, tasks: extension}
@@ -23,7 +25,7 @@ scenarios:
   - name: long
     mode: [polling, streaming, push]
     rate: 25
-    work: 200ms
+    work: 225ms
     jitter: 50ms
     poll: 50ms
     duration: 1s

@@ -103,13 +103,22 @@ func (w *Worker) Work(ctx context.Context, job Job, observer Observer) (string, 
 	return job.Result() + ":" + answer, nil
 }
 
-// spin burns the handicap: a sleep could not be this short.
+// spin burns the handicap: a sleep could not be this short. It counts only the
+// time that it runs, because an interrupt that it swallowed would have delayed
+// the job anyway, and the delay planted would be less than the one asked for.
 func (w *Worker) spin() {
 	if w.Handicap <= 0 {
 		return
 	}
-	for start := time.Now(); time.Since(start) < w.Handicap; {
-		continue
+	const interruption = 500 * time.Nanosecond
+	longest := 4 * w.Handicap // for a clock so coarse that every tick looks like one
+	start := time.Now()
+	for last, busy := time.Duration(0), time.Duration(0); busy < w.Handicap && last < longest; {
+		now := time.Since(start)
+		if now-last < interruption {
+			busy += now - last
+		}
+		last = now
 	}
 }
 

@@ -44,7 +44,7 @@ func connect(op *arms.Op, link arms.Link, config arms.Config) (arms.Client, erro
 		peer.history = &length
 	}
 
-	made := &client{info: arms.Info{Revision: chosen.Version, Lacks: found.lacks()}, pushed: map[string]*story{}}
+	made := &client{info: arms.Info{Revision: chosen.Version, HTTP2: chosen.Binding == bindingGRPC, Lacks: found.lacks()}, pushed: map[string]*story{}}
 	if warning != "" {
 		made.info.Warnings = []string{warning}
 	}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
@@ -143,7 +142,5 @@ func (t statusTransport) RoundTrip(request *http.Request) (*http.Response, error
 	}
 	defer reply.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(reply.Body, 1<<20)) // the status is the news
-	failure := arms.Fail(arms.Kind("http_"+strconv.Itoa(reply.StatusCode)), body, "HTTP %d %s", reply.StatusCode, http.StatusText(reply.StatusCode))
-	failure.Status = reply.StatusCode
-	return nil, failure
+	return nil, arms.FailStatus(reply.StatusCode, body)
 }

@@ -41,7 +41,7 @@ func newCalibrateCommand(app *app) *cobra.Command {
 			return err
 		}
 		meter := progress.New(app.stderr)
-		runner.Progress = showRounds(meter)
+		runner.Progress = meter.Show
 		result, err := calibrate.Measure(command.Context(), runner, p)
 		meter.Close()
 		if err != nil {

@@ -49,7 +49,7 @@ func newCapacityCommand(app *app) *cobra.Command {
 			return err
 		}
 		meter := progress.New(app.stderr)
-		options.Progress = showRounds(meter)
+		options.Progress = meter.Show
 		result, stopped := capacity.Find(command.Context(), runner, p, options)
 		meter.Close()
 		if len(result.Cells) == 0 && stopped != nil {

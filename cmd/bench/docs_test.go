@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,10 +50,8 @@ func checkCalls(t *testing.T, where, text string) (calls int) {
 			if name := command.Name(); name == "wire" || name == "serve" || name == "check" {
 				specs = command.Flags().Args()
 			}
-			for _, spec := range specs {
-				if err == nil && !namesLocalFiles(spec) {
-					_, err = plan.ParseArm(registry.Protocols(), spec)
-				}
+			if !namesLocalFiles(line) {
+				err = checkArms(command.Flags().Arg(0), specs)
 			}
 		}
 		if err != nil {
@@ -61,6 +60,15 @@ func checkCalls(t *testing.T, where, text string) (calls int) {
 		calls++
 	}
 	return calls
+}
+
+func checkArms(firstArgument string, specs []string) (err error) {
+	if slices.ContainsFunc(plan.BuiltIn(), func(builtIn plan.Summary) bool { return builtIn.Name == firstArgument }) {
+		_, _, err = plan.Load(registry.Protocols(), firstArgument, plan.Overrides{Arms: specs})
+	} else if len(specs) > 0 {
+		_, err = plan.ParseArms(registry.Protocols(), specs)
+	}
+	return err
 }
 
 func namesLocalFiles(text string) bool {

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"wirecost/internal/exit"
 	"wirecost/internal/kube"
 	"wirecost/internal/kube/manifest"
+	"wirecost/internal/page"
 	"wirecost/internal/store"
 )
 
@@ -59,11 +60,7 @@ func addPodFlags(command *cobra.Command) *manifest.Options {
 
 // kubeHint returns the command line that does something to a run.
 func kubeHint(verb string, run *kube.Run, more ...string) string {
-	words := append(append([]string{"bench", "kube", verb, run.Name()}, run.Flags()...), more...)
-	for i, word := range words {
-		words[i] = shellWord(word)
-	}
-	return strings.Join(words, " ")
+	return page.Command(slices.Concat([]string{"bench", "kube", verb, run.Name()}, run.Flags(), more)...)
 }
 
 // concludeKube reports as conclude does. Why the run stopped comes with its own remedy, and outranks the verdict.

@@ -78,7 +78,7 @@ func newKubeRunCommand(app *app) *cobra.Command {
 			return app.concludeKube(outcome.Folder, *format, withRemedy(outcome.Stopped, "The run is still in the cluster. To collect it: "+fetch))
 		}
 		if outcome.Folder != nil {
-			outcome.Stopped = withRemedy(outcome.Stopped, "The finished part is stored. For the rest, repeat the command with --resume "+shellWord(dir)+" in place of --out")
+			outcome.Stopped = withRemedy(outcome.Stopped, "The finished part is stored. For the rest, repeat the command with --resume "+page.Command(dir)+" in place of --out")
 		}
 		unclean := cluster.Clean(context.WithoutCancel(command.Context()), deployed.Name())
 		return app.concludeKube(outcome.Folder, *format, errors.Join(outcome.Stopped, unclean))

@@ -1,11 +1,7 @@
 package main
 
 import (
-	"fmt"
-
 	"wirecost/internal/page"
-	"wirecost/internal/progress"
-	"wirecost/internal/run"
 )
 
 // resultFormats are the formats of writeResult.
@@ -18,12 +14,3 @@ func (a *app) writeResult(format string, result interface{ Page() page.Page }) e
 	}
 	return page.Write(a.stdout, format, result.Page())
 }
-
-// showRounds passes a runner's progress to a meter.
-func showRounds(meter *progress.Meter) func(run.Step) {
-	return func(step run.Step) {
-		meter.Show(fmt.Sprintf("round %d of %d", step.Round, step.Rounds), step.Label, step.Takes, step.Left)
-	}
-}
-
-func shellWord(word string) string { return page.Command(word) }

@@ -112,7 +112,7 @@ func (a *app) measure(ctx context.Context, p *plan.Plan, folder *store.Run) erro
 	}
 	meter := progress.New(a.stderr)
 	defer meter.Close()
-	runner.Progress = showRounds(meter)
+	runner.Progress = meter.Show
 	return runner.Measure(ctx, p, folder)
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"wirecost/internal/stats"
 )
 
 // mostNamed is how many findings or gaps the answer spells out.
@@ -26,6 +28,9 @@ func (r *Result) answer() []string {
 }
 
 func (r *Result) advice() string {
+	if r.RoundsNeeded == stats.MinRounds {
+		return fmt.Sprintf("A verdict takes at least %d rounds, and often 6 or more: run again with --rounds 6.", stats.MinRounds)
+	}
 	if r.RoundsNeeded > 0 {
 		return fmt.Sprintf("About %d rounds would decide, if the figures hold: run again with --rounds %[1]d.", r.RoundsNeeded)
 	}

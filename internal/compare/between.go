@@ -54,7 +54,6 @@ func (r *Result) pairUp(older, newer *Run) map[string]string {
 		}
 		paired[after] = true
 		pair, metrics := newPair(before, after), absolute
-		pair.untimed = timesDecide && !sameBaseline && !pair.Control
 		if sameBaseline && after.Arm.Name != r.Baseline {
 			metrics, timed = Metrics, timed || !pair.Control
 		}
@@ -71,6 +70,9 @@ func (r *Result) pairUp(older, newer *Run) map[string]string {
 		}
 	}
 	if timesDecide && !timed {
+		for i := range r.Cells {
+			r.Cells[i].untimed = !r.Cells[i].Control
+		}
 		reason := "the baseline itself has changed"
 		if sameBaseline {
 			reason = "the runs share no arm but the baseline"

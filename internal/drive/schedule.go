@@ -2,6 +2,7 @@ package drive
 
 import (
 	"iter"
+	"math"
 	"math/rand/v2"
 	"time"
 
@@ -74,7 +75,9 @@ func (l Load) turns(targets int) iter.Seq[turn] {
 func (l Load) job(seq int) workloads.Job {
 	work := l.Work.Milliseconds()
 	if jitter := l.Jitter.Milliseconds(); jitter > 0 {
-		work += rand.New(rand.NewPCG(l.Seed, uint64(seq))).Int64N(2*jitter+1) - jitter
+		// Steps of the golden ratio cover the range evenly even in a few draws, so rounds are alike.
+		_, draw := math.Modf(float64(l.Seed>>11)/(1<<53) + float64(seq)*(math.Phi-1))
+		work += int64(draw*float64(2*jitter+1)) - jitter
 	}
 	return workloads.Job{Text: workloads.Text(l.Payload, l.Seed>>40+uint64(seq)+1), WorkMS: int(work), Steps: l.Steps}
 }

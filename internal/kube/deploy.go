@@ -129,7 +129,7 @@ func (r *Run) awaitPods(ctx context.Context, count int, patience time.Duration) 
 		}
 		up := 0
 		for _, p := range pods {
-			main, fault := p.main(), p.fault()
+			main, fault := p.main(), p.fault(true)
 			if homeless := p.unschedulable(); homeless != nil && waits.after(patience, "node for "+p.Metadata.Name) {
 				fault = homeless
 			}

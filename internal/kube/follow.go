@@ -14,7 +14,6 @@ import (
 	"wirecost/internal/page"
 	"wirecost/internal/plan"
 	"wirecost/internal/progress"
-	"wirecost/internal/run"
 	"wirecost/internal/store"
 )
 
@@ -65,7 +64,7 @@ func (r *Run) Fetch(ctx context.Context, dir string) Outcome {
 func (f *follower) follow(ctx context.Context) Outcome {
 	f.seen, f.reported, f.waits, f.meter = map[string]podState{}, map[string]bool{}, overdue{}, progress.New(f.Log)
 	defer f.meter.Close()
-	f.progress = func(step run.Step) { pod.Show(f.meter, step) }
+	f.progress = f.meter.Show
 
 	stopped := f.watch(ctx)
 	safe := f.End != nil || f.lost
@@ -163,7 +162,7 @@ func (f *follower) inspect(pods []podState) error {
 		if arm, found := f.armOf(p); found && arm.Image != "" && p.Spec.NodeName != "" {
 			f.addNodes(arm.Name, p.Spec.NodeName)
 		}
-		fault := scrub(f.plan, p.fault())
+		fault := scrub(f.plan, p.fault(f.strict)) // a fetch has only the redacted plan
 		switch {
 		case p.leads() && p.main().State.Running != nil:
 			f.leader = p.Metadata.Name

@@ -75,8 +75,9 @@ func (p podState) unschedulable() error {
 	return nil
 }
 
-// fault returns what has gone wrong in the pod, with the remedy, or nil.
-func (p podState) fault() error {
+// fault returns what has gone wrong in the pod, with the remedy, or nil. A
+// program's last output is quoted only for a caller that can take the secrets out of it.
+func (p podState) fault(quoteOutput bool) error {
 	main := p.main()
 	if ended := cmp.Or(main.State.Terminated, main.LastState.Terminated); ended != nil && !p.leaving() {
 		switch {
@@ -85,6 +86,8 @@ func (p podState) fault() error {
 			return fmt.Errorf("%w; raise %s", errOutOfMemory, flag)
 		case strings.Contains(ended.Message, "exec format error"):
 			return errors.New("has an image for another architecture than its node's; see bench kube image --arch")
+		case p.role() == manifest.ServerRole && !quoteOutput:
+			return fmt.Errorf("ended with exit code %d; see kubectl logs --previous %s", ended.ExitCode, p.Metadata.Name)
 		case ended.ExitCode != 0 || p.role() == manifest.ServerRole:
 			return fmt.Errorf("ended with exit code %d: %s", ended.ExitCode, cmp.Or(strings.TrimSpace(ended.Message), ended.Reason))
 		}

@@ -26,7 +26,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		if err := json.Unmarshal([]byte(source), &p); err != nil {
 			t.Fatal(err)
 		}
-		if got := fmt.Sprint(p.fault()); !strings.Contains(got, test.want) {
+		if got := fmt.Sprint(p.fault(true)); !strings.Contains(got, test.want) {
 			t.Errorf("%s: got %q, want %q", test.status, got, test.want)
 		}
 	}

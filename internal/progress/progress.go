@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"wirecost/internal/page"
+	"wirecost/internal/run"
 )
 
 // redraw is seldom, because a terminal that repaints competes with the measurement.
@@ -48,15 +49,15 @@ func New(out io.Writer) *Meter {
 	return m
 }
 
-// Show announces a step that takes about takes, with left to go in all. Plain
-// output gets one line for each stage, such as a round.
-func (m *Meter) Show(stage, label string, takes, left time.Duration) {
+// Show announces a step. Plain output gets one line for each round.
+func (m *Meter) Show(step run.Step) {
+	stage := fmt.Sprintf("round %d of %d", step.Round, step.Rounds)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.width <= 0 && stage != m.stage {
-		fmt.Fprintf(m.out, "%s, about %v left\n", page.Printable(stage), left.Round(time.Second))
+		fmt.Fprintf(m.out, "%s, about %v left\n", stage, step.Left.Round(time.Second))
 	}
-	m.stage, m.label, m.end, m.floor = stage, label, time.Now().Add(left), left-takes
+	m.stage, m.label, m.end, m.floor = stage, step.Label, time.Now().Add(step.Left), step.Left-step.Takes
 	m.draw()
 }
 

@@ -146,7 +146,7 @@ func (v view) planSection() page.Section {
 	section := page.Section{Title: "Plan", Table: table, Folded: true}
 	for i, arm := range v.plan.Arms {
 		server := v.Servers[i]
-		facts := []string{arm.Protocol, string(arm.Client) + " client", "HTTP/" + string(arm.HTTP), "TLS " + string(arm.TLS)}
+		facts := []string{arm.Protocol, string(arm.Client) + " client", string(server.Transport), "TLS " + string(arm.TLS)}
 		for _, key := range slices.Sorted(maps.Keys(arm.Options)) {
 			facts = append(facts, key+"="+arm.Options[key])
 		}

@@ -13,6 +13,7 @@ import (
 	"wirecost/internal/launch"
 	"wirecost/internal/plan"
 	"wirecost/internal/session"
+	"wirecost/internal/store"
 	"wirecost/workloads"
 )
 
@@ -78,6 +79,16 @@ func (c *Crew) join(ctx context.Context, m *member, trial bool) (err error) {
 // barsAllLoad tells a mistake in the setup from a fault of the server, which is a result.
 func barsAllLoad(failure *arms.Failure) bool {
 	return failure.Kind == arms.TLS || failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden
+}
+
+func (m member) transport() store.Transport {
+	switch {
+	case m.server.Pipes != nil:
+		return store.Pipes
+	case m.arm.HTTP == plan.HTTP2 || m.Client.Info().HTTP2:
+		return store.HTTP2
+	}
+	return store.HTTP1
 }
 
 // Lacks gives the reason why an arm's running server cannot do a mode, or "".

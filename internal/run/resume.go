@@ -16,6 +16,9 @@ import (
 // run if it goes on elsewhere. The plan may be given again for its secrets,
 // which are never stored; otherwise given is nil.
 func Resume(folder *store.Run, given *plan.Plan) (*plan.Plan, error) {
+	if folder.Header.Cluster != nil {
+		return nil, exit.With(exit.Usage, fmt.Errorf("%s was run on a cluster: finish it with bench kube run --resume", folder.Dir))
+	}
 	p := folder.Header.Plan
 	if len(folder.Header.Cells) != len(p.Conditions)*len(p.Arms) {
 		return nil, fmt.Errorf("%s is damaged: its cells do not match its plan", filepath.Join(folder.Dir, store.HeaderFile))

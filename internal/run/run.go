@@ -79,7 +79,7 @@ func (c *Crew) describe(folder *store.Run) error {
 	header := &folder.Header
 	for i, m := range c.members {
 		info := m.Client.Info()
-		server := store.Server{Arm: m.arm.Name, Go: m.server.Go, SDKVersion: m.server.SDKVersion, Revision: m.Scrub(info.Revision)}
+		server := store.Server{Arm: m.arm.Name, Go: m.server.Go, SDKVersion: m.server.SDKVersion, Revision: m.Scrub(info.Revision), Transport: m.transport()}
 		if sdk := c.runner.Protocols.Find(m.arm.Protocol).SDK; sdk != nil && !m.arm.Foreign() {
 			server.SDK = sdk.Module
 		}
@@ -109,7 +109,7 @@ func (c *Crew) describe(folder *store.Run) error {
 }
 
 func versions(server store.Server) string {
-	return fmt.Sprintf("%q", slices.DeleteFunc([]string{server.Go, server.SDKVersion, server.Revision}, func(s string) bool { return s == "" }))
+	return fmt.Sprintf("%q", slices.DeleteFunc([]string{server.Go, server.SDKVersion, server.Revision, string(server.Transport)}, func(s string) bool { return s == "" }))
 }
 
 // measureRound takes the conditions in a new order each round, so that what one

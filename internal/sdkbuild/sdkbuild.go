@@ -6,6 +6,7 @@ package sdkbuild
 
 import (
 	"context"
+	"crypto/sha256"
 	"debug/buildinfo"
 	"encoding/json"
 	"errors"
@@ -24,7 +25,7 @@ type Target struct{ OS, Arch string }
 // Binary is a built server.
 type Binary struct {
 	Path string
-	// Version is the SDK's, as read from the binary; for a checkout, its path.
+	// Version is the SDK's, as read from the binary; for a checkout, its path and a hash.
 	Version string
 }
 
@@ -74,6 +75,9 @@ func buildServer(ctx context.Context, sdk *arms.SDK, version string, target Targ
 	}
 	if built != version {
 		return Binary{}, fmt.Errorf("%s holds %s %s in place of %s", path, sdk.Module, built, version)
+	}
+	if filepath.IsAbs(built) { // the binary's name follows its content, which tells an edited checkout from itself
+		built = fmt.Sprintf("%s@%.4x", built, sha256.Sum256([]byte(filepath.Base(path))))
 	}
 	return Binary{Path: path, Version: built}, nil
 }

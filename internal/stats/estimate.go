@@ -27,8 +27,7 @@ type Interval struct {
 	StdErr, DF float64
 	Confidence float64
 	// Rounds went into the estimate; of two samples, it is the smaller's.
-	// RoundsNeeded is how many an interval takes, or zero if it has one.
-	Rounds, RoundsNeeded int
+	Rounds int
 }
 
 // Estimate summarises one figure for each round at a confidence such as 0.95.
@@ -81,7 +80,7 @@ func Difference(a, b []float64, confidence float64) Interval {
 func (i Interval) At(confidence float64) Interval {
 	i.Confidence, i.Bounded = confidence, i.DF > 0
 	if !i.Bounded {
-		i.Low, i.High, i.RoundsNeeded = math.Inf(-1), math.Inf(1), MinRounds
+		i.Low, i.High = math.Inf(-1), math.Inf(1)
 		return i
 	}
 	half := critical(confidence, i.DF) * i.StdErr

@@ -32,7 +32,7 @@ func TestTooFewRoundsRuleNothingOut(t *testing.T) {
 	for _, got := range []Interval{
 		Estimate(nil, 0.95), Estimate([]float64{5, 6}, 0.95), Difference([]float64{5, 6, 7}, []float64{1}, 0.95),
 	} {
-		if got.Bounded || !got.Holds(0) || got.RoundsNeeded != MinRounds || got.RoundsFor(1) != MinRounds {
+		if got.Bounded || !got.Holds(0) || got.RoundsFor(1) != MinRounds {
 			t.Errorf("got %+v", got)
 		}
 	}

@@ -65,7 +65,19 @@ type Server struct {
 	SDKVersion string `json:"sdk_version"`
 	// Revision is the protocol version that was negotiated.
 	Revision string `json:"revision"`
+	// Transport is what carried the operations.
+	Transport Transport `json:"transport"`
 }
+
+// Transport is the layer under a protocol.
+type Transport string
+
+// The transports.
+const (
+	HTTP1 Transport = "HTTP/1.1"
+	HTTP2 Transport = "HTTP/2"
+	Pipes Transport = "pipes"
+)
 
 // Cell says whether an arm takes part in a condition.
 type Cell struct {

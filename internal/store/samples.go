@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"compress/gzip"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -12,6 +11,8 @@ import (
 	"strings"
 	"time"
 	"unique"
+
+	"github.com/klauspost/compress/gzip"
 
 	"wirecost/internal/measure"
 )

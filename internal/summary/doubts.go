@@ -133,7 +133,7 @@ func (t *tally) serverThrottled(*Cell) string {
 
 func (t *tally) throttled(who string, held func(*part) time.Duration) string {
 	if share := t.shareOfTime(held); share >= 0.01 {
-		return fmt.Sprintf("a CPU limit throttled the %s for %.0f%% of the time", who, 100*share)
+		return fmt.Sprintf("a CPU limit throttled the %s for %.0f%% of the time", who, 100*min(share, 1)) // the kernel adds up all cores
 	}
 	return ""
 }

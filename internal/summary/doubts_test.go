@@ -76,6 +76,8 @@ func TestEachFindingIsProvokedAlone(t *testing.T) {
 		{"failed lost_jobs", "3 replicas", func(h *store.Header) { h.Cluster = &store.Cluster{Drivers: 1, Replicas: 3} }, failing("rpc_error")},
 		{"round", "the server died", nil, heavy(func(p *store.Part) { p.Warnings = []string{"the server died"} })},
 		{"run", "another host", func(h *store.Header) { h.Warnings = []string{"another host"} }, nil},
+		{"transports_differ", "heavy runs on HTTP/2", func(h *store.Header) { h.Servers[3].Transport = store.HTTP2 }, nil},
+		{"poll_in_step", "jitter", func(h *store.Header) { h.Plan.Conditions[0].Work, h.Plan.Conditions[0].Poll = 40*ms, 10*ms }, nil},
 		{"few_rounds", "--rounds 3", func(h *store.Header) { h.Plan.Rounds = 2 }, nil},
 		{"incomplete", "--resume", func(h *store.Header) { h.Plan.Rounds = 4 }, nil},
 		{"different_work", "heavy", func(h *store.Header) { h.Plan.Arms[3].Call = "echo" }, nil},
@@ -111,7 +113,7 @@ func TestEachFindingIsProvokedAlone(t *testing.T) {
 
 func TestAHealthyRunRaisesNothing(t *testing.T) {
 	conditions := []plan.Condition{summarytest.Short, summarytest.Long, summarytest.Long}
-	conditions[2].Mode, conditions[2].Poll = arms.Polling, 50*ms
+	conditions[2].Mode, conditions[2].Poll, conditions[2].Jitter = arms.Polling, 50*ms, 50*ms
 	for seed := range uint64(8) {
 		header := summarytest.Header(conditions...)
 		header.Seed = seed

@@ -124,18 +124,13 @@ func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
 	runner := run.Runner{Protocols: d.protocols, Launcher: d.fleet, Share: d.team.Share, Await: d.await}
 	runner.Stored = func(key store.Key) { d.fail(d.publish(key)) }
 	runner.Progress = func(step run.Step) {
-		Show(meter, step)
+		meter.Show(step)
 		d.fail(d.journal.Encode(Entry{Step: &step}))
 	}
 	if err = runner.Measure(d.ctx, p, d.share); errors.Is(err, context.Canceled) {
 		err = context.Cause(d.ctx)
 	}
 	return cmp.Or(d.failure, err)
-}
-
-// Show puts a step on a meter.
-func Show(meter *progress.Meter, step run.Step) {
-	meter.Show(fmt.Sprintf("round %d of %d", step.Round, step.Rounds), step.Label, step.Takes, step.Left)
 }
 
 func (d *driver) fail(err error) {
