@@ -81,7 +81,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	run := summarytest.Store(t, header, func(b *store.Block) {
 		b.Parts[3].Samples[0].Outcome, b.Parts[3].Examples = "malformed", map[string]string{"malformed": hostile}
 	})
-	forbidden := map[string][]string{"html": {"<script>"}, "markdown": {"1<script>", "a|b"}, "benchstat": {"\nBenchmarkX"}, "vegeta": {"<script>"}}
+	forbidden := map[string][]string{"html": {"<script>"}, "svg": {"<script>"}, "markdown": {"1<script>", "a|b"}, "benchstat": {"\nBenchmarkX"}, "vegeta": {"<script>"}}
 	for _, format := range Formats {
 		out := render(t, run, format)
 		for _, text := range append(forbidden[format], "\x1b") {
