@@ -6,9 +6,9 @@ scenarios:
   # The jitter spans whole poll intervals, so jobs end evenly between two polls.
   - name: long
     mode: [polling, streaming, push]
-    rate: 40
+    rate: 20
     work: [150ms, 500ms, 1500ms]
     jitter: 100ms
-    poll: [25ms, 100ms, 200ms]
-    duration: 400ms
+    poll: [50ms, 100ms, 200ms]
+    duration: 750ms
     warmup: 100ms

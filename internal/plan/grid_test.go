@@ -55,7 +55,7 @@ func TestConcurrencyAndGroup(t *testing.T) {
 		"scenarios: {rate: max, work: 1s}":                                 {16, 1},
 		"scenarios: {rate: 10}":                                            {16, 49},
 		"scenarios: {rate: 10000}":                                         {1000, 2},
-		"scenarios: {rate: 3, payload: 1MiB}":                              {16, 7},
+		"scenarios: {rate: 3, payload: 1MiB}":                              {16, 2},
 		"group: 3\nscenarios: {rate: 10}":                                  {16, 3},
 		"scenarios: {mode: polling, work: 1s, jitter: 200ms, poll: 250ms}": {300, 4},
 		"arms: bare,rtt=150ms":                                             {100, 4},

@@ -151,6 +151,6 @@ func (d *draft) groupSize(c Condition, cores int) int {
 	case d.group > 0:
 		return d.group
 	}
-	gap := float64(2*time.Millisecond+40*time.Duration(c.Payload)) / float64(max(1, cores/2))
+	gap := float64(2*time.Millisecond+150*time.Duration(c.Payload)) / float64(max(1, cores/2))
 	return int(max(2, min(math.Floor(float64(time.Second)/(c.Rate*gap)), maxCells)))
 }

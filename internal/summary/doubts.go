@@ -94,8 +94,9 @@ func (t *tally) controlDiffers(cell *Cell) string {
 }
 
 func (t *tally) driverLate(cell *Cell) string {
+	encoding := 0.02 * float64(t.condition.Payload) // a large request takes a while to make, before it counts as sent
 	if !t.inMostRounds(func(p *part) bool {
-		return Micros(stats.Quantile(p.sendLag, 0.5)) > 2000 || Micros(stats.Quantile(p.sendLag, 0.9)) > 20_000
+		return Micros(stats.Quantile(p.sendLag, 0.5)) > 2000+encoding || Micros(stats.Quantile(p.sendLag, 0.9)) > 20_000+encoding
 	}) {
 		return ""
 	}
