@@ -81,7 +81,7 @@ func TestGoldenTranscripts(t *testing.T) {
 	}
 }
 
-// checkRequests holds the hand-written requests to the SDK's types, which made the replies.
+// checkRequests holds the wire client's requests to the SDK's types, which made the replies.
 func checkRequests(t *testing.T, transcript string) {
 	for line := range strings.Lines(transcript) {
 		var request struct {

@@ -106,6 +106,19 @@ func TestTheDocsMatchTheProgram(t *testing.T) {
 	}
 }
 
+func TestTheExamplePlansAreValid(t *testing.T) {
+	for _, name := range []string{"everything", "sdk-versions", "js/plan", "gateway/plan"} {
+		path := "../../examples/" + name + ".yaml"
+		data, _ := os.ReadFile(path) // Load names a file that is missing
+		for _, name := range variable.FindAllSubmatch(data, -1) {
+			t.Setenv(string(name[1]), "1")
+		}
+		if _, warnings, err := plan.Load(registry.Protocols(), path, plan.Overrides{}); err != nil || len(warnings) > 0 {
+			t.Errorf("%s: %v %v", name, err, warnings)
+		}
+	}
+}
+
 // checkPlan reads a plan in a folder that has the files which it names.
 func checkPlan(t *testing.T, where, text string) {
 	dir := t.TempDir()

@@ -1,0 +1,11 @@
+name: sdk-versions
+description: The MCP server on six versions of the Go SDK
+rounds: 10
+duration: 2s
+arms:
+  - mcp,sdk=v1.9.1
+  - mcp,sdk=v1.8.0
+  - mcp,sdk=v1.7.0
+  - mcp,sdk=v1.6.1
+  - mcp,sdk=v1.4.1
+  - mcp,sdk=v1.2.0
