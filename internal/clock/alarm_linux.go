@@ -2,10 +2,13 @@ package clock
 
 import (
 	"context"
+	"io"
 	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"wirecost/internal/quiet"
 )
 
 // timerfd wakes the network poller at the nanosecond asked for. Waiting through
@@ -13,6 +16,7 @@ import (
 type timerfd struct {
 	fd      int
 	file    *os.File
+	ticks   io.Reader
 	unwatch func() bool
 }
 
@@ -22,13 +26,13 @@ func newAlarm(ctx context.Context) alarm {
 		return portableAlarm{ctx} // out of descriptors: the lateness shows in send_lag
 	}
 	file := os.NewFile(uintptr(fd), "timerfd")
-	return &timerfd{fd, file, context.AfterFunc(ctx, func() { _ = file.SetReadDeadline(time.Unix(1, 0)) })}
+	return &timerfd{fd, file, quiet.Wrap(file), context.AfterFunc(ctx, func() { _ = file.SetReadDeadline(time.Unix(1, 0)) })}
 }
 
 func (t *timerfd) sleep(length time.Duration) {
 	var expirations [8]byte
 	if unix.TimerfdSettime(t.fd, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(int64(length))}, nil) == nil {
-		_, _ = t.file.Read(expirations[:]) // the caller looks at the clock and the context
+		_, _ = t.ticks.Read(expirations[:]) // the caller looks at the clock and the context
 	}
 }
 

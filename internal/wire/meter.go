@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"wirecost/internal/measure"
+	"wirecost/internal/quiet"
 )
 
 type meter struct {
@@ -48,13 +49,14 @@ func (m *meter) countWrite(to io.Writer, p []byte) (int, error) {
 // socket counts the bytes of a TCP connection, below any TLS.
 type socket struct {
 	net.Conn
+	stream io.ReadWriter
 	meter  *meter
 	forget func()
 }
 
 // track counts a connection's bytes and closes it with the link.
 func (l *Link) track(conn net.Conn, onClose func()) *socket {
-	tracked := &socket{Conn: conn, meter: &l.meter}
+	tracked := &socket{Conn: conn, stream: quiet.Wrap(conn), meter: &l.meter}
 	tracked.forget = sync.OnceFunc(func() {
 		l.mu.Lock()
 		delete(l.sockets, tracked)
@@ -70,8 +72,8 @@ func (l *Link) track(conn net.Conn, onClose func()) *socket {
 	return tracked
 }
 
-func (s *socket) Read(p []byte) (int, error)  { return s.meter.countRead(s.Conn, p) }
-func (s *socket) Write(p []byte) (int, error) { return s.meter.countWrite(s.Conn, p) }
+func (s *socket) Read(p []byte) (int, error)  { return s.meter.countRead(s.stream, p) }
+func (s *socket) Write(p []byte) (int, error) { return s.meter.countWrite(s.stream, p) }
 
 func (s *socket) Close() error {
 	s.forget()

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"wirecost/internal/quiet"
 )
 
 // mayHaveInput asks the kernel, without waiting. A connection that was in use
@@ -20,11 +22,9 @@ func mayHaveInput(tcp net.Conn, idle time.Duration) bool {
 	if err != nil {
 		return true
 	}
-	ready := 1
-	_ = raw.Control(func(fd uintptr) {
-		ready, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
-	})
-	return ready != 0
+	ready := true
+	_ = raw.Control(func(fd uintptr) { ready = quiet.Readable(fd) })
+	return ready
 }
 
 var localLimits = []error{unix.EMFILE, unix.ENFILE, unix.EADDRNOTAVAIL, unix.EADDRINUSE, unix.ENOBUFS}
