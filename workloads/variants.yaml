@@ -22,11 +22,12 @@ scenarios:
     rate: 100
     duration: 2500ms
     warmup: 300ms
+  # All arms share this window, and a polled job takes up to 7 ms of CPU.
   - name: long
     mode: [polling, streaming, push]
-    rate: 25
+    rate: 8
     work: 225ms
     jitter: 50ms
     poll: 50ms
-    duration: 1s
-    warmup: 200ms
+    duration: 3s
+    warmup: 250ms
