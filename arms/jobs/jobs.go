@@ -94,10 +94,15 @@ func (t *Table) Start(order Order) (Status, error) {
 }
 
 func (t *Table) run(ctx context.Context, order Order, job *entry, submitted Status) {
+	var outbox chan<- Status
+	if order.Webhook != nil {
+		outbox = openOutbox(t.callbacks, order.Webhook, order.Steps)
+		defer close(outbox)
+	}
 	report := func(status Status) {
 		status.Job = submitted.Job
-		if status, changed := t.record(job, status); changed && order.Webhook != nil {
-			post(t.callbacks, order.Webhook, status)
+		if status, changed := t.record(job, status); changed && outbox != nil {
+			outbox <- status
 		}
 	}
 	report(submitted)

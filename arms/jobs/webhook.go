@@ -10,7 +10,26 @@ import (
 	"wirecost/arms"
 )
 
-// post delivers one status, once and before the job goes on, as the A2A SDK does.
+const (
+	// maxQueued is the length of the A2A SDK's event queue.
+	maxQueued = 256
+	// changes counts a job's statuses apart from its steps: submitted, working and the last.
+	changes = 3
+)
+
+// openOutbox posts a job's statuses in order until it is closed. As in the A2A
+// SDK, the job does not wait for them, so a distant webhook does not delay it.
+func openOutbox(client *http.Client, hook *arms.Webhook, steps int) chan<- Status {
+	outbox := make(chan Status, min(changes+steps, maxQueued))
+	go func() {
+		for status := range outbox {
+			post(client, hook, status)
+		}
+	}()
+	return outbox
+}
+
+// post tries once, as the A2A SDK does.
 func post(client *http.Client, hook *arms.Webhook, status Status) {
 	body, _ := json.Marshal(status) // strings and numbers always marshal
 	request, err := http.NewRequest(http.MethodPost, hook.URL, bytes.NewReader(body))
