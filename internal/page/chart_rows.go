@@ -120,7 +120,7 @@ func newRow(label string, value float64, appearance look) chartRow {
 
 // stack sets the rows one under another, and makes room for their labels and values.
 func (f *figure) stack(axis Axis, x scale) {
-	const widestBeside = 18 * glyphWidth
+	const widestBeside = 19 * glyphWidth
 	above := slices.ContainsFunc(f.Rows, func(r chartRow) bool { return textWidth(r.Label) > widestBeside })
 	for i := range f.Rows {
 		row := &f.Rows[i]
