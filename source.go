@@ -10,5 +10,5 @@ import "embed"
 //go:embed go.mod go.sum source.go cmd/bench/*.go
 //go:embed arms/*.go arms/*/*.go arms/*/*/*.go arms/*/*/*/*.go
 //go:embed workloads/*.go workloads/*.yaml
-//go:embed internal/*/*.go internal/*/*/*.go internal/*/*.html internal/*/*.css
+//go:embed internal/*/*.go internal/*/*/*.go internal/report/page/*.html internal/report/page/*.css
 var Source embed.FS

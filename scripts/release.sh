@@ -23,7 +23,7 @@ need go tar
 # build FILE OS ARCH
 build() {
   (cd "$root" && CGO_ENABLED=0 GOOS=$2 GOARCH=$3 go build -trimpath \
-    -ldflags "-s -w -X wirecost/internal/version.stamp=$version" -o "$1" ./cmd/bench)
+    -ldflags "-s -w -X wirecost/internal/server/version.stamp=$version" -o "$1" ./cmd/bench)
 }
 
 common=$work/common

@@ -21,7 +21,7 @@ import (
 
 	"wirecost/arms"
 	"wirecost/arms/a2a"
-	"wirecost/internal/armtest"
+	"wirecost/internal/drive/armtest"
 	"wirecost/workloads"
 )
 

@@ -20,7 +20,7 @@ import (
 	"google.golang.org/grpc"
 
 	"wirecost/arms"
-	"wirecost/internal/armtest"
+	"wirecost/internal/drive/armtest"
 )
 
 // chunked sends its result in two chunks and a second artifact, and ends with a remark.

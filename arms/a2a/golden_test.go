@@ -24,7 +24,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"wirecost/arms"
-	"wirecost/internal/armtest"
+	"wirecost/internal/drive/armtest"
 	"wirecost/workloads"
 )
 

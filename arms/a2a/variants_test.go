@@ -9,7 +9,7 @@ import (
 	"wirecost/arms"
 	"wirecost/arms/a2a"
 	"wirecost/arms/mcp"
-	"wirecost/internal/armtest"
+	"wirecost/internal/drive/armtest"
 	"wirecost/internal/plan"
 	"wirecost/workloads"
 )

@@ -11,7 +11,7 @@ import (
 
 	"wirecost/arms"
 	bare "wirecost/arms/http"
-	"wirecost/internal/armtest"
+	"wirecost/internal/drive/armtest"
 	"wirecost/internal/plan"
 	"wirecost/workloads"
 )

@@ -13,7 +13,7 @@ import (
 
 	"wirecost/arms"
 	"wirecost/arms/mcp"
-	"wirecost/internal/armtest"
+	"wirecost/internal/drive/armtest"
 	"wirecost/internal/plan"
 	"wirecost/workloads"
 )

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/calibrate"
+	"wirecost/internal/drive/calibrate"
 	"wirecost/internal/plan"
-	"wirecost/internal/progress"
+	"wirecost/internal/report/progress"
 )
 
 func init() { register(newCalibrateCommand) }

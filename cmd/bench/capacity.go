@@ -7,10 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/capacity"
-	"wirecost/internal/exit"
+	"wirecost/internal/drive/capacity"
 	"wirecost/internal/plan"
-	"wirecost/internal/progress"
+	"wirecost/internal/report/progress"
 )
 
 func init() { register(newCapacityCommand) }
@@ -33,7 +32,7 @@ func newCapacityCommand(app *app) *cobra.Command {
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		if options.P99 <= 0 || !(options.MaxRate >= 1 && options.MaxRate <= 1e6) {
-			return exit.With(exit.Usage, errors.New("--p99 must be above zero, and --max-rate between 1 and 1000000"))
+			return plan.Invalid(errors.New("--p99 must be above zero, and --max-rate between 1 and 1000000"))
 		}
 		var p *plan.Plan
 		if len(args) == 0 {
@@ -55,7 +54,7 @@ func newCapacityCommand(app *app) *cobra.Command {
 		if len(result.Cells) == 0 && stopped != nil {
 			return stopped
 		}
-		return cmp.Or(errors.Join(stopped, app.writeResult(*format, result)), exit.With(exit.BadVerdict, result.Verdict()))
+		return cmp.Or(errors.Join(stopped, app.writeResult(*format, result)), withCode(exitBadVerdict, result.Verdict()))
 	}
 	return command
 }

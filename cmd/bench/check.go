@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"wirecost/internal/check"
-	"wirecost/internal/page"
 	"wirecost/internal/plan"
+	"wirecost/internal/report/page"
 )
 
 func init() { register(newCheckCommand) }
@@ -61,7 +61,7 @@ for A2A, its "text" or "data" is the message's part, and the rest is metadata.`,
 			return err
 		}
 		app.warn(result.Warnings...)
-		return cmp.Or(result.Write(app.stdout, *format), result.Verdict())
+		return cmp.Or(result.Write(app.stdout, *format), withCode(exitBadVerdict, result.Verdict()))
 	}
 	return command
 }

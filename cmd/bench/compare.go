@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/compare"
+	"wirecost/internal/analysis/compare"
 )
 
 func init() { register(newCompareCommand) }

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/history"
+	"wirecost/internal/analysis/history"
 )
 
 func init() { register(newHistoryCommand) }

@@ -8,10 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/exit"
 	"wirecost/internal/kube"
 	"wirecost/internal/kube/manifest"
-	"wirecost/internal/page"
+	"wirecost/internal/report/page"
 	"wirecost/internal/store"
 )
 
@@ -69,7 +68,7 @@ func (a *app) concludeKube(folder *store.Run, format string, stopped error) erro
 		return stopped
 	}
 	err := a.conclude(folder, format, nil)
-	if exit.Of(err) == exit.BadVerdict {
+	if codeOf(err) == exitBadVerdict {
 		return cmp.Or(stopped, err)
 	}
 	return errors.Join(stopped, err)
@@ -77,8 +76,8 @@ func (a *app) concludeKube(folder *store.Run, format string, stopped error) erro
 
 // withRemedy adds a line to an error, if there is one.
 func withRemedy(err error, remedy string) error {
-	if exit.Of(err) == exit.Interrupted {
-		err = exit.With(exit.Interrupted, errors.New("interrupted"))
+	if codeOf(err) == exitInterrupted {
+		err = withCode(exitInterrupted, errors.New("interrupted"))
 	}
 	if err == nil {
 		return nil

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/page"
 	"wirecost/internal/report"
+	"wirecost/internal/report/page"
 )
 
 func newKubeFetchCommand(app *app) *cobra.Command {

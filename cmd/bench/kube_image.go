@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"wirecost/internal/kube/image"
-	"wirecost/internal/launch"
-	"wirecost/internal/page"
-	"wirecost/internal/sdkbuild"
+	"wirecost/internal/report/page"
+	"wirecost/internal/server"
+	"wirecost/internal/server/sdkbuild"
 )
 
 func newKubeImageCommand(app *app) *cobra.Command {
@@ -45,7 +45,7 @@ func newKubeImageCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		servers, err := launch.Build(ctx, app.protocols, p.Arms, target, announce)
+		servers, err := server.Build(ctx, app.protocols, p.Arms, target, announce)
 		if err == nil {
 			err = made.Fill(bench, p.Arms, servers)
 		}

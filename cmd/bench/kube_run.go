@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"wirecost/internal/kube"
-	"wirecost/internal/page"
 	"wirecost/internal/plan"
 	"wirecost/internal/report"
+	"wirecost/internal/report/page"
 	"wirecost/internal/store"
 )
 

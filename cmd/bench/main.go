@@ -8,14 +8,14 @@ import (
 	"syscall"
 
 	"wirecost/arms"
-	"wirecost/internal/launch"
 	"wirecost/internal/registry"
+	"wirecost/internal/server"
 )
 
 func main() { mainWith(registry.Protocols()) }
 
 func mainWith(protocols arms.Set) {
-	launch.ActAsChild(protocols)
+	server.ActAsChild(protocols)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second interrupt ends the program at once.

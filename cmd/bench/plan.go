@@ -5,10 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/exit"
-	"wirecost/internal/page"
 	"wirecost/internal/plan"
-	"wirecost/internal/plan/preview"
+	"wirecost/internal/report/page"
+	"wirecost/internal/report/preview"
 )
 
 func init() { register(newPlanCommand) }
@@ -33,7 +32,7 @@ PLAN is a YAML file or a built-in name; the default is quick. Nothing is started
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		switch {
 		case (list || schema) && len(args) > 0:
-			return exit.With(exit.Usage, errors.New("--list and --schema take no PLAN"))
+			return plan.Invalid(errors.New("--list and --schema take no PLAN"))
 		case list:
 			return page.Terminal(app.stdout, preview.BuiltIn())
 		case schema:

@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"wirecost/internal/analysis"
 	"wirecost/internal/report"
 	"wirecost/internal/store"
-	"wirecost/internal/summary"
 )
 
 func init() { register(newReportCommand) }
@@ -30,7 +30,7 @@ it could be written, also for a run with failures or one that is incomplete.`,
 		if err != nil {
 			return err
 		}
-		s, err := summary.Of(run)
+		s, err := analysis.Of(run)
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"wirecost/internal/page"
+	"wirecost/internal/report/page"
 )
 
 // resultFormats are the formats of writeResult.

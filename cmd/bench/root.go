@@ -9,8 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wirecost/arms"
-	"wirecost/internal/exit"
-	"wirecost/internal/page"
+	"wirecost/internal/report/page"
 )
 
 // app is what every command works with.
@@ -49,7 +48,7 @@ func newRootCommand(app *app) *cobra.Command {
 }
 
 // execute runs one command line and returns its exit code.
-func (a *app) execute(ctx context.Context, args []string) exit.Code {
+func (a *app) execute(ctx context.Context, args []string) exitCode {
 	root := newRootCommand(a)
 	root.SetArgs(args)
 	// Whatever cobra refuses before a command starts is a mistake in the command line.
@@ -65,15 +64,15 @@ func (a *app) execute(ctx context.Context, args []string) exit.Code {
 
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
-		return exit.OK
+		return exitOK
 	}
 	fmt.Fprintln(a.stderr, "bench:", page.Printable(strings.TrimSpace(err.Error())))
 	switch {
 	case !started:
 		fmt.Fprintf(a.stderr, "See %s --help.\n", command.CommandPath())
-		return exit.Usage
+		return exitUsage
 	case ctx.Err() != nil:
-		return exit.Interrupted
+		return exitInterrupted
 	}
-	return exit.Of(err)
+	return codeOf(err)
 }

@@ -14,16 +14,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/exit"
-	"wirecost/internal/launch"
-	"wirecost/internal/page"
+	"wirecost/internal/analysis"
+	"wirecost/internal/drive"
 	"wirecost/internal/plan"
-	"wirecost/internal/progress"
 	"wirecost/internal/report"
-	"wirecost/internal/run"
-	"wirecost/internal/sdkbuild"
+	"wirecost/internal/report/page"
+	"wirecost/internal/report/progress"
+	"wirecost/internal/server"
+	"wirecost/internal/server/sdkbuild"
 	"wirecost/internal/store"
-	"wirecost/internal/summary"
 )
 
 func init() { register(newRunCommand) }
@@ -54,9 +53,9 @@ func newRunCommand(app *app) *cobra.Command {
 		}
 		var folder *store.Run
 		if *resume == "" {
-			folder, err = store.Create(cmp.Or(*out, store.DefaultDir(p.Name, time.Now())), run.NewHeader(app.protocols, p, repeatCommand()))
+			folder, err = store.Create(cmp.Or(*out, store.DefaultDir(p.Name, time.Now())), drive.NewHeader(app.protocols, p, repeatCommand()))
 		} else if folder, err = store.Open(*resume); err == nil {
-			p, err = run.Resume(folder, p)
+			p, err = drive.Resume(folder, p)
 		}
 		if err != nil {
 			return err
@@ -91,18 +90,18 @@ func repeatCommand() []string {
 }
 
 // localLauncher builds what the arms need and returns a launcher for them.
-func (a *app) localLauncher(ctx context.Context, all ...plan.Arm) (*launch.Local, error) {
-	binaries, err := launch.Build(ctx, a.protocols, all, sdkbuild.Target{}, func(what string) {
+func (a *app) localLauncher(ctx context.Context, all ...plan.Arm) (*server.Local, error) {
+	binaries, err := server.Build(ctx, a.protocols, all, sdkbuild.Target{}, func(what string) {
 		fmt.Fprintln(a.stderr, "building", page.Printable(what))
 	})
-	return &launch.Local{Protocols: a.protocols, Binaries: binaries}, err
+	return &server.Local{Protocols: a.protocols, Binaries: binaries}, err
 }
 
 // localRunner returns a runner for a plan's arms on this machine.
-func (a *app) localRunner(ctx context.Context, p *plan.Plan) (*run.Runner, error) {
+func (a *app) localRunner(ctx context.Context, p *plan.Plan) (*drive.Runner, error) {
 	launcher, err := a.localLauncher(ctx, p.Arms...)
-	launcher.Patience = max(p.Timeout, launch.DefaultPatience)
-	return &run.Runner{Protocols: a.protocols, Launcher: launcher}, err
+	launcher.Patience = max(p.Timeout, server.DefaultPatience)
+	return &drive.Runner{Protocols: a.protocols, Launcher: launcher}, err
 }
 
 func (a *app) measure(ctx context.Context, p *plan.Plan, folder *store.Run) error {
@@ -119,7 +118,7 @@ func (a *app) measure(ctx context.Context, p *plan.Plan, folder *store.Run) erro
 // conclude reports on whatever a run has stored, and returns why it stopped early or else its verdict.
 func (a *app) conclude(folder *store.Run, format string, stopped error) error {
 	if errors.Is(stopped, context.Canceled) {
-		stopped = exit.With(exit.Interrupted, errors.New("interrupted"))
+		stopped = withCode(exitInterrupted, errors.New("interrupted"))
 	}
 	if len(folder.Keys) == 0 {
 		folder.DiscardIfEmpty()
@@ -128,7 +127,7 @@ func (a *app) conclude(folder *store.Run, format string, stopped error) error {
 	if stopped != nil && !folder.Complete() {
 		stopped = fmt.Errorf("%w\nThe finished part is stored. For the rest: %s", stopped, page.Command("bench", "run", "--resume", folder.Dir))
 	}
-	result, err := summary.Of(folder)
+	result, err := analysis.Of(folder)
 	if err != nil {
 		return errors.Join(stopped, err)
 	}
@@ -137,5 +136,5 @@ func (a *app) conclude(folder *store.Run, format string, stopped error) error {
 	if htmlErr == nil {
 		fmt.Fprintf(a.stderr, "stored in %s, with charts in %s\n\n", page.Printable(folder.Dir), store.ReportFile)
 	}
-	return cmp.Or(errors.Join(stopped, htmlErr, report.Write(a.stdout, format, folder, result)), exit.With(exit.BadVerdict, result.Verdict()))
+	return cmp.Or(errors.Join(stopped, htmlErr, report.Write(a.stdout, format, folder, result)), withCode(exitBadVerdict, result.Verdict()))
 }

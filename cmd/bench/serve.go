@@ -7,9 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/exit"
-	"wirecost/internal/launch"
 	"wirecost/internal/plan"
+	"wirecost/internal/server"
 )
 
 func init() { register(newServeCommand) }
@@ -37,16 +36,16 @@ func newServeCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if arm.Foreign() {
-			return exit.With(exit.Usage, errors.New("serve runs the built-in servers: leave out url, command and image"))
+		if !arm.Server().BuiltIn() {
+			return plan.Invalid(errors.New("serve runs the built-in servers: leave out url, command and image"))
 		}
 		launcher, err := app.localLauncher(command.Context(), arm)
 		if err != nil {
 			return err
 		}
 		launcher.Listen, launcher.Token = *listen, os.Getenv(tokenVariable)
-		if launcher.Token == "" && launch.NeedsToken(app.protocols.Find(arm.Protocol), arm) {
-			return exit.With(exit.Usage, fmt.Errorf("this arm wants a credential: set $%s to the token that it should accept", tokenVariable))
+		if launcher.Token == "" && server.NeedsToken(app.protocols.Find(arm.Protocol), arm) {
+			return plan.Invalid(fmt.Errorf("this arm wants a credential: set $%s to the token that it should accept", tokenVariable))
 		}
 		return launcher.Foreground(command.Context(), arm, *certDir, os.Stdin, app.stdout)
 	}

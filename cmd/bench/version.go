@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/version"
+	"wirecost/internal/server/version"
 )
 
 func init() { register(newVersionCommand) }

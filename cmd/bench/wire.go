@@ -1,11 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/inspect"
+	"wirecost/internal/drive/transcript"
 	"wirecost/internal/plan"
 )
 
@@ -21,7 +22,7 @@ func newWireCommand(app *app) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeArm(app.protocols),
 	}
-	var request inspect.Request
+	var request transcript.Request
 	flags := command.Flags()
 	flags.StringVar(&request.Mode, "mode", "blocking", "the `MODE`: blocking, polling, streaming or push")
 	flags.StringVar(&request.Connection, "connection", string(plan.Reuse), "the `KIND` of connection: reuse or close")
@@ -39,12 +40,12 @@ func newWireCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		operation, err := inspect.Record(command.Context(), app.protocols, launcher, p)
+		operation, err := transcript.Record(command.Context(), app.protocols, launcher, p)
 		if err != nil {
 			return err
 		}
 		app.warn(operation.Warnings...)
-		return operation.Write(app.stdout)
+		return cmp.Or(operation.Write(app.stdout), withCode(exitBadVerdict, operation.Failure))
 	}
 	return command
 }

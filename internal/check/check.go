@@ -13,11 +13,10 @@ import (
 
 	"wirecost/arms"
 	"wirecost/internal/check/conform"
-	"wirecost/internal/check/life"
+	"wirecost/internal/check/lifecycle"
 	"wirecost/internal/check/probe"
-	"wirecost/internal/exit"
-	"wirecost/internal/launch"
 	"wirecost/internal/plan"
+	"wirecost/internal/server"
 )
 
 // DefaultArms are checked when none is named. With binding=grpc, an agent's card lists all three bindings.
@@ -50,7 +49,7 @@ type Checker struct {
 
 // New refuses a bad request before any server starts.
 func New(protocols arms.Set, request Request) (_ *Checker, err error) {
-	defer func() { err = exit.With(exit.Usage, err) }()
+	defer func() { err = plan.Invalid(err) }()
 	c := &Checker{Protocols: protocols, settings: probe.Settings{Timeout: request.Timeout, Only: request.Only}}
 	jobs := &c.settings.Jobs
 	jobs.Answer = request.Answer
@@ -82,8 +81,8 @@ type Result struct {
 	Arms   []Arm         `json:"arms"`
 	Checks []probe.Check `json:"checks"`
 	// Learn is what a client must learn about each arm.
-	Learn    []life.Term `json:"learn"`
-	Warnings []string    `json:"warnings"`
+	Learn    []lifecycle.Term `json:"learn"`
+	Warnings []string         `json:"warnings"`
 }
 
 // Arm tells what was checked. SDK is the version in a built-in server.
@@ -94,8 +93,8 @@ type Arm struct {
 }
 
 // Run checks one arm after another, each on a server of its own.
-func (c *Checker) Run(ctx context.Context, launcher launch.Local, all []plan.Arm) (*Result, error) {
-	result := &Result{Format: 1, Checks: []probe.Check{}, Learn: []life.Term{}}
+func (c *Checker) Run(ctx context.Context, launcher server.Local, all []plan.Arm) (*Result, error) {
+	result := &Result{Format: 1, Checks: []probe.Check{}, Learn: []lifecycle.Term{}}
 	for _, arm := range all {
 		if c.Progress != nil {
 			c.Progress(arm.Name)
@@ -112,7 +111,7 @@ func (c *Checker) Run(ctx context.Context, launcher launch.Local, all []plan.Arm
 	return result, nil
 }
 
-func (c *Checker) checkArm(ctx context.Context, launcher launch.Local, arm plan.Arm, result *Result) (err error) {
+func (c *Checker) checkArm(ctx context.Context, launcher server.Local, arm plan.Arm, result *Result) (err error) {
 	// A restarted server finds its folder and its token again.
 	if launcher.Dir, err = os.MkdirTemp("", "wirecost-"); err != nil {
 		return err
@@ -137,7 +136,7 @@ func (r *Result) add(subject *probe.Subject) error {
 		}
 		r.Checks = append(r.Checks, checks...)
 	}
-	checks, lesson, err := life.Run(subject)
+	checks, lesson, err := lifecycle.Run(subject)
 	r.Checks, r.Learn = append(r.Checks, checks...), append(r.Learn, lesson...)
 	if isAgent {
 		return nil // an agent that has died on the way keeps its verdicts
@@ -147,7 +146,7 @@ func (r *Result) add(subject *probe.Subject) error {
 
 // IDs returns the id of every check.
 func IDs() (ids []string) {
-	for _, promise := range slices.Concat(conform.Promises(), life.Promises()) {
+	for _, promise := range slices.Concat(conform.Promises(), lifecycle.Promises()) {
 		ids = append(ids, promise.ID)
 	}
 	return ids
@@ -164,9 +163,9 @@ func (r *Result) Verdict() error {
 	case 0:
 		return nil
 	case 1:
-		return exit.With(exit.BadVerdict, errors.New("1 MUST fails"))
+		return errors.New("1 MUST fails")
 	default:
-		return exit.With(exit.BadVerdict, fmt.Errorf("%d MUSTs fail", broken))
+		return fmt.Errorf("%d MUSTs fail", broken)
 	}
 }
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"wirecost/arms"
-	"wirecost/internal/check/life"
+	"wirecost/internal/check/lifecycle"
 	"wirecost/internal/check/probe"
-	"wirecost/internal/page"
+	"wirecost/internal/report/page"
 )
 
 var tones = map[probe.Verdict]page.Tone{probe.Holds: page.Good, probe.Conditional: page.Doubtful, probe.Fails: page.Bad}
@@ -108,7 +108,7 @@ func matrix(checks []probe.Check) page.Section {
 
 func (r *Result) jobsSection() page.Section {
 	table := &page.Table{Columns: []page.Column{{Title: "id"}, {Title: "arm"}, {Title: "through"}, {Title: "verdict"}, {Title: "what happens"}}}
-	for _, promise := range life.Promises() {
+	for _, promise := range lifecycle.Promises() {
 		id := promise.ID
 		for _, check := range r.where(func(check probe.Check) bool { return check.ID == promise.ID }) {
 			for _, finding := range check.Findings {
@@ -136,10 +136,10 @@ func measures(m probe.Measures) string {
 
 func (r *Result) lessonSection() page.Section {
 	table := &page.Table{Columns: []page.Column{{Title: "arm"}}}
-	for _, topic := range life.Topics {
+	for _, topic := range lifecycle.Topics {
 		table.Columns = append(table.Columns, page.Column{Title: topic})
 	}
-	for terms := range slices.Chunk(r.Learn, len(life.Topics)) {
+	for terms := range slices.Chunk(r.Learn, len(lifecycle.Topics)) {
 		row := page.Row{Cells: []string{terms[0].Arm}}
 		for _, term := range terms {
 			if term.Contract == arms.ByApplication {

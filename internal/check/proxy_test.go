@@ -16,13 +16,13 @@ import (
 	"time"
 
 	"wirecost/internal/check/probe"
-	"wirecost/internal/launch"
 	"wirecost/internal/plan"
 	"wirecost/internal/registry"
+	"wirecost/internal/server"
 )
 
 func TestMain(m *testing.M) {
-	launch.ActAsChild(registry.Protocols())
+	server.ActAsChild(registry.Protocols())
 	os.Exit(m.Run())
 }
 
@@ -90,15 +90,15 @@ func neverClose(w http.ResponseWriter, r *http.Request, _ string, next http.Hand
 // proxy starts built-in servers as processes, each behind a fault.
 type proxy struct {
 	t     *testing.T
-	local launch.Local
+	local server.Local
 	fault fault
 }
 
 func newProxy(t *testing.T, f fault) *proxy {
-	return &proxy{t, launch.Local{Protocols: registry.Protocols(), Dir: t.TempDir(), Token: token}, f}
+	return &proxy{t, server.Local{Protocols: registry.Protocols(), Dir: t.TempDir(), Token: token}, f}
 }
 
-func (p *proxy) Start(ctx context.Context, arm plan.Arm) (*launch.Server, error) {
+func (p *proxy) Start(ctx context.Context, arm plan.Arm) (*server.Server, error) {
 	server, err := p.local.Start(ctx, arm)
 	if err != nil || p.fault == nil {
 		return server, err

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"wirecost/internal/check/probe"
-	"wirecost/internal/page"
+	"wirecost/internal/report/page"
 )
 
 // Formats are those of Write, the default first.

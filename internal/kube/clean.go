@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"wirecost/internal/clock"
-	"wirecost/internal/exit"
+	"wirecost/internal/drive/clock"
 	"wirecost/internal/kube/manifest"
 	"wirecost/internal/kube/pod"
+	"wirecost/internal/plan"
 )
 
 // object is what is read of anything that a run creates.
@@ -24,7 +24,7 @@ type object struct {
 func (c *Cluster) Runs(ctx context.Context, name string) ([]string, error) {
 	if name != "" {
 		if err := manifest.CheckName(name); err != nil {
-			return nil, exit.With(exit.Usage, err)
+			return nil, plan.Invalid(err)
 		}
 	}
 	if _, err := c.version(ctx); err != nil {
@@ -40,7 +40,7 @@ func (c *Cluster) Runs(ctx context.Context, name string) ([]string, error) {
 
 // Several refuses to choose among runs.
 func Several(names []string) error {
-	return exit.With(exit.Usage, fmt.Errorf("the namespace has %d runs, so name one: %s", len(names), strings.Join(names, ", ")))
+	return plan.Invalid(fmt.Errorf("the namespace has %d runs, so name one: %s", len(names), strings.Join(names, ", ")))
 }
 
 // Find returns the run of that name or, given none, the only one.

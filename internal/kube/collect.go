@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"wirecost/internal/drive"
 	"wirecost/internal/kube/pod"
-	"wirecost/internal/run"
 	"wirecost/internal/store"
 )
 
@@ -21,7 +21,7 @@ type Collector struct {
 	Folder *store.Run
 	End    *pod.End
 
-	progress func(run.Step)
+	progress func(drive.Step)
 
 	mu sync.Mutex
 	// offset counts the bytes of the whole lines that were taken.

@@ -8,12 +8,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"wirecost/internal/drive"
 	"wirecost/internal/kube/pod"
-	"wirecost/internal/measure"
 	"wirecost/internal/plan"
 	"wirecost/internal/registry"
-	"wirecost/internal/run"
 	"wirecost/internal/store"
+	"wirecost/internal/store/measure"
 )
 
 func journalOf(t *testing.T, blocks ...store.Block) []byte {
@@ -22,7 +22,7 @@ func journalOf(t *testing.T, blocks ...store.Block) []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
-	header := run.NewHeader(registry.Protocols(), p, nil)
+	header := drive.NewHeader(registry.Protocols(), p, nil)
 	header.Cluster = &store.Cluster{ServerNodes: map[string][]string{"http": {"node1"}}}
 	entries := []pod.Entry{{Header: &header}}
 	for _, block := range blocks {

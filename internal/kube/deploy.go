@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"wirecost/arms"
-	"wirecost/internal/clock"
+	"wirecost/internal/drive/clock"
 	"wirecost/internal/kube/manifest"
 	"wirecost/internal/kube/pod"
 	"wirecost/internal/plan"

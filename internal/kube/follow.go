@@ -8,12 +8,12 @@ import (
 	"slices"
 	"time"
 
-	"wirecost/internal/clock"
+	"wirecost/internal/drive/clock"
 	"wirecost/internal/kube/manifest"
 	"wirecost/internal/kube/pod"
-	"wirecost/internal/page"
 	"wirecost/internal/plan"
-	"wirecost/internal/progress"
+	"wirecost/internal/report/page"
+	"wirecost/internal/report/progress"
 	"wirecost/internal/store"
 )
 

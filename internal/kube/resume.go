@@ -4,11 +4,10 @@ import (
 	"errors"
 	"fmt"
 
-	"wirecost/internal/exit"
+	"wirecost/internal/drive"
 	"wirecost/internal/kube/manifest"
 	"wirecost/internal/kube/pod"
 	"wirecost/internal/plan"
-	"wirecost/internal/run"
 	"wirecost/internal/store"
 )
 
@@ -25,14 +24,14 @@ func Resume(folder *store.Run, given *plan.Plan, options *manifest.Options) (*pl
 		err = fmt.Errorf("it had --image %s --drivers %d --replicas %d; give the same flags as then", was.Image, was.Drivers, was.Replicas)
 	}
 	if err != nil {
-		return nil, exit.With(exit.Usage, fmt.Errorf("cannot resume %s: %w", folder.Dir, err))
+		return nil, plan.Invalid(fmt.Errorf("cannot resume %s: %w", folder.Dir, err))
 	}
 	options.Resume = &pod.Done{Header: folder.Header, Keys: folder.Keys}
 
 	// This machine measures nothing, so it is no change of machine.
 	asIfHere := *folder
-	asIfHere.Header.Machine, asIfHere.Header.Cluster = run.ThisMachine(), nil
-	p, err := run.Resume(&asIfHere, given)
+	asIfHere.Header.Machine, asIfHere.Header.Cluster = drive.ThisMachine(), nil
+	p, err := drive.Resume(&asIfHere, given)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"wirecost/arms"
-	"wirecost/internal/exit"
 )
 
 // ParseArm reads an arm written as PROTOCOL[,key=value...], with the keys of a plan.
@@ -30,7 +29,7 @@ func ParseArms(protocols arms.Set, specs []string) ([]Arm, error) {
 		sources = append(sources, armSource{&node{at: numbered("arm", i, len(specs)), text: spec}, dir})
 	}
 	list, err := readArms(protocols, sources)
-	return list, exit.With(exit.Usage, err)
+	return list, Invalid(err)
 }
 
 // numbered is the place of one of several flags. Their text may hold secrets.
@@ -114,14 +113,14 @@ func findProtocol(protocols arms.Set, arm *node) (*arms.Protocol, error) {
 func (a Arm) Resolved(protocols arms.Set) (Arm, error) {
 	protocol := protocols.Find(a.Protocol)
 	if protocol == nil {
-		return Arm{}, exit.With(exit.Usage, notAmong(a.Protocol, "a protocol", protocolNames(protocols)))
+		return Arm{}, Invalid(notAmong(a.Protocol, "a protocol", protocolNames(protocols)))
 	}
 	if a.Name == "" {
 		a.Name = a.Protocol
 	}
 	resolved, err := a.resolve(protocol)
 	if err != nil {
-		return Arm{}, exit.With(exit.Usage, fmt.Errorf("arm %q: %w", a.Name, err))
+		return Arm{}, Invalid(fmt.Errorf("arm %q: %w", a.Name, err))
 	}
 	return resolved, nil
 }

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"wirecost/arms"
-	"wirecost/internal/exit"
 )
 
 // toys are two protocols: one with nothing to it, and one with every hook.
@@ -44,7 +43,7 @@ func read(t *testing.T, text string, overrides Overrides) *draft {
 func wantRefusal(t *testing.T, text string, overrides Overrides, want string) {
 	t.Helper()
 	_, _, err := Parse(toys, "p.yaml", []byte(text), overrides)
-	if exit.Of(err) != exit.Usage || !strings.Contains(err.Error(), want) {
+	if !IsInvalid(err) || !strings.Contains(err.Error(), want) {
 		t.Errorf("plan %.200q:\n got %v\nwant %s", text, err, want)
 	}
 }

@@ -16,7 +16,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"wirecost/arms"
-	"wirecost/internal/exit"
 	"wirecost/workloads"
 )
 
@@ -51,7 +50,7 @@ func Load(protocols arms.Set, source string, overrides Overrides) (p *Plan, warn
 	data, builtIn := workloads.Plan(source)
 	if !builtIn {
 		if data, err = readFile(source); err != nil {
-			return nil, nil, exit.With(exit.Usage, err)
+			return nil, nil, Invalid(err)
 		}
 	}
 	return Parse(protocols, source, data, overrides)
@@ -77,7 +76,7 @@ func readFile(path string) ([]byte, error) {
 func Parse(protocols arms.Set, filename string, data []byte, overrides Overrides) (p *Plan, warnings []string, err error) {
 	d, err := parse(protocols, filename, data, overrides, thisMachine())
 	if err != nil {
-		return nil, nil, exit.With(exit.Usage, err)
+		return nil, nil, Invalid(err)
 	}
 	return &d.Plan, d.warnings(protocols), nil
 }

@@ -119,19 +119,13 @@ const (
 	Bearer Auth = "bearer"
 )
 
-// Foreign reports whether the server is someone else's.
-func (a Arm) Foreign() bool { return a.URL != "" || len(a.Command) > 0 || a.Image != "" }
-
-// SharesWork reports whether the arm is held to the work function's exact result.
-func (a Arm) SharesWork() bool { return a.Call == "" && a.Input == nil && a.Expect == "" }
-
 // Config returns the part of the arm that its protocol sees.
 func (a Arm) Config() arms.Config {
 	return arms.Config{
 		Protocol:  a.Protocol,
 		Options:   a.Options,
-		Foreign:   a.Foreign(),
-		Command:   len(a.Command) > 0 && a.Image == "",
+		Foreign:   !a.Server().BuiltIn(),
+		Command:   a.Server().Origin == FromCommand,
 		SDK:       a.SDK,
 		SDKClient: a.Client == SDKClient,
 		HTTP2:     a.HTTP == HTTP2,

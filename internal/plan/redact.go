@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"wirecost/internal/exit"
 )
 
 // Marker stands in for a secret. It needs no quoting in a URL, in YAML or in a shell.
@@ -120,7 +118,7 @@ func (p *Plan) Restore() error {
 			err = arm.fillVariables()
 		}
 		if err = cmp.Or(err, arm.checkTexts()); err != nil {
-			return exit.With(exit.Usage, fmt.Errorf("arm %q: %w", arm.Name, err))
+			return Invalid(fmt.Errorf("arm %q: %w", arm.Name, err))
 		}
 	}
 	p.Arms = restored

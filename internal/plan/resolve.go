@@ -90,7 +90,7 @@ func (a Arm) checkServer(protocol *arms.Protocol) error {
 		builtInOnly = "applies to the built-in server, not to a url, command or image"
 		foreignOnly = "needs a url, command or image: the built-in server "
 	)
-	foreign := a.Foreign()
+	foreign := !a.Server().BuiltIn()
 	return firstBroken(
 		rule{"command", a.URL != "" && len(a.Command) > 0, "an arm has a url or a command, not both; path completes a command's address"},
 		rule{"image", a.URL != "" && a.Image != "", "an arm has a url or an image, not both"},
@@ -136,10 +136,10 @@ func (a Arm) checkLink() error {
 		rule{"url", a.TLS != TLSOff && hasScheme(a.URL, "http"), "starts with http://, but tls, ca or cert asks for TLS; write https://"},
 		rule{"ca", a.TLS == TLSOff && a.CAFile != "", "has no use with tls: off"},
 		rule{"cert", a.TLS != TLSMutual && a.CertFile != "", "is shown only with tls: mutual"},
-		rule{"tls", a.TLS == TLSMutual && a.Foreign() && a.CertFile == "", "mutual needs the client's cert and key"},
+		rule{"tls", a.TLS == TLSMutual && !a.Server().BuiltIn() && a.CertFile == "", "mutual needs the client's cert and key"},
 		rule{"token", a.Auth == NoAuth && a.Token != "", "is sent only with auth: bearer"},
 		rule{"auth", a.Auth == Bearer && authorized, "bearer and the Authorization header say the same twice; keep one"},
-		rule{"auth", a.Auth == Bearer && a.Foreign() && a.Token == "", `bearer needs the server's token, as in token: "${TOKEN}"`},
+		rule{"auth", a.Auth == Bearer && !a.Server().BuiltIn() && a.Token == "", `bearer needs the server's token, as in token: "${TOKEN}"`},
 	)
 }
 
@@ -223,7 +223,7 @@ func (a Arm) resolveOptions(protocol *arms.Protocol) (arms.Options, error) {
 		if i < 0 {
 			return nil, refusal(name, "%s has no such option", protocol.Name)
 		}
-		if protocol.Options[i].ServerOnly && a.Foreign() {
+		if protocol.Options[i].ServerOnly && !a.Server().BuiltIn() {
 			return nil, refusal(name, "is a choice inside the built-in server, not in a url, command or image")
 		}
 		word, err := optionValue(protocol.Options[i]).read(&node{text: options[name]})
@@ -238,7 +238,7 @@ func (a Arm) resolveOptions(protocol *arms.Protocol) (arms.Options, error) {
 		return protocol.Resolve(config)
 	}
 	for _, option := range protocol.Options {
-		if options[option.Key] == "" && len(option.Values) > 0 && (!option.ServerOnly || !a.Foreign()) {
+		if options[option.Key] == "" && len(option.Values) > 0 && (!option.ServerOnly || a.Server().BuiltIn()) {
 			options[option.Key] = option.Values[0]
 		}
 	}

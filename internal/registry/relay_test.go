@@ -13,11 +13,11 @@ import (
 	"golang.org/x/net/http2"
 
 	"wirecost/arms"
-	"wirecost/internal/armtest"
-	"wirecost/internal/drive"
-	"wirecost/internal/measure"
+	"wirecost/internal/drive/armtest"
+	"wirecost/internal/drive/pace"
 	"wirecost/internal/plan"
 	"wirecost/internal/registry"
+	"wirecost/internal/store/measure"
 )
 
 // relay forwards TCP and keeps a copy of both directions. It shares no code with the meter.
@@ -133,8 +133,8 @@ func compareWithRelay(t *testing.T, protocols arms.Set, spec string, condition p
 	callbacks.mu.Unlock()
 
 	rig.Link.SetReuse(condition.Connection == plan.Reuse)
-	load := drive.Load{Condition: condition, Timeout: time.Minute, MaxWait: time.Minute}
-	record, err := drive.Window(t.Context(), load, []drive.Target{rig.Target}, time.Time{})
+	load := pace.Load{Condition: condition, Timeout: time.Minute, MaxWait: time.Minute}
+	record, err := pace.Window(t.Context(), load, []pace.Target{rig.Target}, time.Time{})
 	if err != nil || len(record.Targets[0].Failures) > 0 {
 		t.Fatal(err, record.Targets)
 	}

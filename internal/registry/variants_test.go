@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"wirecost/arms"
-	"wirecost/internal/armtest"
+	"wirecost/internal/drive/armtest"
 	"wirecost/internal/plan"
 	"wirecost/internal/registry"
 	"wirecost/workloads"

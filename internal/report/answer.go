@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"wirecost/arms"
-	"wirecost/internal/page"
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/units"
 	"wirecost/internal/stats"
-	"wirecost/internal/summary"
 )
 
 // mostNamed is how many things a sentence lists.
@@ -40,15 +40,15 @@ func (v view) answer() []string {
 }
 
 // paired reports whether a cell has an overhead that no failure touched, on either side.
-func (v view) paired(c *summary.Cell) bool {
+func (v view) paired(c *analysis.Cell) bool {
 	return c.Clean() && c.Overhead != nil && v.Cell(c.Condition, v.Baseline).Clean()
 }
 
 // headline returns the first condition that compares arms, or else the first with a figure to quote.
-func (v view) headline() []*summary.Cell {
-	for _, fits := range []func(*summary.Cell) bool{
-		func(c *summary.Cell) bool { return !c.Control && v.paired(c) },
-		(*summary.Cell).Quotable,
+func (v view) headline() []*analysis.Cell {
+	for _, fits := range []func(*analysis.Cell) bool{
+		func(c *analysis.Cell) bool { return !c.Control && v.paired(c) },
+		(*analysis.Cell).Quotable,
 	} {
 		for _, cells := range v.conditions {
 			if slices.ContainsFunc(cells, fits) {
@@ -59,13 +59,13 @@ func (v view) headline() []*summary.Cell {
 	return nil
 }
 
-func (v view) latency(cells []*summary.Cell) string {
+func (v view) latency(cells []*analysis.Cell) string {
 	first := quotable(cells)[0]
-	text := fmt.Sprintf("In %s, %s takes %s at the median", first.Label, first.Arm, page.Micros(first.Latency.P50))
+	text := fmt.Sprintf("In %s, %s takes %s at the median", first.Label, first.Arm, units.Micros(first.Latency.P50))
 	if first.Rate == 0 {
-		text += fmt.Sprintf(" and does %s operations a second", page.Count(first.AchievedRate))
+		text += fmt.Sprintf(" and does %s operations a second", units.Count(first.AchievedRate))
 	}
-	var distinct []*summary.Cell
+	var distinct []*analysis.Cell
 	var claims, level, unsure []string
 	var hidden float64
 	for _, cell := range armsOf(cells) {
@@ -79,13 +79,13 @@ func (v view) latency(cells []*summary.Cell) string {
 			level, hidden = append(level, cell.Arm), max(hidden, bound(*cell.Overhead))
 		}
 	}
-	slices.SortStableFunc(distinct, func(a, b *summary.Cell) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
+	slices.SortStableFunc(distinct, func(a, b *analysis.Cell) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
 	for _, cell := range distinct {
 		verb := "adds"
 		if cell.Overhead.P50 < 0 {
 			verb = "saves"
 		}
-		claims = append(claims, fmt.Sprintf("%s %s %s ± %s", cell.Arm, verb, page.Micros(math.Abs(cell.Overhead.P50)), page.Micros(margin(*cell.Overhead))))
+		claims = append(claims, fmt.Sprintf("%s %s %s ± %s", cell.Arm, verb, units.Micros(math.Abs(cell.Overhead.P50)), units.Micros(margin(*cell.Overhead))))
 	}
 	if n := len(claims); n > mostNamed {
 		text += fmt.Sprintf("; of the %d arms that differ from it, %s at best and %s at worst", n, claims[0], claims[n-1])
@@ -93,7 +93,7 @@ func (v view) latency(cells []*summary.Cell) string {
 		text += "; " + listed(claims)
 	}
 	if len(level) > 0 {
-		text += fmt.Sprintf("; %s cannot be told from %s, though the noise could hide up to %s", listed(level), v.Baseline, page.Micros(hidden))
+		text += fmt.Sprintf("; %s cannot be told from %s, though the noise could hide up to %s", listed(level), v.Baseline, units.Micros(hidden))
 	}
 	if len(unsure) > 0 {
 		text += fmt.Sprintf("; comparing it with %s takes at least %d rounds", listed(unsure), stats.MinRounds)
@@ -104,17 +104,17 @@ func (v view) latency(cells []*summary.Cell) string {
 	text += fmt.Sprintf(". The intervals are 95%%, over %s", counted(first.Rounds, "round"))
 	for _, cell := range cells {
 		if cell.Control && v.paired(cell) && cell.Overhead.Low != nil {
-			text += fmt.Sprintf("; a second copy of %s came within %s of the first", v.Baseline, page.Micros(bound(*cell.Overhead)))
+			text += fmt.Sprintf("; a second copy of %s came within %s of the first", v.Baseline, units.Micros(bound(*cell.Overhead)))
 		}
 	}
 	return text + "."
 }
 
-func traffic(cells []*summary.Cell) string {
-	slices.SortStableFunc(cells, func(a, b *summary.Cell) int { return cmp.Compare(a.PerOp.WireBytes(), b.PerOp.WireBytes()) })
+func traffic(cells []*analysis.Cell) string {
+	slices.SortStableFunc(cells, func(a, b *analysis.Cell) int { return cmp.Compare(a.PerOp.WireBytes(), b.PerOp.WireBytes()) })
 	var sizes []string
 	for _, cell := range cells {
-		sizes = append(sizes, page.Bytes(cell.PerOp.WireBytes())+" with "+cell.Arm)
+		sizes = append(sizes, units.Bytes(cell.PerOp.WireBytes())+" with "+cell.Arm)
 	}
 	if n := len(sizes); n > mostNamed {
 		return fmt.Sprintf("On the wire, one such operation takes from %s to %s.", sizes[0], sizes[n-1])
@@ -127,12 +127,12 @@ func (v view) largestStep() string {
 		return ""
 	}
 	ladder := v.Ladders[0]
-	step := slices.MaxFunc(ladder.Steps, func(a, b summary.Step) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
+	step := slices.MaxFunc(ladder.Steps, func(a, b analysis.Step) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
 	if !step.Overhead.Distinct() || !ladder.Total.Overhead.Distinct() {
 		return ""
 	}
 	return fmt.Sprintf("On the way to %s (%s), the largest step measured is from %s to %s: %s.",
-		ladder.Total.Arm, page.SignedMicros(ladder.Total.Overhead.P50), step.From, step.Arm, difference(step.Overhead))
+		ladder.Total.Arm, units.SignedMicros(ladder.Total.Overhead.P50), step.From, step.Arm, difference(step.Overhead))
 }
 
 // modes sets polling against the other modes, over all arms.
@@ -149,15 +149,15 @@ func (v view) modes() string {
 			if cell.Mode == mode {
 				bytes, lags = append(bytes, cell.PerOp.WireBytes()), append(lags, cell.ResultLag.P50)
 				if cell.Poll > 0 {
-					label = "polling every " + page.Micros(cell.Poll)
+					label = "polling every " + units.Micros(cell.Poll)
 				}
 			}
 		}
 		if len(bytes) > 0 {
-			clauses = append(clauses, fmt.Sprintf("%s takes %s and lags by %s", label, spread(bytes, page.Bytes), spread(lags, page.Micros)))
+			clauses = append(clauses, fmt.Sprintf("%s takes %s and lags by %s", label, spread(bytes, units.Bytes), spread(lags, units.Micros)))
 		}
 	}
-	return fmt.Sprintf("For a job of %s, %s.", page.Micros(cells[0].Work), strings.Join(clauses, "; "))
+	return fmt.Sprintf("For a job of %s, %s.", units.Micros(cells[0].Work), strings.Join(clauses, "; "))
 }
 
 func spread(values []float64, format func(float64) string) string {

@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"wirecost/arms"
-	"wirecost/internal/page"
-	"wirecost/internal/summary"
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/units"
+	"wirecost/internal/report/page"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 )
 
 // perCondition makes a section with a chart for each condition that gives one.
-func (v view) perCondition(title, text string, draw func([]*summary.Cell) page.Chart) page.Section {
+func (v view) perCondition(title, text string, draw func([]*analysis.Cell) page.Chart) page.Section {
 	section := page.Section{Title: title, Text: []string{text}}
 	for _, cells := range v.conditions {
 		chart := draw(cells)
@@ -38,7 +39,7 @@ func (v view) perCondition(title, text string, draw func([]*summary.Cell) page.C
 func (v view) overheadCharts() page.Section {
 	text := "What each arm adds to the median latency of " + v.Baseline + ", with its 95% interval. " +
 		"The band, where there is one, is the control: a copy of the baseline, which shows the noise. Cells with failures are left out."
-	return v.perCondition("Overhead", text, func(cells []*summary.Cell) page.Chart {
+	return v.perCondition("Overhead", text, func(cells []*analysis.Cell) page.Chart {
 		chart := page.Chart{X: page.Axis{Label: overheadAxis}}
 		for _, cell := range cells {
 			if !v.paired(cell) {
@@ -58,7 +59,7 @@ func (v view) overheadCharts() page.Section {
 }
 
 // lines draws one line for each cell that has points. Long jobs are drawn in milliseconds.
-func lines(cells []*summary.Cell, x page.Axis, quantity string, points func(*summary.Cell) []page.Point) page.Chart {
+func lines(cells []*analysis.Cell, x page.Axis, quantity string, points func(*analysis.Cell) []page.Point) page.Chart {
 	unit, micros := "µs", 1.0
 	if cells[0].Work > 0 {
 		unit, micros = "ms", 1000
@@ -79,9 +80,9 @@ func lines(cells []*summary.Cell, x page.Axis, quantity string, points func(*sum
 func (v view) percentileCharts() page.Section {
 	// Each further nine takes the same room.
 	nines := func(percent float64) float64 { return math.Log10(100 / (100 - percent)) }
-	return v.perCondition("Latency by percentile", "All right results of all rounds.", func(cells []*summary.Cell) page.Chart {
+	return v.perCondition("Latency by percentile", "All right results of all rounds.", func(cells []*analysis.Cell) page.Chart {
 		furthest := 0.0
-		chart := lines(cells, page.Axis{Label: "percentile (%)"}, "latency", func(c *summary.Cell) (points []page.Point) {
+		chart := lines(cells, page.Axis{Label: "percentile (%)"}, "latency", func(c *analysis.Cell) (points []page.Point) {
 			for _, point := range c.Curve {
 				points, furthest = append(points, page.Point{X: nines(point.Percent), Y: point.Latency}), max(furthest, point.Percent)
 			}
@@ -103,8 +104,8 @@ func (v view) roundCharts() page.Section {
 		x.Ticks = append(x.Ticks, page.Tick{Value: float64(round), Label: fmt.Sprint(round)})
 	}
 	text := "Lines that rise and fall together show the machine's drift, which pairing removes. A marked round had failed or shed operations."
-	return v.perCondition("Round by round", text, func(cells []*summary.Cell) page.Chart {
-		return lines(cells, x, "p50 latency", func(c *summary.Cell) (points []page.Point) {
+	return v.perCondition("Round by round", text, func(cells []*analysis.Cell) page.Chart {
+		return lines(cells, x, "p50 latency", func(c *analysis.Cell) (points []page.Point) {
 			for _, round := range c.PerRound {
 				if round.P50 != nil {
 					points = append(points, page.Point{X: float64(round.Round), Y: *round.P50, Marked: round.OK < round.Offered})
@@ -118,7 +119,7 @@ func (v view) roundCharts() page.Section {
 func (v view) byteCharts() page.Section {
 	text := "Payload is the job's text, once out and once back. Envelope is the rest of the bodies, " +
 		"and headers the rest of the socket's bytes, framing and TLS included."
-	return v.perCondition("What the bytes are", text, func(cells []*summary.Cell) page.Chart {
+	return v.perCondition("What the bytes are", text, func(cells []*analysis.Cell) page.Chart {
 		chart := page.Chart{X: page.Axis{Label: wireAxis}, Parts: []string{"payload", "envelope", "headers"}}
 		for _, cell := range quotable(cells) {
 			traffic, size := cell.PerOp, float64(cell.Payload)
@@ -133,22 +134,22 @@ func (v view) byteCharts() page.Section {
 
 // modeCells returns the quotable cells of the longest job that ran in several
 // modes, one for each arm and mode, and otherwise alike.
-func (v view) modeCells() []*summary.Cell {
+func (v view) modeCells() []*analysis.Cell {
 	all := quotable(slices.Concat(v.conditions...))
-	var best []*summary.Cell
+	var best []*analysis.Cell
 	for _, cells := range v.conditions {
 		model := cells[0]
 		if best != nil && model.Work <= best[0].Work {
 			continue
 		}
-		var alike []*summary.Cell
+		var alike []*analysis.Cell
 		for _, c := range all {
 			if c.Work == model.Work && c.Payload == model.Payload && c.Connection == model.Connection && c.Steps == model.Steps && c.Rate == model.Rate &&
-				!slices.ContainsFunc(alike, func(other *summary.Cell) bool { return other.Mode == c.Mode && other.Condition != c.Condition }) {
+				!slices.ContainsFunc(alike, func(other *analysis.Cell) bool { return other.Mode == c.Mode && other.Condition != c.Condition }) {
 				alike = append(alike, c)
 			}
 		}
-		if slices.ContainsFunc(alike, func(c *summary.Cell) bool { return c.Mode != alike[0].Mode }) {
+		if slices.ContainsFunc(alike, func(c *analysis.Cell) bool { return c.Mode != alike[0].Mode }) {
 			best = alike
 		}
 	}
@@ -160,17 +161,17 @@ func (v view) modeCharts() page.Section {
 	if cells == nil {
 		return page.Section{}
 	}
-	section := page.Section{Title: "The modes compared", Text: []string{"A job of " + page.Micros(cells[0].Work) + "."}}
-	if i := slices.IndexFunc(cells, func(c *summary.Cell) bool { return c.Mode == arms.Polling }); i >= 0 {
-		section.Text[0] += " Polling asks every " + page.Micros(cells[i].Poll) + "."
+	section := page.Section{Title: "The modes compared", Text: []string{"A job of " + units.Micros(cells[0].Work) + "."}}
+	if i := slices.IndexFunc(cells, func(c *analysis.Cell) bool { return c.Mode == arms.Polling }); i >= 0 {
+		section.Text[0] += " Polling asks every " + units.Micros(cells[i].Poll) + "."
 	}
 	for _, kind := range []struct {
 		title, axis string
-		figure      func(*summary.Cell) float64
+		figure      func(*analysis.Cell) float64
 	}{
-		{"Bytes", wireAxis, func(c *summary.Cell) float64 { return c.PerOp.WireBytes() }},
-		{"Round trips", "the client's requests (for one operation)", func(c *summary.Cell) float64 { return c.PerOp.RoundTrips }},
-		{"Result lag", "latency minus work time, at p50 (ms)", func(c *summary.Cell) float64 { return c.ResultLag.P50 / 1000 }},
+		{"Bytes", wireAxis, func(c *analysis.Cell) float64 { return c.PerOp.WireBytes() }},
+		{"Round trips", "the client's requests (for one operation)", func(c *analysis.Cell) float64 { return c.PerOp.RoundTrips }},
+		{"Result lag", "latency minus work time, at p50 (ms)", func(c *analysis.Cell) float64 { return c.ResultLag.P50 / 1000 }},
 	} {
 		chart := page.Chart{Title: kind.title, X: page.Axis{Label: kind.axis}}
 		for _, cell := range cells {

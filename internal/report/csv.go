@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"wirecost/internal/page"
-	"wirecost/internal/summary"
+	"wirecost/internal/analysis"
+	"wirecost/internal/report/page"
 )
 
 // record is a row of CSV that knows the names of its columns.
@@ -31,15 +31,15 @@ func (r *record) optional(name string, value *float64) {
 	r.number(name, *cmp.Or(value, new(0.0)), value != nil)
 }
 
-func (r *record) quantiles(clock string, quantiles *summary.Quantiles) {
-	q, measured := cmp.Or(quantiles, &summary.Quantiles{}), quantiles != nil
+func (r *record) quantiles(clock string, quantiles *analysis.Quantiles) {
+	q, measured := cmp.Or(quantiles, &analysis.Quantiles{}), quantiles != nil
 	r.number(clock+"_p50_us", q.P50, measured)
 	r.number(clock+"_p90_us", q.P90, measured)
 	r.number(clock+"_p99_us", q.P99, measured)
 	r.number(clock+"_max_us", q.Max, measured)
 }
 
-func recordOf(c *summary.Cell) *record {
+func recordOf(c *analysis.Cell) *record {
 	r := &record{}
 	r.text("scenario", c.Scenario)
 	r.text("arm", c.Arm)
@@ -63,12 +63,12 @@ func recordOf(c *summary.Cell) *record {
 	r.quantiles("first_event", c.FirstEvent)
 	r.quantiles("result_lag", c.ResultLag)
 
-	overhead := cmp.Or(c.Overhead, &summary.Overhead{})
+	overhead := cmp.Or(c.Overhead, &analysis.Overhead{})
 	r.number("overhead_p50_us", overhead.P50, c.Overhead != nil)
 	r.optional("overhead_low_us", overhead.Low)
 	r.optional("overhead_high_us", overhead.High)
 
-	each, sent := cmp.Or(c.PerOp, &summary.PerOp{}), c.PerOp != nil
+	each, sent := cmp.Or(c.PerOp, &analysis.PerOp{}), c.PerOp != nil
 	r.number("round_trips", each.RoundTrips, sent)
 	r.number("events", each.Events, sent)
 	r.number("callbacks", each.Callbacks, sent)
@@ -81,7 +81,7 @@ func recordOf(c *summary.Cell) *record {
 	r.number("setup_sent_bytes", float64(c.Setup.SentBytes), true)
 	r.number("setup_received_bytes", float64(c.Setup.ReceivedBytes), true)
 
-	server := cmp.Or(c.Server, &summary.ServerCost{})
+	server := cmp.Or(c.Server, &analysis.ServerCost{})
 	r.number("cpu_us_per_op", server.CPUPerOp, c.Server != nil)
 	r.optional("allocs_per_op", server.AllocsPerOp)
 	r.number("peak_rss_bytes", float64(*cmp.Or(server.PeakRSS, new(int64))), server.PeakRSS != nil)
@@ -91,8 +91,8 @@ func recordOf(c *summary.Cell) *record {
 	return r
 }
 
-func writeCSV(w io.Writer, s *summary.Summary) error {
-	rows := [][]string{recordOf(&summary.Cell{}).names}
+func writeCSV(w io.Writer, s *analysis.Summary) error {
+	rows := [][]string{recordOf(&analysis.Cell{}).names}
 	for i := range s.Cells {
 		rows = append(rows, recordOf(&s.Cells[i]).values)
 	}

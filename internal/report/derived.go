@@ -3,9 +3,10 @@ package report
 import (
 	"fmt"
 
-	"wirecost/internal/page"
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/units"
 	"wirecost/internal/plan"
-	"wirecost/internal/summary"
+	"wirecost/internal/report/page"
 )
 
 func (v view) ladders() []page.Section {
@@ -15,13 +16,13 @@ func (v view) ladders() []page.Section {
 		chart := page.Chart{Title: "Each step starts where the last one ended", X: page.Axis{Label: overheadAxis}}
 		start := 0.0
 		for _, step := range ladder.Steps {
-			addRow(table, step.From, step.Arm, difference(step.Overhead), page.Signed(page.Bytes, step.WireBytes))
+			addRow(table, step.From, step.Arm, difference(step.Overhead), units.Signed(units.Bytes, step.WireBytes))
 			chart.Bars = append(chart.Bars, page.Bar{Label: step.Arm, Series: step.Arm, Start: start, Values: []float64{step.Overhead.P50}})
 			start += step.Overhead.P50
 		}
 		whole := ladder.Total
 		table.Rows = append(table.Rows, page.Row{Break: true, Cells: []string{
-			"in all", "", difference(whole.Overhead), page.Signed(page.Bytes, whole.WireBytes),
+			"in all", "", difference(whole.Overhead), units.Signed(units.Bytes, whole.WireBytes),
 		}})
 		sections = append(sections, page.Section{Title: "Where the cost comes from: " + ladder.Label, Charts: []page.Chart{chart}, Table: table})
 	}
@@ -35,7 +36,7 @@ func (v view) payloadFits() page.Section {
 	charts := map[string][]page.Chart{}
 	for _, fit := range v.PayloadFits {
 		mode := fmt.Sprintf("%s %s", fit.Mode, fit.Connection)
-		addRow(table, mode, fit.Arm, page.Bytes(fit.Fixed), fmt.Sprintf("%.3f B", fit.PerByte), page.Percent(fit.WorstError))
+		addRow(table, mode, fit.Arm, units.Bytes(fit.Fixed), fmt.Sprintf("%.3f B", fit.PerByte), units.Percent(fit.WorstError))
 		if charts[mode] == nil {
 			modes, charts[mode] = append(modes, mode), []page.Chart{
 				{Title: "Bytes: " + mode, X: payload, Y: page.Axis{Label: wireAxis, Log: true}},
@@ -65,20 +66,20 @@ func (v view) payloadFits() page.Section {
 func (v view) crossovers() page.Section {
 	table := newTable([]string{"arm", "mode", "against polls", "fewer bytes"}, "result lag", "when polling")
 	for _, c := range v.Crossovers {
-		against, first := "every "+page.Micros(c.Poll), v.Crossovers[0]
+		against, first := "every "+units.Micros(c.Poll), v.Crossovers[0]
 		if c.Connection != first.Connection || c.Payload != first.Payload {
 			against += fmt.Sprintf(" (%s, %s)", c.Connection, plan.FormatSize(c.Payload))
 		}
-		addRow(table, c.Arm, string(c.Mode), against, fmt.Sprintf(overtakes[c.Overtakes], page.Micros(c.Work)),
-			page.Micros(c.ResultLag), page.Micros(c.PollingResultLag))
+		addRow(table, c.Arm, string(c.Mode), against, fmt.Sprintf(overtakes[c.Overtakes], units.Micros(c.Work)),
+			units.Micros(c.ResultLag), units.Micros(c.PollingResultLag))
 	}
 	return page.Section{Title: "The job length at which polling loses", Table: table, Notes: []string{
 		"\"about\" is interpolated between two measured lengths. The result lags are at p50, for the longest job.",
 	}}
 }
 
-var overtakes = map[summary.Overtakes]string{
-	summary.Always:  "already at %s",
-	summary.Between: "from about %s",
-	summary.Never:   "not yet at %s",
+var overtakes = map[analysis.Overtakes]string{
+	analysis.Always:  "already at %s",
+	analysis.Between: "from about %s",
+	analysis.Never:   "not yet at %s",
 }

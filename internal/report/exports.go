@@ -13,14 +13,14 @@ import (
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
-	"wirecost/internal/measure"
-	"wirecost/internal/page"
+	"wirecost/internal/analysis"
+	"wirecost/internal/report/page"
 	"wirecost/internal/store"
-	"wirecost/internal/summary"
+	"wirecost/internal/store/measure"
 )
 
 // writeBenchstat writes a line for each cell and round, so that benchstat's unit is ours.
-func writeBenchstat(w io.Writer, s *summary.Summary) error {
+func writeBenchstat(w io.Writer, s *analysis.Summary) error {
 	out := bufio.NewWriter(w)
 	for _, config := range [][2]string{{"goos", s.Machine.OS}, {"goarch", s.Machine.Arch}, {"cpu", s.Machine.CPU}} {
 		fmt.Fprintf(out, "%s: %s\n", config[0], strings.Join(strings.Fields(page.Printable(config[1])), " "))
@@ -112,7 +112,7 @@ type benchmark struct {
 
 // writeGitHub gives a cell with failures no other figure, since a server that
 // fails quickly would read as an improvement.
-func writeGitHub(w io.Writer, s *summary.Summary) error {
+func writeGitHub(w io.Writer, s *analysis.Summary) error {
 	benchmarks := []benchmark{}
 	for _, cell := range s.Cells {
 		add := func(figure, unit string, value float64, extra string) {

@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"io"
 
-	"wirecost/internal/page"
+	"wirecost/internal/analysis"
+	"wirecost/internal/report/page"
 	"wirecost/internal/store"
-	"wirecost/internal/summary"
 )
 
 // Formats lists what Write can write, the default first.
 var Formats = []string{"table", "markdown", "json", "csv", "html", "svg", "benchstat", "vegeta", "github"}
 
 // Write writes a run, of which s is the summary, in one of the Formats.
-func Write(w io.Writer, format string, run *store.Run, s *summary.Summary) error {
+func Write(w io.Writer, format string, run *store.Run, s *analysis.Summary) error {
 	switch format {
 	case "table", "markdown", "html":
 		return page.Write(w, format, newView(run, s).page())

@@ -13,10 +13,10 @@ import (
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
 	"wirecost/arms"
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/analysistest"
 	"wirecost/internal/plan"
 	"wirecost/internal/store"
-	"wirecost/internal/summary"
-	"wirecost/internal/summary/summarytest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -24,7 +24,7 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 func render(t *testing.T, run *store.Run, format string) string {
 	t.Helper()
 	var out strings.Builder
-	s, err := summary.Of(run)
+	s, err := analysis.Of(run)
 	if err == nil {
 		err = Write(&out, format, run, s)
 	}
@@ -35,16 +35,16 @@ func render(t *testing.T, run *store.Run, format string) string {
 }
 
 func allModes() store.Header {
-	conditions := []plan.Condition{summarytest.Short, summarytest.Short}
+	conditions := []plan.Condition{analysistest.Short, analysistest.Short}
 	conditions[1].Connection = plan.Close
 	for _, mode := range arms.Modes() {
-		long := summarytest.Long
+		long := analysistest.Long
 		if long.Mode = mode; mode == arms.Polling {
 			long.Poll = 50 * time.Millisecond
 		}
 		conditions = append(conditions, long)
 	}
-	return summarytest.Header(conditions...)
+	return analysistest.Header(conditions...)
 }
 
 func TestGolden(t *testing.T) {
@@ -53,10 +53,10 @@ func TestGolden(t *testing.T) {
 	c := derived.Plan.Conditions
 	c[1].Connection, c[1].Payload = plan.Reuse, 1024
 	c[2].Mode, c[2].Poll = arms.Polling, 400*time.Millisecond
-	modes := summarytest.Store(t, allModes(), nil)
+	modes := analysistest.Store(t, allModes(), nil)
 	for name, got := range map[string]string{
 		"modes.txt": render(t, modes, "table"), "modes.md": render(t, modes, "markdown"),
-		"derived.txt": render(t, summarytest.Store(t, derived, nil), "table"),
+		"derived.txt": render(t, analysistest.Store(t, derived, nil), "table"),
 	} {
 		if *update {
 			if err := os.WriteFile("testdata/"+name, []byte(got), 0o666); err != nil {
@@ -75,10 +75,10 @@ func TestGolden(t *testing.T) {
 
 func TestHostileTextStaysText(t *testing.T) {
 	const hostile = "=1+1<script>a|b\x1b[2J\nBenchmarkX 1 1 ns/op"
-	header := summarytest.Header(summarytest.Short)
+	header := analysistest.Header(analysistest.Short)
 	header.Plan.Name, header.Plan.Conditions[0].Scenario, header.Machine.CPU = hostile, hostile, hostile
 	header.Plan.Arms[2].Name, header.Servers[2].Arm, header.Command[1] = hostile, hostile, "\x1b[2J"
-	run := summarytest.Store(t, header, func(b *store.Block) {
+	run := analysistest.Store(t, header, func(b *store.Block) {
 		b.Parts[3].Samples[0].Outcome, b.Parts[3].Examples = "malformed", map[string]string{"malformed": hostile}
 	})
 	forbidden := map[string][]string{"html": {"<script>"}, "svg": {"<script>"}, "markdown": {"1<script>", "a|b"}, "benchstat": {"\nBenchmarkX"}, "vegeta": {"<script>"}}
@@ -109,14 +109,14 @@ func TestTheAnswerClaimsOnlyWhatItKnows(t *testing.T) {
 		"fifteen arms":      {3, 11, nil, "of the 13 arms", "arm5"},
 		"nothing stored":    {0, 0, nil, "Nothing was measured", "takes"},
 	} {
-		header := summarytest.Header(summarytest.Short)
+		header := analysistest.Header(analysistest.Short)
 		header.Plan.Rounds = c.rounds
 		for i := range c.extraArms {
 			arm := fmt.Sprint("arm", i)
 			header.Plan.Arms, header.Servers = append(header.Plan.Arms, plan.Arm{Name: arm}), append(header.Servers, store.Server{Arm: arm})
 		}
-		run := summarytest.Store(t, header, c.edit)
-		s, err := summary.Of(run)
+		run := analysistest.Store(t, header, c.edit)
+		s, err := analysis.Of(run)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -127,7 +127,7 @@ func TestTheAnswerClaimsOnlyWhatItKnows(t *testing.T) {
 }
 
 func TestVegetaCountsEveryFailure(t *testing.T) {
-	run := summarytest.Store(t, summarytest.Header(summarytest.Short), func(b *store.Block) {
+	run := analysistest.Store(t, analysistest.Header(analysistest.Short), func(b *store.Block) {
 		for i, outcome := range []string{"shed", "http_302", "http_503", "wrong_result"} {
 			b.Parts[3].Samples[i].Outcome = outcome
 		}

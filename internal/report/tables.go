@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"wirecost/arms"
-	"wirecost/internal/page"
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/units"
 	"wirecost/internal/plan"
-	"wirecost/internal/summary"
+	"wirecost/internal/report/page"
 )
 
 var conditionAndArm = []string{"condition", "arm"}
@@ -18,16 +19,16 @@ var conditionAndArm = []string{"condition", "arm"}
 func (v view) cells() page.Section {
 	table := newTable(conditionAndArm, "p50", "p99", "overhead", "trips", "bytes", "CPU")
 	for _, cells := range v.conditions {
-		addGroup(table, cells, func(c *summary.Cell) []string {
+		addGroup(table, cells, func(c *analysis.Cell) []string {
 			overhead := shown(c.Overhead, difference)
 			if c.Arm == v.Baseline {
 				overhead = "baseline"
 			}
 			return []string{
 				shown(c.Latency, median), shown(c.Latency, tail), overhead,
-				shown(c.PerOp, func(p summary.PerOp) string { return page.Count(p.RoundTrips) }),
-				shown(c.PerOp, func(p summary.PerOp) string { return page.Bytes(p.WireBytes()) }),
-				shown(c.Server, func(s summary.ServerCost) string { return page.Micros(s.CPUPerOp) }),
+				shown(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.RoundTrips) }),
+				shown(c.PerOp, func(p analysis.PerOp) string { return units.Bytes(p.WireBytes()) }),
+				shown(c.Server, func(s analysis.ServerCost) string { return units.Micros(s.CPUPerOp) }),
 			}
 		})
 	}
@@ -36,7 +37,7 @@ func (v view) cells() page.Section {
 			"~ means that the interval holds zero; the difference is then within the bound shown.",
 		"trips, bytes (on the wire, both ways) and CPU (the server's) are for one operation.",
 	}
-	if slices.ContainsFunc(v.Cells, func(c summary.Cell) bool { return c.Contract == arms.ByApplication }) {
+	if slices.ContainsFunc(v.Cells, func(c analysis.Cell) bool { return c.Contract == arms.ByApplication }) {
 		notes = append(notes, "† built by the application, not given by the protocol.")
 	}
 	if v.Verdict() != nil {
@@ -51,11 +52,11 @@ func (v view) longJobs() page.Section {
 		if cells[0].Work == 0 {
 			continue
 		}
-		addGroup(table, armsOf(cells), func(c *summary.Cell) []string {
+		addGroup(table, armsOf(cells), func(c *analysis.Cell) []string {
 			return []string{
 				shown(c.FirstEvent, median), shown(c.ResultLag, median), shown(c.ResultLag, tail),
-				shown(c.PerOp, func(p summary.PerOp) string { return page.Count(p.Events) }),
-				shown(c.PerOp, func(p summary.PerOp) string { return page.Count(p.Callbacks) }),
+				shown(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.Events) }),
+				shown(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.Callbacks) }),
 			}
 		})
 	}
@@ -65,30 +66,30 @@ func (v view) longJobs() page.Section {
 func (v view) serverCost() page.Section {
 	table := newTable(conditionAndArm, "rate", "CPU", "allocations", "peak memory", "growth")
 	for _, cells := range v.conditions {
-		addGroup(table, armsOf(cells), func(c *summary.Cell) []string {
-			cost := cmp.Or(c.Server, &summary.ServerCost{})
+		addGroup(table, armsOf(cells), func(c *analysis.Cell) []string {
+			cost := cmp.Or(c.Server, &analysis.ServerCost{})
 			return []string{
-				page.Count(c.AchievedRate) + "/s",
-				shown(c.Server, func(s summary.ServerCost) string { return page.Micros(s.CPUPerOp) }),
-				shown(cost.AllocsPerOp, page.Count),
-				shown(cost.PeakRSS, func(n int64) string { return page.Bytes(float64(n)) }),
-				shown(cost.RSSGrowth, page.Bytes),
+				units.Count(c.AchievedRate) + "/s",
+				shown(c.Server, func(s analysis.ServerCost) string { return units.Micros(s.CPUPerOp) }),
+				shown(cost.AllocsPerOp, units.Count),
+				shown(cost.PeakRSS, func(n int64) string { return units.Bytes(float64(n)) }),
+				shown(cost.RSSGrowth, units.Bytes),
 			}
 		})
 	}
 	return page.Section{
 		Title: "Server cost", Table: table,
 		// The rate is the very result of an unpaced cell, so it must not be folded away.
-		Folded: !slices.ContainsFunc(v.Cells, func(c summary.Cell) bool { return c.Rate == 0 }),
+		Folded: !slices.ContainsFunc(v.Cells, func(c analysis.Cell) bool { return c.Rate == 0 }),
 		Notes:  []string{"rate: right results a second. CPU and allocations are for one operation, growth for one round."},
 	}
 }
 
 // firstCells returns each arm's first cell, without the control's.
-func (v view) firstCells() []*summary.Cell {
-	var cells []*summary.Cell
+func (v view) firstCells() []*analysis.Cell {
+	var cells []*analysis.Cell
 	for _, cell := range armsOf(slices.Concat(v.conditions...)) {
-		if !slices.ContainsFunc(cells, func(c *summary.Cell) bool { return c.Arm == cell.Arm }) {
+		if !slices.ContainsFunc(cells, func(c *analysis.Cell) bool { return c.Arm == cell.Arm }) {
 			cells = append(cells, cell)
 		}
 	}
@@ -101,14 +102,14 @@ func (v view) setup() page.Section {
 	for _, cell := range v.firstCells() {
 		var steps []string
 		for _, step := range cell.Setup.Steps {
-			text := step.Name + " " + page.Bytes(float64(step.Counts.SentBytes+step.Counts.ReceivedBytes))
+			text := step.Name + " " + units.Bytes(float64(step.Counts.SentBytes+step.Counts.ReceivedBytes))
 			if step.Extra {
 				text, notes = "("+text+")", []string{"A step in brackets is not needed for a first contact, and is not in the total."}
 			}
 			steps = append(steps, text)
 		}
 		addRow(table, cell.Arm, shown(cell.Revision, strings.TrimSpace), cmp.Or(strings.Join(steps, ", "), "none"),
-			page.Count(float64(cell.Setup.RoundTrips)), page.Bytes(float64(cell.Setup.SentBytes+cell.Setup.ReceivedBytes)))
+			units.Count(float64(cell.Setup.RoundTrips)), units.Bytes(float64(cell.Setup.SentBytes+cell.Setup.ReceivedBytes)))
 	}
 	return page.Section{Title: "Setup, once for each client", Table: table, Notes: notes}
 }
@@ -133,7 +134,7 @@ func (v view) skipped() page.Section {
 func (v view) planSection() page.Section {
 	table := newTable([]string{"condition", "connection"}, "rate", "concurrency", "payload", "work", "poll", "duration")
 	for i, c := range v.plan.Conditions {
-		work, poll := c.Work.String(), page.Missing
+		work, poll := c.Work.String(), units.Missing
 		if c.Jitter > 0 {
 			work += " ± " + c.Jitter.String()
 		}
@@ -166,7 +167,7 @@ func (v view) planSection() page.Section {
 func (v view) reproduce() page.Section {
 	m := v.Machine
 	items := []string{
-		fmt.Sprintf("%s, %s, %s of memory; %s/%s %s", m.CPU, counted(m.Cores, "core"), page.Bytes(float64(m.Memory)), m.OS, m.Arch, m.Kernel),
+		fmt.Sprintf("%s, %s, %s of memory; %s/%s %s", m.CPU, counted(m.Cores, "core"), units.Bytes(float64(m.Memory)), m.OS, m.Arch, m.Kernel),
 		fmt.Sprintf("bench %s, built with %s; seed %d", v.Tool, m.Go, v.Seed),
 	}
 	if c := v.Cluster; c != nil {

@@ -5,21 +5,22 @@ import (
 	"slices"
 
 	"wirecost/arms"
-	"wirecost/internal/page"
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/units"
 	"wirecost/internal/plan"
+	"wirecost/internal/report/page"
 	"wirecost/internal/store"
-	"wirecost/internal/summary"
 )
 
 // view lays a summary out as a page.
 type view struct {
-	*summary.Summary
+	*analysis.Summary
 	plan *plan.Plan
 	// conditions has the cells of each condition that was measured.
-	conditions [][]*summary.Cell
+	conditions [][]*analysis.Cell
 }
 
-func newView(run *store.Run, s *summary.Summary) view {
+func newView(run *store.Run, s *analysis.Summary) view {
 	return view{s, &run.Header.Plan, s.ByCondition()}
 }
 
@@ -49,16 +50,16 @@ func (v view) page() page.Page {
 }
 
 // armsOf leaves out the control, which only repeats the baseline.
-func armsOf(cells []*summary.Cell) []*summary.Cell {
-	return slices.DeleteFunc(slices.Clone(cells), func(c *summary.Cell) bool { return c.Control })
+func armsOf(cells []*analysis.Cell) []*analysis.Cell {
+	return slices.DeleteFunc(slices.Clone(cells), func(c *analysis.Cell) bool { return c.Control })
 }
 
-func quotable(cells []*summary.Cell) []*summary.Cell {
-	return slices.DeleteFunc(slices.Clone(cells), func(c *summary.Cell) bool { return !c.Quotable() })
+func quotable(cells []*analysis.Cell) []*analysis.Cell {
+	return slices.DeleteFunc(slices.Clone(cells), func(c *analysis.Cell) bool { return !c.Quotable() })
 }
 
 // name marks an arm in a mode that the application had to build.
-func name(c *summary.Cell) string {
+func name(c *analysis.Cell) string {
 	if c.Contract == arms.ByApplication {
 		return c.Arm + "†"
 	}
@@ -79,7 +80,7 @@ func addRow(table *page.Table, cells ...string) {
 }
 
 // addGroup adds a row for each cell, naming their condition once.
-func addGroup(table *page.Table, cells []*summary.Cell, figures func(*summary.Cell) []string) {
+func addGroup(table *page.Table, cells []*analysis.Cell, figures func(*analysis.Cell) []string) {
 	for i, cell := range cells {
 		row := page.Row{Cells: append([]string{"", name(cell)}, figures(cell)...), Break: i == 0 && len(table.Rows) > 0}
 		if i == 0 {
@@ -95,35 +96,35 @@ func addGroup(table *page.Table, cells []*summary.Cell, figures func(*summary.Ce
 // shown formats a figure that may not have been measured.
 func shown[T any](value *T, format func(T) string) string {
 	if value == nil {
-		return page.Missing
+		return units.Missing
 	}
 	return format(*value)
 }
 
-func median(q summary.Quantiles) string { return page.Micros(q.P50) }
+func median(q analysis.Quantiles) string { return units.Micros(q.P50) }
 
-func tail(q summary.Quantiles) string { return page.Micros(q.P99) }
+func tail(q analysis.Quantiles) string { return units.Micros(q.P99) }
 
 // margin is the longer side of an overhead's interval.
-func margin(o summary.Overhead) float64 { return max(o.P50-*o.Low, *o.High-o.P50) }
+func margin(o analysis.Overhead) float64 { return max(o.P50-*o.Low, *o.High-o.P50) }
 
 // bound is the largest difference, either way, that an interval allows.
-func bound(o summary.Overhead) float64 { return max(-*o.Low, *o.High) }
+func bound(o analysis.Overhead) float64 { return max(-*o.Low, *o.High) }
 
 // difference prints an overhead with its interval, and "~" in place of one that may be zero.
-func difference(o summary.Overhead) string {
+func difference(o analysis.Overhead) string {
 	switch {
 	case o.Low == nil:
-		return page.SignedMicros(o.P50) + " ± ?"
+		return units.SignedMicros(o.P50) + " ± ?"
 	case !o.Distinct():
-		return "~ (±" + page.Micros(bound(o)) + ")"
+		return "~ (±" + units.Micros(bound(o)) + ")"
 	}
-	return page.SignedMicros(o.P50) + " ± " + page.Micros(margin(o))
+	return units.SignedMicros(o.P50) + " ± " + units.Micros(margin(o))
 }
 
 func counted(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return page.Count(float64(n)) + " " + noun
+	return units.Count(float64(n)) + " " + noun
 }

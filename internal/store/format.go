@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"wirecost/arms"
-	"wirecost/internal/measure"
 	"wirecost/internal/plan"
+	"wirecost/internal/store/measure"
 )
 
 // Format is the version of the folder's layout that this program writes.

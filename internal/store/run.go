@@ -13,7 +13,7 @@ import (
 	"slices"
 	"time"
 
-	"wirecost/internal/exit"
+	"wirecost/internal/plan"
 )
 
 // The entries of a run folder.
@@ -44,7 +44,7 @@ func DefaultDir(planName string, started time.Time) string {
 func CheckFree(dir string) error {
 	for _, name := range []string{HeaderFile, ReportFile, samplesDir, metersDir} {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			return exit.With(exit.Usage, fmt.Errorf(
+			return plan.Invalid(fmt.Errorf(
 				"%s already holds %s, and a run is never overwritten: choose another --out, or finish that run with --resume", dir, name))
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"wirecost/internal/measure"
+	"wirecost/internal/store/measure"
 )
 
 var sampleColumns = []string{

@@ -14,9 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
-	"wirecost/internal/exit"
-	"wirecost/internal/measure"
 	"wirecost/internal/plan"
+	"wirecost/internal/store/measure"
 )
 
 func TestMain(m *testing.M) {
@@ -77,7 +76,7 @@ func storeOne(t *testing.T) *Run {
 
 func TestNothingIsOverwritten(t *testing.T) {
 	run := storeOne(t)
-	if _, err := Create(run.Dir, header("b")); exit.Of(err) != exit.Usage {
+	if _, err := Create(run.Dir, header("b")); !plan.IsInvalid(err) {
 		t.Errorf("a second run in the folder: %v", err)
 	}
 	if err := run.Add(Block{Key: Key{Round: 1}}); err == nil {

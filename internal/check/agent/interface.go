@@ -38,7 +38,7 @@ func (c *Card) Interfaces(s *probe.Subject) []Interface {
 	seen := map[string]int{}
 	for _, l := range c.listings() {
 		set := s.Arm.Options
-		if s.Arm.Foreign() && (cmp.Or(set["binding"], l.Binding) != l.Binding || cmp.Or(set["version"], l.Version) != l.Version) {
+		if !s.Arm.Server().BuiltIn() && (cmp.Or(set["binding"], l.Binding) != l.Binding || cmp.Or(set["version"], l.Version) != l.Version) {
 			continue
 		}
 		i := Interface{Name: fmt.Sprintf("%.40s %.10s", l.Binding, l.Version), Binding: l.Binding, Version: l.Version, subject: s, tenant: l.Tenant}

@@ -39,7 +39,7 @@ func (p *peer) greet() probe.Outcome {
 			Advise("Check that address as an arm of its own; for another port, follow=yes is enough.")
 	case p.locked:
 		return probe.NoCredential
-	case refusal != nil && p.Arm.Foreign() && refusal.Reason != "VERSION_NOT_SUPPORTED" &&
+	case refusal != nil && !p.Arm.Server().BuiltIn() && refusal.Reason != "VERSION_NOT_SUPPORTED" &&
 		(refusal.Code == p.Code(agent.InvalidParams) || refusal.Code == p.Code(agent.ContentNotSupported)):
 		return probe.Untested.Because("the agent refuses the message with %v", refusal).Advise(supplyInput)
 	}

@@ -58,7 +58,7 @@ func (p *peer) question() probe.Outcome {
 	if p.Jobs.Question == nil {
 		return probe.NoQuestion
 	}
-	if p.first.Kind != agent.Task && !p.Arm.Foreign() {
+	if p.first.Kind != agent.Task && p.Arm.Server().BuiltIn() {
 		return noTasks
 	}
 	asked, err := p.settle(agent.Order{Job: p.Jobs.Question})

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"wirecost/arms"
+	"wirecost/internal/drive/wire"
 	"wirecost/internal/plan"
-	"wirecost/internal/wire"
 )
 
 // Limits on what is kept of a server's words.

@@ -51,7 +51,7 @@ func Encode(value any) json.RawMessage {
 }
 
 func (j Jobs) forArm(arm plan.Arm) Jobs {
-	if !arm.Foreign() {
+	if arm.Server().BuiltIn() {
 		j = Jobs{
 			Long:     Encode(workloads.Job{Text: Greeting.Text, WorkMS: 600_000}),
 			Question: Encode(workloads.Job{Text: Greeting.Text, Ask: true}),

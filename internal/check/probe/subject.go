@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"wirecost/arms"
-	"wirecost/internal/host"
-	"wirecost/internal/launch"
+	"wirecost/internal/drive/session"
+	"wirecost/internal/drive/wire"
 	"wirecost/internal/plan"
-	"wirecost/internal/session"
-	"wirecost/internal/wire"
+	"wirecost/internal/server"
+	"wirecost/internal/server/host"
 )
 
 // Settings are the user's choices for every arm.
@@ -35,14 +35,14 @@ func (s Settings) Wants(promise Promise) bool {
 // Subject is a server under test. One goroutine uses it at a time.
 type Subject struct {
 	Arm    plan.Arm
-	Server *launch.Server
+	Server *server.Server
 	Settings
 	// Credentials are the arm's headers and token.
 	Credentials []arms.Header
 
 	ctx      context.Context
 	protocol *arms.Protocol
-	launcher launch.Launcher
+	launcher server.Launcher
 	// link adds no credentials of its own, and stranger also shows no client certificate.
 	link, stranger *wire.Link
 	config         wire.Config
@@ -55,7 +55,7 @@ type Subject struct {
 
 // Start starts an arm's server, if it is ours to start. For a restart to mean
 // anything, the launcher must give each server of the arm the same folder.
-func Start(ctx context.Context, protocol *arms.Protocol, arm plan.Arm, launcher launch.Launcher, settings Settings) (*Subject, error) {
+func Start(ctx context.Context, protocol *arms.Protocol, arm plan.Arm, launcher server.Launcher, settings Settings) (*Subject, error) {
 	settings.Jobs = settings.Jobs.forArm(arm)
 	s := &Subject{Arm: arm, Settings: settings, ctx: ctx, protocol: protocol, launcher: launcher, scrubber: arm.Scrubber()}
 	return s, s.start()
@@ -112,7 +112,7 @@ func (s *Subject) Restart() error {
 
 // Activity returns the work function's own counts, which only a built-in server gives.
 func (s *Subject) Activity() (started, running int64, known bool) {
-	if s.Arm.Foreign() || s.Server.Process == nil {
+	if !s.Arm.Server().BuiltIn() || s.Server.Process == nil {
 		return 0, 0, false
 	}
 	reading, err := s.Server.Process.Read(host.Query{})

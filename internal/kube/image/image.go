@@ -21,11 +21,10 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
-	"wirecost/internal/exit"
 	"wirecost/internal/kube/manifest"
 	"wirecost/internal/kube/pod"
-	"wirecost/internal/launch"
 	"wirecost/internal/plan"
+	"wirecost/internal/server"
 	"wirecost/internal/store"
 )
 
@@ -39,18 +38,18 @@ type Image struct {
 // New checks the name and the architecture, before anything is built.
 func New(tag, arch string) (*Image, error) {
 	if arch != "amd64" && arch != "arm64" {
-		return nil, exit.With(exit.Usage, fmt.Errorf("--arch is amd64 or arm64, not %q", arch))
+		return nil, plan.Invalid(fmt.Errorf("--arch is amd64 or arm64, not %q", arch))
 	}
 	parsed, err := name.NewTag(tag)
 	if err != nil {
-		return nil, exit.With(exit.Usage, fmt.Errorf("--tag is a name such as localhost/wirecost:1: %w", err))
+		return nil, plan.Invalid(fmt.Errorf("--tag is a name such as localhost/wirecost:1: %w", err))
 	}
 	return &Image{tag: parsed, arch: arch}, nil
 }
 
 // Fill puts in the program bench, and the servers that were built for some of
 // the arms, by arm name. The same files give the same image.
-func (i *Image) Fill(bench string, all []plan.Arm, servers map[string]launch.Binary) error {
+func (i *Image) Fill(bench string, all []plan.Arm, servers map[string]server.Binary) error {
 	packed, err := pack(bench, all, servers)
 	if err != nil {
 		return err
@@ -71,15 +70,15 @@ func (i *Image) Fill(bench string, all []plan.Arm, servers map[string]launch.Bin
 	return err
 }
 
-func pack(bench string, all []plan.Arm, servers map[string]launch.Binary) ([]byte, error) {
+func pack(bench string, all []plan.Arm, servers map[string]server.Binary) ([]byte, error) {
 	// inImage maps a program on this machine to its place in the image.
-	inImage, index := map[string]string{bench: pod.Program}, map[string]launch.Binary{}
+	inImage, index := map[string]string{bench: pod.Program}, map[string]server.Binary{}
 	for _, arm := range all {
-		if server, built := servers[arm.Name]; built {
-			if inImage[server.Path] == "" {
-				inImage[server.Path] = fmt.Sprintf("%s/%s-%d", path.Dir(pod.ServersFile), arm.Protocol, len(inImage))
+		if binary, built := servers[arm.Name]; built {
+			if inImage[binary.Path] == "" {
+				inImage[binary.Path] = fmt.Sprintf("%s/%s-%d", path.Dir(pod.ServersFile), arm.Protocol, len(inImage))
 			}
-			index[pod.ServerKey(all, arm)] = launch.Binary{Path: inImage[server.Path], SDKVersion: server.SDKVersion}
+			index[pod.ServerKey(all, arm)] = server.Binary{Path: inImage[binary.Path], SDKVersion: binary.SDKVersion}
 		}
 	}
 	listed, err := json.Marshal(index)

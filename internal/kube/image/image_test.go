@@ -18,8 +18,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
-	"wirecost/internal/launch"
 	"wirecost/internal/plan"
+	"wirecost/internal/server"
 )
 
 func must(t *testing.T, err error) {
@@ -49,15 +49,15 @@ func filesOf(t *testing.T, image v1.Image) map[string]string {
 func TestSavedAndPushed(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("DOCKER_CONFIG", dir)
-	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
-	defer server.Close()
+	web := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
+	defer web.Close()
 	bench, old, file := filepath.Join(dir, "bench"), filepath.Join(dir, "old"), filepath.Join(dir, "image.tar")
 	must(t, errors.Join(os.WriteFile(bench, []byte("the harness"), 0o600), os.WriteFile(old, []byte("an old server"), 0o600)))
 
-	made, err := New(strings.TrimPrefix(server.URL, "http://")+"/wirecost:1", "arm64")
+	made, err := New(strings.TrimPrefix(web.URL, "http://")+"/wirecost:1", "arm64")
 	must(t, err)
 	all := []plan.Arm{{Name: "http", Protocol: "http"}, {Name: "old", Protocol: "mcp", SDK: "latest"}}
-	must(t, made.Fill(bench, all, map[string]launch.Binary{"old": {Path: old, SDKVersion: "v1.8.0"}}))
+	must(t, made.Fill(bench, all, map[string]server.Binary{"old": {Path: old, SDKVersion: "v1.8.0"}}))
 	must(t, errors.Join(made.Save(file), made.Push(t.Context())))
 
 	saved, err := tarball.ImageFromPath(file, &made.tag)

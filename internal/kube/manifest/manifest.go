@@ -17,7 +17,6 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"wirecost/arms"
-	"wirecost/internal/exit"
 	"wirecost/internal/kube/pod"
 	"wirecost/internal/plan"
 )
@@ -61,19 +60,19 @@ type builder struct {
 // Build returns the objects for a plan, or why the plan cannot run on a cluster.
 func Build(protocols arms.Set, p *plan.Plan, options Options) (Set, error) {
 	if err := options.check(protocols, p); err != nil {
-		return Set{}, exit.With(exit.Usage, err)
+		return Set{}, plan.Invalid(err)
 	}
 	b := &builder{Options: options, secrets: map[string]string{}}
 	b.Plan, b.Command = p.Redacted(), plan.RedactArgs(b.Command)
 	if err := b.hideArms(p.Arms); err != nil {
-		return Set{}, exit.With(exit.Usage, err)
+		return Set{}, plan.Invalid(err)
 	}
 	spec, err := asciiJSON(b.Spec)
 	if err != nil {
 		return Set{}, err
 	}
 	if len(spec) > maxData {
-		return Set{}, exit.With(exit.Usage, fmt.Errorf("the plan's %d conditions pass the 1 MiB that a ConfigMap holds; split the plan", len(p.Conditions)))
+		return Set{}, plan.Invalid(fmt.Errorf("the plan's %d conditions pass the 1 MiB that a ConfigMap holds; split the plan", len(p.Conditions)))
 	}
 
 	var servers Stage

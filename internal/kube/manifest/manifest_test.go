@@ -12,7 +12,6 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/google/go-cmp/cmp"
 
-	"wirecost/internal/exit"
 	"wirecost/internal/kube/pod"
 	"wirecost/internal/plan"
 	"wirecost/internal/registry"
@@ -150,7 +149,7 @@ func TestRefusals(t *testing.T) {
 		`scenarios: [{concurrency: 1}]`:                                                 "cannot be split",
 	} {
 		_, err := render(t, parse(t, source), func(o *Options) { o.Drivers = 2 })
-		if exit.Of(err) != exit.Usage || !strings.Contains(err.Error(), want) {
+		if !plan.IsInvalid(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want a refusal with %q", source, err, want)
 		}
 	}

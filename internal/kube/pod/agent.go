@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"wirecost/arms"
-	"wirecost/internal/clock"
-	"wirecost/internal/host"
-	"wirecost/internal/launch"
+	"wirecost/internal/drive/clock"
 	"wirecost/internal/plan"
+	"wirecost/internal/server"
+	"wirecost/internal/server/host"
 )
 
 // OutOfMemory begins the last words of an agent whose server passed the pod's memory limit.
@@ -32,10 +32,10 @@ type started struct{ Node, Go, SDKVersion string }
 type agent struct {
 	protocols arms.Set
 	listen    string
-	binaries  map[string]launch.Binary
+	binaries  map[string]server.Binary
 
 	mu     sync.Mutex
-	server *launch.Server
+	server *server.Server
 }
 
 // Agent is the first process of a server's pod. It starts a fresh server when
@@ -70,7 +70,7 @@ func (a *agent) control(token string) *control {
 }
 
 func (a *agent) start(ctx context.Context, o order) (started, error) {
-	if o.Arm.Foreign() || a.protocols.Find(o.Arm.Protocol) == nil {
+	if !o.Arm.Server().BuiltIn() || a.protocols.Find(o.Arm.Protocol) == nil {
 		return started{}, errors.New("the image has no such built-in server")
 	}
 	binary, built := a.binaries[o.ServerKey]
@@ -80,8 +80,8 @@ func (a *agent) start(ctx context.Context, o order) (started, error) {
 	a.stop()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	local := launch.Local{
-		Protocols: a.protocols, Binaries: map[string]launch.Binary{o.Arm.Name: binary},
+	local := server.Local{
+		Protocols: a.protocols, Binaries: map[string]server.Binary{o.Arm.Name: binary},
 		Listen: a.listen, Token: o.Token, Credentials: o.Credentials,
 	}
 	server, err := local.Start(ctx, o.Arm)

@@ -16,10 +16,9 @@ import (
 
 	"wirecost/arms"
 	"wirecost/internal/drive"
-	"wirecost/internal/exit"
+	"wirecost/internal/drive/pace"
 	"wirecost/internal/plan"
-	"wirecost/internal/progress"
-	"wirecost/internal/run"
+	"wirecost/internal/report/progress"
 	"wirecost/internal/store"
 )
 
@@ -66,7 +65,7 @@ func Drive(ctx context.Context, protocols arms.Set, log io.Writer) (report bool,
 	leader := net.JoinHostPort(spec.Job()+"-0."+spec.Job(), strconv.Itoa(ControlPort))
 	d := &driver{abort: abort, journal: json.NewEncoder(journal), fleet: &fleet{
 		ctx: running, protocols: protocols, spec: spec, throttle: &throttleLog{},
-		team:  newTeam(running, abort, newControl(token), drive.Share{Index: index, Count: spec.Drivers}, leader),
+		team:  newTeam(running, abort, newControl(token), pace.Share{Index: index, Count: spec.Drivers}, leader),
 		nodes: map[string][]string{}, agents: map[string][]string{},
 	}}
 	closePort, err := d.team.control.listen()
@@ -86,7 +85,7 @@ func Drive(ctx context.Context, protocols arms.Set, log io.Writer) (report bool,
 		return false, err
 	}
 	abort(err)
-	end := End{Code: exit.Of(err)}
+	end := End{Invalid: plan.IsInvalid(err)}
 	if err != nil {
 		end.Message = err.Error()
 	}
@@ -121,9 +120,9 @@ func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
 
 	meter := progress.New(log)
 	defer meter.Close()
-	runner := run.Runner{Protocols: d.protocols, Launcher: d.fleet, Share: d.team.Share, Await: d.await}
+	runner := drive.Runner{Protocols: d.protocols, Launcher: d.fleet, Share: d.team.Share, Await: d.await}
 	runner.Stored = func(key store.Key) { d.fail(d.publish(key)) }
-	runner.Progress = func(step run.Step) {
+	runner.Progress = func(step drive.Step) {
 		meter.Show(step)
 		d.fail(d.journal.Encode(Entry{Step: &step}))
 	}
@@ -144,7 +143,7 @@ func (d *driver) header(p *plan.Plan) store.Header {
 	if d.spec.Resume != nil {
 		return d.spec.Resume.Header
 	}
-	header := run.NewHeader(d.protocols, p, d.spec.Command)
+	header := drive.NewHeader(d.protocols, p, d.spec.Command)
 	header.Plan = d.spec.Plan
 	header.Cluster = &store.Cluster{Version: d.spec.ClusterVersion, Image: d.spec.Image, Drivers: d.spec.Drivers, Replicas: d.spec.Replicas}
 	for _, arm := range p.Arms {

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"wirecost/arms"
-	"wirecost/internal/clock"
-	"wirecost/internal/host"
-	"wirecost/internal/launch"
+	"wirecost/internal/drive/clock"
 	"wirecost/internal/plan"
+	"wirecost/internal/server"
+	"wirecost/internal/server/host"
 )
 
 const (
@@ -47,19 +47,19 @@ type placed struct {
 	Credentials *host.Credentials
 }
 
-// Start implements launch.Launcher.
-func (f *fleet) Start(ctx context.Context, arm plan.Arm) (*launch.Server, error) {
+// Start implements server.Launcher.
+func (f *fleet) Start(ctx context.Context, arm plan.Arm) (*server.Server, error) {
 	if arm.URL != "" {
-		return new(launch.Local).Start(ctx, arm)
+		return new(server.Local).Start(ctx, arm)
 	}
 	index := slices.IndexFunc(f.spec.Plan.Arms, func(other plan.Arm) bool { return other.Name == arm.Name })
 	at, err := once(ctx, f.team, "start "+arm.Name, func() (placed, error) { return f.place(ctx, index) })
 	if err != nil {
 		return nil, err
 	}
-	server := &launch.Server{Token: at.Token, Credentials: at.Credentials, Go: at.Go, SDKVersion: at.SDKVersion}
-	if !arm.Foreign() {
-		server.Process = &replicas{fleet: f, arm: arm.Name}
+	remote := &server.Server{Token: at.Token, Credentials: at.Credentials, Go: at.Go, SDKVersion: at.SDKVersion}
+	if arm.Server().BuiltIn() {
+		remote.Process = &replicas{fleet: f, arm: arm.Name}
 	}
 	// Each node learns of a Service's pods in its own time.
 	ctx, cancel := context.WithTimeoutCause(ctx, serviceTime, fmt.Errorf("its Service leads to no server after %v", serviceTime))
@@ -74,15 +74,15 @@ func (f *fleet) Start(ctx context.Context, arm plan.Arm) (*launch.Server, error)
 	if err != nil {
 		return nil, err
 	}
-	server.URL, err = launch.Address(f.protocols.Find(arm.Protocol), arm, at.Address)
-	return server, err
+	remote.URL, err = server.Address(f.protocols.Find(arm.Protocol), arm, at.Address)
+	return remote, err
 }
 
 func (f *fleet) place(ctx context.Context, index int) (at placed, err error) {
 	arm := f.spec.Plan.Arms[index]
 	o := order{Arm: arm, ServerKey: ServerKey(f.spec.Plan.Arms, arm)}
-	if !arm.Foreign() {
-		config, err := new(launch.Local).HostConfig(arm)
+	if arm.Server().BuiltIn() {
+		config, err := new(server.Local).HostConfig(arm)
 		if err != nil {
 			return at, err
 		}
@@ -96,14 +96,14 @@ func (f *fleet) place(ctx context.Context, index int) (at placed, err error) {
 		if err != nil {
 			return err
 		}
-		if at.Address = service[0]; arm.Foreign() && arm.TLS != plan.TLSOff { // its certificate holds a name
+		if at.Address = service[0]; !arm.Server().BuiltIn() && arm.TLS != plan.TLSOff { // its certificate holds a name
 			at.Address = net.JoinHostPort(f.spec.Service(index), strconv.Itoa(ServerPort))
 		}
 		agents, err := lookUp(ctx, f.spec.Agents(index), ControlPort, f.spec.Replicas)
 		if err != nil {
 			return err
 		}
-		if !arm.Foreign() {
+		if arm.Server().BuiltIn() {
 			for _, agent := range agents {
 				if at.started, err = call[started](ctx, f.team.control, agent, "start", o); err != nil {
 					return err

@@ -11,9 +11,9 @@ import (
 	"os"
 	"time"
 
-	"wirecost/internal/clock"
-	"wirecost/internal/exit"
-	"wirecost/internal/run"
+	"wirecost/internal/drive"
+	"wirecost/internal/drive/clock"
+	"wirecost/internal/plan"
 	"wirecost/internal/store"
 )
 
@@ -28,7 +28,7 @@ const (
 // Entry is a line of the journal. One field is set.
 type Entry struct {
 	Header *store.Header `json:"header,omitempty"`
-	Step   *run.Step     `json:"step,omitempty"`
+	Step   *drive.Step   `json:"step,omitempty"`
 	// Zipped holds a block.
 	Zipped []byte `json:"block,omitempty"`
 	End    *End   `json:"end,omitempty"`
@@ -36,16 +36,21 @@ type Entry struct {
 
 // End says how a run ended.
 type End struct {
-	Code    exit.Code `json:"code"`
-	Message string    `json:"message,omitempty"`
+	// Message is why the run stopped early, or empty.
+	Message string `json:"message,omitempty"`
+	// Invalid says that the cause is a mistake in the plan.
+	Invalid bool `json:"invalid,omitempty"`
 }
 
 // Err is nil for a run that was carried through.
 func (e End) Err() error {
-	if e.Code == exit.OK {
+	switch {
+	case e.Message == "":
 		return nil
+	case e.Invalid:
+		return plan.Invalid(errors.New(e.Message))
 	}
-	return exit.With(e.Code, errors.New(e.Message))
+	return errors.New(e.Message)
 }
 
 // BlockEntry returns the entry that holds a block.

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"wirecost/internal/measure"
 	"wirecost/internal/store"
+	"wirecost/internal/store/measure"
 )
 
 // parcel is a block on its way, with the samples that a block's own JSON leaves out.

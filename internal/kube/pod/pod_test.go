@@ -12,11 +12,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"wirecost/internal/drive"
-	"wirecost/internal/measure"
+	"wirecost/internal/drive/pace"
 	"wirecost/internal/plan"
 	"wirecost/internal/registry"
 	"wirecost/internal/store"
+	"wirecost/internal/store/measure"
 )
 
 func serve(t *testing.T, c *control) (address string) {
@@ -46,10 +46,10 @@ func TestAgentObeysOnlyTheTokenAndRunsNoCommand(t *testing.T) {
 
 func newTeams(t *testing.T, count int) (context.Context, []*team) {
 	ctx, abort := context.WithCancelCause(t.Context())
-	teams := []*team{newTeam(ctx, abort, newControl("token"), drive.Share{Count: count}, "")}
+	teams := []*team{newTeam(ctx, abort, newControl("token"), pace.Share{Count: count}, "")}
 	address := serve(t, teams[0].control)
 	for index := 1; index < count; index++ {
-		teams = append(teams, newTeam(ctx, abort, newControl("token"), drive.Share{Index: index, Count: count}, address))
+		teams = append(teams, newTeam(ctx, abort, newControl("token"), pace.Share{Index: index, Count: count}, address))
 	}
 	return ctx, teams
 }

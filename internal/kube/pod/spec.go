@@ -80,7 +80,7 @@ func (s Spec) Job() string { return s.Name + "-driver" }
 // empty if the image's own program serves the arm.
 func ServerKey(all []plan.Arm, arm plan.Arm) string {
 	for _, other := range all {
-		if other.Protocol == arm.Protocol && other.SDK != "" && !arm.Foreign() {
+		if other.Protocol == arm.Protocol && other.SDK != "" && arm.Server().BuiltIn() {
 			return arm.Protocol + "@" + arm.SDK
 		}
 	}

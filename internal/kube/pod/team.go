@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"sync"
 
-	"wirecost/internal/drive"
+	"wirecost/internal/drive/pace"
 )
 
 // team keeps the drivers in step. All carry out the same plan, and meet
 // wherever something must happen once, or for all at once. The first one leads.
 type team struct {
-	drive.Share
+	pace.Share
 	control *control
 	// leader is the address of the first driver's control port.
 	leader string
@@ -41,7 +41,7 @@ type outcome struct {
 }
 
 // newTeam lets the leader call abort when another driver fails or vanishes. ctx is the run's.
-func newTeam(ctx context.Context, abort context.CancelCauseFunc, c *control, share drive.Share, leader string) *team {
+func newTeam(ctx context.Context, abort context.CancelCauseFunc, c *control, share pace.Share, leader string) *team {
 	t := &team{Share: share, control: c, leader: leader, held: map[string]int{}, meetings: map[string]*meeting{}}
 	handle(c, "meet", func(_ context.Context, a arrival) (outcome, error) {
 		m := t.meeting(a.Meeting)

@@ -1,0 +1,181 @@
+package analysis
+
+import (
+	"time"
+
+	"wirecost/arms"
+	"wirecost/internal/plan"
+	"wirecost/internal/stats"
+	"wirecost/internal/store/measure"
+)
+
+// Place names a cell: an arm and a condition.
+type Place struct {
+	Scenario string    `json:"scenario"`
+	Arm      string    `json:"arm"`
+	Mode     arms.Mode `json:"mode"`
+	// Rate is zero when unpaced.
+	Rate        float64         `json:"rate"`
+	Concurrency int             `json:"concurrency"`
+	Connection  plan.Connection `json:"connection"`
+	Payload     int             `json:"payload"`
+	Work        float64         `json:"work_us"`
+	Jitter      float64         `json:"jitter_us"`
+	Steps       int             `json:"steps"`
+	Poll        float64         `json:"poll_us"`
+	// Condition is an index into the plan's conditions, and Label its short name.
+	Condition int    `json:"condition"`
+	Label     string `json:"label"`
+}
+
+// Cell is one arm under one condition, over all rounds.
+type Cell struct {
+	Place
+	Contract arms.Contract `json:"contract"`
+	Protocol string        `json:"protocol"`
+	Control  bool          `json:"control"`
+	Revision *string       `json:"revision"`
+
+	Rounds int `json:"rounds"`
+	Outcomes
+	// Errors counts the failures by kind, and Examples has one message for each kind.
+	Errors   map[string]int    `json:"errors"`
+	Examples map[string]string `json:"error_examples"`
+	// Reference counts what the baseline did in further windows, for pairing alone.
+	Reference *Outcomes `json:"reference"`
+	// AchievedRate is in right results a second.
+	AchievedRate float64 `json:"achieved_rate"`
+
+	Latency    *Quantiles `json:"latency_us"`
+	Service    *Quantiles `json:"service_us"`
+	SendLag    *Quantiles `json:"send_lag_us"`
+	FirstEvent *Quantiles `json:"first_event_us"`
+	ResultLag  *Quantiles `json:"result_lag_us"`
+	// Overhead is nil for the baseline, and when no round could be paired.
+	Overhead *Overhead `json:"overhead_us"`
+
+	PerOp    *PerOp      `json:"per_op"`
+	Setup    Setup       `json:"setup"`
+	Server   *ServerCost `json:"server"`
+	Warnings []string    `json:"warnings"`
+
+	PerRound []Round      `json:"per_round"`
+	Curve    []Percentile `json:"latency_curve"`
+}
+
+// Clean reports whether every operation gave the right result. The figures of
+// any other cell describe only the survivors. A clean cell has a Latency, a
+// ResultLag and a PerOp. A nil cell is not clean.
+func (c *Cell) Clean() bool {
+	return c != nil && c.OK > 0 && c.OK == c.Offered && (c.Reference == nil || c.Reference.OK == c.Reference.Offered)
+}
+
+// Outcomes counts operations: Offered = OK + Failed + Shed.
+type Outcomes struct {
+	Offered int `json:"offered"`
+	OK      int `json:"ok"`
+	Failed  int `json:"failed"`
+	Shed    int `json:"shed"`
+}
+
+func (o *Outcomes) add(other Outcomes) {
+	*o = Outcomes{o.Offered + other.Offered, o.OK + other.OK, o.Failed + other.Failed, o.Shed + other.Shed}
+}
+
+// Sent is the number of operations that reached the wire.
+func (o Outcomes) Sent() int { return o.OK + o.Failed }
+
+// Quantiles has the median of the rounds' medians, and a tail that pools all rounds.
+type Quantiles struct {
+	P50 float64 `json:"p50"`
+	P90 float64 `json:"p90"`
+	P99 float64 `json:"p99"`
+	Max float64 `json:"max"`
+}
+
+// Percentile is a point of the latency curve, which pools all rounds.
+type Percentile struct {
+	Percent float64 `json:"percentile"`
+	Latency float64 `json:"us"`
+}
+
+// Overhead is a difference of medians, paired by round. Low and High are nil
+// with too few rounds.
+type Overhead struct {
+	P50    float64  `json:"p50"`
+	Low    *float64 `json:"low"`
+	High   *float64 `json:"high"`
+	Rounds int      `json:"rounds"`
+}
+
+// Distinct reports whether there is an interval and it rules out zero.
+func (o *Overhead) Distinct() bool { return o != nil && o.Low != nil && (*o.Low > 0 || *o.High < 0) }
+
+func overheadOf(differences []float64) *Overhead {
+	if len(differences) == 0 {
+		return nil
+	}
+	estimate := stats.Estimate(differences, Confidence)
+	overhead := &Overhead{P50: estimate.Value, Rounds: estimate.Rounds}
+	if estimate.Bounded {
+		overhead.Low, overhead.High = &estimate.Low, &estimate.High
+	}
+	return overhead
+}
+
+// PerOp is traffic divided by the operations sent.
+type PerOp struct {
+	RoundTrips        float64 `json:"round_trips"`
+	Events            float64 `json:"events"`
+	Callbacks         float64 `json:"callbacks"`
+	Dials             float64 `json:"dials"`
+	RequestBodyBytes  float64 `json:"request_body_bytes"`
+	ResponseBodyBytes float64 `json:"response_body_bytes"`
+	SentBytes         float64 `json:"sent_bytes"`
+	ReceivedBytes     float64 `json:"received_bytes"`
+}
+
+// WireBytes is what crossed the socket, both ways.
+func (p PerOp) WireBytes() float64 { return p.SentBytes + p.ReceivedBytes }
+
+// BodyBytes is what the bodies held, both ways.
+func (p PerOp) BodyBytes() float64 { return p.RequestBodyBytes + p.ResponseBodyBytes }
+
+// Setup is a client's one-time traffic, in the round where its size was the median.
+type Setup struct {
+	measure.Counts
+	Steps []measure.SetupStep `json:"steps"`
+}
+
+// ServerCost is what the server's processes used.
+type ServerCost struct {
+	CPUPerOp    float64  `json:"cpu_us_per_op"`
+	AllocsPerOp *float64 `json:"allocs_per_op"`
+	PeakRSS     *int64   `json:"peak_rss_bytes"`
+	// RSSGrowth is the median of the rounds' changes in resident memory.
+	RSSGrowth *float64 `json:"rss_growth_bytes"`
+	Throttled float64  `json:"throttled_us"`
+}
+
+// Round is a cell's figures in one round.
+type Round struct {
+	Round int `json:"round"`
+	Outcomes
+	AchievedRate float64 `json:"achieved_rate"`
+	// P50 and P99 are of latency. The baseline's are those of the part that
+	// this one is paired with, and nil in the baseline's own cell.
+	P50         *float64 `json:"p50_us"`
+	P99         *float64 `json:"p99_us"`
+	BaselineP50 *float64 `json:"baseline_p50_us"`
+	BaselineP99 *float64 `json:"baseline_p99_us"`
+	// These four are for each operation sent.
+	WireBytes  *float64 `json:"wire_bytes_per_op"`
+	RoundTrips *float64 `json:"round_trips_per_op"`
+	CPU        *float64 `json:"cpu_us_per_op"`
+	Allocs     *float64 `json:"allocs_per_op"`
+	// DriverCores is how many cores the driver kept busy, for all arms of the window.
+	DriverCores float64 `json:"driver_cores"`
+}
+
+// Micros returns a duration in the unit of a Summary.
+func Micros[T time.Duration | float64](nanoseconds T) float64 { return float64(nanoseconds) / 1e3 }

@@ -1,0 +1,87 @@
+package history
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"wirecost/internal/analysis/compare"
+	"wirecost/internal/analysis/compare/comparetest"
+	"wirecost/internal/plan"
+)
+
+var defaults = compare.Options{Threshold: compare.DefaultThreshold, Gate: compare.DefaultGate}
+
+func day(n int, sdk string, baseline, mcp float64) comparetest.Run {
+	return comparetest.Run{Day: n, Arms: []comparetest.Arm{
+		{Name: "http", Micros: []float64{baseline}},
+		{Name: "control", Micros: []float64{baseline}},
+		{Name: "mcp-" + sdk, Protocol: "mcp", SDK: sdk, Micros: []float64{mcp}},
+	}}
+}
+
+func TestStepsAreMarkedAndDriftIsNot(t *testing.T) {
+	dir := t.TempDir()
+	other := day(2, "v1", 300, 3000)
+	other.Scenario = "other"
+	// The names sort against the dates, and another plan's run comes between two of these.
+	for name, run := range map[string]comparetest.Run{
+		"z": day(0, "v1", 300, 600), "y": day(1, "v1", 450, 900), "x": other,
+		"deep/er": day(3, "v2", 300, 750), "a": day(4, "v3", 300, 600),
+	} {
+		run.Store(t, filepath.Join(dir, name))
+	}
+	broken := day(5, "v3", 300, 600).Store(t, filepath.Join(dir, "broken"))
+	if err := os.WriteFile(filepath.Join(broken, "run.json"), []byte("{"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+
+	h, err := Read(t.Context(), dir, defaults)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := map[string][]string{}
+	for _, track := range h.Cells {
+		for _, point := range track.Points {
+			name := track.Arm + " in " + track.Condition
+			got[name] = append(got[name], strings.TrimSpace(fmt.Sprintf("%d %.1f %s", point.Run, *point.P50Ratio, point.change())))
+		}
+	}
+	if diff := cmp.Diff(map[string][]string{
+		"http in short blocking":   {"0 1.0", "1 1.0", "3 1.0", "4 1.0"},
+		"mcp in short blocking":    {"0 2.0", "1 2.0", "3 2.5 p50 +25.0% (worse)", "4 2.0 p50 -20.0% (better)"},
+		"http in other blocking":   {"2 1.0"},
+		"mcp-v1 in other blocking": {"2 10.0"},
+	}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+
+	for format, wanted := range map[string][]string{
+		"table": {"with SDK v1 → v2", "broken"},
+		"html":  {`<circle r="9"`},
+		"json":  {`"verdict": "worse"`},
+		"junit": {`tests="4" failures="0" errors="0" skipped="2"`},
+	} {
+		var out strings.Builder
+		if err := h.Write(&out, format); err != nil {
+			t.Fatal(err)
+		}
+		for _, want := range wanted {
+			if !strings.Contains(out.String(), want) {
+				t.Errorf("%s lacks %q:\n%s", format, want, &out)
+			}
+		}
+	}
+}
+
+func TestAFolderWithoutRunsIsRefused(t *testing.T) {
+	for _, dir := range []string{t.TempDir(), filepath.Join(t.TempDir(), "absent")} {
+		if _, err := Read(t.Context(), dir, defaults); !plan.IsInvalid(err) {
+			t.Errorf("%s: %v", dir, err)
+		}
+	}
+}

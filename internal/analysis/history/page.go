@@ -1,0 +1,230 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"wirecost/internal/analysis/compare"
+	"wirecost/internal/analysis/units"
+	"wirecost/internal/report/page"
+)
+
+const (
+	// recentRuns is how many of a cell's last runs a table shows, even if nothing changed.
+	recentRuns = 10
+	// namedSteps is how many of the latest steps the answer spells out.
+	namedSteps = 3
+)
+
+// Write renders the history as "table", "markdown", "html", "json" or "junit".
+func (h *History) Write(w io.Writer, format string) error {
+	switch format {
+	case "json":
+		return page.JSON(w, h)
+	case "junit":
+		return page.JUnit(w, h.suite())
+	}
+	return page.Write(w, format, h.page())
+}
+
+func (h *History) page() page.Page {
+	p := page.Page{
+		Title:    "History of " + h.Dir,
+		Subtitle: fmt.Sprintf("%s to %s · threshold %s", h.Runs[0].date(), h.Runs[len(h.Runs)-1].date(), h.Threshold),
+		Answer:   h.answer(),
+		Sections: []page.Section{h.runSection()},
+	}
+	var conditions []string
+	tracks := map[string][]*Track{}
+	for _, track := range h.Cells {
+		if tracks[track.Condition] == nil {
+			conditions = append(conditions, track.Condition)
+		}
+		tracks[track.Condition] = append(tracks[track.Condition], track)
+	}
+	for _, condition := range conditions {
+		p.Sections = append(p.Sections, h.conditionSection(tracks[condition]))
+	}
+	if len(h.Unreadable) > 0 {
+		p.Sections = append(p.Sections, page.Section{Title: "Unreadable runs", Items: h.Unreadable, Alert: true})
+	}
+	return p
+}
+
+func (r Run) date() string { return r.Started.UTC().Format("2006-01-02 15:04") }
+
+func (h *History) answer() []string {
+	var steps []string
+	undecided := 0
+	for run := len(h.Runs) - 1; run > 0; run-- {
+		for _, track := range h.Cells {
+			i := slices.IndexFunc(track.Points, func(p Point) bool { return p.Run == run })
+			if i > 0 && len(track.Points[i].Steps) > 0 {
+				steps = append(steps, h.sentence(track, i))
+			} else if i > 0 && track.Points[i].Verdict == compare.Undecided {
+				undecided++
+			}
+		}
+	}
+	opening := fmt.Sprintf("Step changes of more than %s in %d runs: %d.", h.Threshold, len(h.Runs), len(steps))
+	if !slices.ContainsFunc(h.Cells, func(t *Track) bool { return len(t.Points) > 1 }) {
+		opening = "No cell is in more than one run, so there is no trend yet."
+	} else if len(steps) == 0 {
+		opening = fmt.Sprintf("No step change of more than %s was found in %d runs.", h.Threshold, len(h.Runs))
+	}
+	answer := append([]string{opening}, steps[:min(len(steps), namedSteps)]...)
+	if undecided > 0 {
+		answer = append(answer, fmt.Sprintf("Changes that these runs cannot decide: %d. bench compare says why.", undecided))
+	}
+	if len(h.Unreadable) > 0 {
+		answer = append(answer, fmt.Sprintf("Runs skipped as unreadable: %d.", len(h.Unreadable)))
+	}
+	return answer
+}
+
+// sentence tells of a point's steps, and of what else changed with them.
+func (h *History) sentence(track *Track, i int) string {
+	before, after := track.Points[i-1], track.Points[i]
+	text := fmt.Sprintf("Run %d, %s in %s: %s", after.Run+1, track.Arm, track.Condition, after.change())
+	if before.SDKVersion != after.SDKVersion {
+		text += fmt.Sprintf(", with SDK %s → %s", before.SDKVersion, after.SDKVersion)
+	}
+	if before.Revision != after.Revision {
+		text += fmt.Sprintf(", across protocol revisions %s → %s", before.Revision, after.Revision)
+	}
+	if h.Runs[before.Run].Machine != h.Runs[after.Run].Machine {
+		text += ", on another machine or toolchain"
+	}
+	return text + "."
+}
+
+func (p Point) change() string {
+	var parts []string
+	for _, step := range p.Steps {
+		parts = append(parts, fmt.Sprintf("%s (%s)", step, step.Verdict))
+	}
+	if len(parts) == 0 && p.Verdict == compare.Undecided {
+		return string(p.Verdict)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (h *History) runSection() page.Section {
+	table := &page.Table{Columns: []page.Column{
+		{Title: "run", Numeric: true}, {Title: "started (UTC)"}, {Title: "folder"}, {Title: "plan"}, {Title: "baseline"}, {Title: "remarks"},
+	}}
+	for i, run := range h.Runs {
+		var remarks []string
+		if !run.Complete {
+			remarks = append(remarks, "incomplete")
+		}
+		if i > 0 && run.Machine != h.Runs[i-1].Machine {
+			remarks = append(remarks, "another machine or toolchain")
+		}
+		table.Rows = append(table.Rows, page.Row{Cells: []string{
+			strconv.Itoa(i + 1), run.date(), run.Dir, run.Plan, run.Baseline, strings.Join(remarks, ", "),
+		}})
+	}
+	return page.Section{Title: "Runs", Table: table, Notes: []string{
+		"A step is a change from a cell's run before that bench compare calls worse or better; charts ring it. " +
+			`Times drift between sittings, so they are judged by "ratio": p50 in proportion to that run's baseline.`,
+	}}
+}
+
+func (h *History) conditionSection(tracks []*Track) page.Section {
+	section := page.Section{Title: tracks[0].Condition, Table: &page.Table{Columns: []page.Column{{Title: "arm"}, {Title: "SDK"}}}}
+	for _, title := range []string{"run", "p50", "ratio", "bytes", "round trips", "failures"} {
+		section.Table.Columns = append(section.Table.Columns, page.Column{Title: title, Numeric: true})
+	}
+	section.Table.Columns = append(section.Table.Columns, page.Column{Title: "step"})
+	for _, track := range tracks {
+		for i, point := range track.Points {
+			if i > 0 && i < len(track.Points)-recentRuns && len(point.Steps) == 0 && point.SDKVersion == track.Points[i-1].SDKVersion {
+				section.Notes = []string{"Older runs without a step or a new SDK are left out of the table; --format json has them all."}
+				continue
+			}
+			section.Table.Rows = append(section.Table.Rows, point.row(i == 0))
+		}
+	}
+	for _, metric := range compare.Metrics {
+		chart := h.chart(tracks, metric)
+		marked := slices.ContainsFunc(chart.Lines, func(line page.Line) bool {
+			return slices.ContainsFunc(line.Points, func(p page.Point) bool { return p.Marked })
+		})
+		if marked || metric == compare.P50 || metric == compare.Bytes {
+			section.Charts = append(section.Charts, chart)
+		}
+	}
+	return section
+}
+
+func (p Point) row(first bool) page.Row {
+	ratio := units.Missing
+	if p.P50Ratio != nil {
+		ratio = fmt.Sprintf("%.2f×", *p.P50Ratio)
+	}
+	value := func(metric compare.Metric) string { return metric.Format(p.Values[metric]) }
+	return page.Row{Break: first, Tone: p.Verdict.Tone(), Cells: []string{
+		p.Arm, cmp.Or(p.SDKVersion, units.Missing), strconv.Itoa(p.Run + 1), value(compare.P50), ratio,
+		value(compare.Bytes), value(compare.RoundTrips), value(compare.Failures), p.change(),
+	}}
+}
+
+var axisLabels = map[compare.Metric]string{
+	compare.P50:        "p50 (× the baseline's)",
+	compare.P99:        "p99 as measured (µs)",
+	compare.Bytes:      "bytes per operation",
+	compare.RoundTrips: "round trips per operation",
+	compare.CPU:        "server CPU per operation (µs)",
+	compare.Allocs:     "allocations per operation",
+	compare.Failures:   "failures (share of operations)",
+}
+
+func (h *History) chart(tracks []*Track, metric compare.Metric) page.Chart {
+	chart := page.Chart{
+		Title: metric.Label() + " over time",
+		X:     page.Axis{Label: "run, oldest first"},
+		Y:     page.Axis{Label: axisLabels[metric]},
+	}
+	for i := range h.Runs {
+		chart.X.Ticks = append(chart.X.Ticks, page.Tick{Value: float64(i + 1), Label: strconv.Itoa(i + 1)})
+	}
+	for _, track := range tracks {
+		line := page.Line{Series: track.Arm}
+		for _, point := range track.Points {
+			value := point.Values[metric]
+			if metric == compare.P50 {
+				value = point.P50Ratio
+			}
+			line.Points = append(line.Points, page.Point{
+				X: float64(point.Run + 1), Y: *cmp.Or(value, new(math.NaN())),
+				Marked: slices.ContainsFunc(point.Steps, func(step compare.Finding) bool { return step.Metric == metric }),
+			})
+		}
+		chart.Lines = append(chart.Lines, line)
+	}
+	return chart
+}
+
+// suite has a case for each cell, which fails if its latest run is a step for the worse.
+func (h *History) suite() page.Suite {
+	suite := page.Suite{Name: "bench history"}
+	for _, track := range h.Cells {
+		next, last := page.Case{Class: track.Arm, Name: track.Condition}, len(track.Points)-1
+		switch track.Points[last].Verdict {
+		case compare.Worse:
+			next.Failure = h.sentence(track, last)
+		case compare.Undecided:
+			next.Skipped = h.sentence(track, last)
+		case "":
+			next.Skipped = "There is nothing earlier to compare with."
+		}
+		suite.Cases = append(suite.Cases, next)
+	}
+	return suite
+}

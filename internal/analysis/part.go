@@ -1,0 +1,132 @@
+package analysis
+
+import (
+	"slices"
+	"time"
+
+	"wirecost/arms"
+	"wirecost/internal/plan"
+	"wirecost/internal/stats"
+	"wirecost/internal/store"
+	"wirecost/internal/store/measure"
+)
+
+// part is what is kept of an arm's samples in one window.
+type part struct {
+	store.Part // without its Samples
+	Outcomes
+	round  int
+	errors map[string]int
+	// The clocks are sorted. All but sendLag are of right results only.
+	latency, service, sendLag, firstEvent, resultLag []time.Duration
+	// span is the time in which the results were achieved.
+	span time.Duration
+	// baseline is the part that this one is paired with, if any.
+	baseline *part
+	// windowCPU is what the driver and all servers of the window used.
+	windowCPU time.Duration
+	signs     signs
+}
+
+func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm) *part {
+	samples := stored.Samples
+	p := &part{Part: stored, round: round, errors: map[string]int{}}
+	p.Samples, p.Offered = nil, len(samples)
+	var waited, worked bool
+	for _, sample := range samples {
+		switch sample.Outcome {
+		case measure.OK:
+			p.OK++
+		case measure.Shed:
+			p.Shed++
+		default:
+			p.Failed++
+			p.errors[sample.Outcome]++
+		}
+		waited, worked = waited || sample.Wait != 0, worked || sample.Work != 0
+	}
+
+	// Clocks that agree share their memory.
+	p.latency = sortedClock(samples, succeeded, measure.Sample.Latency)
+	p.service, p.resultLag = p.latency, p.latency
+	if waited {
+		p.service = sortedClock(samples, succeeded, measure.Sample.Service)
+	}
+	if worked {
+		p.resultLag = sortedClock(samples, succeeded, measure.Sample.ResultLag)
+	}
+	if condition.Rate > 0 {
+		p.sendLag = sortedClock(samples, func(s measure.Sample) bool { return s.Outcome != measure.Shed }, measure.Sample.SendLag)
+	}
+	if condition.Mode == arms.Streaming || condition.Mode == arms.Push {
+		p.firstEvent = sortedClock(samples,
+			func(s measure.Sample) bool { return succeeded(s) && s.FirstEvent != 0 },
+			func(s measure.Sample) time.Duration { return s.FirstEvent - s.Sent + s.Wait })
+	}
+	p.span = p.spanOf(samples, condition)
+	p.signs = signsOf(samples, p, condition, arm)
+	return p
+}
+
+func succeeded(s measure.Sample) bool { return s.Outcome == measure.OK }
+
+func sortedClock(samples []measure.Sample, keep func(measure.Sample) bool, clock func(measure.Sample) time.Duration) []time.Duration {
+	times := make([]time.Duration, 0, len(samples))
+	for _, sample := range samples {
+		if keep(sample) {
+			times = append(times, clock(sample))
+		}
+	}
+	slices.Sort(times)
+	return times
+}
+
+// spanOf returns the cell's duration, stretched by as much as results came
+// late. In a paced cell the time that an operation needs anyway is not
+// lateness, or the drain of a long job would read as a rate that was missed.
+// An unpaced cell keeps its slots busy until the last result.
+func (p *part) spanOf(samples []measure.Sample, condition plan.Condition) time.Duration {
+	span := condition.Duration
+	for _, sample := range samples {
+		switch {
+		case !succeeded(sample):
+		case condition.Rate == 0:
+			span = max(span, sample.Done)
+		default:
+			span = max(span, sample.Sent, sample.Done-sample.Work-p.resultLag[0]-condition.Poll)
+		}
+	}
+	return span
+}
+
+// quantile returns nil for a part that is missing or has no right result.
+func (p *part) quantile(q float64) *float64 {
+	if p == nil || p.OK == 0 {
+		return nil
+	}
+	return new(Micros(stats.Quantile(p.latency, q)))
+}
+
+func (p *part) figures() Round {
+	round := Round{
+		Round: p.round, Outcomes: p.Outcomes, AchievedRate: ratio(float64(p.OK), p.span.Seconds()),
+		P50: p.quantile(0.5), P99: p.quantile(0.99),
+		BaselineP50: p.baseline.quantile(0.5), BaselineP99: p.baseline.quantile(0.99),
+		DriverCores: ratio(p.DriverCPU, p.Elapsed),
+	}
+	if traffic := perOp(p.Counts, p.Sent()); traffic != nil {
+		round.WireBytes, round.RoundTrips = new(traffic.WireBytes()), &traffic.RoundTrips
+	}
+	if cost := serverCost([]*part{p}); cost != nil {
+		round.CPU, round.Allocs = &cost.CPUPerOp, cost.AllocsPerOp
+	}
+	return round
+}
+
+// ratio is zero for an empty whole, since JSON has no NaN.
+func ratio[T ~int | ~int64 | ~float64](share, whole T) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return float64(share) / float64(whole)
+}

@@ -1,0 +1,79 @@
+package lifecycle
+
+import (
+	"wirecost/arms"
+	"wirecost/internal/check/agent"
+	"wirecost/internal/check/probe"
+)
+
+// a2aTasks runs jobs as tasks, on one interface.
+type a2aTasks struct{ agent.Interface }
+
+// connectA2A takes the card's first interface that makes a task.
+func connectA2A(s *probe.Subject) (way, error) {
+	w := way{unknownSection: "3.3.2, 5.4"}
+	card, err := agent.FetchCard(s)
+	if err != nil {
+		return w, err
+	}
+	w.skip = probe.Untested.Because("no interface in the card answers a message with a task").Advise("See a2a-02 and a2a-05.")
+	for _, listed := range card.Interfaces(s) {
+		if listed.Skip.Verdict != "" {
+			continue
+		}
+		if w.lesson == nil {
+			w.lesson = a2aLesson(listed)
+		}
+		reply, err := listed.Send(agent.Order{})
+		if probe.Denied(err) {
+			w.skip = probe.NoCredential
+		} else if err == nil && reply.Kind == agent.Task {
+			w.counterpart, w.name, w.skip, w.lesson = &a2aTasks{listed}, listed.Name, probe.Outcome{}, a2aLesson(listed)
+			break
+		}
+	}
+	return w, nil
+}
+
+func a2aLesson(on agent.Interface) []Term {
+	const states = "TASK_STATE_SUBMITTED, _WORKING, _INPUT_REQUIRED, _COMPLETED, …"
+	switch {
+	case on.Kinded():
+		return lesson(arms.ByProtocol, [...]string{"message/send", "id", "tasks/get", "submitted, working, input-required, completed, …", "tasks/cancel"})
+	case on.Binding == agent.REST:
+		return lesson(arms.ByProtocol, [...]string{"POST message:send", "task.id", "GET tasks/{id}", states, "POST tasks/{id}:cancel"})
+	}
+	return lesson(arms.ByProtocol, [...]string{"SendMessage", "task.id", "GetTask", states, "CancelTask"})
+}
+
+func taskStatus(task agent.Event, err error) (status, error) {
+	return status{id: task.ID, state: task.State()}, err
+}
+
+func (t *a2aTasks) start(job probe.Job, wait bool) (status, error) {
+	return taskStatus(t.Send(agent.Order{Job: job, AtOnce: !wait}))
+}
+
+func (t *a2aTasks) status(id string) (status, error) { return taskStatus(t.Get(id, nil)) }
+
+func (t *a2aTasks) cancel(id string) error {
+	_, err := t.Cancel(id)
+	return err
+}
+
+func (t *a2aTasks) answer(question status, text string) (status, error) {
+	task, err := t.Send(agent.Reply(question.id, text))
+	if err == nil && task.ID != question.id {
+		err = probe.Unreadable("not about the task that asked")
+	}
+	return taskStatus(task, err)
+}
+
+func (t *a2aTasks) restart() (err error) {
+	t.Interface, err = t.Restarted()
+	return err
+}
+
+func (t *a2aTasks) unknown(err error) probe.Outcome {
+	return t.Expect("asking about an unknown job", err, agent.TaskNotFound)
+}

@@ -1,0 +1,193 @@
+package pace
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"wirecost/arms"
+	"wirecost/internal/drive/clock"
+	"wirecost/internal/drive/wire"
+)
+
+// Target is an arm that is ready for load.
+type Target struct {
+	Client arms.Client
+	// Receiver is needed for push alone.
+	Receiver *wire.Receiver
+	// Exact wants the work function's own result. Otherwise the result must
+	// contain Expect, with {{text}} filled in.
+	Exact  bool
+	Expect string
+}
+
+// Outcome is how one operation went. Times that were not reached are zero.
+type Outcome struct {
+	Sent, FirstEvent, Done time.Time
+	Result                 string
+	// Failure is nil only for the right result.
+	Failure *arms.Failure
+}
+
+// Perform does one operation in a mode, and checks its result once the clock has stopped.
+func (t Target) Perform(op *arms.Op, mode arms.Mode, poll time.Duration) Outcome {
+	o := operation{Target: t, op: op}
+	began := time.Now()
+	var err error
+	switch mode {
+	case arms.Blocking:
+		err = o.take(t.Client.Call(op))
+	case arms.Polling:
+		err = o.poll(poll)
+	case arms.Streaming:
+		err = o.stream()
+	case arms.Push:
+		err = o.push()
+	}
+	if o.Sent = op.Sent; o.Sent.IsZero() {
+		o.Sent = began
+	}
+	if err != nil || o.Done.IsZero() {
+		o.Done = time.Now()
+	}
+	if err == nil {
+		err = o.check()
+	}
+	if err != nil {
+		o.Failure = wire.Classify(err)
+	}
+	return o.Outcome
+}
+
+// operation gathers what a server says about one job.
+type operation struct {
+	Target
+	Outcome
+	op        *arms.Op
+	jobID     string
+	completed bool
+}
+
+// arrival is when the message in hand came in.
+func (o *operation) arrival() time.Time {
+	if o.op.Arrived.IsZero() {
+		return time.Now()
+	}
+	return o.op.Arrived
+}
+
+// take notes the reply to a call.
+func (o *operation) take(update arms.Update, err error) error {
+	if err != nil {
+		return err
+	}
+	return o.note(update, o.arrival())
+}
+
+func (o *operation) note(update arms.Update, arrived time.Time) error {
+	if o.jobID == "" {
+		o.jobID = update.JobID
+	} else if update.JobID != "" && update.JobID != o.jobID {
+		return arms.Fail(arms.WrongID, nil, "asked about the job %q and heard of %q", o.jobID, update.JobID)
+	}
+	if update.Append {
+		o.Result += update.Result
+	} else if update.Result != "" {
+		o.Result = update.Result
+	}
+	if update.State == arms.Completed {
+		o.completed, o.Done = true, arrived
+	}
+	return nil
+}
+
+func (o *operation) poll(interval time.Duration) error {
+	err := o.take(o.Client.Start(o.op, nil))
+	for err == nil && !o.completed {
+		if o.jobID == "" {
+			return errNoJob()
+		}
+		if time.Until(o.op.Deadline) < interval {
+			return arms.Fail(arms.Timeout, nil, "the job was not done in time")
+		}
+		if err = clock.Pause(o.op.Context, interval); err == nil {
+			err = o.take(o.Client.Status(o.op, o.jobID))
+		}
+	}
+	return err
+}
+
+func (o *operation) stream() error {
+	var fault error
+	err := o.Client.Stream(o.op, func(update arms.Update) {
+		arrived := o.arrival()
+		if o.FirstEvent.IsZero() {
+			o.FirstEvent = arrived
+		}
+		if !o.completed {
+			fault = errors.Join(fault, o.note(update, arrived))
+		}
+	})
+	switch {
+	case fault != nil:
+		return fault
+	case o.completed: // how the stream ends after its final event no longer matters
+		return nil
+	case err != nil:
+		return err
+	}
+	return arms.Fail(arms.Truncated, nil, "the stream ended before its final event")
+}
+
+func (o *operation) push() error {
+	inbox := o.Receiver.Open()
+	defer inbox.Close()
+	started, err := o.Client.Start(o.op, &inbox.Webhook)
+	switch {
+	case err != nil:
+		return err
+	case started.JobID == "" && started.State == arms.Completed: // answered in place, with no job to call back about
+		return o.take(started, nil)
+	case started.JobID == "":
+		return errNoJob()
+	}
+	// Even if this reply has the result already, push is about the callback.
+	o.jobID = started.JobID
+	for !o.completed {
+		callback := inbox.Next(o.op)
+		if callback.Err != nil {
+			return callback.Err
+		}
+		if o.FirstEvent.IsZero() {
+			o.FirstEvent = callback.Arrived
+		}
+		update, err := o.Client.Callback(callback.Body)
+		if err == nil {
+			err = o.note(update, callback.Arrived)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if o.Result == "" { // the callback only said that there is a result
+		return o.take(o.Client.Status(o.op, o.jobID))
+	}
+	return nil
+}
+
+func errNoJob() error {
+	return arms.Fail(arms.Malformed, nil, "the reply to a start has neither a job's id nor a result")
+}
+
+func (o *operation) check() error {
+	const hint = " (for a server that does other work, set expect)"
+	switch {
+	case !o.completed:
+		return arms.Fail(arms.JobFailed, nil, "the call returned before its job was done")
+	case o.Exact && o.Result != o.op.Job.Result():
+		return arms.Fail(arms.WrongResult, []byte(o.Result), "not the work function's result"+hint)
+	case !o.Exact && !strings.Contains(o.Result, strings.ReplaceAll(o.Expect, "{{text}}", o.op.Job.Text)):
+		return arms.Fail(arms.WrongResult, []byte(o.Result), "the result does not contain %q", o.Expect)
+	}
+	return nil
+}

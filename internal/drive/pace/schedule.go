@@ -1,0 +1,83 @@
+package pace
+
+import (
+	"iter"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"wirecost/internal/plan"
+	"wirecost/workloads"
+)
+
+const warmupPatience = 5 * time.Second
+
+// Load is what one window offers to each of its targets.
+type Load struct {
+	plan.Condition
+	Timeout, MaxWait time.Duration
+	// Seed fixes the order of the targets and every job.
+	Seed  uint64
+	Share Share
+}
+
+// Share is one driver's part of a load that several offer together. The zero value is all of it.
+type Share struct{ Index, Count int }
+
+func (s Share) stride() int { return max(s.Count, 1) }
+
+// slots returns this driver's part of the operations in flight, and at least one.
+func (l Load) slots() int {
+	return max(1, (l.Concurrency+l.Share.stride()-1-l.Share.Index)/l.Share.stride())
+}
+
+// Warmup returns the load that goes before this one: the same calls, with other
+// texts and a job so short that it drains at once.
+func (l Load) Warmup() Load {
+	l.Duration, l.Seed = l.Condition.Warmup, ^l.Seed
+	if l.Work > plan.WarmupWork {
+		l.Work, l.Jitter = plan.WarmupWork, 0
+	}
+	l.Poll = min(l.Poll, plan.WarmupWork)
+	// A server that never answers should cost the measurement's timeout once, and not twice.
+	l.Timeout, l.MaxWait = min(l.Timeout, warmupPatience), min(l.MaxWait, warmupPatience/10)
+	return l
+}
+
+// turn is one operation of one target.
+type turn struct {
+	target, seq int
+	due         time.Duration
+}
+
+// turns yields every operation in due order. Each tick is split evenly among
+// the targets, in a fresh order, so that none always follows the same other.
+func (l Load) turns(targets int) iter.Seq[turn] {
+	return func(yield func(turn) bool) {
+		random := rand.New(rand.NewPCG(l.Seed, uint64(targets)))
+		order := random.Perm(targets)
+		gap := float64(time.Second) / l.Rate / float64(targets)
+		for seq := range l.Operations(l.Duration) {
+			random.Shuffle(targets, func(i, j int) { order[i], order[j] = order[j], order[i] })
+			if seq%l.Share.stride() != l.Share.Index {
+				continue
+			}
+			for place, target := range order {
+				if !yield(turn{target, seq, time.Duration(float64(seq*targets+place) * gap)}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// job depends on the seed and seq alone, so every arm gets the same one.
+func (l Load) job(seq int) workloads.Job {
+	work := l.Work.Milliseconds()
+	if jitter := l.Jitter.Milliseconds(); jitter > 0 {
+		// Steps of the golden ratio cover the range evenly even in a few draws, so rounds are alike.
+		_, draw := math.Modf(float64(l.Seed>>11)/(1<<53) + float64(seq)*(math.Phi-1))
+		work += int64(draw*float64(2*jitter+1)) - jitter
+	}
+	return workloads.Job{Text: workloads.Text(l.Payload, l.Seed>>40+uint64(seq)+1), WorkMS: int(work), Steps: l.Steps}
+}

@@ -1,0 +1,103 @@
+// Package transcript shows one real operation, byte for byte, so that every size
+// in a report can be traced to what was said.
+package transcript
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"wirecost/arms"
+	"wirecost/internal/drive/session"
+	"wirecost/internal/drive/wire"
+	"wirecost/internal/plan"
+	"wirecost/internal/server"
+	"wirecost/internal/store/measure"
+	"wirecost/workloads"
+)
+
+// Request describes the operation to show, as flags give it.
+type Request struct {
+	Mode, Connection, Payload string
+	Work, Poll                time.Duration
+	Steps                     int
+}
+
+// Plan checks the request as a plan of one arm and one condition.
+func (r Request) Plan(protocols arms.Set, arm string) (*plan.Plan, error) {
+	text := fmt.Sprintf("{control: false, scenarios: [{rate: 1, work: %v, poll: %v, steps: %d}]}", r.Work, r.Poll, r.Steps)
+	p, _, err := plan.Parse(protocols, "flags", []byte(text), plan.Overrides{
+		Arms: []string{arm}, Mode: []string{r.Mode}, Connection: []string{r.Connection}, Payload: []string{r.Payload},
+	})
+	if err == nil && len(p.Conditions) > 1 {
+		err = plan.Invalid(errors.New("wire shows one operation: give one mode, connection and payload"))
+	}
+	return p, err
+}
+
+// Operation is all that passed for one job, without secrets.
+type Operation struct {
+	Setup, Turns []wire.Turn
+	SetupCounts  measure.Setup
+	Counts       measure.Counts
+	Result       string
+	// Second says that an earlier operation, which is not shown, opened the connection.
+	Second bool
+	// Failure says why the result was not the right one.
+	Failure  error
+	Warnings []string
+}
+
+// Record starts the plan's first arm and does one operation of its first condition.
+func Record(ctx context.Context, protocols arms.Set, launcher server.Launcher, p *plan.Plan) (*Operation, error) {
+	arm, condition := p.Arms[0], p.Conditions[0]
+	server, err := launcher.Start(ctx, arm)
+	if err != nil {
+		return nil, errors.New("cannot start the server: " + arm.Scrubber().Replace(err.Error()))
+	}
+	defer server.Stop()
+	transcript := &wire.Transcript{}
+	options := session.Options{Timeout: p.Timeout, Push: condition.Mode == arms.Push, Transcript: transcript}
+	connected, err := session.Open(ctx, protocols.Find(arm.Protocol), arm, server, options)
+	if err != nil {
+		return nil, err
+	}
+	defer connected.Close()
+	info := connected.Client.Info()
+	if reason := info.Lacks[condition.Mode]; reason != "" {
+		return nil, plan.Invalid(fmt.Errorf("no %s here: %s", condition.Mode, connected.Scrub(reason)))
+	}
+	takeTurns := func() []wire.Turn {
+		turns := transcript.Take()
+		for i := range turns {
+			turns[i].Text = connected.Scrub(turns[i].Text)
+		}
+		return turns
+	}
+
+	operation := &Operation{Setup: takeTurns(), SetupCounts: connected.Setup}
+	for _, warning := range info.Warnings {
+		operation.Warnings = append(operation.Warnings, connected.Scrub(warning))
+	}
+	if condition.Connection == plan.Close {
+		connected.Link.SetReuse(false)
+	}
+	job := workloads.Job{Text: workloads.Text(condition.Payload, 0), WorkMS: int(condition.Work.Milliseconds()), Steps: condition.Steps}
+	perform := func() {
+		before := connected.Counts()
+		op := &arms.Op{Context: ctx, Deadline: time.Now().Add(condition.Work + condition.Poll + p.Timeout), Job: job}
+		outcome := connected.Perform(op, condition.Mode, condition.Poll)
+		operation.Counts, operation.Turns, operation.Result = connected.Counts().Minus(before), takeTurns(), connected.Scrub(outcome.Result)
+		if outcome.Failure != nil {
+			operation.Failure = fmt.Errorf("the operation failed (%s): %w", outcome.Failure.Kind, connected.Explain(outcome.Failure))
+		}
+	}
+	perform()
+	// A run's figures are for a connection in use, where HTTP/2 has its settings and header table behind it.
+	if condition.Connection == plan.Reuse && operation.Failure == nil && (operation.Counts.Dials > 0 || arm.HTTP == plan.HTTP2) {
+		operation.Second = true
+		perform()
+	}
+	return operation, nil
+}

@@ -1,0 +1,13 @@
+package server
+
+import (
+	"os"
+	"syscall"
+)
+
+func ownGroup() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+}
+
+// killGroup ends the leader alone; a keeper has ended its tree by then.
+func killGroup(leader *os.Process) { _ = leader.Kill() }

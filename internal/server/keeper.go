@@ -1,0 +1,119 @@
+package server
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+
+	"wirecost/internal/server/host"
+)
+
+// graceTime is how long a program gets to end in order before it is killed.
+const graceTime = 2 * time.Second
+
+// keepOrder tells a keeper what to run. The answer is why that failed, or "".
+type keepOrder struct {
+	Command []string `json:"command"`
+	Env     []string `json:"env"`
+	Dir     string   `json:"dir"`
+}
+
+// keep is the whole of a keeper: a small process between the driver and the
+// user's program, which knows nothing of the control line. It reads the usage of
+// the program's process tree, and ends that tree even after the driver was killed.
+func keep() {
+	code, err := keepProgram()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	os.Exit(code)
+}
+
+func keepProgram() (exitCode int, err error) {
+	control, err := host.CallDriver()
+	if err != nil {
+		return 1, err
+	}
+	var order keepOrder
+	if err := control.Decode(&order); err != nil {
+		return 1, err
+	}
+	adoptOrphans()
+	program := exec.Command(order.Command[0], order.Command[1:]...)
+	program.Dir, program.Env = order.Dir, append(os.Environ(), order.Env...)
+	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := program.Start(); err != nil {
+		return 1, control.Encode(err.Error())
+	}
+	defer endTree()
+	ended := make(chan error, 1)
+	go func() { ended <- program.Wait() }()
+	if err := control.Encode(""); err != nil {
+		return 1, err
+	}
+
+	select {
+	case <-control.Answer(readTree):
+		return 0, nil
+	case err := <-ended:
+		if code := program.ProcessState.ExitCode(); code >= 0 {
+			return code, nil
+		}
+		return 1, err // names the signal
+	}
+}
+
+// descendants returns the live processes below this one.
+func descendants() []*process.Process {
+	all, _ := process.Processes() // a partial list is still worth using
+	children := map[int32][]*process.Process{}
+	for _, candidate := range all {
+		if parent, err := candidate.Ppid(); err == nil {
+			children[parent] = append(children[parent], candidate)
+		}
+	}
+	tree := children[int32(os.Getpid())]
+	for i := 0; i < len(tree); i++ {
+		tree = append(tree, children[tree[i].Pid]...)
+		delete(children, tree[i].Pid) // Windows reuses ids, which can make a loop
+	}
+	return tree
+}
+
+func readTree(query host.Query) host.Reading {
+	var total host.Reading
+	for _, member := range descendants() {
+		if query.ResetPeak {
+			host.ResetPeakMemory(int(member.Pid))
+		}
+		total = total.Plus(readProcess(member))
+	}
+	return total
+}
+
+func endTree() {
+	living := func() []*process.Process {
+		return slices.DeleteFunc(descendants(), func(member *process.Process) bool {
+			status, _ := member.Status()
+			return slices.Contains(status, process.Zombie)
+		})
+	}
+	for _, member := range living() {
+		_ = member.Terminate() // it may have ended meanwhile
+	}
+	for start := time.Now(); time.Since(start) < 2*graceTime; time.Sleep(10 * time.Millisecond) {
+		left := living()
+		if len(left) == 0 {
+			return
+		}
+		if time.Since(start) > graceTime {
+			for _, member := range left {
+				_ = member.Kill()
+			}
+		}
+	}
+}

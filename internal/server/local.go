@@ -1,0 +1,198 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"wirecost/arms"
+	"wirecost/internal/plan"
+	"wirecost/internal/server/host"
+)
+
+// DefaultPatience is enough for a server that has to load a runtime first.
+const DefaultPatience = 30 * time.Second
+
+// Local starts servers on this machine. The program must call ActAsChild.
+type Local struct {
+	Protocols arms.Set
+	// Binaries holds, by arm name, the servers that were built apart from this program.
+	Binaries map[string]Binary
+	// Patience is how long a server may take to start; the default is DefaultPatience.
+	Patience time.Duration
+
+	// The rest is for built-in servers. What is left empty is made anew for each.
+
+	// Listen is HOST:PORT; the default is a free port on loopback.
+	Listen string
+	// Dir holds the server's state, which then survives a restart.
+	Dir         string
+	Token       string
+	Credentials *host.Credentials
+}
+
+// Binary is a program that holds one server.
+type Binary struct{ Path, SDKVersion string }
+
+// Start implements Launcher.
+func (l *Local) Start(ctx context.Context, arm plan.Arm) (*Server, error) {
+	patience := cmp.Or(l.Patience, DefaultPatience)
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it was not ready after %v", patience))
+	defer cancel()
+	switch {
+	case arm.Image != "":
+		return nil, errors.New("an image runs only on a cluster: use bench kube run")
+	case arm.URL != "":
+		address, err := url.Parse(arm.URL)
+		return &Server{URL: address}, err
+	case len(arm.Command) > 0:
+		return startCommand(ctx, arm, l.onPipes(arm))
+	}
+	return l.startBuiltIn(ctx, arm)
+}
+
+func (l *Local) onPipes(arm plan.Arm) bool {
+	protocol := l.Protocols.Find(arm.Protocol)
+	return protocol.Pipes != nil && protocol.Pipes(arm.Config())
+}
+
+// HostConfig returns what a built-in server needs to know, apart from its folder and backend.
+func (l *Local) HostConfig(arm plan.Arm) (config host.Config, err error) {
+	config = host.Config{
+		Protocol:     arm.Protocol,
+		Options:      arm.Options,
+		Listen:       l.Listen,
+		Handicap:     arm.Handicap,
+		Token:        cmp.Or(l.Token, rand.Text()),
+		RequireToken: arm.Auth == plan.Bearer,
+	}
+	if secure(arm) {
+		if config.TLS = l.Credentials; config.TLS == nil {
+			config.TLS, err = host.NewCredentials(arm.TLS == plan.TLSMutual)
+		}
+	}
+	return config, err
+}
+
+// NeedsToken reports whether an arm's built-in server wants its token on requests.
+func NeedsToken(protocol *arms.Protocol, arm plan.Arm) bool {
+	return arm.Auth == plan.Bearer || protocol.NeedsToken != nil && protocol.NeedsToken(arm.Config())
+}
+
+func secure(arm plan.Arm) bool { return arm.TLS == plan.TLSOn || arm.TLS == plan.TLSMutual }
+
+// Address returns the URL of an arm's server that listens on hostPort.
+func Address(protocol *arms.Protocol, arm plan.Arm, hostPort string) (*url.URL, error) {
+	scheme, path := "http://", arm.Path
+	if secure(arm) {
+		scheme = "https://"
+	}
+	if arm.Server().BuiltIn() {
+		path = protocol.Path
+	}
+	return url.Parse(scheme + hostPort + "/" + strings.TrimPrefix(path, "/"))
+}
+
+func (l *Local) startBuiltIn(ctx context.Context, arm plan.Arm) (_ *Server, err error) {
+	protocol := l.Protocols.Find(arm.Protocol)
+	config, err := l.HostConfig(arm)
+	if err != nil {
+		return nil, err
+	}
+	process := &builtIn{}
+	defer func() {
+		if err != nil {
+			process.Stop()
+		}
+	}()
+	if config.Dir = l.Dir; config.Dir == "" {
+		if process.scratch, err = os.MkdirTemp("", "wirecost-"); err != nil {
+			return nil, err
+		}
+		config.Dir = process.scratch
+	}
+	if process.backend, err = l.startBackend(ctx, arm); err != nil {
+		return nil, fmt.Errorf("its backend: %w", err)
+	}
+	if process.backend != nil {
+		config.Backend = process.backend.URL.String()
+	}
+
+	binary := l.Binaries[arm.Name]
+	if process.child, err = startChild(ctx, binary.Path, []string{serveRole, arm.Protocol}, l.onPipes(arm)); err != nil {
+		return nil, err
+	}
+	var hello host.Hello
+	if err := process.ask(ctx, config, &hello); err != nil {
+		return nil, err
+	}
+	server := &Server{Pipes: process.pipes, Token: config.Token, Credentials: config.TLS, Go: hello.Go, Process: process}
+	if protocol.SDK != nil {
+		server.SDKVersion = cmp.Or(binary.SDKVersion, hello.Modules[protocol.SDK.Module])
+	}
+	if server.Pipes == nil {
+		server.URL, err = Address(protocol, arm, hello.Address)
+	}
+	return server, err
+}
+
+// BackendOf returns the second built-in server that an arm's own server calls, if it needs one.
+func BackendOf(protocols arms.Set, arm plan.Arm) (backend plan.Arm, needed bool, err error) {
+	protocol := protocols.Find(arm.Protocol)
+	if protocol.Backend == nil {
+		return backend, false, nil
+	}
+	config := protocol.Backend(arm.Config())
+	if config == nil {
+		return backend, false, nil
+	}
+	backend, err = plan.Arm{Protocol: config.Protocol, Options: config.Options}.Resolved(protocols)
+	return backend, true, err
+}
+
+func (l *Local) startBackend(ctx context.Context, arm plan.Arm) (*Server, error) {
+	backend, needed, err := BackendOf(l.Protocols, arm)
+	if err != nil || !needed {
+		return nil, err
+	}
+	return (&Local{Protocols: l.Protocols}).startBuiltIn(ctx, backend)
+}
+
+// builtIn is one of our servers, with the second one that it may call.
+type builtIn struct {
+	*child
+	backend *Server
+	scratch string
+}
+
+func (b *builtIn) Read(query host.Query) (host.Reading, error) {
+	reading, err := b.child.Read(query)
+	if err != nil || b.backend == nil {
+		return reading, err
+	}
+	behind, err := b.backend.Process.Read(query)
+	return reading.Plus(behind), err
+}
+
+func (b *builtIn) Err() error {
+	if err := b.child.Err(); err != nil || b.backend == nil {
+		return err
+	}
+	return b.backend.Err()
+}
+
+func (b *builtIn) Stop() {
+	if b.child != nil {
+		b.kill()
+	}
+	if b.backend != nil {
+		b.backend.Stop()
+	}
+	_ = os.RemoveAll(b.scratch) // in the system's temporary folder
+}

@@ -1,0 +1,204 @@
+// Package sdkbuild builds programs from the source that bench carries, with the
+// user's Go toolchain: a protocol's server against a chosen version of its SDK,
+// and bench itself for a container image. It works in a private folder and
+// never touches a module of the user's.
+package sdkbuild
+
+import (
+	"context"
+	"crypto/sha256"
+	"debug/buildinfo"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+
+	"wirecost/arms"
+)
+
+// Target is the system to build for. An empty field means this machine's.
+type Target struct{ OS, Arch string }
+
+// Binary is a built server.
+type Binary struct {
+	Path string
+	// Version is the SDK's, as read from the binary; for a checkout, its path and a hash.
+	Version string
+}
+
+const serverMain = `package main
+
+import (
+	server %q
+	"wirecost/internal/server/host"
+)
+
+func main() { host.Main(server.Serve) }
+`
+
+// Server builds a protocol's server against a module version, "latest", or the
+// absolute path of a checkout. A version is built once; a checkout every time.
+func Server(ctx context.Context, protocol *arms.Protocol, version string, target Target) (Binary, error) {
+	if protocol.SDK == nil {
+		return Binary{}, fmt.Errorf("the %s server uses no SDK; leave out sdk", protocol.Name)
+	}
+	binary, err := buildServer(ctx, protocol.SDK, version, target)
+	if err != nil {
+		return Binary{}, fmt.Errorf("cannot build the %s server against %s: %w", protocol.Name, version, err)
+	}
+	return binary, nil
+}
+
+func buildServer(ctx context.Context, sdk *arms.SDK, version string, target Target) (Binary, error) {
+	space, err := newWorkspace(ctx, target)
+	if err != nil {
+		return Binary{}, err
+	}
+	defer space.remove()
+
+	var path string
+	if filepath.IsAbs(version) {
+		version = filepath.Clean(version)
+		path, err = space.againstCheckout(ctx, sdk, version)
+	} else {
+		path, version, err = space.againstRelease(ctx, sdk, version)
+	}
+	if err != nil {
+		return Binary{}, err
+	}
+	built, err := linkedVersion(path, sdk.Module)
+	if err != nil {
+		return Binary{}, err
+	}
+	if built != version {
+		return Binary{}, fmt.Errorf("%s holds %s %s in place of %s", path, sdk.Module, built, version)
+	}
+	if filepath.IsAbs(built) { // the binary's name follows its content, which tells an edited checkout from itself
+		built = fmt.Sprintf("%s@%.4x", built, sha256.Sum256([]byte(filepath.Base(path))))
+	}
+	return Binary{Path: path, Version: built}, nil
+}
+
+// againstRelease also returns the version that the query stands for.
+func (w *workspace) againstRelease(ctx context.Context, sdk *arms.SDK, query string) (path, version string, err error) {
+	// Only exact versions are stored, so a hit needs neither the network nor the SDK's source.
+	if path := w.cachePath(sdk.Server, query); exists(path) {
+		return path, query, nil
+	}
+	release, err := w.download(ctx, sdk.Module, query)
+	if err != nil {
+		return "", "", err
+	}
+	path = w.cachePath(sdk.Server, release.Version)
+	if exists(path) {
+		return path, release.Version, nil
+	}
+	built, err := w.compileServer(ctx, sdk, release, "-require="+sdk.Module+"@"+release.Version)
+	if err != nil {
+		return "", "", err
+	}
+	return path, release.Version, publish(built, path)
+}
+
+func (w *workspace) againstCheckout(ctx context.Context, sdk *arms.SDK, dir string) (string, error) {
+	if !exists(filepath.Join(dir, "go.mod")) {
+		return "", fmt.Errorf("it has no go.mod; name the top folder of a checkout of %s", sdk.Module)
+	}
+	built, err := w.compileServer(ctx, sdk, module{Dir: dir}, "-replace="+sdk.Module+"="+dir)
+	if err != nil {
+		return "", err
+	}
+	// Named by its content, the binary cannot change under a run that is using it.
+	content, err := os.ReadFile(built)
+	if err != nil {
+		return "", err
+	}
+	path := w.cachePath(sdk.Server, string(content))
+	return path, publish(built, path)
+}
+
+// module is an answer from "go mod download -json".
+type module struct{ Version, Dir, Error string }
+
+func (w *workspace) download(ctx context.Context, path, query string) (module, error) {
+	output, err := w.run(ctx, "mod", "download", "-json", path+"@"+query)
+	var found module
+	if json.Unmarshal(output, &found) == nil && found.Error != "" {
+		return found, fmt.Errorf("%s\n\"go list -m -versions %s\" lists the versions", found.Error, path)
+	}
+	if err == nil && found.Dir == "" {
+		err = errors.New("that is neither a version nor an absolute path")
+	}
+	return found, err
+}
+
+// compileServer changes one line of go.mod. Every other module keeps its
+// version, unless the SDK needs a later one.
+func (w *workspace) compileServer(ctx context.Context, sdk *arms.SDK, source module, edit string) (string, error) {
+	var tags []string
+	if sdk.Tags != nil {
+		var err error
+		if tags, err = sdk.Tags(source.Version, source.Dir); err != nil {
+			return "", err
+		}
+	}
+	if err := w.unpack(); err != nil {
+		return "", err
+	}
+	if err := os.WriteFile(filepath.Join(w.dir, "cmd", "main.go"), fmt.Appendf(nil, serverMain, sdk.Server), 0o600); err != nil {
+		return "", err
+	}
+	if _, err := w.run(ctx, "mod", "edit", edit); err != nil {
+		return "", err
+	}
+	return w.compile(ctx, "-tags="+strings.Join(tags, ","), "./cmd")
+}
+
+func linkedVersion(binary, modulePath string) (string, error) {
+	info, err := buildinfo.ReadFile(binary)
+	if err != nil {
+		return "", fmt.Errorf("%w; delete that file and try again", err)
+	}
+	for _, dependency := range info.Deps {
+		if dependency.Path == modulePath {
+			return versionOf(dependency), nil
+		}
+	}
+	return "", fmt.Errorf("the server does not use %s", modulePath)
+}
+
+func versionOf(dependency *debug.Module) string {
+	if dependency.Replace != nil {
+		return dependency.Replace.Path
+	}
+	return dependency.Version
+}
+
+// Bench builds bench itself, without its symbol tables.
+func Bench(ctx context.Context, target Target) (path string, err error) {
+	defer func() {
+		if err != nil {
+			path, err = "", fmt.Errorf("cannot build bench: %w", err)
+		}
+	}()
+	space, err := newWorkspace(ctx, target)
+	if err != nil {
+		return "", err
+	}
+	defer space.remove()
+
+	if path = space.cachePath("bench", ""); exists(path) {
+		return path, nil
+	}
+	if err := space.unpack(); err != nil {
+		return "", err
+	}
+	built, err := space.compile(ctx, "-ldflags=-s -w", "./cmd/bench")
+	if err != nil {
+		return "", err
+	}
+	return path, publish(built, path)
+}

@@ -1,0 +1,88 @@
+// Package server starts, watches and stops servers. Each is a process of its
+// own, and none outlives the driver.
+package server
+
+import (
+	"context"
+	"io"
+	"net/url"
+
+	"wirecost/internal/plan"
+	"wirecost/internal/server/host"
+	"wirecost/internal/store/measure"
+)
+
+// Launcher gives an arm a fresh server. Start may run for several arms at once.
+type Launcher interface {
+	Start(ctx context.Context, arm plan.Arm) (*Server, error)
+}
+
+// Server is a server that is ready for requests, at a URL or on Pipes.
+type Server struct {
+	URL   *url.URL
+	Pipes io.ReadWriteCloser
+	// Token and Credentials were made for a built-in server.
+	Token       string
+	Credentials *host.Credentials
+	// Go and SDKVersion were read from a built-in server's binary.
+	Go, SDKVersion string
+	// Process is nil for a server that someone else runs.
+	Process Process
+}
+
+// Process is a running server with all its children. One goroutine uses it at a time.
+type Process interface {
+	// Read returns its totals so far.
+	Read(host.Query) (host.Reading, error)
+	// Err says how it ended, with its last output; nil while it runs.
+	Err() error
+	// Output returns the end of what it has printed.
+	Output() string
+	// Stop ends it and waits for that.
+	Stop()
+}
+
+// Stop ends the server if it is ours.
+func (s *Server) Stop() {
+	if s.Process != nil {
+		s.Process.Stop()
+	}
+}
+
+// Err says how the server ended, if it is ours and has.
+func (s *Server) Err() error {
+	if s.Process == nil {
+		return nil
+	}
+	return s.Process.Err()
+}
+
+// Watch begins a span. The function that it returns ends the span and gives
+// what the server used in it, or nil if that cannot be known.
+func (s *Server) Watch() func() *measure.Usage {
+	unknown := func() *measure.Usage { return nil }
+	if s.Process == nil {
+		return unknown
+	}
+	before, err := s.Process.Read(host.Query{ResetPeak: true})
+	if err != nil {
+		return unknown
+	}
+	return func() *measure.Usage {
+		after, err := s.Process.Read(host.Query{})
+		if err != nil || after.CPU < before.CPU { // a process left the tree and took its time with it
+			return nil
+		}
+		usage := &measure.Usage{CPU: after.CPU - before.CPU, Throttled: after.Throttled - before.Throttled}
+		if after.Allocs > 0 {
+			usage.Allocs = new(after.Allocs - before.Allocs)
+		}
+		if after.PeakRSS > 0 {
+			usage.PeakRSS = &after.PeakRSS
+		}
+		if after.RSS > 0 {
+			usage.RSSGrowth = new(after.RSS - before.RSS)
+		}
+		return usage
+	}
+}

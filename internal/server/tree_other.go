@@ -1,0 +1,23 @@
+//go:build !linux
+
+package server
+
+import (
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+
+	"wirecost/internal/server/host"
+)
+
+func adoptOrphans() {}
+
+func readProcess(member *process.Process) (reading host.Reading) {
+	if times, err := member.Times(); err == nil {
+		reading.CPU = time.Duration((times.User + times.System) * float64(time.Second))
+	}
+	if memory, err := member.MemoryInfo(); err == nil {
+		reading.RSS = int64(memory.RSS)
+	}
+	return reading
+}
