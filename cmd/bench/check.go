@@ -9,6 +9,7 @@ import (
 
 	"wirecost/internal/check"
 	"wirecost/internal/plan"
+	"wirecost/internal/report/conformance"
 	"wirecost/internal/report/page"
 )
 
@@ -30,12 +31,13 @@ for A2A, its "text" or "data" is the message's part, and the rest is metadata.`,
 		ValidArgsFunction: completeArm(app.protocols),
 	}
 	var request check.Request
-	format := addFormatFlag(command, check.Formats...)
+	format := addFormatFlag(command, conformance.Formats...)
 	flags := command.Flags()
 	flags.StringVar(&request.LongJob, "long-job", "", "for your own server, a `JOB` that lasts until it is cancelled")
 	flags.StringVar(&request.Question, "question", "", "for your own server, a `JOB` that stops to ask a question")
 	flags.StringVar(&request.Answer, "answer", "yes", "the `TEXT` that answers that question")
-	flags.StringVar(&request.ExpectedFailures, "expected-failures", "", "a `FILE` of known failures, a line each: [ARM] ID [INTERFACE]")
+	flags.StringVar(&request.ExpectedFailures, "expected-failures", "",
+		"a `FILE` of known failures, a line each: [ARM] ID [INTERFACE]")
 	flags.StringSliceVar(&request.Only, "only", nil, "run only the checks with these `IDS`, as in a2a-03,job-cancel")
 	flags.DurationVar(&request.Timeout, "timeout", 10*time.Second, "the longest wait for one reply or one change")
 
@@ -61,7 +63,7 @@ for A2A, its "text" or "data" is the message's part, and the rest is metadata.`,
 			return err
 		}
 		app.warn(result.Warnings...)
-		return cmp.Or(result.Write(app.stdout, *format), withCode(exitBadVerdict, result.Verdict()))
+		return cmp.Or(conformance.Write(app.stdout, *format, result), withCode(exitBadVerdict, result.Err()))
 	}
 	return command
 }

@@ -1,4 +1,11 @@
-// Package check sets what a server declares against what it does.
+// Package check tests whether a server does what it and its protocol declare.
+//
+// A promise is one such declaration, for example "a cancelled task stays cancelled". A probe tests one promise on one
+// interface of a running server, and keeps the requests and replies as evidence. Package probe holds what all probes
+// share, conform has those for the A2A specification, and lifecycle those for a job on any protocol.
+//
+// This package starts each arm's server, runs the probes on it, and marks the failures that the user expects. It
+// returns the verdicts as data, which report/conformance renders.
 package check
 
 import (
@@ -28,7 +35,7 @@ var DefaultArms = []string{
 	"mcp,tasks=extension,name=mcp-tasks",
 }
 
-// Request is the command line's part, as typed.
+// Request holds the command's flags as the user typed them.
 type Request struct {
 	LongJob, Question, Answer string
 	// ExpectedFailures is a file's path.
@@ -37,7 +44,7 @@ type Request struct {
 	Only             []string
 }
 
-// Checker checks arms.
+// Checker runs the probes that a Request asks for.
 type Checker struct {
 	Protocols arms.Set
 	// Progress, if set, is told of each arm before it is checked.
@@ -75,8 +82,8 @@ func New(protocols arms.Set, request Request) (_ *Checker, err error) {
 	return c, nil
 }
 
-// Result is all that a check found.
-type Result struct {
+// Verdicts is all that was found on all arms.
+type Verdicts struct {
 	Format int           `json:"format"`
 	Arms   []Arm         `json:"arms"`
 	Checks []probe.Check `json:"checks"`
@@ -85,7 +92,7 @@ type Result struct {
 	Warnings []string         `json:"warnings"`
 }
 
-// Arm tells what was checked. SDK is the version in a built-in server.
+// Arm names a server that was checked. SDK is the version in a built-in server.
 type Arm struct {
 	Name     string `json:"name"`
 	Protocol string `json:"protocol"`
@@ -93,8 +100,8 @@ type Arm struct {
 }
 
 // Run checks one arm after another, each on a server of its own.
-func (c *Checker) Run(ctx context.Context, launcher server.Local, all []plan.Arm) (*Result, error) {
-	result := &Result{Format: 1, Checks: []probe.Check{}, Learn: []lifecycle.Term{}}
+func (c *Checker) Run(ctx context.Context, launcher server.Local, all []plan.Arm) (*Verdicts, error) {
+	result := &Verdicts{Format: 1, Checks: []probe.Check{}, Learn: []lifecycle.Term{}}
 	for _, arm := range all {
 		if c.Progress != nil {
 			c.Progress(arm.Name)
@@ -111,8 +118,8 @@ func (c *Checker) Run(ctx context.Context, launcher server.Local, all []plan.Arm
 	return result, nil
 }
 
-func (c *Checker) checkArm(ctx context.Context, launcher server.Local, arm plan.Arm, result *Result) (err error) {
-	// A restarted server finds its folder and its token again.
+func (c *Checker) checkArm(ctx context.Context, launcher server.Local, arm plan.Arm, result *Verdicts) (err error) {
+	// The folder and the token are fixed here, so that a restarted server gets the same ones.
 	if launcher.Dir, err = os.MkdirTemp("", "wirecost-"); err != nil {
 		return err
 	}
@@ -126,20 +133,20 @@ func (c *Checker) checkArm(ctx context.Context, launcher server.Local, arm plan.
 	return result.add(subject)
 }
 
-func (r *Result) add(subject *probe.Subject) error {
-	r.Arms = append(r.Arms, Arm{Name: subject.Arm.Name, Protocol: subject.Arm.Protocol, SDK: subject.Server.SDKVersion})
+func (v *Verdicts) add(subject *probe.Subject) error {
+	v.Arms = append(v.Arms, Arm{Name: subject.Arm.Name, Protocol: subject.Arm.Protocol, SDK: subject.Server.SDKVersion})
 	isAgent := subject.Arm.Protocol == "a2a"
 	if isAgent {
 		checks, err := conform.Run(subject)
 		if err != nil {
 			return err
 		}
-		r.Checks = append(r.Checks, checks...)
+		v.Checks = append(v.Checks, checks...)
 	}
 	checks, lesson, err := lifecycle.Run(subject)
-	r.Checks, r.Learn = append(r.Checks, checks...), append(r.Learn, lesson...)
+	v.Checks, v.Learn = append(v.Checks, checks...), append(v.Learn, lesson...)
 	if isAgent {
-		return nil // an agent that has died on the way keeps its verdicts
+		return nil // if the agent has died meanwhile, the verdicts so far are still reported
 	}
 	return err
 }
@@ -152,14 +159,9 @@ func IDs() (ids []string) {
 	return ids
 }
 
-// isNews reports whether a check is a broken MUST that nobody expected.
-func isNews(check probe.Check) bool {
-	return check.Verdict == probe.Fails && check.Level == probe.Must && !check.Expected
-}
-
-// Verdict returns an error if a MUST fails unexpectedly.
-func (r *Result) Verdict() error {
-	switch broken := len(r.where(isNews)); broken {
+// Err returns an error if a MUST fails unexpectedly.
+func (v *Verdicts) Err() error {
+	switch broken := len(v.Where(probe.Check.BreaksMust)); broken {
 	case 0:
 		return nil
 	case 1:
@@ -169,6 +171,7 @@ func (r *Result) Verdict() error {
 	}
 }
 
-func (r *Result) where(keep func(probe.Check) bool) []probe.Check {
-	return slices.DeleteFunc(slices.Clone(r.Checks), func(check probe.Check) bool { return !keep(check) })
+// Where returns the checks for which keep is true.
+func (v *Verdicts) Where(keep func(probe.Check) bool) []probe.Check {
+	return slices.DeleteFunc(slices.Clone(v.Checks), func(check probe.Check) bool { return !keep(check) })
 }

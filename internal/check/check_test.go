@@ -1,7 +1,6 @@
 package check
 
 import (
-	"bytes"
 	"cmp"
 	"net/http"
 	"net/http/httptest"
@@ -11,17 +10,18 @@ import (
 	"testing"
 
 	"wirecost/internal/check/probe"
-	"wirecost/internal/plan"
 )
 
 func TestBothProfiles(t *testing.T) {
 	t.Parallel()
 	// What the SDK does in both, and no MUST forbids.
-	usual := map[string]probe.Verdict{"a2a-10": probe.Conditional, "a2a-push-failure": probe.Fails, "job-question": probe.Conditional}
+	usual := map[string]probe.Verdict{"a2a-10": probe.Conditional, "a2a-push-failure": probe.Fails,
+		"job-question": probe.Conditional}
 	for spec, own := range map[string]map[string]probe.Verdict{
 		hardened: {},
 		"a2a": {
-			"a2a-03": probe.Fails, "a2a-04": probe.Fails, "a2a-history": probe.Fails, "a2a-restart": probe.Fails, "job-restart": probe.Conditional,
+			"a2a-03": probe.Fails, "a2a-04": probe.Fails, "a2a-history": probe.Fails, "a2a-restart": probe.Fails,
+			"job-restart": probe.Conditional,
 		},
 	} {
 		t.Run(spec, func(t *testing.T) {
@@ -61,7 +61,7 @@ func TestQuestionIsMeasured(t *testing.T) {
 		var counted, shown int64
 		for _, finding := range check.Findings {
 			if finding.Resumed == nil {
-				t.Fatalf("%s: %s", spec, transcript(check))
+				t.Fatalf("%s: %s", spec, check.Transcript())
 			}
 			got, counted = append(got, cost{*finding.RoundTrips, *finding.Resumed}), counted+*finding.BodyBytes
 		}
@@ -94,7 +94,8 @@ func TestForeignServerNeedsWhatOnlyItsUserKnows(t *testing.T) {
 	want(t, result, "a2a-07", probe.Untested, "--long-job")
 	want(t, result, "a2a-restart", probe.Untested, "command arm")
 
-	settings.Jobs = probe.Jobs{Long: probe.Job(`{"text":"x","work_ms":600000}`), Question: probe.Job(`{"text":"x","ask":true}`)}
+	settings.Jobs = probe.Jobs{Long: probe.Job(`{"text":"x","work_ms":600000}`),
+		Question: probe.Job(`{"text":"x","ask":true}`)}
 	result = checkThrough(t, arm, nil, settings)
 	want(t, result, "a2a-06", probe.Holds, "")
 	want(t, result, "a2a-07", probe.Holds, "")
@@ -104,12 +105,15 @@ func TestForeignServerNeedsWhatOnlyItsUserKnows(t *testing.T) {
 func TestLongJobThatEndsTooSoonBlamesNoServer(t *testing.T) {
 	t.Parallel()
 	// The start claims a running task, though the job is done by then.
-	address := serve(t, "a2a", on("returnImmediately", func(w http.ResponseWriter, r *http.Request, call string, next http.Handler) {
-		editRequest("returnImmediately", "x")(w, r, call, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			editReply("STATE_COMPLETED", "STATE_WORKING")(w, r, call, next)
+	address := serve(t, "a2a", on("returnImmediately",
+		func(w http.ResponseWriter, r *http.Request, call string, next http.Handler) {
+			editRequest("returnImmediately", "x")(w, r, call,
+				http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+					editReply("STATE_COMPLETED", "STATE_WORKING")(w, r, call, next)
+				}))
 		}))
-	}))
-	settings := probe.Settings{Timeout: patient, Only: []string{"a2a-07", "job-cancel"}, Jobs: probe.Jobs{Long: probe.Job(`{"text":"x"}`)}}
+	settings := probe.Settings{Timeout: patient, Only: []string{"a2a-07", "job-cancel"},
+		Jobs: probe.Jobs{Long: probe.Job(`{"text":"x"}`)}}
 	result := checkThrough(t, "a2a,version=1.0,url="+address, nil, settings)
 	want(t, result, "a2a-07", probe.Untested, "a longer one")
 	want(t, result, "job-cancel", probe.Untested, "a longer one")
@@ -123,7 +127,8 @@ func TestForeignToolsAreNotGuessed(t *testing.T) {
 		}
 		editReply("processed", "other")(w, r, call, next)
 	})
-	result := checkThrough(t, "mcp,url="+address, nil, probe.Settings{Timeout: patient, Jobs: probe.Jobs{Long: probe.Job(`{"text":"x"}`)}})
+	result := checkThrough(t, "mcp,url="+address, nil,
+		probe.Settings{Timeout: patient, Jobs: probe.Jobs{Long: probe.Job(`{"text":"x"}`)}})
 	want(t, result, "job-cancel", probe.Untested, "not known to bench")
 	want(t, result, "job-unknown", probe.Untested, "not known to bench")
 }
@@ -138,7 +143,7 @@ func TestCardCannotSendCredentialsElsewhere(t *testing.T) {
 		w.WriteHeader(http.StatusUnauthorized)
 	}))
 	defer other.Close()
-	listing := func(address string) *Result {
+	listing := func(address string) *Verdicts {
 		f := on("agent-card", editReply(`"url":"http://[^"]*/"`, `"url":"`+address+`"`))
 		return checkThrough(t, hardened, f, probe.Settings{Timeout: patient, Only: []string{"a2a-02", "a2a-03"}})
 	}
@@ -156,32 +161,23 @@ func TestCardCannotSendCredentialsElsewhere(t *testing.T) {
 	}
 }
 
-func TestNoFormatShowsACredential(t *testing.T) {
-	t.Parallel()
+// EchoingVerdicts returns the verdicts on servers that quote their caller's token, and that token.
+func EchoingVerdicts(t *testing.T) ([]*Verdicts, string) {
 	// This server repeats the request, credential and all, in every result.
 	echo := func(w http.ResponseWriter, r *http.Request, call string, next http.Handler) {
 		editReply("processed", r.URL.Path+r.Header.Get("Authorization"))(w, r, call, next)
 	}
 	settings := probe.Settings{Timeout: patient, Only: []string{"a2a-02", "a2a-10", "a2a-11"}}
-	for _, result := range []*Result{
+	return []*Verdicts{
 		checkThrough(t, hardened, echo, settings),
 		checkThrough(t, "a2a,token="+token+",url="+serve(t, hardened, echo), nil, settings),
-	} {
-		for _, format := range Formats {
-			var output bytes.Buffer
-			if err := result.Write(&output, format); err != nil {
-				t.Fatal(err)
-			}
-			if text := output.String(); strings.Contains(text, token) || !strings.Contains(text, plan.Marker) {
-				t.Errorf("%s shows the token, or not that it was removed:\n%s", format, text)
-			}
-		}
-	}
+	}, token
 }
 
 func TestExpectedFailureOnOneInterfaceHidesNoOther(t *testing.T) {
 	failing := func(names ...string) []probe.Check {
-		check := probe.Check{Arm: "mine", Promise: probe.Promise{ID: "a2a-12"}, Outcome: probe.Outcome{Verdict: probe.Fails}}
+		check := probe.Check{Arm: "mine", Promise: probe.Promise{ID: "a2a-12"},
+			Outcome: probe.Outcome{Verdict: probe.Fails}}
 		for _, name := range names {
 			check.Findings = append(check.Findings, probe.Finding{Interface: name, Outcome: check.Outcome})
 		}

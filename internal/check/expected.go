@@ -1,7 +1,6 @@
 package check
 
 import (
-	"bufio"
 	"fmt"
 	"os"
 	"slices"
@@ -13,32 +12,35 @@ import (
 // expectation is one line of a file of expected failures: [ARM] ID [INTERFACE].
 type expectation struct {
 	line int
-	// arm and on are empty where any will do.
+	// on is the interface. An empty arm or interface matches any.
 	arm, id, on string
 }
 
+func (e expectation) matches(check probe.Check, finding probe.Finding) bool {
+	return e.id == check.ID && (e.arm == "" || e.arm == check.Arm) && (e.on == "" || e.on == finding.Interface)
+}
+
 func readExpectations(path string) ([]expectation, error) {
-	file, err := os.Open(path)
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
 	isID := func(word string) bool { return slices.Contains(IDs(), word) }
 	var all []expectation
-	lines := bufio.NewScanner(file)
-	for number := 1; lines.Scan(); number++ {
-		text, _, _ := strings.Cut(lines.Text(), "#")
+	for i, line := range strings.Split(string(data), "\n") {
+		text, _, _ := strings.Cut(line, "#")
 		words := strings.Fields(text)
 		if len(words) == 0 {
 			continue
 		}
 		at := slices.IndexFunc(words, isID)
 		if at < 0 {
-			return nil, fmt.Errorf("%s:%d: no check's id in this line; write [ARM] ID [INTERFACE], as in: a2a-default a2a-03", path, number)
+			return nil, fmt.Errorf("%s:%d: no check's id in this line; "+
+				"write [ARM] ID [INTERFACE], as in: a2a-default a2a-03", path, i+1)
 		}
-		all = append(all, expectation{number, strings.Join(words[:at], " "), words[at], strings.Join(words[at+1:], " ")})
+		all = append(all, expectation{i + 1, strings.Join(words[:at], " "), words[at], strings.Join(words[at+1:], " ")})
 	}
-	return all, lines.Err()
+	return all, nil
 }
 
 // markExpected marks each check whose failures are all listed, and returns a
@@ -50,7 +52,7 @@ func markExpected(checks []probe.Check, expected []expectation) []string {
 		for _, finding := range check.Findings {
 			listed := finding.Verdict != probe.Fails
 			for _, e := range expected {
-				if finding.Verdict == probe.Fails && e.id == check.ID && (e.arm == "" || e.arm == check.Arm) && (e.on == "" || e.on == finding.Interface) {
+				if finding.Verdict == probe.Fails && e.matches(check, finding) {
 					listed, used[e.line] = true, true
 				}
 			}
@@ -60,8 +62,8 @@ func markExpected(checks []probe.Check, expected []expectation) []string {
 	warnings := []string{}
 	for _, e := range expected {
 		if !used[e.line] {
-			warnings = append(warnings, fmt.Sprintf("Line %d of the expected failures names %s, which did not fail here; if it is mended, remove the line.",
-				e.line, strings.TrimSpace(e.arm+" "+e.id+" "+e.on)))
+			warnings = append(warnings, fmt.Sprintf("Line %d of the expected failures names %s, which did not fail "+
+				"here; if it is mended, remove the line.", e.line, strings.TrimSpace(e.arm+" "+e.id+" "+e.on)))
 		}
 	}
 	return warnings

@@ -18,7 +18,7 @@ const (
 
 var admit = setHeader("Authorization", "Bearer "+token)
 
-// breach is a server that breaks one promise. Its arm is the hardened agent, and its verdict fails, unless it says otherwise.
+// breach is a server that breaks one promise. By default its arm is the hardened agent and its verdict is Fails.
 type breach struct {
 	id, words string
 	fault     fault
@@ -32,29 +32,36 @@ var breaches = []breach{
 	{id: "a2a-01", words: "unreadable", fault: on("agent-card", answer(http.StatusOK, "<html>"))},
 	{id: "a2a-01", words: "needs a name", fault: on("agent-card", editReply(`"skills"`, `"talents"`))},
 	{id: "a2a-02", words: "^rest 0.3: .*HTTP 404", fault: on("^/v1/", answer(http.StatusNotFound, ""))},
-	{id: "a2a-02", words: "not an absolute", fault: on("agent-card", editReply(`"url":"http://[^"]*/"`, `"url":"/rpc"`))},
+	{id: "a2a-02", words: "not an absolute",
+		fault: on("agent-card", editReply(`"url":"http://[^"]*/"`, `"url":"/rpc"`))},
 	{id: "a2a-02", words: "^jsonrpc 0.3: .*in time", fault: on(`"message/send"`, silence), timeout: brief},
 	{id: "a2a-03", words: "^rest 0.3: a message with no credential is served", fault: on("^/v1/", admit)},
 	{id: "a2a-03", words: "a wrong X-API-Key is served", fault: on("X-Api-Key", admit)},
 	{id: "a2a-03", words: "a wrong bearer token is served", fault: on("Bearer not", admit)},
 	{id: "a2a-03", words: "listing tasks with no credential is served", fault: on("ListTasks", admit)},
 	{id: "a2a-03", words: "a stream with no credential is served", fault: on("SendStreamingMessage", admit)},
-	{id: "a2a-03", words: "neither served nor refused", fault: on("X-Api-Key", answer(http.StatusOK, "?")), verdict: probe.Untested},
-	{id: "a2a-03", words: "not tested on jsonrpc 1.0: .*in time", fault: on("ListTasks", silence), verdict: probe.Conditional, timeout: brief},
+	{id: "a2a-03", words: "neither served nor refused", fault: on("X-Api-Key", answer(http.StatusOK, "?")),
+		verdict: probe.Untested},
+	{id: "a2a-03", words: "not tested on jsonrpc 1.0: .*in time", fault: on("ListTasks", silence),
+		verdict: probe.Conditional, timeout: brief},
 	{id: "a2a-04", words: "^rest 1.0: .*no credential is served", fault: on("^/extendedAgentCard", admit)},
 	{id: "a2a-05", words: "a completed task is later working", fault: laterWorking()},
-	{id: "a2a-05", words: "blocking call returns", fault: on(`"SendMessage"`, editReply("STATE_COMPLETED", "STATE_WORKING"))},
+	{id: "a2a-05", words: "blocking call returns",
+		fault: on(`"SendMessage"`, editReply("STATE_COMPLETED", "STATE_WORKING"))},
 	{id: "a2a-05", words: "unreadable", fault: on(`"GetTask"`, editReply("TASK_STATE_COMPLETED", "done"))},
 	{id: "a2a-06", words: "does not continue the task", fault: editRequest(`"taskId":"[^"]*",`, "")},
 	{id: "a2a-07", words: "gives -32603, not -32002", fault: editReply("-32002", "-32603")},
-	{id: "a2a-07", words: "after an accepted cancellation the task is completed", fault: editReply("STATE_CANCELED", "STATE_COMPLETED")},
+	{id: "a2a-07", words: "after an accepted cancellation the task is completed",
+		fault: editReply("STATE_CANCELED", "STATE_COMPLETED")},
 	{id: "a2a-08", words: "page of size 1 holds 2", fault: editRequest(`"pageSize":1`, `"pageSize":9`)},
 	{id: "a2a-08", words: "lacks nextPageToken", fault: editReply(`"nextPageToken":""`, `"x":0`)},
 	{id: "a2a-08", words: "do not end", fault: editRequest(`"pageToken"`, `"x"`)},
 	{id: "a2a-09", words: "opens with a status-update", fault: editReply(`data: .*"task":.*\n`, "")},
-	{id: "a2a-09", words: "ends with an artifact-update", fault: on("SendStreamingMessage", editReply(`data: .*COMPLETED.*\n`, ""))},
+	{id: "a2a-09", words: "ends with an artifact-update",
+		fault: on("SendStreamingMessage", editReply(`data: .*COMPLETED.*\n`, ""))},
 	{id: "a2a-09", words: "stays open", fault: on("SendStreamingMessage", neverClose), timeout: brief},
-	{id: "a2a-10", words: "nothing is posted", fault: on(`"SendMessage"`, editRequest("taskPushNotificationConfig", "x")), timeout: brief},
+	{id: "a2a-10", words: "nothing is posted",
+		fault: on(`"SendMessage"`, editRequest("taskPushNotificationConfig", "x")), timeout: brief},
 	{id: "a2a-10", words: "lack the Authorization", fault: editRequest(`"authentication"`, `"x"`)},
 	{id: "a2a-11", words: `^rest 1.0: .*"other:hello`, fault: on("^/message:send", editReply("processed", "other"))},
 	{id: "a2a-12", words: "gives -32603, not -32001", fault: editReply("-32001", "-32603")},
@@ -67,15 +74,21 @@ var breaches = []breach{
 	{id: "a2a-restart", words: "-32001", arm: "a2a"},
 
 	{id: "job-cancel", words: "work runs on", arm: "http", fault: editRequest(`"cancel"`, `"status"`), timeout: brief},
-	{id: "job-cancel", words: "work runs on", arm: tasks, fault: on("tasks/cancel", asMethod("tasks/cancel", "tasks/get")), timeout: brief},
+	{id: "job-cancel", words: "work runs on", arm: tasks,
+		fault: on("tasks/cancel", asMethod("tasks/cancel", "tasks/get")), timeout: brief},
 	{id: "job-cancel", words: "work runs on", fault: editRequest("CancelTask", "GetTask"), timeout: brief},
-	{id: "job-cancel", words: "^plain call: .*work runs on", arm: "mcp", fault: on(`"name":"work"`, outliveClient), timeout: brief},
-	{id: "job-question", words: "the answer gives -32601", arm: "http", fault: editRequest(`"method":"answer"`, `"method":"x"`)},
+	{id: "job-cancel", words: "^plain call: .*work runs on", arm: "mcp", fault: on(`"name":"work"`, outliveClient),
+		timeout: brief},
+	{id: "job-question", words: "the answer gives -32601", arm: "http",
+		fault: editRequest(`"method":"answer"`, `"method":"x"`)},
 	{id: "job-question", words: "^plain call: .*asks again", arm: "mcp", fault: editRequest("inputResponses", "x")},
-	{id: "job-question", words: "after its answer the job is canceled", arm: tasks, fault: editRequest(`"accept"`, `"decline"`)},
-	{id: "job-unknown", words: "succeeds", arm: "http", fault: editReply(`"error":.*`, `"result":{"job":"x","state":"working"}}`)},
+	{id: "job-question", words: "after its answer the job is canceled", arm: tasks,
+		fault: editRequest(`"accept"`, `"decline"`)},
+	{id: "job-unknown", words: "succeeds", arm: "http",
+		fault: editReply(`"error":.*`, `"result":{"job":"x","state":"working"}}`)},
 	{id: "job-unknown", words: "not -32602", arm: tasks, fault: editReply("-32602", "-32603")},
-	{id: "job-restart", words: "no work is behind it", fault: editReply("STATE_FAILED", "STATE_WORKING"), timeout: brief},
+	{id: "job-restart", words: "no work is behind it", fault: editReply("STATE_FAILED", "STATE_WORKING"),
+		timeout: brief},
 }
 
 func TestEachProbeSeesItsPromiseBroken(t *testing.T) {
@@ -86,7 +99,8 @@ func TestEachProbeSeesItsPromiseBroken(t *testing.T) {
 		run := func() {
 			t.Run(b.id, func(t *testing.T) {
 				settings := probe.Settings{Timeout: cmp.Or(b.timeout, patient), Only: []string{b.id}}
-				want(t, checkThrough(t, cmp.Or(b.arm, hardened), b.fault, settings), b.id, cmp.Or(b.verdict, probe.Fails), b.words)
+				want(t, checkThrough(t, cmp.Or(b.arm, hardened), b.fault, settings), b.id,
+					cmp.Or(b.verdict, probe.Fails), b.words)
 			})
 		}
 		if b.timeout == 0 {
@@ -105,8 +119,10 @@ func TestEachProbeSeesItsPromiseBroken(t *testing.T) {
 
 func TestAFailedPushThatShowsHolds(t *testing.T) {
 	t.Parallel()
-	tell := on(`GetTask|tasks/`, editReply(`"contextId":("[^"]*"),("history"|"status"|"kind")`, `"contextId":$1,"metadata":{"webhook":"refused"},$2`))
+	tell := on(`GetTask|tasks/`, editReply(`"contextId":("[^"]*"),("history"|"status"|"kind")`,
+		`"contextId":$1,"metadata":{"webhook":"refused"},$2`))
 	address := serve(t, "a2a", tell)
-	result := checkThrough(t, "a2a,binding=jsonrpc,version=1.0,url="+address, nil, probe.Settings{Timeout: patient, Only: []string{"a2a-push-failure"}})
+	result := checkThrough(t, "a2a,binding=jsonrpc,version=1.0,url="+address, nil,
+		probe.Settings{Timeout: patient, Only: []string{"a2a-push-failure"}})
 	want(t, result, "a2a-push-failure", probe.Holds, "tells of the failed delivery")
 }

@@ -127,7 +127,7 @@ func parseArm(t *testing.T, spec string) plan.Arm {
 }
 
 // checkThrough checks an arm behind a fault, which may be nil.
-func checkThrough(t *testing.T, spec string, f fault, settings probe.Settings) *Result {
+func checkThrough(t *testing.T, spec string, f fault, settings probe.Settings) *Verdicts {
 	t.Helper()
 	arm := parseArm(t, spec)
 	subject, err := probe.Start(t.Context(), registry.Protocols().Find(arm.Protocol), arm, newProxy(t, f), settings)
@@ -135,7 +135,7 @@ func checkThrough(t *testing.T, spec string, f fault, settings probe.Settings) *
 		t.Fatal(err)
 	}
 	defer subject.Stop()
-	result := &Result{}
+	result := &Verdicts{}
 	if err := result.add(subject); err != nil {
 		t.Fatal(err)
 	}
@@ -153,14 +153,15 @@ func serve(t *testing.T, spec string, f fault) string {
 	return server.URL.String()
 }
 
-func want(t *testing.T, result *Result, id string, verdict probe.Verdict, words string) {
+func want(t *testing.T, result *Verdicts, id string, verdict probe.Verdict, words string) {
 	t.Helper()
-	found := result.where(func(check probe.Check) bool { return check.ID == id })
+	found := result.Where(func(check probe.Check) bool { return check.ID == id })
 	if len(found) != 1 {
 		t.Fatalf("%d checks with the id %s", len(found), id)
 	}
-	if check := found[0]; check.Verdict != verdict || !regexp.MustCompile(words).MatchString(explanation(check.Outcome)) {
-		t.Errorf("%s: %s: %s\nwant %s: %s\n%s", id, check.Verdict, explanation(check.Outcome), verdict, words, transcript(check))
+	if check := found[0]; check.Verdict != verdict || !regexp.MustCompile(words).MatchString(check.Explanation()) {
+		t.Errorf("%s: %s: %s\nwant %s: %s\n%s", id, check.Verdict, check.Explanation(), verdict, words,
+			check.Transcript())
 	}
 }
 

@@ -15,13 +15,16 @@ import (
 	"wirecost/internal/plan"
 )
 
-// Limits on what is kept of a server's words.
+// These limit how much is kept of what a server sends.
 const (
 	maxSummary  = 400
 	maxEvidence = 2000
 	maxMessages = 10_000
 	maxKept     = 16 << 20
 )
+
+var errTooLarge = arms.Fail(arms.TooLarge, nil,
+	"a reply past the limit of %d events or %d MiB", maxMessages, maxKept>>20)
 
 // Exchange is one request and its reply, as evidence. It holds no credential.
 type Exchange struct {
@@ -36,12 +39,12 @@ type Exchange struct {
 // Request is one request of a probe.
 type Request struct {
 	arms.Request
-	// Signed adds the arm's credentials, and Stranger withholds even its client certificate.
+	// Signed adds the arm's headers and token. Stranger leaves out its client certificate.
 	Signed, Stranger bool
-	// Shown stands in for a body that is not text, and Decode turns such a reply into text.
+	// Shown replaces a binary body in the evidence, and Decode turns each binary message of the reply into text.
 	Shown  []byte
 	Decode func([]byte) ([]byte, error)
-	// HangUp, when it closes, drops the request.
+	// Closing HangUp drops the connection while the request is in flight.
 	HangUp <-chan struct{}
 }
 
@@ -58,7 +61,7 @@ func (s *Subject) Do(request Request) (Reply, error) {
 	}
 	link, sent := s.link, request.Request
 	if request.Stranger {
-		link = s.stranger
+		link = s.anonymous
 	}
 	sent.Method, sent.URL, sent.KeepHeader = cmp.Or(sent.Method, http.MethodPost), cmp.Or(sent.URL, s.Server.URL), true
 	head := []string{sent.Method + " " + sent.URL.RequestURI()}
@@ -78,9 +81,10 @@ func (s *Subject) Do(request Request) (Reply, error) {
 	var reply Reply
 	var err error
 	before, kept := link.Counts(), 0
-	reply.Response, err = link.Do(&arms.Op{Context: s.ctx, Deadline: time.Now().Add(s.Timeout)}, &sent, func(message []byte) (err error) {
+	op := &arms.Op{Context: s.ctx, Deadline: time.Now().Add(s.Timeout)}
+	reply.Response, err = link.Do(op, &sent, func(message []byte) (err error) {
 		if kept += len(message); len(reply.Messages) == maxMessages || kept > maxKept {
-			return arms.Fail(arms.TooLarge, nil, "a reply past the limit of %d events or %d MiB", maxMessages, maxKept>>20)
+			return errTooLarge
 		}
 		if message = slices.Clone(message); request.Decode != nil {
 			if message, err = request.Decode(message); err != nil {
@@ -133,7 +137,7 @@ func (s *Subject) Record(exchange Exchange) {
 	s.finding.evidence = append(s.finding.evidence, exchange)
 }
 
-// excerpt keeps both ends, since a stream's last event matters as much as its first.
+// excerpt cuts the middle out of a long text, since a stream's last event matters as much as its first.
 func excerpt(text string, limit int) string {
 	if len(text) > limit {
 		text = text[:limit/2] + " … " + text[len(text)-limit/2:]

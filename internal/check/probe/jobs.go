@@ -23,9 +23,11 @@ type Jobs struct {
 
 // Outcomes for a probe that lacks its job.
 var (
-	NoLongJob  = Untested.Because("it needs a job that lasts").Advise("Supply one with --long-job.")
-	ShortJob   = Untested.Because("the long job was over before it was needed").Advise("Supply a longer one with --long-job.")
-	NoQuestion = Untested.Because("it needs a job that asks a question").Advise("Supply one with --question, and its --answer.")
+	NoLongJob = Untested.Because("it needs a job that lasts").Advise("Supply one with --long-job.")
+	ShortJob  = Untested.Because("the long job was over before it was needed").
+			Advise("Supply a longer one with --long-job.")
+	NoQuestion = Untested.Because("it needs a job that asks a question").
+			Advise("Supply one with --question, and its --answer.")
 )
 
 // Greeting is the ordinary job, unless the arm has an input.

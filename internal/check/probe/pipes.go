@@ -35,6 +35,9 @@ func (s *Subject) overPipes(body []byte) (reply Reply, err error) {
 	if !stop() {
 		err = arms.Fail(arms.Timeout, nil, "no complete reply in time")
 	}
-	s.Record(Exchange{Request: string(body), RequestBytes: int64(len(body)), Reply: reply.text(err), ReplyBytes: int64(len(slices.Concat(reply.Messages...)))})
+	s.Record(Exchange{
+		Request: string(body), RequestBytes: int64(len(body)),
+		Reply: reply.text(err), ReplyBytes: int64(len(slices.Concat(reply.Messages...))),
+	})
 	return reply, err
 }

@@ -10,7 +10,7 @@ import (
 	"wirecost/arms/jsonrpc"
 )
 
-// Refusal is a server's clear no, as opposed to silence or nonsense.
+// Refusal is an error that the server sent on purpose, as opposed to a timeout or an unreadable reply.
 type Refusal struct {
 	// Code is the error in its binding's own terms, such as "-32001", "HTTP 404" or "gRPC NotFound".
 	Code string
@@ -39,7 +39,7 @@ func Denied(err error) bool {
 	return refusal != nil && (refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden)
 }
 
-// NoCredential is the outcome where a probe cannot get past the door.
+// NoCredential is the outcome of a probe whose request the server does not authorize.
 var NoCredential = Untested.Because("it needs a valid credential").Advise("Supply one with the arm's token or headers.")
 
 // Broke is the outcome of a step that should have worked.
@@ -48,7 +48,8 @@ func Broke(step string, err error) Outcome {
 	case Denied(err):
 		return NoCredential
 	case Is(err, arms.Timeout):
-		return Fails.Because("%s gets no complete reply in time", step).Advise("If the server is only slow, raise --timeout.")
+		return Fails.Because("%s gets no complete reply in time", step).
+			Advise("If the server is only slow, raise --timeout.")
 	}
 	return Fails.Because("%s gives %v", step, err)
 }
@@ -66,7 +67,9 @@ func HTTPRefusal(err error) (*Refusal, []byte) {
 const firstID = 1000
 
 // CallRPC sends one JSON-RPC request and returns its results: one, or a stream's.
-func (s *Subject) CallRPC(request Request, method string, params json.RawMessage) (results []json.RawMessage, header http.Header, err error) {
+func (s *Subject) CallRPC(request Request, method string, params json.RawMessage) (
+	results []json.RawMessage, header http.Header, err error,
+) {
 	s.lastID++
 	id := firstID + s.lastID
 	request.Body = jsonrpc.Request(id, method, params)

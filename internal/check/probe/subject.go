@@ -43,21 +43,22 @@ type Subject struct {
 	ctx      context.Context
 	protocol *arms.Protocol
 	launcher server.Launcher
-	// link adds no credentials of its own, and stranger also shows no client certificate.
-	link, stranger *wire.Link
-	config         wire.Config
-	scrubber       *strings.Replacer
-	concealed      []string
-	lines          *bufio.Scanner
-	lastID         int64
-	finding        Finding
+	// link adds no credentials of its own, and anonymous also shows no client certificate.
+	link, anonymous *wire.Link
+	config          wire.Config
+	concealed       []string
+	lines           *bufio.Scanner
+	lastID          int64
+	finding         Finding
 }
 
 // Start starts an arm's server, if it is ours to start. For a restart to mean
 // anything, the launcher must give each server of the arm the same folder.
-func Start(ctx context.Context, protocol *arms.Protocol, arm plan.Arm, launcher server.Launcher, settings Settings) (*Subject, error) {
+func Start(
+	ctx context.Context, protocol *arms.Protocol, arm plan.Arm, launcher server.Launcher, settings Settings,
+) (*Subject, error) {
 	settings.Jobs = settings.Jobs.forArm(arm)
-	s := &Subject{Arm: arm, Settings: settings, ctx: ctx, protocol: protocol, launcher: launcher, scrubber: arm.Scrubber()}
+	s := &Subject{Arm: arm, Settings: settings, ctx: ctx, protocol: protocol, launcher: launcher}
 	return s, s.start()
 }
 
@@ -72,7 +73,9 @@ func (s *Subject) start() error {
 		server.Stop()
 		return err
 	}
-	config := wire.Config{URL: server.URL, Pipes: server.Pipes, TLS: clientTLS, HTTP2: s.Arm.HTTP == plan.HTTP2, RTT: s.Arm.RTT}
+	config := wire.Config{
+		URL: server.URL, Pipes: server.Pipes, TLS: clientTLS, HTTP2: s.Arm.HTTP == plan.HTTP2, RTT: s.Arm.RTT,
+	}
 	s.Credentials, s.lines = nil, nil
 	for _, header := range session.Headers(s.protocol, s.Arm, server) {
 		if strings.EqualFold(header.Name, "Host") {
@@ -84,22 +87,23 @@ func (s *Subject) start() error {
 	s.config, s.link = config, wire.NewLink(s.ctx, config)
 	config.TLS = clientTLS.Clone()
 	config.TLS.Certificates = nil
-	s.stranger = wire.NewLink(s.ctx, config)
+	s.anonymous = wire.NewLink(s.ctx, config)
 	// A server may drop a connection that it has refused, which must not count against the next probe.
 	s.link.SetReuse(false)
-	s.stranger.SetReuse(false)
+	s.anonymous.SetReuse(false)
 	return nil
 }
 
 // Stop ends the server if it is ours.
 func (s *Subject) Stop() {
 	s.link.Close()
-	s.stranger.Close()
+	s.anonymous.Close()
 	s.Server.Stop()
 }
 
 // NoRestart is the outcome for a server that someone else runs.
-var NoRestart = Untested.Because("bench cannot restart a server that it did not start").Advise("Give the server as a command arm.")
+var NoRestart = Untested.Because("bench cannot restart a server that it did not start").
+	Advise("Give the server as a command arm.")
 
 // CanRestart reports whether the server is ours to restart.
 func (s *Subject) CanRestart() bool { return s.Server.Process != nil }
@@ -119,8 +123,8 @@ func (s *Subject) Activity() (started, running int64, known bool) {
 	return reading.JobsStarted, reading.JobsRunning, err == nil
 }
 
-// Await asks until the answer is yes, less and less often, for at most Timeout.
-// It forgets the requests of all but the last attempt.
+// Await calls done, at growing intervals, until it returns true or Timeout has passed. Only the exchanges of the last
+// attempt stay in the evidence.
 func (s *Subject) Await(done func() bool) bool {
 	deadline, kept := time.Now().Add(s.Timeout), len(s.finding.evidence)
 	for pause := 10 * time.Millisecond; !done(); pause = min(2*pause, time.Second) {
@@ -142,7 +146,7 @@ func (s *Subject) Pause(length time.Duration) bool {
 	}
 }
 
-// Observe runs a probe on one interface and keeps what was said meanwhile.
+// Observe runs a probe on one interface and keeps its exchanges as the finding's evidence.
 func (s *Subject) Observe(name string, run func() Outcome) Finding {
 	s.finding = Finding{Interface: s.Scrub(name)}
 	outcome := run()
@@ -180,12 +184,12 @@ func (s *Subject) Scrub(text string) string {
 	for _, secret := range slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < 4 }) {
 		text = strings.ReplaceAll(text, secret, plan.Marker)
 	}
-	return s.scrubber.Replace(text)
+	return s.Arm.Scrubber().Replace(text)
 }
 
 // Unreachable returns an error for the user if err says that there is no server to check.
 func (s *Subject) Unreachable(err error) error {
-	if failure, ok := errors.AsType[*arms.Failure](err); ok && (failure.Kind == arms.Unreachable || failure.Kind == arms.TLS) {
+	if Is(err, arms.Unreachable) || Is(err, arms.TLS) {
 		return fmt.Errorf("cannot reach the server: %s", s.Scrub(err.Error()))
 	}
 	return nil

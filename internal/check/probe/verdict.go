@@ -1,5 +1,8 @@
-// Package probe is what every probe shares: verdicts, the server under test and
-// the record of what was said to it. It knows no agent protocol.
+// Package probe holds what all probes share. It knows no agent protocol.
+//
+// A Subject is a running server. A probe sends it requests inside Subject.Observe, which keeps each request and reply
+// as evidence, without secrets. The probe's Outcome on one interface, with that evidence, is a Finding.
+// Subject.Conclude joins the findings of all interfaces into the Check of one Promise.
 package probe
 
 import (
@@ -59,6 +62,9 @@ func (o Outcome) Advise(remedy string) Outcome {
 	return o
 }
 
+// Explanation is the summary followed by the remedy.
+func (o Outcome) Explanation() string { return strings.TrimSpace(o.Summary + ". " + o.Remedy) }
+
 // Finding is the outcome on one interface.
 type Finding struct {
 	Interface string `json:"interface"`
@@ -71,7 +77,7 @@ type Finding struct {
 type Measures struct {
 	// StopMicros is the time from sending a cancellation until the work had stopped.
 	StopMicros *int64 `json:"stop_us,omitempty"`
-	// RoundTrips and BodyBytes leave out the polls that brought no news.
+	// RoundTrips and BodyBytes leave out the polls that found the job unchanged.
 	RoundTrips *int   `json:"round_trips,omitempty"`
 	BodyBytes  *int64 `json:"body_bytes,omitempty"`
 	// Resumed is false if the work began again after its question.
@@ -89,8 +95,30 @@ type Check struct {
 	Evidence []Exchange `json:"evidence"`
 }
 
-// Conclude sums up findings, of which there is at least one. The worst decides,
-// and a promise that could be tested only in part does not simply hold.
+// BreaksMust reports whether a MUST fails and the user did not expect it.
+func (c Check) BreaksMust() bool { return c.Verdict == Fails && c.Level == Must && !c.Expected }
+
+// Transcript lists each interface's outcome, and then the exchanges on the first one that has the check's verdict.
+func (c Check) Transcript() string {
+	var text strings.Builder
+	shown := ""
+	for _, finding := range c.Findings {
+		fmt.Fprintf(&text, "%s: %s: %s\n", finding.Interface, finding.Verdict, finding.Summary)
+		if shown == "" && finding.Verdict == c.Verdict {
+			shown = finding.Interface
+		}
+	}
+	indent := func(mark, block string) string { return mark + strings.ReplaceAll(block, "\n", "\n"+mark) }
+	for _, exchange := range c.Evidence {
+		if shown == "" || exchange.Interface == shown {
+			fmt.Fprintf(&text, "\n%s\n%s\n", indent("> ", exchange.Request), indent("< ", exchange.Reply))
+		}
+	}
+	return text.String()
+}
+
+// Conclude joins one or more findings into a check, which gets the worst of their verdicts. A promise that holds on
+// some interfaces and is untested on the others is Conditional.
 func (s *Subject) Conclude(promise Promise, findings ...Finding) Check {
 	check := Check{Arm: s.Arm.Name, Promise: promise, Findings: findings, Evidence: []Exchange{}}
 	for i := range findings {
@@ -112,7 +140,7 @@ func (s *Subject) Conclude(promise Promise, findings ...Finding) Check {
 	return check
 }
 
-// summarize says each different thing once, with the interfaces that it is true of.
+// summarize joins the distinct summaries of the findings with that verdict, each after the interfaces that gave it.
 func summarize(findings []Finding, verdict Verdict) string {
 	var said []string
 	where := map[string][]string{}

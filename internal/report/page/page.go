@@ -41,6 +41,21 @@ type Table struct {
 	Rows    []Row
 }
 
+// NewTable returns a table with a text column for each title, and no rows.
+func NewTable(titles ...string) *Table {
+	t := &Table{}
+	for _, title := range titles {
+		t.Columns = append(t.Columns, Column{Title: title})
+	}
+	return t
+}
+
+// Add appends a row. The pointer that it returns is valid until the next Add.
+func (t *Table) Add(cells ...string) *Row {
+	t.Rows = append(t.Rows, Row{Cells: cells})
+	return &t.Rows[len(t.Rows)-1]
+}
+
 // Column is a table's heading. Numbers are aligned to the right and never wrapped.
 type Column struct {
 	Title   string
