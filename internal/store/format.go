@@ -32,6 +32,10 @@ type Header struct {
 	Cells []Cell `json:"cells"`
 	// Warnings were known before the load, or came up outside any one cell.
 	Warnings []string `json:"warnings"`
+
+	// Search is set in a run of bench capacity, and Calibration in one of bench calibrate.
+	Search      *Search      `json:"search,omitempty"`
+	Calibration *Calibration `json:"calibration,omitempty"`
 }
 
 // Machine describes where the driver ran.
@@ -110,6 +114,9 @@ type Part struct {
 	// Reference marks the baseline's parts after its first. They serve for
 	// pairing and stay out of the baseline's own figures.
 	Reference bool `json:"reference,omitempty"`
+	// Rate and Concurrency are what a capacity search tried in this window. They are zero in any other run.
+	Rate        float64 `json:"rate,omitempty"`
+	Concurrency int     `json:"concurrency,omitempty"`
 
 	// Started is the zero of the samples' times. Elapsed includes the drain.
 	Started time.Time     `json:"started"`
