@@ -17,12 +17,13 @@ import (
 
 var (
 	codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
-	benchCall = regexp.MustCompile(`(?m)(?:^|&& |run: |\$ )\s*(?:\w+=\S+ )*(?:go run \./cmd/)?bench ((?:'[^'\n]*'|"[^"\n]*"|[^\n#|>&;])*)`)
-	word      = regexp.MustCompile(`(?:'[^']*'|"[^"]*"|[^\s'"])+`)
-	quoted    = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
-	variable  = regexp.MustCompile(`\$\{(\w+)\}`)
-	link      = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
-	planKey   = regexp.MustCompile(`(?m)^(arms|scenarios):`)
+	benchCall = regexp.MustCompile(`(?m)(?:^|&& |run: |\$ )\s*(?:\w+=\S+ )*(?:go run \./cmd/)?bench ` +
+		`((?:'[^'\n]*'|"[^"\n]*"|[^\n#|>&;])*)`)
+	word     = regexp.MustCompile(`(?:'[^']*'|"[^"]*"|[^\s'"])+`)
+	quoted   = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
+	variable = regexp.MustCompile(`\$\{(\w+)\}`)
+	link     = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
+	planKey  = regexp.MustCompile(`(?m)^(arms|scenarios):`)
 )
 
 func testRoot() *cobra.Command {
@@ -113,7 +114,8 @@ func TestTheExamplePlansAreValid(t *testing.T) {
 		for _, name := range variable.FindAllSubmatch(data, -1) {
 			t.Setenv(string(name[1]), "1")
 		}
-		if _, warnings, err := plan.Load(registry.Protocols(), path, plan.Overrides{}); err != nil || len(warnings) > 0 {
+		if _, warnings, err := plan.Load(registry.Protocols(), path, plan.Overrides{}); err != nil ||
+			len(warnings) > 0 {
 			t.Errorf("%s: %v %v", name, err, warnings)
 		}
 	}
@@ -128,7 +130,8 @@ func checkPlan(t *testing.T, where, text string) {
 			t.Fatal("cannot make", path)
 		}
 	}
-	if _, _, err := plan.Parse(registry.Protocols(), filepath.Join(dir, "plan.yaml"), []byte(text), plan.Overrides{}); err != nil {
+	if _, _, err := plan.Parse(registry.Protocols(), filepath.Join(dir, "plan.yaml"), []byte(text),
+		plan.Overrides{}); err != nil {
 		t.Errorf("%s: %v", where, err)
 	}
 }

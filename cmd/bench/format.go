@@ -13,7 +13,8 @@ func addFormatFlag(command *cobra.Command, formats ...string) *string {
 	flag := &formatFlag{chosen: formats[0], allowed: formats}
 	command.Flags().Var(flag, "format", "one of "+strings.Join(formats, ", "))
 	// This fails only for a flag that is missing or was registered before.
-	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("format",
+		cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	return &flag.chosen
 }
 

@@ -31,7 +31,8 @@ func newRunCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [PLAN]",
 		Short: "Measure the arms of a plan, store the run and report on it",
-		Long:  "Measure the arms of a plan, store the run and report on it.\nPLAN is a file or a built-in name; the default is quick.",
+		Long: "Measure the arms of a plan, store the run and report on it.\n" +
+			"PLAN is a file or a built-in name; the default is quick.",
 		Example: `  bench run
   bench run study --out results/study
   bench run --arm http --arm a2a,binding=grpc --mode blocking --rate 50,200
@@ -41,7 +42,8 @@ func newRunCommand(app *app) *cobra.Command {
 	overrides := addOverrideFlags(command, app.protocols)
 	format := addFormatFlag(command, report.Formats...)
 	out := command.Flags().String("out", "", "the `DIR` for the run (default results/<UTC time>-<plan name>)")
-	resume := command.Flags().String("resume", "", "finish the run in `DIR`; give its PLAN again only if that holds secrets")
+	resume := command.Flags().String("resume", "",
+		"finish the run in `DIR`; give its PLAN again only if that holds secrets")
 	command.MarkFlagsMutuallyExclusive("out", "resume")
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
@@ -53,7 +55,8 @@ func newRunCommand(app *app) *cobra.Command {
 		}
 		var folder *store.Run
 		if *resume == "" {
-			folder, err = store.Create(cmp.Or(*out, store.DefaultDir(p.Name, time.Now())), drive.NewHeader(app.protocols, p, repeatCommand()))
+			folder, err = store.Create(cmp.Or(*out, store.DefaultDir(p.Name, time.Now())),
+				drive.NewHeader(app.protocols, p, repeatCommand()))
 		} else if folder, err = store.Open(*resume); err == nil {
 			p, err = drive.Resume(folder, p)
 		}
@@ -125,7 +128,8 @@ func (a *app) conclude(folder *store.Run, format string, stopped error) error {
 		return stopped
 	}
 	if stopped != nil && !folder.Complete() {
-		stopped = fmt.Errorf("%w\nThe finished part is stored. For the rest: %s", stopped, page.Command("bench", "run", "--resume", folder.Dir))
+		stopped = fmt.Errorf("%w\nThe finished part is stored. For the rest: %s", stopped,
+			page.Command("bench", "run", "--resume", folder.Dir))
 	}
 	result, err := analysis.Of(folder)
 	if err != nil {
@@ -136,5 +140,6 @@ func (a *app) conclude(folder *store.Run, format string, stopped error) error {
 	if htmlErr == nil {
 		fmt.Fprintf(a.stderr, "stored in %s, with charts in %s\n\n", page.Printable(folder.Dir), store.ReportFile)
 	}
-	return cmp.Or(errors.Join(stopped, htmlErr, report.Write(a.stdout, format, folder, result)), withCode(exitBadVerdict, result.Verdict()))
+	return cmp.Or(errors.Join(stopped, htmlErr, report.Write(a.stdout, format, folder, result)),
+		withCode(exitBadVerdict, result.Verdict()))
 }

@@ -29,7 +29,8 @@ func newServeCommand(app *app) *cobra.Command {
 		ValidArgsFunction: completeArm(app.protocols),
 	}
 	listen := command.Flags().String("listen", "127.0.0.1:0", "the `ADDRESS` to listen on; port 0 is any free one")
-	certDir := command.Flags().String("cert-dir", "", "with tls, the `DIR` that gets the throw-away cert.pem and key.pem")
+	certDir := command.Flags().String("cert-dir", "",
+		"with tls, the `DIR` that gets the throw-away cert.pem and key.pem")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		arm, err := plan.ParseArm(app.protocols, args[0])
@@ -45,7 +46,8 @@ func newServeCommand(app *app) *cobra.Command {
 		}
 		launcher.Listen, launcher.Token = *listen, os.Getenv(tokenVariable)
 		if launcher.Token == "" && server.NeedsToken(app.protocols.Find(arm.Protocol), arm) {
-			return plan.Invalid(fmt.Errorf("this arm wants a credential: set $%s to the token that it should accept", tokenVariable))
+			return plan.Invalid(fmt.Errorf("this arm wants a credential: set $%s to the token that it should accept",
+				tokenVariable))
 		}
 		return launcher.Foreground(command.Context(), arm, *certDir, os.Stdin, app.stdout)
 	}

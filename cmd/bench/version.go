@@ -18,10 +18,12 @@ func newVersionCommand(app *app) *cobra.Command {
 		Example: "  bench version",
 		Args:    cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
-			fmt.Fprintf(app.stdout, "bench %s (%s, %s/%s)\n", version.Tool(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			fmt.Fprintf(app.stdout, "bench %s (%s, %s/%s)\n", version.Tool(), runtime.Version(), runtime.GOOS,
+				runtime.GOARCH)
 			for _, protocol := range app.protocols {
 				if protocol.SDK != nil {
-					fmt.Fprintf(app.stdout, "%s: %s %s\n", protocol.Name, protocol.SDK.Module, version.Of(protocol.SDK.Module))
+					fmt.Fprintf(app.stdout, "%s: %s %s\n", protocol.Name, protocol.SDK.Module,
+						version.Of(protocol.SDK.Module))
 				}
 			}
 		},

@@ -68,17 +68,17 @@ func readArm(protocols arms.Set, source armSource) (Arm, error) {
 	if err != nil {
 		return Arm{}, err
 	}
-	keys := append(armKeys(source.dir), optionKeys(protocol)...)
+	arm := Arm{Options: arms.Options{}}
+	keys := append(arm.keys(source.dir), arm.optionKeys(protocol)...)
 	names := keyNames(keys)
 	for _, e := range source.entries {
 		for _, other := range protocols {
-			if !slices.Contains(names, e.key) && slices.Contains(keyNames(optionKeys(other)), e.key) {
-				return Arm{}, mistakef(e.at, e.key, "%s has no such option; it belongs to %s", protocol.Name, other.Name)
+			if !slices.Contains(names, e.key) && slices.Contains(keyNames(arm.optionKeys(other)), e.key) {
+				return Arm{}, errorAt(e.at, e.key, "%s has no such option; it belongs to %s", protocol.Name, other.Name)
 			}
 		}
 	}
-	arm := Arm{Options: arms.Options{}}
-	if err := readKeys(&arm, source.node, "an arm", keys); err != nil {
+	if err := readKeys(source.node, "an arm", keys); err != nil {
 		return Arm{}, err
 	}
 	arm.Protocol = protocol.Name
@@ -89,9 +89,9 @@ func readArm(protocols arms.Set, source armSource) (Arm, error) {
 		arm, err = arm.resolve(protocol)
 	}
 	if refused, ok := errors.AsType[*arms.OptionError](err); ok {
-		return Arm{}, &mistake{source.where(refused.Key), refused.Key, refused.Reason}
+		return Arm{}, &placedError{source.where(refused.Key), refused.Key, refused.Reason}
 	}
-	return arm, placed(source.at, "", err)
+	return arm, withPlace(source.at, "", err)
 }
 
 func findProtocol(protocols arms.Set, arm *node) (*arms.Protocol, error) {
@@ -100,20 +100,20 @@ func findProtocol(protocols arms.Set, arm *node) (*arms.Protocol, error) {
 	if written == nil {
 		for _, e := range arm.entries {
 			if nearest(e.key, []string{"protocol"}) != "" {
-				return nil, placed(e.at, "", notAmong(e.key, "a key of an arm", []string{"protocol"}))
+				return nil, withPlace(e.at, "", unknownWord(e.key, "a key of an arm", []string{"protocol"}))
 			}
 		}
-		return nil, mistakef(arm.at, "", "an arm needs the key protocol, one of %v", names)
+		return nil, errorAt(arm.at, "", "an arm needs the key protocol, one of %v", names)
 	}
 	name, err := oneOf(names...).read(written)
-	return protocols.Find(name), placed(arm.where("protocol"), "protocol", err)
+	return protocols.Find(name), withPlace(arm.where("protocol"), "protocol", err)
 }
 
 // Resolved checks an arm that was made in code and fills in its defaults.
 func (a Arm) Resolved(protocols arms.Set) (Arm, error) {
 	protocol := protocols.Find(a.Protocol)
 	if protocol == nil {
-		return Arm{}, Invalid(notAmong(a.Protocol, "a protocol", protocolNames(protocols)))
+		return Arm{}, Invalid(unknownWord(a.Protocol, "a protocol", protocolNames(protocols)))
 	}
 	if a.Name == "" {
 		a.Name = a.Protocol

@@ -9,15 +9,20 @@ import (
 )
 
 func TestShortArmEqualsItsMapping(t *testing.T) {
-	for spec, mapping := range map[string]string{
-		`rich,url=https://h/x?a=1,2,call=echo`:                             `url: "https://h/x?a=1,2", tls: on, call: echo`,
-		`rich,url=http://h,input={m: "a,b={{text}}", n: [1, it's]},call=e`: `url: http://h, call: e, input: {"m": "a,b={{text}}", "n": [1, "it's"]}`,
-		`rich,url=http://h,input={{text}},expect={{text}}`:                 `url: http://h, input: "{{text}}", expect: "{{text}}"`,
-		`rich,command=[node, s.js, "{{port}}"],path=mcp,env.A=1,env.B=`:    `command: [node, s.js, "{{port}}"], path: /mcp, env: {A: 1, B: ""}`,
-		`rich,headers={A: b},headers.Accept=x/y, z/w,headers.C="d,e=f"`:    `headers: {A: b, Accept: "x/y, z/w", C: "d,e=f"}`,
-		`rich,url=http://h,token=abc==,callback_listen=[::1]:0`:            `url: http://h, auth: bearer, token: abc==, callback_listen: "[::1]:0"`,
-		`protocol=RICH,history=0,handicap=20µs`:                            `history: 0, handicap: 20us`,
+	for _, c := range [][2]string{
+		{`rich,url=https://h/x?a=1,2,call=echo`, `url: "https://h/x?a=1,2", tls: on, call: echo`},
+		{`rich,url=http://h,input={m: "a,b={{text}}", n: [1, it's]},call=e`,
+			`url: http://h, call: e, input: {"m": "a,b={{text}}", "n": [1, "it's"]}`},
+		{`rich,url=http://h,input={{text}},expect={{text}}`, `url: http://h, input: "{{text}}", expect: "{{text}}"`},
+		{`rich,command=[node, s.js, "{{port}}"],path=mcp,env.A=1,env.B=`,
+			`command: [node, s.js, "{{port}}"], path: /mcp, env: {A: 1, B: ""}`},
+		{`rich,headers={A: b},headers.Accept=x/y, z/w,headers.C="d,e=f"`,
+			`headers: {A: b, Accept: "x/y, z/w", C: "d,e=f"}`},
+		{`rich,url=http://h,token=abc==,callback_listen=[::1]:0`,
+			`url: http://h, auth: bearer, token: abc==, callback_listen: "[::1]:0"`},
+		{`protocol=RICH,history=0,handicap=20µs`, `history: 0, handicap: 20us`},
 	} {
+		spec, mapping := c[0], c[1]
 		got, err := ParseArm(toys, spec)
 		if err != nil {
 			t.Errorf("%s: %v", spec, err)
@@ -34,8 +39,10 @@ func TestShortArmEqualsItsMapping(t *testing.T) {
 
 func TestInputKeepsTypesAndOrder(t *testing.T) {
 	t.Setenv("QUOTE", `a"b`)
-	arm, err := ParseArm(toys, `rich,url=http://h,input={z: 1.0, y: "1", x: True, w: ~, v: 007, u: "<${QUOTE}>", t: "$${QUOTE}", s: no}`)
-	if want := `{"z":1.0,"y":"1","x":true,"w":null,"v":"007","u":"<a\"b>","t":"${QUOTE}","s":"no"}`; err != nil || string(arm.Input) != want {
+	arm, err := ParseArm(toys,
+		`rich,url=http://h,input={z: 1.0, y: "1", x: True, w: ~, v: 007, u: "<${QUOTE}>", t: "$${QUOTE}", s: no}`)
+	if want := `{"z":1.0,"y":"1","x":true,"w":null,"v":"007","u":"<a\"b>","t":"${QUOTE}","s":"no"}`; err != nil ||
+		string(arm.Input) != want {
 		t.Errorf("got %s, %v\nwant %s", arm.Input, err, want)
 	}
 }
@@ -121,7 +128,8 @@ func TestControl(t *testing.T) {
 		}
 	}
 	list := read(t, "arms: bare,callback_listen=0.0.0.0:9000,callback_url=http://me:9000/", Overrides{}).Arms
-	if list[0].CallbackListen != "0.0.0.0:9000" || list[1].CallbackListen != "0.0.0.0:0" || list[1].CallbackURL != "http://me:{{port}}/" {
+	if list[0].CallbackListen != "0.0.0.0:9000" || list[1].CallbackListen != "0.0.0.0:0" ||
+		list[1].CallbackURL != "http://me:{{port}}/" {
 		t.Errorf("got %+v", list)
 	}
 }

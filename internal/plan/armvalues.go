@@ -122,7 +122,8 @@ func sdkSource(dir string) value[string] {
 		}
 		path := absolute(dir, s)
 		if _, err := os.Stat(filepath.Join(path, "go.mod")); err != nil || s == "" {
-			return "", fmt.Errorf("is not a version such as v1.8.0, nor latest, nor a folder with a go.mod; a relative path starts at %s", dir)
+			return "", fmt.Errorf("is not a version such as v1.8.0, nor latest, nor a folder with a go.mod; "+
+				"a relative path starts at %s", dir)
 		}
 		return path, nil
 	})
@@ -136,7 +137,7 @@ func checkPlaceholders(key, s string, known ...string) error {
 	for _, found := range placeholder.FindAllStringSubmatch(s, -1) {
 		meant := nearest(found[1], known)
 		if meant != "" && !slices.Contains(known, found[0][2:len(found[0])-2]) {
-			return refusal(key, "%s is not filled in; did you mean {{%s}}?", found[0], meant)
+			return keyError(key, "%s is not filled in; did you mean {{%s}}?", found[0], meant)
 		}
 	}
 	return nil

@@ -29,7 +29,8 @@ func TestBuiltInPlansKeepTheirTime(t *testing.T) {
 		if !ok {
 			budget = 4 * time.Minute // five are promised, and an estimate can fall short
 		}
-		if took := d.Estimate(protocols); took > budget || d.Rounds < 6 || builtIn.Description == "" || d.warnings(protocols) != nil {
+		if took := d.Estimate(protocols); took > budget || d.Rounds < 6 || builtIn.Description == "" ||
+			d.warnings(protocols) != nil {
 			t.Errorf("%+v: %d rounds in %v, with warnings %q", builtIn, d.Rounds, took, d.warnings(protocols))
 		}
 	}

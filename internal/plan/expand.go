@@ -17,7 +17,8 @@ import (
 // addControl puts a copy of the baseline after it, with a webhook port of its own.
 func (d *draft) addControl(sources []armSource) error {
 	if i := slices.IndexFunc(d.Arms, func(a Arm) bool { return a.Name == ControlName }); i >= 0 {
-		return mistakef(sources[i].where("name"), "name", "%q is the name of the baseline's copy; choose another, or set control: false", ControlName)
+		return errorAt(sources[i].where("name"), "name",
+			"%q is the name of the baseline's copy; choose another, or set control: false", ControlName)
 	}
 	control := d.Arms[0].mapTexts(func(_, _, text string) string { return text })
 	control.Name, control.Control = ControlName, true
@@ -28,7 +29,8 @@ func (d *draft) addControl(sources []armSource) error {
 			control.CallbackURL = strings.Replace(control.CallbackURL, ":"+port, ":"+portPlaceholder, 1)
 		}
 		if control.checkCallback() != nil {
-			return mistakef(sources[0].where("callback_url"), "callback_url", "the control needs a webhook port of its own; put {{port}} in the address, or set control: false")
+			return errorAt(sources[0].where("callback_url"), "callback_url",
+				"the control needs a webhook port of its own; put {{port}} in the address, or set control: false")
 		}
 	}
 	d.Arms = slices.Insert(d.Arms, 1, control)
@@ -39,7 +41,8 @@ func checkCallbackPorts(list []Arm, sources []armSource) error {
 	users := map[string]string{}
 	for i, arm := range list {
 		if other, taken := users[arm.CallbackListen]; taken && arm.fixedCallbackPort() {
-			return mistakef(sources[i].where("callback_listen"), "callback_listen", "the arm %q already listens there; each arm needs its own port", other)
+			return errorAt(sources[i].where("callback_listen"), "callback_listen",
+				"the arm %q already listens there; each arm needs its own port", other)
 		}
 		users[arm.CallbackListen] = arm.Name
 	}
@@ -51,7 +54,8 @@ func (d *draft) expand(scenarios []scenario, m machine) error {
 	cells := 0.0
 	for _, s := range scenarios {
 		if cells += s.points() * float64(len(d.Arms)); cells > maxCells {
-			return mistakef(s.source.at, "", "with this scenario the plan has %s cells, over the limit of %s; shorten its lists or split the plan",
+			return errorAt(s.source.at, "",
+				"with this scenario the plan has %s cells, over the limit of %s; shorten its lists or split the plan",
 				humanize.Commaf(cells), humanize.Comma(maxCells))
 		}
 	}
@@ -91,7 +95,8 @@ func (d *draft) checkModes(protocols arms.Set, scenarios []scenario, lenient boo
 			})
 			if possible = possible || able; !able && failure == nil {
 				why := d.Arms[0].Offer(protocols, Condition{Mode: mode, Connection: s.connections[0]}).Skip
-				failure = mistakef(s.source.where("mode"), "mode", "no arm can do %s with connection %s (%s: %s)", mode, s.connections[0], d.Arms[0].Name, why)
+				failure = errorAt(s.source.where("mode"), "mode", "no arm can do %s with connection %s (%s: %s)", mode,
+					s.connections[0], d.Arms[0].Name, why)
 			}
 		}
 	}
@@ -117,7 +122,8 @@ func (d *draft) warnings(protocols arms.Set) []string {
 		if need := c.neededSlots(rtt); need > c.Concurrency && !crowded[c.Scenario] {
 			crowded[c.Scenario] = true
 			warnings = append(warnings, fmt.Sprintf(
-				"%s: %s needs about %d operations in flight, but concurrency is %d, so operations will queue and may be shed; raise concurrency or lower the rate",
+				"%s: %s needs about %d operations in flight, but concurrency is %d, "+
+					"so operations will queue and may be shed; raise concurrency or lower the rate",
 				d.Label(i), FormatRate(c.Rate), need, c.Concurrency))
 		}
 	}
@@ -125,11 +131,14 @@ func (d *draft) warnings(protocols arms.Set) []string {
 		switch {
 		case arm.Control:
 		case !used[i]:
-			warnings = append(warnings, fmt.Sprintf("the arm %q can do none of the plan's conditions: %s", arm.Name, arm.Offer(protocols, d.Conditions[0]).Skip))
+			warnings = append(warnings, fmt.Sprintf("the arm %q can do none of the plan's conditions: %s", arm.Name,
+				arm.Offer(protocols, d.Conditions[0]).Skip))
 		case arm.lacksPort(protocols.Find(arm.Protocol)):
-			warnings = append(warnings, fmt.Sprintf("the arm %q has {{port}} in neither command nor env, so its server cannot know where to listen", arm.Name))
+			warnings = append(warnings, fmt.Sprintf("the arm %q has {{port}} in neither command nor env, "+
+				"so its server cannot know where to listen", arm.Name))
 		case given[i] && arm.Input != nil && !bytes.Contains(arm.Input, []byte("{{work_ms}}")):
-			warnings = append(warnings, fmt.Sprintf(`the input of the arm %q has no "{{work_ms}}", so its server may answer long jobs at once and look faster than it is`, arm.Name))
+			warnings = append(warnings, fmt.Sprintf(`the input of the arm %q has no "{{work_ms}}", `+
+				"so its server may answer long jobs at once and look faster than it is", arm.Name))
 		}
 	}
 	return warnings

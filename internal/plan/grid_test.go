@@ -19,12 +19,15 @@ func TestGridsAndTheirLabels(t *testing.T) {
 	}{
 		{two, Overrides{}, "a blocking reuse; a blocking close; b blocking; b polling"},
 		{two, Overrides{Mode: []string{"polling", "Polling"}}, "a polling reuse; a polling close; b polling"},
-		{two, Overrides{Mode: []string{"push"}, Connection: []string{"close"}, Rate: []string{"5,max"}}, "a push 5/s; a push max; b push 5/s; b push max"},
+		{two, Overrides{Mode: []string{"push"}, Connection: []string{"close"}, Rate: []string{"5,max"}},
+			"a push 5/s; a push max; b push 5/s; b push max"},
 		{"scenarios: [{rate: 50}, {rate: 60}]", Overrides{}, "short blocking; short-2 blocking"},
 		{"scenarios: [{rate: 50}, {rate: 60}]", Overrides{Rate: []string{"70"}}, "short blocking"},
-		{"scenarios: {mode: [push, polling], work: 1s, poll: [10ms, 20ms]}", Overrides{}, "long push; long polling every 10ms; long polling every 20ms"},
+		{"scenarios: {mode: [push, polling], work: 1s, poll: [10ms, 20ms]}", Overrides{},
+			"long push; long polling every 10ms; long polling every 20ms"},
 		{"scenarios: {mode: polling, work: [1s, 2s]}", Overrides{}, "long polling work 1s; long polling work 2s"},
-		{"scenarios: {concurrency: [1, 2], payload: [1KiB, 1024, 1025]}", Overrides{}, "short blocking ×1 1KiB; short blocking ×1 1025B; short blocking ×2 1KiB; short blocking ×2 1025B"},
+		{"scenarios: {concurrency: [1, 2], payload: [1KiB, 1024, 1025]}", Overrides{},
+			"short blocking ×1 1KiB; short blocking ×1 1025B; short blocking ×2 1KiB; short blocking ×2 1025B"},
 	} {
 		if got := labels(&read(t, test.text, test.overrides).Plan); got != test.want {
 			t.Errorf("%s with %+v:\n got %s\nwant %s", test.text, test.overrides, got, test.want)
@@ -33,9 +36,12 @@ func TestGridsAndTheirLabels(t *testing.T) {
 }
 
 func TestOverrides(t *testing.T) {
-	const text = "ladder: true\narms: [bare, 'rich,name=mine,store=lean']\nscenarios: {duration: 9s, warmup: 9s, mode: [blocking, push]}"
-	d := read(t, text, Overrides{Arms: []string{"mine", "rich"}, Rounds: "3", Seed: "7", Duration: "1s", Warmup: "0", Schedule: "sequential"})
-	if c := d.Conditions[0]; armNames(d.Arms) != "mine control rich" || d.Arms[0].Options["store"] != "lean" || d.Ladder ||
+	const text = "ladder: true\narms: [bare, 'rich,name=mine,store=lean']\nscenarios: {duration: 9s, warmup: 9s, " +
+		"mode: [blocking, push]}"
+	d := read(t, text, Overrides{Arms: []string{"mine", "rich"}, Rounds: "3", Seed: "7", Duration: "1s", Warmup: "0",
+		Schedule: "sequential"})
+	if c := d.Conditions[0]; armNames(d.Arms) != "mine control rich" || d.Arms[0].Options["store"] != "lean" ||
+		d.Ladder ||
 		d.Rounds != 3 || d.Seed != 7 || c.Duration != time.Second || c.Warmup != 0 || c.Group != 1 {
 		t.Errorf("got %+v", d.Plan)
 	}
@@ -44,7 +50,8 @@ func TestOverrides(t *testing.T) {
 
 	// The plan's modes were chosen for other arms, so only a mode that is asked for is refused.
 	echo := []string{"rich,url=http://h,call=echo"}
-	if d := read(t, text, Overrides{Arms: echo}); len(d.Able(toys, d.Conditions[0])) != 1 || len(d.Able(toys, d.Conditions[1])) != 0 {
+	if d := read(t, text, Overrides{Arms: echo}); len(d.Able(toys, d.Conditions[0])) != 1 ||
+		len(d.Able(toys, d.Conditions[1])) != 0 {
 		t.Errorf("got %+v", d.Plan)
 	}
 	wantRefusal(t, text, Overrides{Arms: echo, Mode: []string{"blocking,push"}}, "--mode: no arm can do push")
@@ -67,16 +74,17 @@ func TestConcurrencyAndGroup(t *testing.T) {
 }
 
 func TestWarnings(t *testing.T) {
-	for text, want := range map[string]string{
-		"scenarios: {work: 1s, concurrency: 100}":                                 "",
-		"scenarios: {work: 1s, concurrency: 99}":                                  "needs about 100 operations in flight, but concurrency is 99",
-		"arms: bare,rtt=1s\nscenarios: {concurrency: 8}":                          "but concurrency is 8",
-		"arms: rich,command=s":                                                    "where to listen",
-		"arms: rich,command=s,transport=stdio":                                    "",
-		"cooldown: 1s":                                                            "no effect",
-		"arms: [bare, 'rich,url=http://h,call=e']\nscenarios: {mode: push}":       "can do none",
-		"arms: [bare, 'rich,url=http://h,input={a: b}']\nscenarios: {work: 10ms}": "look faster",
+	for _, c := range [][2]string{
+		{"scenarios: {work: 1s, concurrency: 100}", ""},
+		{"scenarios: {work: 1s, concurrency: 99}", "needs about 100 operations in flight, but concurrency is 99"},
+		{"arms: bare,rtt=1s\nscenarios: {concurrency: 8}", "but concurrency is 8"},
+		{"arms: rich,command=s", "where to listen"},
+		{"arms: rich,command=s,transport=stdio", ""},
+		{"cooldown: 1s", "no effect"},
+		{"arms: [bare, 'rich,url=http://h,call=e']\nscenarios: {mode: push}", "can do none"},
+		{"arms: [bare, 'rich,url=http://h,input={a: b}']\nscenarios: {work: 10ms}", "look faster"},
 	} {
+		text, want := c[0], c[1]
 		got := strings.Join(read(t, text, Overrides{}).warnings(toys), "\n")
 		if !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", text, got, want)
@@ -85,7 +93,8 @@ func TestWarnings(t *testing.T) {
 }
 
 func TestEstimate(t *testing.T) {
-	const text = "rounds: 2\nduration: 1s\nwarmup: 100ms\ncooldown: 1s\nscenarios: {mode: polling, work: 500ms, jitter: 100ms, poll: 50ms}\n"
+	const text = "rounds: 2\nduration: 1s\nwarmup: 100ms\ncooldown: 1s\nscenarios: {mode: polling, work: 500ms, " +
+		"jitter: 100ms, poll: 50ms}\n"
 	const window = (100 + 20 + 50 + 1000 + 650 + 15) * time.Millisecond
 	for schedule, want := range map[string]time.Duration{
 		"interleaved": 2 * (window + 3*serverStart),
@@ -111,7 +120,8 @@ func TestWindowsHoldEachArmOnce(t *testing.T) {
 		shared := group > 1 && len(able) > 1 && able[0] == 0
 		var seen []int
 		for i, window := range windows {
-			if spread := len(window) - len(windows[len(windows)-1]); len(window) == 0 || len(window) > group || spread < -1 || spread > 1 {
+			if spread := len(window) - len(windows[len(windows)-1]); len(window) == 0 || len(window) > group ||
+				spread < -1 || spread > 1 {
 				t.Fatalf("group %d of %v: bad sizes in %v", group, able, windows)
 			}
 			if shared && (window[0] != 0 || len(window) < 2) {

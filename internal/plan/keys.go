@@ -2,6 +2,7 @@ package plan
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -14,22 +15,23 @@ import (
 	"wirecost/workloads"
 )
 
-// key is one key of a mapping that is read into a T. The reader, its
-// suggestions and the JSON Schema all come from the tables below.
-type key[T any] struct {
+// key is one key of a mapping, tied to the field that it sets, as a flag is in
+// package flag. The reader, its suggestions, shell completion and the JSON
+// Schema all come from the tables below, so a new key is one line here.
+type key struct {
 	name, help string
 	schema     func() *jsonschema.Schema
-	set        func(*T, *node) error
+	set        func(*node) error
 }
 
-func newKey[T, V any](name string, kind value[V], field func(*T) *V, help string) key[T] {
-	return key[T]{name, help, kind.schema, func(target *T, n *node) (err error) {
-		*field(target), err = kind.read(n)
+func newKey[V any](name string, field *V, kind value[V], help string) key {
+	return key{name, help, kind.schema, func(n *node) (err error) {
+		*field, err = kind.read(n)
 		return err
 	}}
 }
 
-func keyNames[T any](keys []key[T]) []string {
+func keyNames(keys []key) []string {
 	names := make([]string, len(keys))
 	for i, k := range keys {
 		names[i] = k.name
@@ -37,36 +39,42 @@ func keyNames[T any](keys []key[T]) []string {
 	return names
 }
 
-// readKeys fills a target from a mapping; what is "a plan", "an arm" or "a scenario".
-func readKeys[T any](target *T, n *node, what string, keys []key[T]) error {
+// readKeys sets the keys that a mapping holds; what is "a plan", "an arm" or "a scenario".
+func readKeys(n *node, what string, keys []key) error {
 	if n.kind != mapNode {
-		return mistakef(n.at, "", "%s is a mapping of keys to values, such as %q; mind the space after the colon", what, keys[0].name+": …")
+		return errorAt(n.at, "", "%s is a mapping of keys to values, such as %q; mind the space after the colon", what,
+			keys[0].name+": …")
 	}
 	names := keyNames(keys)
 	for _, e := range n.entries {
 		i := slices.Index(names, e.key)
 		if i < 0 {
-			return placed(e.at, "", unknownKey(e.key, what, names))
+			return withPlace(e.at, "", unknownKey(e.key, what, names))
 		}
-		if err := keys[i].set(target, e.value); err != nil {
-			return placed(e.at, e.key, err)
+		if err := keys[i].set(e.value); err != nil {
+			return withPlace(e.at, e.key, err)
 		}
 	}
 	return nil
 }
 
 func unknownKey(name, what string, names []string) error {
-	switch before, _, joined := strings.Cut(name, ":"); {
-	case joined && slices.Contains(names, before):
+	if before, _, joined := strings.Cut(name, ":"); joined && slices.Contains(names, before) {
 		return errors.New(before + ": put a space after the colon")
-	case slices.Contains(keyNames(scenarioKeys()), name):
-		return errors.New(name + " is not a key of " + what + "; it belongs in an entry of scenarios")
-	case slices.Contains(keyNames(armKeys("")), name):
-		return errors.New(name + " is not a key of " + what + "; it belongs in an entry of arms")
-	case slices.Contains(keyNames(planKeys(nil)), name):
-		return errors.New(name + " is not a key of " + what + "; it belongs at the top of the plan")
 	}
-	return notAmong(name, "a key of "+what, names)
+	for _, other := range []struct {
+		keys  []key
+		place string
+	}{
+		{new(scenario).keys(), "in an entry of scenarios"},
+		{new(Arm).keys(""), "in an entry of arms"},
+		{new(draft).keys(nil), "at the top of the plan"},
+	} {
+		if slices.Contains(keyNames(other.keys), name) {
+			return fmt.Errorf("%s is not a key of %s; it belongs %s", name, what, other.place)
+		}
+	}
+	return unknownWord(name, "a key of "+what, names)
 }
 
 // draft is a plan while it is read.
@@ -79,88 +87,107 @@ type draft struct {
 }
 
 var (
-	anySpan      = span(0, 1)
-	measuredSpan = span(time.Millisecond, 1)
-	wholeMillis  = span(0, time.Millisecond)
+	anyDuration      = duration(0, 1)
+	positiveDuration = duration(time.Millisecond, 1)
+	wholeMillis      = duration(0, time.Millisecond)
 )
 
-// later keeps a list's entries to be read once the plan's own keys are known.
-func later(schema func() *jsonschema.Schema) value[[]*node] {
+// deferredList keeps a list's entries to be read once the plan's own keys are known.
+func deferredList(schema func() *jsonschema.Schema) value[[]*node] {
 	return listOf(value[*node]{schema: schema, read: func(n *node) (*node, error) { return n, nil }})
 }
 
-func planKeys(protocols arms.Set) []key[draft] {
-	return []key[draft]{
-		newKey("name", filledText, func(d *draft) *string { return &d.Name }, "The plan's name. Default: the file's."),
-		newKey("description", text, func(d *draft) *string { return &d.Description }, "One line on what the plan is for."),
-		newKey("rounds", whole(1, maxRounds), func(d *draft) *int { return &d.Rounds }, "Passes over every cell, each on fresh servers. Default: 10."),
-		newKey("duration", measuredSpan, func(d *draft) *time.Duration { return &d.duration }, "Measured time for each cell and round. Default: 3s."),
-		newKey("warmup", anySpan, func(d *draft) *time.Duration { return &d.warmup }, "Load before each measured time, not recorded. Default: 500ms."),
-		newKey("schedule", oneOf(Interleaved, Sequential), func(d *draft) *Schedule { return &d.Schedule }, "Whether the arms of a condition share a window. Default: interleaved."),
-		newKey("cooldown", anySpan, func(d *draft) *time.Duration { return &d.Cooldown }, "Rest between the windows of the sequential schedule. Default: 0."),
-		newKey("group", groupSize, func(d *draft) *int { return &d.group }, "The most arms in one window, the baseline included. Default: auto."),
-		newKey("control", boolean, func(d *draft) *bool { return &d.control }, "Add a second copy of the baseline, to show the noise. Default: true, unless the baseline is a url."),
-		newKey("ladder", boolean, func(d *draft) *bool { return &d.Ladder }, "Each arm differs from the one before by one thing; report the steps. Default: false."),
-		newKey("seed", seed, func(d *draft) *uint64 { return &d.Seed }, "Fixes the texts, the jitter and the order of arms. Default: 1."),
-		newKey("timeout", measuredSpan, func(d *draft) *time.Duration { return &d.Timeout }, "How long an operation may take, on top of its work. Default: 30s."),
-		newKey("max_wait", measuredSpan, func(d *draft) *time.Duration { return &d.MaxWait }, "How long an operation may wait for a slot before it is shed. Default: 5s."),
-		newKey("arms", later(definition("arm")), func(d *draft) *[]*node { return &d.arms }, "What to compare, the baseline first. Default: "+strings.Join(protocolNames(protocols), ", ")+"."),
-		newKey("scenarios", later(definition("scenario")), func(d *draft) *[]*node { return &d.scenarios }, "Grids of conditions. Default: one, with every default."),
+func (d *draft) keys(protocols arms.Set) []key {
+	return []key{
+		newKey("name", &d.Name, nonEmptyText, "The plan's name. Default: the file's."),
+		newKey("description", &d.Description, text, "One line on what the plan is for."),
+		newKey("rounds", &d.Rounds, whole(1, maxRounds), "Passes over every cell, each on fresh servers. Default: 10."),
+		newKey("duration", &d.duration, positiveDuration, "Measured time for each cell and round. Default: 3s."),
+		newKey("warmup", &d.warmup, anyDuration, "Load before each measured time, not recorded. Default: 500ms."),
+		newKey("schedule", &d.Schedule, oneOf(Interleaved, Sequential),
+			"Whether the arms of a condition share a window. Default: interleaved."),
+		newKey("cooldown", &d.Cooldown, anyDuration,
+			"Rest between the windows of the sequential schedule. Default: 0."),
+		newKey("group", &d.group, groupSize, "The most arms in one window, the baseline included. Default: auto."),
+		newKey("control", &d.control, boolean,
+			"Add a second copy of the baseline, to show the noise. Default: true, unless the baseline is a url."),
+		newKey("ladder", &d.Ladder, boolean,
+			"Each arm differs from the one before by one thing; report the steps. Default: false."),
+		newKey("seed", &d.Seed, seed, "Fixes the texts, the jitter and the order of arms. Default: 1."),
+		newKey("timeout", &d.Timeout, positiveDuration,
+			"How long an operation may take, on top of its work. Default: 30s."),
+		newKey("max_wait", &d.MaxWait, positiveDuration,
+			"How long an operation may wait for a slot before it is shed. Default: 5s."),
+		newKey("arms", &d.arms, deferredList(definition("arm")),
+			"What to compare, the baseline first. Default: "+strings.Join(protocolNames(protocols), ", ")+"."),
+		newKey("scenarios", &d.scenarios, deferredList(definition("scenario")),
+			"Grids of conditions. Default: one, with every default."),
 	}
 }
 
-func scenarioKeys() []key[scenario] {
-	return []key[scenario]{
-		newKey("name", filledText, func(s *scenario) *string { return &s.name }, "The scenario's name. Default: short, or long if it has work."),
-		newKey("mode", setOf(oneOf(arms.Modes()...)), func(s *scenario) *[]arms.Mode { return &s.modes }, "How the client learns the result. Default: blocking."),
-		newKey("rate", setOf(rate), func(s *scenario) *[]float64 { return &s.rates }, "Operations a second for each arm, or max for unpaced. Default: 100."),
-		newKey("concurrency", setOf(whole(1, maxInFlight)), func(s *scenario) *[]int { return &s.concurrencies }, "Operations in flight for each arm. Default: enough for the rate."),
-		newKey("connection", setOf(oneOf(Reuse, Close)), func(s *scenario) *[]Connection { return &s.connections }, "Keep connections, or open one for each request. Default: reuse."),
-		newKey("payload", setOf(size), func(s *scenario) *[]int { return &s.payloads }, "The size of the job's text. Default: 11B."),
-		newKey("work", setOf(wholeMillis), func(s *scenario) *[]time.Duration { return &s.works }, "How long the job takes. Default: 0."),
-		newKey("jitter", wholeMillis, func(s *scenario) *time.Duration { return &s.jitter }, "Each job takes work ± jitter. Default: 0."),
-		newKey("steps", whole(0, workloads.MaxSteps), func(s *scenario) *int { return &s.steps }, "Progress events on the way. Default: 0."),
-		newKey("poll", setOf(measuredSpan), func(s *scenario) *[]time.Duration { return &s.polls }, "The time between status requests. Default: a quarter of work, from 10ms to 1s."),
-		newKey("duration", measuredSpan, func(s *scenario) *time.Duration { return &s.duration }, "Replaces the plan's duration."),
-		newKey("warmup", anySpan, func(s *scenario) *time.Duration { return &s.warmup }, "Replaces the plan's warmup."),
+func (s *scenario) keys() []key {
+	return []key{
+		newKey("name", &s.name, nonEmptyText, "The scenario's name. Default: short, or long if it has work."),
+		newKey("mode", &s.modes, setOf(oneOf(arms.Modes()...)), "How the client learns the result. Default: blocking."),
+		newKey("rate", &s.rates, setOf(rate), "Operations a second for each arm, or max for unpaced. Default: 100."),
+		newKey("concurrency", &s.concurrencies, setOf(whole(1, maxInFlight)),
+			"Operations in flight for each arm. Default: enough for the rate."),
+		newKey("connection", &s.connections, setOf(oneOf(Reuse, Close)),
+			"Keep connections, or open one for each request. Default: reuse."),
+		newKey("payload", &s.payloads, setOf(size), "The size of the job's text. Default: 11B."),
+		newKey("work", &s.works, setOf(wholeMillis), "How long the job takes. Default: 0."),
+		newKey("jitter", &s.jitter, wholeMillis, "Each job takes work ± jitter. Default: 0."),
+		newKey("steps", &s.steps, whole(0, workloads.MaxSteps), "Progress events on the way. Default: 0."),
+		newKey("poll", &s.polls, setOf(positiveDuration),
+			"The time between status requests. Default: a quarter of work, from 10ms to 1s."),
+		newKey("duration", &s.duration, positiveDuration, "Replaces the plan's duration."),
+		newKey("warmup", &s.warmup, anyDuration, "Replaces the plan's warmup."),
 	}
 }
 
-// armKeys are the keys of every protocol. Relative paths start at dir.
-func armKeys(dir string) []key[Arm] {
-	return []key[Arm]{
-		newKey("protocol", text, func(a *Arm) *string { return &a.Protocol }, "The arm's protocol."),
-		newKey("name", filledText, func(a *Arm) *string { return &a.Name }, "Default: the protocol, and the options that tell the arm apart."),
-		newKey("client", oneOf(WireClient, SDKClient), func(a *Arm) *Client { return &a.Client }, "The thin client, or the official one. Default: wire."),
-		newKey("url", filledText, func(a *Arm) *string { return &a.URL }, "The address of a running server."),
-		newKey("command", command, func(a *Arm) *[]string { return &a.Command }, "A server to start each round, as a list of arguments; {{port}} is filled in."),
-		newKey("image", filledText, func(a *Arm) *string { return &a.Image }, "A container image with the server, for bench kube."),
-		newKey("path", filledText, func(a *Arm) *string { return &a.Path }, "Completes the address of a command or an image."),
-		newKey("env", textMap, func(a *Arm) *map[string]string { return &a.Env }, "Variables for a command or an image; {{port}} is filled in."),
-		newKey("sdk", sdkSource(dir), func(a *Arm) *string { return &a.SDK }, "Build the server against this module version, latest, or a local checkout."),
-		newKey("handicap", anySpan, func(a *Arm) *time.Duration { return &a.Handicap }, "Busy time added to each operation in the built-in server."),
-		newKey("headers", textMap, func(a *Arm) *map[string]string { return &a.Headers }, "Headers for each request."),
-		newKey("call", filledText, func(a *Arm) *string { return &a.Call }, "The tool or method to call. Default: work."),
-		newKey("input", jsonTemplate, func(a *Arm) *jsonText { return &a.Input }, "The call's arguments; {{text}}, {{work_ms}} and {{steps}} are filled in."),
-		newKey("expect", filledText, func(a *Arm) *string { return &a.Expect }, "The result must contain this; {{text}} is filled in."),
-		newKey("tls", oneOf(TLSOff, TLSOn, TLSMutual), func(a *Arm) *TLS { return &a.TLS }, "Who shows a certificate. Default: off, or what url, ca and cert imply."),
-		newKey("ca", pemFile(dir), func(a *Arm) *string { return &a.CAFile }, "A PEM file with the authority that signed the server's certificate."),
-		newKey("cert", pemFile(dir), func(a *Arm) *string { return &a.CertFile }, "A PEM file with the client's certificate."),
-		newKey("key", pemFile(dir), func(a *Arm) *string { return &a.KeyFile }, "A PEM file with the key of cert."),
-		newKey("http", oneOf(HTTP1, HTTP2), func(a *Arm) *HTTPVersion { return &a.HTTP }, "The version of HTTP. Default: 1.1."),
-		newKey("rtt", anySpan, func(a *Arm) *time.Duration { return &a.RTT }, "A simulated round-trip time."),
-		newKey("auth", authKind, func(a *Arm) *Auth { return &a.Auth }, "The credential on each request. Default: none, or bearer with a token."),
-		newKey("token", filledText, func(a *Arm) *string { return &a.Token }, "The bearer token of a server that is not built in."),
-		newKey("callback_listen", filledText, func(a *Arm) *string { return &a.CallbackListen }, "The HOST:PORT of the webhook receiver. Default: a free port on loopback."),
-		newKey("callback_url", filledText, func(a *Arm) *string { return &a.CallbackURL }, "The receiver's address as the server is told it; {{port}} is filled in."),
+// keys returns the keys that arms of every protocol have. Relative paths start at dir.
+func (a *Arm) keys(dir string) []key {
+	return []key{
+		newKey("protocol", &a.Protocol, text, "The arm's protocol."),
+		newKey("name", &a.Name, nonEmptyText, "Default: the protocol, and the options that tell the arm apart."),
+		newKey("client", &a.Client, oneOf(WireClient, SDKClient),
+			"The thin client, or the official one. Default: wire."),
+		newKey("url", &a.URL, nonEmptyText, "The address of a running server."),
+		newKey("command", &a.Command, command,
+			"A server to start each round, as a list of arguments; {{port}} is filled in."),
+		newKey("image", &a.Image, nonEmptyText, "A container image with the server, for bench kube."),
+		newKey("path", &a.Path, nonEmptyText, "Completes the address of a command or an image."),
+		newKey("env", &a.Env, textMap, "Variables for a command or an image; {{port}} is filled in."),
+		newKey("sdk", &a.SDK, sdkSource(dir),
+			"Build the server against this module version, latest, or a local checkout."),
+		newKey("handicap", &a.Handicap, anyDuration, "Busy time added to each operation in the built-in server."),
+		newKey("headers", &a.Headers, textMap, "Headers for each request."),
+		newKey("call", &a.Call, nonEmptyText, "The tool or method to call. Default: work."),
+		newKey("input", &a.Input, jsonTemplate,
+			"The call's arguments; {{text}}, {{work_ms}} and {{steps}} are filled in."),
+		newKey("expect", &a.Expect, nonEmptyText, "The result must contain this; {{text}} is filled in."),
+		newKey("tls", &a.TLS, oneOf(TLSOff, TLSOn, TLSMutual),
+			"Who shows a certificate. Default: off, or what url, ca and cert imply."),
+		newKey("ca", &a.CAFile, pemFile(dir), "A PEM file with the authority that signed the server's certificate."),
+		newKey("cert", &a.CertFile, pemFile(dir), "A PEM file with the client's certificate."),
+		newKey("key", &a.KeyFile, pemFile(dir), "A PEM file with the key of cert."),
+		newKey("http", &a.HTTP, oneOf(HTTP1, HTTP2), "The version of HTTP. Default: 1.1."),
+		newKey("rtt", &a.RTT, anyDuration, "A simulated round-trip time."),
+		newKey("auth", &a.Auth, authKind, "The credential on each request. Default: none, or bearer with a token."),
+		newKey("token", &a.Token, nonEmptyText, "The bearer token of a server that is not built in."),
+		newKey("callback_listen", &a.CallbackListen, nonEmptyText,
+			"The HOST:PORT of the webhook receiver. Default: a free port on loopback."),
+		newKey("callback_url", &a.CallbackURL, nonEmptyText,
+			"The receiver's address as the server is told it; {{port}} is filled in."),
 	}
 }
 
-func optionKeys(protocol *arms.Protocol) []key[Arm] {
-	var keys []key[Arm]
+// optionKeys returns the keys that one protocol adds.
+func (a *Arm) optionKeys(protocol *arms.Protocol) []key {
+	var keys []key
 	for _, option := range protocol.Options {
 		kind := optionValue(option)
-		keys = append(keys, key[Arm]{option.Key, option.Help, kind.schema, func(a *Arm, n *node) (err error) {
+		keys = append(keys, key{option.Key, option.Help, kind.schema, func(n *node) (err error) {
 			a.Options[option.Key], err = kind.read(n)
 			return err
 		}})

@@ -20,7 +20,7 @@ const (
 	maxInFlight = 100_000
 	maxRounds   = 10_000
 	maxRate     = 10_000_000
-	maxSpan     = workloads.MaxWork
+	maxDuration = workloads.MaxWork
 
 	// sampleBytes is a generous size for an operation's record, which stays in
 	// memory until its window ends.
@@ -49,11 +49,13 @@ func (m machine) checkMemory(c Condition, arms int, source *node) error {
 	}
 	slots *= float64(arms)
 	if need := slots * float64(c.Payload); need > m.memory {
-		return mistakef(source.where("payload"), "payload", "%s × %.0f operations in flight is %s, over the limit of this machine's memory, %s; lower payload or concurrency",
+		return errorAt(source.where("payload"), "payload", "%s × %.0f operations in flight is %s, "+
+			"over the limit of this machine's memory, %s; lower payload or concurrency",
 			FormatSize(c.Payload), slots, humanize.IBytes(uint64(need)), humanize.IBytes(uint64(m.memory)))
 	}
 	if operations := c.Rate * max(c.Duration, c.Warmup).Seconds() * float64(arms); operations*sampleBytes > m.memory {
-		return mistakef(source.where("rate"), "rate", "the records of %.0f operations in one window are over the limit of this machine's memory, %s; use a shorter duration and more rounds",
+		return errorAt(source.where("rate"), "rate", "the records of %.0f operations in one window are over the "+
+			"limit of this machine's memory, %s; use a shorter duration and more rounds",
 			operations, humanize.IBytes(uint64(m.memory)))
 	}
 	return nil

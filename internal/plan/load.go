@@ -63,7 +63,8 @@ func readFile(path string) ([]byte, error) {
 		if near := nearest(path, names); near != "" {
 			return nil, fmt.Errorf("%s: no such file or built-in plan; did you mean %q?", path, near)
 		}
-		return nil, fmt.Errorf("%s: no such file or built-in plan; the built-in ones are %s", path, strings.Join(names, ", "))
+		return nil, fmt.Errorf("%s: no such file or built-in plan; the built-in ones are %s", path,
+			strings.Join(names, ", "))
 	}
 	if err != nil {
 		return nil, err
@@ -73,7 +74,8 @@ func readFile(path string) ([]byte, error) {
 }
 
 // Parse reads a plan. The filename is for messages, the default name and relative paths.
-func Parse(protocols arms.Set, filename string, data []byte, overrides Overrides) (p *Plan, warnings []string, err error) {
+func Parse(protocols arms.Set, filename string, data []byte, overrides Overrides) (p *Plan, warnings []string,
+	err error) {
 	d, err := parse(protocols, filename, data, overrides, thisMachine())
 	if err != nil {
 		return nil, nil, Invalid(err)
@@ -98,7 +100,7 @@ func parse(protocols arms.Set, filename string, data []byte, overrides Overrides
 	for _, protocol := range protocols {
 		d.arms = append(d.arms, &node{at: root.at, text: protocol.Name})
 	}
-	if err := readKeys(d, root, "a plan", planKeys(protocols)); err != nil {
+	if err := readKeys(root, "a plan", d.keys(protocols)); err != nil {
 		return nil, err
 	}
 	if err := d.resolveArms(protocols, root, filename, overrides); err != nil {
@@ -122,15 +124,16 @@ func parse(protocols arms.Set, filename string, data []byte, overrides Overrides
 
 func readDocument(filename string, data []byte) (*node, error) {
 	if len(data) > maxSize {
-		return nil, mistakef(filename, "", "the plan is larger than the limit of 1 MiB")
+		return nil, errorAt(filename, "", "the plan is larger than the limit of 1 MiB")
 	}
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	if err != nil {
-		return nil, placed(filename, "", err)
+		return nil, withPlace(filename, "", err)
 	}
 	text := string(decoded)
 	if bad := strings.IndexAny(text, "\x00\uFFFD"); bad >= 0 {
-		return nil, mistakef(inFile(filename)(1+strings.Count(text[:bad], "\n")), "", "this is not UTF-8 text; save the plan as UTF-8")
+		return nil, errorAt(inFile(filename)(1+strings.Count(text[:bad], "\n")), "",
+			"this is not UTF-8 text; save the plan as UTF-8")
 	}
 	root, err := readYAML(text, inFile(filename))
 	if err == nil && root.kind == nullNode {
@@ -152,7 +155,7 @@ func (d *draft) resolveArms(protocols arms.Set, root *node, filename string, ove
 		return err
 	}
 	if len(sources) == 0 || len(sources) > maxCells {
-		return mistakef(root.where("arms"), "arms", "a plan needs at least one, and has a limit of %d cells", maxCells)
+		return errorAt(root.where("arms"), "arms", "a plan needs at least one, and has a limit of %d cells", maxCells)
 	}
 	if d.Arms, err = readArms(protocols, sources); err != nil {
 		return err
@@ -160,7 +163,7 @@ func (d *draft) resolveArms(protocols arms.Set, root *node, filename string, ove
 	// Other arms than the plan's own are not known to be steps.
 	d.Ladder = d.Ladder && len(overrides.Arms) == 0
 	if d.Ladder && len(d.Arms) < 2 {
-		return mistakef(root.where("ladder"), "ladder", "needs at least two arms")
+		return errorAt(root.where("ladder"), "ladder", "needs at least two arms")
 	}
 	if err := checkCallbackPorts(d.Arms, sources); err != nil {
 		return err

@@ -16,11 +16,13 @@ import (
 
 func TestEmptyPlanHasEveryDefault(t *testing.T) {
 	arm := func(name, protocol string, options arms.Options) Arm {
-		return Arm{Name: name, Protocol: protocol, Control: name == ControlName, Options: options, Client: WireClient, TLS: TLSOff, HTTP: HTTP1, Auth: NoAuth}
+		return Arm{Name: name, Protocol: protocol, Control: name == ControlName, Options: options, Client: WireClient,
+			TLS: TLSOff, HTTP: HTTP1, Auth: NoAuth}
 	}
 	want := Plan{
 		Name: "p", Rounds: 10, Schedule: Interleaved, Seed: 1, Timeout: 30 * time.Second, MaxWait: 5 * time.Second,
-		Arms: []Arm{arm("bare", "bare", nil), arm("control", "bare", nil), arm("rich", "rich", arms.Options{"version": "1.0", "transport": "http", "store": "sdk"})},
+		Arms: []Arm{arm("bare", "bare", nil), arm("control", "bare", nil),
+			arm("rich", "rich", arms.Options{"version": "1.0", "transport": "http", "store": "sdk"})},
 		Conditions: []Condition{{
 			Scenario: "short", Mode: arms.Blocking, Rate: 100, Concurrency: 16, Connection: Reuse, Payload: 11,
 			Duration: 3 * time.Second, Warmup: 500 * time.Millisecond, Group: 4,
@@ -77,49 +79,53 @@ scenarios: {rate: 100, payload: 1024B, work: 0.5s, duration: 1m30s}`,
 }
 
 func TestMistakesNameTheirPlaceAndCause(t *testing.T) {
-	for text, want := range map[string]string{
-		"seed: 2\nronds: 3":                  `p.yaml:2: "ronds" is not a key of a plan; did you mean "rounds"?`,
-		"rate: 3":                            "p.yaml:1: rate is not a key of a plan; it belongs in an entry of scenarios",
-		"rounds: 3\r\n# c\r\nrounds: 4":      `p.yaml:3: the key "rounds" is set twice; the first is at p.yaml:1`,
-		"rounds: 3\n---\nrounds: 4":          "p.yaml:3: a second YAML document",
-		"rounds:":                            "p.yaml:1: rounds: has no value",
-		"rounds: 2.5":                        "is not a whole number",
-		"rounds: 0":                          "the least is 1",
-		"rounds: [1, 2]":                     "takes one value",
-		"rounds:3":                           "mind the space after the colon",
-		"- bare":                             "a plan is a mapping",
-		"duration: 3":                        `duration: "3" needs a unit`,
-		"warmup: -1s":                        "is too short",
-		"group: 1":                           "the least is 2",
-		"seed: -1":                           "from 0 up",
-		"name: caf\xe9":                      "p.yaml:1: this is not UTF-8",
-		"name: *nowhere":                     "no anchor",
-		"arms: &a [*a]":                      "no anchor",
-		"arms:\n\t- bare":                    "p.yaml:2: not valid YAML: indent with spaces",
-		"arms: []":                           "the list is empty",
-		"arms:\n- bare\n- protocol: rech":    `p.yaml:3: protocol: "rech" is not a valid value; did you mean "rich"?`,
-		"arms:\n- Protocol: rich":            `did you mean "protocol"?`,
-		"arms:\n- name: x":                   "needs the key protocol",
-		"arms: {protocol: bare, store: sdk}": "bare has no such option; it belongs to rich",
-		"arms:\n- protocol: rich\n  url: http://h\n  store: lean":             "p.yaml:4: store: is a choice inside the built-in server",
-		"arms:\n- protocol: rich\n  url: ${WIRECOST_UNSET}":                   "p.yaml:3: url: the environment variable WIRECOST_UNSET is not set",
-		"arms:\n- protocol: rich\n  expect: {{text}}":                         "put quotes around",
-		"arms:\n- {protocol: rich, headers: {A: Bearer ${T}}}":                "put quotes around",
-		"arms:\n- bare,name=x\n- rich,name=x":                                 `p.yaml:3: name: "x" is already the name of the arm at p.yaml:2`,
-		"arms:\n- bare,name=control":                                          "control: false",
-		"arms:\n- bare,callback_listen=:9\n- rich,callback_listen=:9":         "already listens there",
-		"ladder: true\narms: bare":                                            "at least two arms",
-		"scenarios:\n- mode:\n  - push\n  - poling":                           `p.yaml:4: mode: "poling" is not a valid value; did you mean "polling"?`,
-		"scenarios: [{name: a}, {name: a}]":                                   "already the name of the scenario",
-		"scenarios: {rate: 0}":                                                "write max",
-		"scenarios: {rate: .nan}":                                             "is not a rate",
-		"scenarios: {rate: 1/0s}":                                             "is not a rate",
-		"scenarios: {rate: 1, duration: 900ms}":                               "less than one operation",
-		"scenarios: {work: [1s, 10ms], jitter: 20ms}":                         "jitter: 20ms is more than the work, 10ms",
-		"scenarios: {work: 1500us}":                                           "not a multiple of 1ms",
-		"scenarios:\n  payload: 1,5kB":                                        "is not a size",
-		"arms: rich,url=http://h,call=x\nscenarios: {mode: [blocking, push]}": "p.yaml:2: mode: no arm can do push",
+	for _, c := range [][2]string{
+		{"seed: 2\nronds: 3", `p.yaml:2: "ronds" is not a key of a plan; did you mean "rounds"?`},
+		{"rate: 3", "p.yaml:1: rate is not a key of a plan; it belongs in an entry of scenarios"},
+		{"rounds: 3\r\n# c\r\nrounds: 4", `p.yaml:3: the key "rounds" is set twice; the first is at p.yaml:1`},
+		{"rounds: 3\n---\nrounds: 4", "p.yaml:3: a second YAML document"},
+		{"rounds:", "p.yaml:1: rounds: has no value"},
+		{"rounds: 2.5", "is not a whole number"},
+		{"rounds: 0", "the least is 1"},
+		{"rounds: [1, 2]", "takes one value"},
+		{"rounds:3", "mind the space after the colon"},
+		{"- bare", "a plan is a mapping"},
+		{"duration: 3", `duration: "3" needs a unit`},
+		{"warmup: -1s", "is too short"},
+		{"group: 1", "the least is 2"},
+		{"seed: -1", "from 0 up"},
+		{"name: caf\xe9", "p.yaml:1: this is not UTF-8"},
+		{"name: *nowhere", "no anchor"},
+		{"arms: &a [*a]", "no anchor"},
+		{"arms:\n\t- bare", "p.yaml:2: not valid YAML: indent with spaces"},
+		{"arms: []", "the list is empty"},
+		{"arms:\n- bare\n- protocol: rech", `p.yaml:3: protocol: "rech" is not a valid value; did you mean "rich"?`},
+		{"arms:\n- Protocol: rich", `did you mean "protocol"?`},
+		{"arms:\n- name: x", "needs the key protocol"},
+		{"arms: {protocol: bare, store: sdk}", "bare has no such option; it belongs to rich"},
+		{"arms:\n- protocol: rich\n  url: http://h\n  store: lean",
+			"p.yaml:4: store: is a choice inside the built-in server"},
+		{"arms:\n- protocol: rich\n  url: ${WIRECOST_UNSET}",
+			"p.yaml:3: url: the environment variable WIRECOST_UNSET is not set"},
+		{"arms:\n- protocol: rich\n  expect: {{text}}", "put quotes around"},
+		{"arms:\n- {protocol: rich, headers: {A: Bearer ${T}}}", "put quotes around"},
+		{"arms:\n- bare,name=x\n- rich,name=x", `p.yaml:3: name: "x" is already the name of the arm at p.yaml:2`},
+		{"arms:\n- bare,name=control", "control: false"},
+		{"arms:\n- bare,callback_listen=:9\n- rich,callback_listen=:9", "already listens there"},
+		{"ladder: true\narms: bare", "at least two arms"},
+		{"scenarios:\n- mode:\n  - push\n  - poling",
+			`p.yaml:4: mode: "poling" is not a valid value; did you mean "polling"?`},
+		{"scenarios: [{name: a}, {name: a}]", "already the name of the scenario"},
+		{"scenarios: {rate: 0}", "write max"},
+		{"scenarios: {rate: .nan}", "is not a rate"},
+		{"scenarios: {rate: 1/0s}", "is not a rate"},
+		{"scenarios: {rate: 1, duration: 900ms}", "less than one operation"},
+		{"scenarios: {work: [1s, 10ms], jitter: 20ms}", "jitter: 20ms is more than the work, 10ms"},
+		{"scenarios: {work: 1500us}", "not a multiple of 1ms"},
+		{"scenarios:\n  payload: 1,5kB", "is not a size"},
+		{"arms: rich,url=http://h,call=x\nscenarios: {mode: [blocking, push]}", "p.yaml:2: mode: no arm can do push"},
 	} {
+		text, want := c[0], c[1]
 		wantRefusal(t, text, Overrides{}, want)
 	}
 }
@@ -167,13 +173,15 @@ func TestPathsStartAtThePlansFolder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if own := p.Arms[2]; p.Name != "mine" || p.Arms[0].SDK != dir || own.Dir != dir || own.CAFile != filepath.Join(dir, "ca.pem") || own.TLS != TLSOn {
+	if own := p.Arms[2]; p.Name != "mine" || p.Arms[0].SDK != dir || own.Dir != dir ||
+		own.CAFile != filepath.Join(dir, "ca.pem") || own.TLS != TLSOn {
 		t.Errorf("got %+v", p)
 	}
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add("arms: [&a {protocol: rich, url: 'http://u:p@h?k=v', input: {a: [1, ~]}}, {<<: *a, name: b}]\nscenarios: {mode: [polling], work: 1 s}")
+	f.Add("arms: [&a {protocol: rich, url: 'http://u:p@h?k=v', input: {a: [1, ~]}}, {<<: *a, " +
+		"name: b}]\nscenarios: {mode: [polling], work: 1 s}")
 	f.Add("? a\n: !!str b\nc: |\n  d\n---\n- &x\n- !t\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		d, err := parse(toys, "p.yaml", []byte(text), Overrides{}, smallMachine)

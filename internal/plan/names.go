@@ -19,20 +19,20 @@ func nameArms(list []Arm, sources []armSource) error {
 			continue
 		}
 		if first, ok := taken[arm.Name]; ok {
-			return mistakef(sources[i].where("name"), "name", "%q is already the name of the arm at %s", arm.Name, first)
+			return errorAt(sources[i].where("name"), "name", "%q is already the name of the arm at %s", arm.Name, first)
 		}
 		taken[arm.Name] = sources[i].where("name")
 	}
-	traits := make([]map[string]string, len(list))
+	nameParts := make([]map[string]string, len(list))
 	for i, arm := range list {
-		traits[i] = arm.traits()
+		nameParts[i] = arm.nameParts()
 	}
 	differs := map[[2]string]bool{}
 	for i, arm := range list {
 		first := slices.IndexFunc(list, func(other Arm) bool { return other.Protocol == arm.Protocol })
 		for _, side := range []int{first, i} {
-			for key := range traits[side] {
-				if traits[i][key] != traits[first][key] {
+			for key := range nameParts[side] {
+				if nameParts[i][key] != nameParts[first][key] {
 					differs[[2]string{arm.Protocol, key}] = true
 				}
 			}
@@ -45,7 +45,7 @@ func nameArms(list []Arm, sources []armSource) error {
 		}
 		name := list[i].Protocol
 		for _, e := range sources[i].entries {
-			if word := traits[i][e.key]; word != "" && differs[[2]string{list[i].Protocol, e.key}] {
+			if word := nameParts[i][e.key]; word != "" && differs[[2]string{list[i].Protocol, e.key}] {
 				name += "-" + word
 			}
 		}
@@ -74,10 +74,10 @@ func (n *namer) unique(base, at string) string {
 	return name
 }
 
-// traits returns a word for each key that may go into a name. None is secret.
-func (a Arm) traits() map[string]string {
+// nameParts returns a word for each key that may go into a name. None is secret.
+func (a Arm) nameParts() map[string]string {
 	a = a.Redacted()
-	traits := map[string]string{
+	nameParts := map[string]string{
 		"client": string(a.Client) + "-client",
 		"tls":    map[TLS]string{TLSOn: "tls", TLSMutual: "mtls"}[a.TLS],
 		"http":   "h" + string(a.HTTP),
@@ -86,30 +86,30 @@ func (a Arm) traits() map[string]string {
 	}
 	for key, path := range map[string]string{"sdk": a.SDK, "image": a.Image} {
 		if path != "" {
-			traits[key] = filepath.Base(path)
+			nameParts[key] = filepath.Base(path)
 		}
 	}
 	for key, length := range map[string]time.Duration{"rtt": a.RTT, "handicap": a.Handicap} {
 		if length > 0 {
-			traits[key] = key + "-" + strings.ReplaceAll(length.String(), "µ", "u")
+			nameParts[key] = key + "-" + strings.ReplaceAll(length.String(), "µ", "u")
 		}
 	}
 	if len(a.Command) > 0 {
-		traits["command"] = filepath.Base(a.Command[0])
+		nameParts["command"] = filepath.Base(a.Command[0])
 	}
 	if a.URL != "" {
-		traits["url"] = "url"
+		nameParts["url"] = "url"
 		if address, err := url.Parse(a.URL); err == nil && address.Host != "" {
-			traits["url"] = address.Host
+			nameParts["url"] = address.Host
 		}
 	}
 	for key, word := range a.Options {
 		if _, err := strconv.Atoi(word); err == nil {
 			word = key + "-" + word
 		}
-		traits[key] = word
+		nameParts[key] = word
 	}
-	return traits
+	return nameParts
 }
 
 // Label names a condition by its scenario, its mode and whatever else tells it
@@ -129,7 +129,8 @@ func (p *Plan) Label(condition int) string {
 		if other.Mode == c.Mode && other.Work == c.Work {
 			poll = poll || other.Poll != c.Poll
 			concurrency = concurrency || other.Concurrency != c.Concurrency &&
-				other.Rate == c.Rate && other.Poll == c.Poll && other.Payload == c.Payload && other.Connection == c.Connection
+				other.Rate == c.Rate && other.Poll == c.Poll && other.Payload == c.Payload &&
+				other.Connection == c.Connection
 		}
 	}
 	label := c.Scenario + " " + string(c.Mode)

@@ -77,36 +77,36 @@ func (n *node) list() []*node {
 	return []*node{n}
 }
 
-// mistake is an error with its place, and the key that it concerns.
-type mistake struct{ at, key, cause string }
+// placedError is an error with its place, and the key that it concerns.
+type placedError struct{ at, key, cause string }
 
-func (m *mistake) Error() string {
+func (m *placedError) Error() string {
 	if m.key == "" || m.at == "--"+m.key {
 		return m.at + ": " + m.cause
 	}
 	return m.at + ": " + m.key + ": " + m.cause
 }
 
-func mistakef(at, key, format string, args ...any) error {
-	return &mistake{at, key, fmt.Sprintf(format, args...)}
+func errorAt(at, key, format string, args ...any) error {
+	return &placedError{at, key, fmt.Sprintf(format, args...)}
 }
 
-// placed gives an error the place and the key that it does not have yet.
-func placed(at, key string, err error) error {
+// withPlace gives an error the place and the key that it does not have yet.
+func withPlace(at, key string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if inner, ok := errors.AsType[*mistake](err); ok {
-		return &mistake{inner.at, cmp.Or(inner.key, key), inner.cause}
+	if inner, ok := errors.AsType[*placedError](err); ok {
+		return &placedError{inner.at, cmp.Or(inner.key, key), inner.cause}
 	}
-	return &mistake{at, key, err.Error()}
+	return &placedError{at, key, err.Error()}
 }
 
 var plainValue = regexp.MustCompile(`^([a-zA-Z][a-z_-]{0,19}\d?|[-+]?[\d.,_-]{1,24} ?[\pL/%]{0,8}|\$\{\w+\}|)$`)
 
-// shown quotes a word or a quantity for a message. Anything else may be a
+// quoteIfSafe quotes a word or a quantity for a message. Anything else may be a
 // secret typed in the wrong place, and its line must do.
-func shown(text string) string {
+func quoteIfSafe(text string) string {
 	if plainValue.MatchString(text) {
 		return fmt.Sprintf("%q", text)
 	}
@@ -132,10 +132,10 @@ func nearest(typed string, words []string) string {
 	return best
 }
 
-// notAmong says that a word is not one of the valid ones.
-func notAmong(typed, what string, words []string) error {
+// unknownWord says that a word is not one of the valid ones.
+func unknownWord(typed, what string, words []string) error {
 	if near := nearest(typed, words); near != "" {
 		return fmt.Errorf("%q is not %s; did you mean %q?", typed, what, near)
 	}
-	return fmt.Errorf("%s is not %s; choose from %s", shown(typed), what, strings.Join(words, ", "))
+	return fmt.Errorf("%s is not %s; choose from %s", quoteIfSafe(typed), what, strings.Join(words, ", "))
 }

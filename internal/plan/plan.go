@@ -1,5 +1,19 @@
-// Package plan reads a plan, checks it and expands it into cells. Whatever can
-// be known to be wrong is said here, with its place, before anything starts.
+// Package plan is the first stage: it reads a plan, checks it and expands it.
+//
+// A plan lists arms and scenarios. An arm is one protocol in one configuration,
+// with its server. A scenario is a grid of modes, rates and the like, and each
+// point of that grid is a Condition. One arm under one condition is a cell. Each
+// arm that is not a baseline forms a Pair with the baseline that it is measured
+// against.
+//
+// Reading has three steps. A file or a flag becomes a tree of nodes, which keep
+// their text and place (yaml.go, spec.go). Tables of keys turn nodes into fields
+// (keys.go, values.go). Defaults are then filled in and contradictions refused
+// (resolve.go, expand.go). Whatever can be known to be wrong is said here, with
+// its file and line, before anything starts.
+//
+// The package also knows which parts of an arm are secret, and keeps them out of
+// stored plans (redact.go) and of text from servers (scrub.go).
 package plan
 
 import (
@@ -26,7 +40,7 @@ type Plan struct {
 	// Ladder says that each arm differs from the one before by one thing, so
 	// that reports show the steps between them.
 	Ladder bool `json:"ladder,omitempty"`
-	// Arms starts with the baseline. The control, if any, comes second.
+	// Arms holds each baseline before its control and its other arms: see Pairs.
 	Arms []Arm `json:"arms"`
 	// Conditions holds every point of every scenario's grid.
 	Conditions []Condition `json:"conditions"`

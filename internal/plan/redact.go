@@ -12,10 +12,11 @@ import (
 const Marker = "REDACTED"
 
 var (
-	// frame is what may stand around references without giving anything away.
-	frame = regexp.MustCompile(`^(?i:bearer|basic|token|apikey|api-key)? ?[ :;,/=]*$`)
+	// harmless matches what may stand around ${NAME} references without being secret itself.
+	harmless = regexp.MustCompile(`^(?i:bearer|basic|token|apikey|api-key)? ?[ :;,/=]*$`)
 	// secretName matches the names of flags, headers and variables that hold credentials.
-	secretName = regexp.MustCompile(`(?i)(token|secret|passw(or)?d|pass|key|auth|authorization|credentials?|cookie|bearer|signature)$`)
+	secretName = regexp.MustCompile(
+		`(?i)(token|secret|passw(or)?d|pass|key|auth|authorization|credentials?|cookie|bearer|signature)$`)
 	userinfo   = regexp.MustCompile(`(://)([^/?#\s]*)@`)
 	queryValue = regexp.MustCompile(`([?&#](?:[^=&#]*=)?)([^&#]*)`)
 	assignment = regexp.MustCompile(`(?s)^([\w.-]+)(=|: ?)(.+)$`)
@@ -54,10 +55,11 @@ func filterURL(address string, filter textFilter) string {
 	})
 }
 
-// filterArgument knows a secret in a command by its company: --token X,
+// filterArgument finds a secret in a command from the text around it: --token X,
 // --api-key=X, "Authorization: X", or its place in a URL.
 func filterArgument(before, argument string, filter textFilter) string {
-	if strings.HasPrefix(before, "-") && !strings.Contains(before, "=") && secretName.MatchString(before) && !strings.HasPrefix(argument, "--") {
+	if strings.HasPrefix(before, "-") && !strings.Contains(before, "=") && secretName.MatchString(before) &&
+		!strings.HasPrefix(argument, "--") {
 		return filter(before, argument)
 	}
 	parts := assignment.FindStringSubmatch(argument)
@@ -75,7 +77,7 @@ func filterArgument(before, argument string, filter textFilter) string {
 // hide keeps a secret's references if nothing else in it could be secret.
 func hide(_, secret string) string {
 	rest := strings.ReplaceAll(reference.ReplaceAllString(secret, ""), portPlaceholder, "")
-	if secret == "" || rest != secret && frame.MatchString(rest) {
+	if secret == "" || rest != secret && harmless.MatchString(rest) {
 		return secret
 	}
 	return Marker
@@ -110,7 +112,8 @@ func (p *Plan) Restore() error {
 		var err error
 		arm.mapTexts(func(key, _, text string) string {
 			if strings.Contains(text, Marker) {
-				err = refusal(key, "its value was not stored; give the plan's file or the --arm flags again, or next time write ${NAME} in place of a secret")
+				err = keyError(key, "its value was not stored; give the plan's file or the --arm flags again, "+
+					"or next time write ${NAME} in place of a secret")
 			}
 			return text
 		})

@@ -37,14 +37,17 @@ func TestReferencesAreStoredAndRestored(t *testing.T) {
 	// A plan that travelled with its secrets must still know which they are.
 	travelled, _ := stored(t, p)
 	back, text := stored(t, travelled.Redacted())
-	if strings.Contains(text, secret) || !strings.Contains(text, `"Bearer ${HUSH}"`) || !cmp.Equal(back, back.Redacted()) {
+	if strings.Contains(text, secret) || !strings.Contains(text, `"Bearer ${HUSH}"`) ||
+		!cmp.Equal(back, back.Redacted()) {
 		t.Errorf("stored %s", text)
 	}
 	if err := back.Restore(); err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(p.Redacted(), back.Redacted()) + cmp.Diff(p.Arms[0].Command, back.Arms[0].Command); diff != "" ||
-		back.Arms[1].Headers["Authorization"] != "Bearer "+secret || back.Arms[2].Token != secret || p.Arms[2].Token != secret {
+	if diff := cmp.Diff(p.Redacted(), back.Redacted()) + cmp.Diff(p.Arms[0].Command,
+		back.Arms[0].Command); diff != "" ||
+		back.Arms[1].Headers["Authorization"] != "Bearer "+secret || back.Arms[2].Token != secret ||
+		p.Arms[2].Token != secret {
 		t.Errorf("restored %+v\n%s", back, diff)
 	}
 	t.Setenv("HUSH", "")
@@ -81,7 +84,8 @@ func TestLiteralSecretsAreLost(t *testing.T) {
 			t.Errorf("%s: restoring gives %v", spec, err)
 		}
 		for _, args := range [][]string{{"run", "--arm", spec}, {"run", "--arm=" + spec}} {
-			if got := strings.Join(RedactArgs(args), " "); strings.Contains(got, "Zx9") || !strings.Contains(got, Marker) {
+			if got := strings.Join(RedactArgs(args), " "); strings.Contains(got, "Zx9") ||
+				!strings.Contains(got, Marker) {
 				t.Errorf("%v is stored as %s", args, got)
 			}
 		}
@@ -91,7 +95,8 @@ func TestLiteralSecretsAreLost(t *testing.T) {
 func TestHarmlessArgumentsStay(t *testing.T) {
 	args := []string{
 		"run", "my,plan.yaml", "--rate", "50,100", "--arm=rich,sdk=v1.8.0", "--out", "results/a",
-		"--arm", `rich,command=[node, s.js],input={m: "{{text}}"},headers.Authorization=Bearer ${TOKEN},env.PORT={{port}}`,
+		"--arm",
+		`rich,command=[node, s.js],input={m: "{{text}}"},headers.Authorization=Bearer ${TOKEN},env.PORT={{port}}`,
 	}
 	if diff := cmp.Diff(args, RedactArgs(args)); diff != "" {
 		t.Error(diff)
@@ -101,7 +106,8 @@ func TestHarmlessArgumentsStay(t *testing.T) {
 func TestScrubber(t *testing.T) {
 	t.Setenv("FROM_ENV", "from-the-environment")
 	arms, err := ParseArms(toys, []string{
-		"rich,command=[s, '${FROM_ENV}'],env.NODE_ENV=production,env.DEBUG=1,env.PORT={{port}},headers.Accept=application/json," +
+		"rich,command=[s, " +
+			"'${FROM_ENV}'],env.NODE_ENV=production,env.DEBUG=1,env.PORT={{port}},headers.Accept=application/json," +
 			"headers.Authorization=Bearer " + secret + ",headers.Cookie=a=first-crumb; b=2",
 		"rich,url=http://user:pa%24s@h/?page=1",
 	})
@@ -131,8 +137,10 @@ func TestMistakesNeverEchoSecrets(t *testing.T) {
 		"url: http://u:S@h:x", "headers: S", "headers: {S, S}", `headers: {"A: S": b}`,
 		"headers: {A: S}}", "command: serve --token S", "env: [A=S]", "env: {A=S}",
 	} {
-		text := "arms:\n- protocol: rich\n  " + strings.ReplaceAll(strings.ReplaceAll(rest, "S", secret), "HU"+secret+"H", "HUSH") + "\n"
-		if _, _, err := Parse(toys, "p.yaml", []byte(text), Overrides{}); err == nil || strings.Contains(err.Error(), "x9") {
+		text := "arms:\n- protocol: rich\n  " + strings.ReplaceAll(strings.ReplaceAll(rest, "S", secret),
+			"HU"+secret+"H", "HUSH") + "\n"
+		if _, _, err := Parse(toys, "p.yaml", []byte(text), Overrides{}); err == nil ||
+			strings.Contains(err.Error(), "x9") {
 			t.Errorf("%s: got %v", rest, err)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 const portPlaceholder = "{{port}}"
 
-func refusal(key, format string, args ...any) error {
+func keyError(key, format string, args ...any) error {
 	return &arms.OptionError{Key: key, Reason: fmt.Sprintf(format, args...)}
 }
 
@@ -31,7 +31,7 @@ type rule struct {
 func firstBroken(rules ...rule) error {
 	for _, r := range rules {
 		if r.broken {
-			return refusal(r.key, "%s", r.reason)
+			return keyError(r.key, "%s", r.reason)
 		}
 	}
 	return nil
@@ -92,11 +92,14 @@ func (a Arm) checkServer(protocol *arms.Protocol) error {
 	)
 	foreign := !a.Server().BuiltIn()
 	return firstBroken(
-		rule{"command", a.URL != "" && len(a.Command) > 0, "an arm has a url or a command, not both; path completes a command's address"},
+		rule{"command", a.URL != "" && len(a.Command) > 0,
+			"an arm has a url or a command, not both; path completes a command's address"},
 		rule{"image", a.URL != "" && a.Image != "", "an arm has a url or an image, not both"},
 		rule{"command", len(a.Command) > 0 && a.Command[0] == "", "the program's name is empty"},
-		rule{"path", a.Path != "" && len(a.Command) == 0 && a.Image == "", "completes the address of a command or an image; a url holds its own path"},
-		rule{"env", len(a.Env) > 0 && len(a.Command) == 0 && a.Image == "", "is for a command or an image; a built-in server inherits the environment of bench"},
+		rule{"path", a.Path != "" && len(a.Command) == 0 && a.Image == "",
+			"completes the address of a command or an image; a url holds its own path"},
+		rule{"env", len(a.Env) > 0 && len(a.Command) == 0 && a.Image == "",
+			"is for a command or an image; a built-in server inherits the environment of bench"},
 		rule{"sdk", a.SDK != "" && foreign, builtInOnly},
 		rule{"sdk", a.SDK != "" && protocol.SDK == nil, "the " + protocol.Name + " server is built on no SDK"},
 		rule{"handicap", a.Handicap != 0 && foreign, builtInOnly},
@@ -133,13 +136,17 @@ func (a Arm) checkLink() error {
 		rule{"cert", a.CertFile != "" && a.KeyFile == "", "needs its key"},
 		rule{"key", a.KeyFile != "" && a.CertFile == "", "needs its cert"},
 		rule{"tls", a.TLS == TLSOff && hasScheme(a.URL, "https"), "is off, but the url starts with https://"},
-		rule{"url", a.TLS != TLSOff && hasScheme(a.URL, "http"), "starts with http://, but tls, ca or cert asks for TLS; write https://"},
+		rule{"url", a.TLS != TLSOff && hasScheme(a.URL, "http"),
+			"starts with http://, but tls, ca or cert asks for TLS; write https://"},
 		rule{"ca", a.TLS == TLSOff && a.CAFile != "", "has no use with tls: off"},
 		rule{"cert", a.TLS != TLSMutual && a.CertFile != "", "is shown only with tls: mutual"},
-		rule{"tls", a.TLS == TLSMutual && !a.Server().BuiltIn() && a.CertFile == "", "mutual needs the client's cert and key"},
+		rule{"tls", a.TLS == TLSMutual && !a.Server().BuiltIn() && a.CertFile == "",
+			"mutual needs the client's cert and key"},
 		rule{"token", a.Auth == NoAuth && a.Token != "", "is sent only with auth: bearer"},
-		rule{"auth", a.Auth == Bearer && authorized, "bearer and the Authorization header say the same twice; keep one"},
-		rule{"auth", a.Auth == Bearer && !a.Server().BuiltIn() && a.Token == "", `bearer needs the server's token, as in token: "${TOKEN}"`},
+		rule{"auth", a.Auth == Bearer && authorized,
+			"bearer and the Authorization header say the same twice; keep one"},
+		rule{"auth", a.Auth == Bearer && !a.Server().BuiltIn() && a.Token == "",
+			`bearer needs the server's token, as in token: "${TOKEN}"`},
 	)
 }
 
@@ -157,21 +164,24 @@ func (a Arm) checkTexts() error {
 	for _, name := range slices.Sorted(maps.Keys(a.Headers)) {
 		lower := strings.ToLower(name)
 		rules = append(rules,
-			rule{"headers", !headerName.MatchString(name), "a name holds a space, a colon or another character that HTTP forbids"},
+			rule{"headers", !headerName.MatchString(name),
+				"a name holds a space, a colon or another character that HTTP forbids"},
 			rule{"headers", breaksLine(a.Headers[name]), "the value of " + name + " " + control},
 			rule{"headers", seen[lower], name + " is set twice; the case of a header's name does not count"},
-			rule{"headers", slices.Contains([]string{"connection", "content-length", "transfer-encoding"}, lower), name + " is set by the client, to suit each request"},
+			rule{"headers", slices.Contains([]string{"connection", "content-length", "transfer-encoding"}, lower),
+				name + " is set by the client, to suit each request"},
 		)
 		seen[lower] = true
 	}
 	for name, setting := range a.Env {
-		rules = append(rules, rule{"env", name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(setting, "\x00"),
-			"a name is empty or holds =, or an entry holds a zero byte"})
+		broken := name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(setting, "\x00")
+		rules = append(rules, rule{"env", broken, "a name is empty or holds =, or an entry holds a zero byte"})
 	}
 	const address = "is not an address such as http://127.0.0.1:3001/path"
 	rules = append(rules,
 		rule{"url", a.URL != "" && !validURL(a.URL), address},
-		rule{"callback_url", a.CallbackURL != "" && !validURL(strings.ReplaceAll(a.CallbackURL, portPlaceholder, "1")), address},
+		rule{"callback_url", a.CallbackURL != "" && !validURL(strings.ReplaceAll(a.CallbackURL, portPlaceholder, "1")),
+			address},
 		rule{"path", a.Path != "" && !validURL("http://host"+a.Path), "is not the path of an address, such as /rpc"},
 		rule{"token", breaksLine(a.Token), control},
 		rule{"token", strings.HasPrefix(strings.ToLower(a.Token), "bearer "), `leave out the word "Bearer"`},
@@ -207,9 +217,11 @@ func (a Arm) fixedCallbackPort() bool {
 
 func (a Arm) checkCallback() error {
 	_, port, err := net.SplitHostPort(a.CallbackListen)
+	knowsPort := strings.Contains(a.CallbackURL, portPlaceholder) || a.fixedCallbackPort()
 	return firstBroken(
-		rule{"callback_listen", a.CallbackListen != "" && (err != nil || !validPort(port)), "is not HOST:PORT, as in 0.0.0.0:9000; port 0 takes a free one"},
-		rule{"callback_url", a.CallbackURL != "" && !strings.Contains(a.CallbackURL, portPlaceholder) && !a.fixedCallbackPort(),
+		rule{"callback_listen", a.CallbackListen != "" && (err != nil || !validPort(port)),
+			"is not HOST:PORT, as in 0.0.0.0:9000; port 0 takes a free one"},
+		rule{"callback_url", a.CallbackURL != "" && !knowsPort,
 			"cannot lead to a receiver on a free port; put {{port}} in it, or give callback_listen a port"},
 	)
 }
@@ -217,18 +229,18 @@ func (a Arm) checkCallback() error {
 func (a Arm) resolveOptions(protocol *arms.Protocol) (arms.Options, error) {
 	options := arms.Options{}
 	maps.Copy(options, a.Options)
-	names := keyNames(optionKeys(protocol))
+	names := keyNames(a.optionKeys(protocol))
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		i := slices.Index(names, name)
 		if i < 0 {
-			return nil, refusal(name, "%s has no such option", protocol.Name)
+			return nil, keyError(name, "%s has no such option", protocol.Name)
 		}
 		if protocol.Options[i].ServerOnly && !a.Server().BuiltIn() {
-			return nil, refusal(name, "is a choice inside the built-in server, not in a url, command or image")
+			return nil, keyError(name, "is a choice inside the built-in server, not in a url, command or image")
 		}
 		word, err := optionValue(protocol.Options[i]).read(&node{text: options[name]})
 		if err != nil {
-			return nil, refusal(name, "%v", err)
+			return nil, keyError(name, "%v", err)
 		}
 		options[name] = word
 	}

@@ -27,7 +27,6 @@ type scenario struct {
 func (d *draft) readScenarios(overrides Overrides) ([]scenario, error) {
 	scenarios := make([]scenario, len(d.scenarios))
 	names := namer{taken: map[string]string{}}
-	keys := scenarioKeys()
 	for i, source := range d.scenarios {
 		s := &scenarios[i]
 		*s = scenario{
@@ -37,14 +36,15 @@ func (d *draft) readScenarios(overrides Overrides) ([]scenario, error) {
 			works: []time.Duration{0}, polls: []time.Duration{0},
 			duration: d.duration, warmup: d.warmup,
 		}
-		if err := readKeys(s, s.source, "a scenario", keys); err != nil {
+		if err := readKeys(s.source, "a scenario", s.keys()); err != nil {
 			return nil, err
 		}
 		if err := s.check(); err != nil {
 			return nil, err
 		}
 		if first := names.taken[s.name]; first != "" {
-			return nil, mistakef(source.where("name"), "name", "%q is already the name of the scenario at %s", s.name, first)
+			return nil, errorAt(source.where("name"), "name", "%q is already the name of the scenario at %s", s.name,
+				first)
 		}
 		if s.name != "" {
 			names.taken[s.name] = source.where("name")
@@ -65,15 +65,17 @@ func (d *draft) readScenarios(overrides Overrides) ([]scenario, error) {
 
 func (s *scenario) check() error {
 	if shortest := slices.Min(s.works); s.jitter > shortest {
-		return mistakef(s.source.where("jitter"), "jitter", "%v is more than the work, %v, and no job can take less than no time", s.jitter, shortest)
+		return errorAt(s.source.where("jitter"), "jitter",
+			"%v is more than the work, %v, and no job can take less than no time", s.jitter, shortest)
 	}
-	if slices.Max(s.works)+s.jitter > maxSpan {
-		return mistakef(s.source.where("jitter"), "jitter", "work and jitter together are over the limit of 24h")
+	if slices.Max(s.works)+s.jitter > maxDuration {
+		return errorAt(s.source.where("jitter"), "jitter", "work and jitter together are over the limit of 24h")
 	}
 	for _, rate := range s.rates {
 		// The margin forgives the rounding of a rate such as 1/m.
 		if rate > 0 && rate*s.duration.Seconds() < 1-1e-9 {
-			return mistakef(s.source.where("rate"), "rate", "%s for %v is less than one operation; raise the rate or the duration", FormatRate(rate), s.duration)
+			return errorAt(s.source.where("rate"), "rate",
+				"%s for %v is less than one operation; raise the rate or the duration", FormatRate(rate), s.duration)
 		}
 	}
 	return nil
@@ -81,14 +83,15 @@ func (s *scenario) check() error {
 
 // points counts the grid without making it. A float cannot overflow.
 func (s *scenario) points() float64 {
-	ways := float64(len(s.modes))
+	count := float64(len(s.modes))
 	if slices.Contains(s.modes, arms.Polling) {
-		ways += float64(len(s.polls) - 1)
+		count += float64(len(s.polls) - 1)
 	}
-	for _, count := range []int{len(s.rates), len(s.concurrencies), len(s.connections), len(s.payloads), len(s.works)} {
-		ways *= float64(count)
+	for _, values := range []int{len(s.rates), len(s.concurrencies), len(s.connections), len(s.payloads),
+		len(s.works)} {
+		count *= float64(values)
 	}
-	return ways
+	return count
 }
 
 // grid returns the scenario's conditions, with Group and a default Concurrency still unset.

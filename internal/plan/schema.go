@@ -11,11 +11,10 @@ import (
 
 // WriteSchema writes a JSON Schema for plans, with which editors complete and check them.
 func WriteSchema(w io.Writer, protocols arms.Set) error {
-	root := objectSchema(planKeys(protocols))
+	root := objectSchema(new(draft).keys(protocols))
 	root.Schema, root.Title = "https://json-schema.org/draft/2020-12/schema", "wirecost plan"
-	root.AdditionalProperties = forbidden()
-	scenario := objectSchema(scenarioKeys())
-	scenario.AdditionalProperties = forbidden()
+	scenario := objectSchema(new(scenario).keys())
+	root.AdditionalProperties, scenario.AdditionalProperties = forbidden(), forbidden()
 	root.Defs = map[string]*jsonschema.Schema{"arm": armSchema(protocols), "scenario": scenario}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
@@ -28,7 +27,7 @@ func definition(name string) func() *jsonschema.Schema {
 
 func forbidden() *jsonschema.Schema { return &jsonschema.Schema{Not: &jsonschema.Schema{}} }
 
-func objectSchema[T any](keys []key[T]) *jsonschema.Schema {
+func objectSchema(keys []key) *jsonschema.Schema {
 	object := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
 	for _, k := range keys {
 		object.Properties[k.name] = k.schema()
@@ -39,17 +38,19 @@ func objectSchema[T any](keys []key[T]) *jsonschema.Schema {
 
 // armSchema allows the options of the protocol that the arm names, and no others.
 func armSchema(protocols arms.Set) *jsonschema.Schema {
-	arm := objectSchema(armKeys(""))
+	arm := objectSchema(new(Arm).keys(""))
 	arm.Required, arm.UnevaluatedProperties = []string{"protocol"}, forbidden()
 	arm.Properties["protocol"].Types = nil
 	arm.Properties["protocol"].Enum = oneOf(protocolNames(protocols)...).schema().Enum
 	for _, protocol := range protocols {
 		if len(protocol.Options) > 0 {
+			named := map[string]*jsonschema.Schema{"protocol": {Enum: []any{protocol.Name}}}
 			arm.AllOf = append(arm.AllOf, &jsonschema.Schema{
-				If:   &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{"protocol": {Enum: []any{protocol.Name}}}},
-				Then: objectSchema(optionKeys(protocol)),
+				If:   &jsonschema.Schema{Properties: named},
+				Then: objectSchema(new(Arm).optionKeys(protocol)),
 			})
 		}
 	}
-	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{arm, {Type: "string", Description: "PROTOCOL[,key=value...]"}}}
+	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{arm,
+		{Type: "string", Description: "PROTOCOL[,key=value...]"}}}
 }

@@ -13,14 +13,15 @@ import (
 
 var (
 	// commonplace matches settings that turn up in ordinary text for other reasons.
-	commonplace = regexp.MustCompile(`(?i)^(production|development|localhost|disabled|identity|no-cache|keep-alive|\d+(\.\d+){3}(:\d+)?|\d{4}-\d\d-\d\d|` +
+	commonplace = regexp.MustCompile(`(?i)^(production|development|localhost|disabled|identity|no-cache|keep-alive|` +
+		`\d+(\.\d+){3}(:\d+)?|\d{4}-\d\d-\d\d|` +
 		`((application|text)/[a-z.+-]+(; ?charset=[\w-]+)?(, ?)?)+)$`)
 	credential = regexp.MustCompile(`^(?i:bearer|basic|token|apikey|api-key) +(\S+)$`)
 )
 
-// worthScrubbing weighs a leak against mangled text. A value that is named as
-// a credential gets the benefit of more doubt.
-func worthScrubbing(name, secret string) bool {
+// shouldScrub leaves out short and common values, since replacing those would
+// garble ordinary text. A value that is named as a credential may be shorter.
+func shouldScrub(name, secret string) bool {
 	if secretName.MatchString(name) {
 		return len(secret) >= 4
 	}
@@ -32,7 +33,7 @@ func worthScrubbing(name, secret string) bool {
 func (a Arm) Scrubber() *strings.Replacer {
 	forms := map[string]bool{}
 	add := func(name, secret string) {
-		if !worthScrubbing(name, secret) {
+		if !shouldScrub(name, secret) {
 			return
 		}
 		inHTML, _ := json.Marshal(secret) // a string always marshals

@@ -90,16 +90,16 @@ func specNode(at, spec string) (*node, error) {
 	parts := splitSpec(spec)
 	parts[0].key = "protocol"
 	if len(spec) > maxSize || len(parts) > maxDepth*maxDepth {
-		return nil, mistakef(at, "", "the arm is longer than any plan may be")
+		return nil, errorAt(at, "", "the arm is longer than any plan may be")
 	}
 	arm := &node{at: at, kind: mapNode}
 	for _, part := range parts {
 		if part.key == "" {
-			return nil, mistakef(at, "", "%s has no key; an arm is PROTOCOL[,key=value...]", shown(part.value))
+			return nil, errorAt(at, "", "%s has no key; an arm is PROTOCOL[,key=value...]", quoteIfSafe(part.value))
 		}
 		value, err := part.node(at)
 		if err != nil {
-			return nil, placed(at, strings.Split(part.key, ".")[0], err)
+			return nil, withPlace(at, strings.Split(part.key, ".")[0], err)
 		}
 		key, name, dotted := strings.Cut(part.key, ".")
 		if key != "headers" && key != "env" {
@@ -109,8 +109,9 @@ func specNode(at, spec string) (*node, error) {
 		}
 		if earlier := arm.find(key); earlier != nil {
 			repeats := func(e entry) bool { return earlier.find(e.key) != nil }
-			if key == "input" || earlier.kind != mapNode || value.kind != mapNode || slices.ContainsFunc(value.entries, repeats) {
-				return nil, mistakef(at, "", "the key %s is set twice", shown(key))
+			if key == "input" || earlier.kind != mapNode || value.kind != mapNode ||
+				slices.ContainsFunc(value.entries, repeats) {
+				return nil, errorAt(at, "", "the key %s is set twice", quoteIfSafe(key))
 			}
 			value.entries = append(earlier.entries, value.entries...)
 		}
@@ -127,7 +128,7 @@ func ArmWords(protocols arms.Set, typed string) []string {
 		return protocolNames(protocols)
 	}
 	var words []string
-	for _, k := range append(optionKeys(protocol), armKeys("")[1:]...) {
+	for _, k := range append(new(Arm).optionKeys(protocol), new(Arm).keys("")[1:]...) {
 		choices := k.schema().Enum
 		for _, choice := range choices {
 			if word, ok := choice.(string); ok {

@@ -42,8 +42,8 @@ var text = value[string]{schema: typed("string", "number", "boolean"), read: fun
 	return n.text, nil
 }}
 
-// filledText is text that is not empty.
-var filledText = value[string]{schema: typed("string", "number"), read: func(n *node) (string, error) {
+// nonEmptyText is text that is not empty.
+var nonEmptyText = value[string]{schema: typed("string", "number"), read: func(n *node) (string, error) {
 	s, err := text.read(n)
 	if err == nil && s == "" {
 		err = errors.New("is empty")
@@ -60,7 +60,7 @@ func parsed[V any](schema func() *jsonschema.Schema, parse func(string) (V, erro
 			return v, err
 		}
 		if v, err = parse(s); err != nil {
-			return v, fmt.Errorf("%s %w", shown(n.text), err)
+			return v, fmt.Errorf("%s %w", quoteIfSafe(n.text), err)
 		}
 		return v, nil
 	}}
@@ -79,7 +79,8 @@ func expanded(n *node) (string, error) {
 func listOf[V any](item value[V]) value[[]V] {
 	return value[[]V]{
 		schema: func() *jsonschema.Schema {
-			return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{item.schema(), {Type: "array", Items: item.schema(), MinItems: new(1)}}}
+			return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{item.schema(),
+				{Type: "array", Items: item.schema(), MinItems: new(1)}}}
 		},
 		read: func(n *node) ([]V, error) {
 			if len(n.list()) == 0 {
@@ -89,7 +90,7 @@ func listOf[V any](item value[V]) value[[]V] {
 			for _, element := range n.list() {
 				v, err := item.read(element)
 				if err != nil {
-					return nil, placed(element.at, "", err)
+					return nil, withPlace(element.at, "", err)
 				}
 				values = append(values, v)
 			}
@@ -123,7 +124,8 @@ func sameWord(typed, word string) bool {
 	typed = strings.ToLower(typed)
 	a, errA := strconv.ParseFloat(typed, 64)
 	b, errB := strconv.ParseFloat(word, 64)
-	return typed == word || switchWords[typed] != "" && switchWords[typed] == switchWords[word] || errA == nil && errB == nil && a == b
+	return typed == word || switchWords[typed] != "" && switchWords[typed] == switchWords[word] || errA == nil &&
+		errB == nil && a == b
 }
 
 // oneOf reads one of a few words.
@@ -149,7 +151,7 @@ func oneOf[W ~string](words ...W) value[W] {
 			if i := slices.IndexFunc(plain, func(word string) bool { return sameWord(s, word) }); i >= 0 {
 				return words[i], nil
 			}
-			return "", notAmong(n.text, "a valid value", plain)
+			return "", unknownWord(n.text, "a valid value", plain)
 		},
 	}
 }
@@ -223,8 +225,8 @@ func parseDuration(s string) (time.Duration, error) {
 	return time.ParseDuration(longUnits.Replace(afterNumber.ReplaceAllString(strings.ToLower(s), "$1$2$3$4")))
 }
 
-// span reads a duration from least up, in whole multiples of step.
-func span(least, step time.Duration) value[time.Duration] {
+// duration reads a duration from least up, in whole multiples of step.
+func duration(least, step time.Duration) value[time.Duration] {
 	schema := func() *jsonschema.Schema {
 		return &jsonschema.Schema{Types: []string{"string", "integer"}, Minimum: new(0.0), Maximum: new(0.0)}
 	}
@@ -238,7 +240,7 @@ func span(least, step time.Duration) value[time.Duration] {
 			return 0, errors.New("is not a duration, such as 20us, 500ms, 1.5s or 2m")
 		case length < least:
 			return 0, fmt.Errorf("is too short; the least is %v", least)
-		case length > maxSpan:
+		case length > maxDuration:
 			return 0, errors.New("is over the limit of 24h")
 		case length%step != 0:
 			return 0, fmt.Errorf("is not a multiple of %v", step)
@@ -298,7 +300,7 @@ var textMap = value[map[string]string]{
 		for _, e := range n.entries {
 			s, err := text.read(e.value)
 			if err != nil {
-				return nil, mistakef(e.at, "", "an entry %v; write NAME: value, with a space after the colon", err)
+				return nil, errorAt(e.at, "", "an entry %v; write NAME: value, with a space after the colon", err)
 			}
 			texts[e.key] = s
 		}

@@ -89,7 +89,7 @@ func (a *Arm) fillVariables() error {
 			return value
 		})
 		if err != nil {
-			failure = cmp.Or(failure, refusal(key, "%v", err))
+			failure = cmp.Or(failure, keyError(key, "%v", err))
 		}
 		if filled != text {
 			written[filled] = text

@@ -16,7 +16,7 @@ import (
 const quoteBraces = `put quotes around a value that holds {{…}} or ${…}`
 
 // yamlReader turns YAML into nodes. An alias shares its anchor's node, so a
-// bomb of them is measured and refused without ever being expanded.
+// file whose aliases would expand to gigabytes is refused without expanding them.
 type yamlReader struct {
 	place   func(line int) string
 	anchors map[string]*node
@@ -32,7 +32,7 @@ func readYAML(text string, place func(line int) string) (*node, error) {
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if err != nil {
-		return nil, r.syntaxMistake(text, err)
+		return nil, r.syntaxError(text, err)
 	}
 	root := &node{at: place(1), kind: nullNode}
 	for _, document := range file.Docs {
@@ -46,7 +46,7 @@ func readYAML(text string, place func(line int) string) (*node, error) {
 		case root.kind == nullNode:
 			root = next
 		case next.kind != nullNode:
-			return nil, mistakef(next.at, "", "a second YAML document starts here; keep one plan in each file")
+			return nil, errorAt(next.at, "", "a second YAML document starts here; keep one plan in each file")
 		}
 	}
 	return root, nil
@@ -95,9 +95,10 @@ func (r yamlReader) checkShape(tokens token.Tokens) error {
 		case len(open) > maxDepth:
 			return tooDeep(r.place(t.Position.Line))
 		case path > maxKeyPath:
-			return mistakef(r.place(t.Position.Line), "", "this key and those around it are longer than the limit of %d bytes", maxKeyPath)
+			return errorAt(r.place(t.Position.Line), "",
+				"this key and those around it are longer than the limit of %d bytes", maxKeyPath)
 		case entries > maxEntries:
-			return mistakef(r.place(t.Position.Line), "", "the plan has more than the limit of %d entries", maxEntries)
+			return errorAt(r.place(t.Position.Line), "", "the plan has more than the limit of %d entries", maxEntries)
 		}
 	}
 	return nil
@@ -115,17 +116,17 @@ func indent(open []level, column int) []level {
 }
 
 func tooDeep(at string) error {
-	return mistakef(at, "", "nested deeper than the limit of %d levels", maxDepth)
+	return errorAt(at, "", "nested deeper than the limit of %d levels", maxDepth)
 }
 
 var quotedSource = regexp.MustCompile(`(?s) ?(".{4,}"|'[^']{4,}')`)
 
-// syntaxMistake keeps the parser's reason and drops all that it quotes from
+// syntaxError keeps the parser's reason and drops all that it quotes from
 // the source, which may hold secrets.
-func (r yamlReader) syntaxMistake(text string, err error) error {
+func (r yamlReader) syntaxError(text string, err error) error {
 	syntax, ok := errors.AsType[yaml.Error](err)
 	if !ok || syntax.GetToken() == nil {
-		return mistakef(r.place(1), "", "this is not valid YAML")
+		return errorAt(r.place(1), "", "this is not valid YAML")
 	}
 	lines := strings.Split(text, "\n")
 	number := min(max(syntax.GetToken().Position.Line, 1), len(lines))
@@ -138,7 +139,7 @@ func (r yamlReader) syntaxMistake(text string, err error) error {
 	case strings.Contains(line, "{{") || strings.Contains(line, "${"):
 		cause += "; " + quoteBraces
 	}
-	return mistakef(r.place(number), "", "not valid YAML: %s", cause)
+	return errorAt(r.place(number), "", "not valid YAML: %s", cause)
 }
 
 func (r yamlReader) convert(source ast.Node) (*node, error) {
@@ -152,10 +153,11 @@ func (r yamlReader) convert(source ast.Node) (*node, error) {
 		if value := r.anchors[source.Value.GetToken().Value]; value != nil {
 			return value, nil
 		}
-		return nil, mistakef(n.at, "", "this alias has no anchor before it; put quotes around a value that starts with *")
+		return nil, errorAt(n.at, "",
+			"this alias has no anchor before it; put quotes around a value that starts with *")
 	case *ast.TagNode:
 		if source.Start.Value != "!!str" || source.Value == nil {
-			return nil, mistakef(n.at, "", "plans have no YAML tags; put quotes around a value that starts with !")
+			return nil, errorAt(n.at, "", "plans have no YAML tags; put quotes around a value that starts with !")
 		}
 		value, err := r.convert(source.Value)
 		if err != nil {
@@ -187,10 +189,10 @@ func (r yamlReader) convert(source ast.Node) (*node, error) {
 		t := source.GetToken()
 		n.text, n.bare = t.Value, t.Type != token.SingleQuoteType && t.Type != token.DoubleQuoteType
 	default:
-		return nil, mistakef(n.at, "", "plans do not use this kind of YAML")
+		return nil, errorAt(n.at, "", "plans do not use this kind of YAML")
 	}
 	if n.size += len(n.text); n.size > maxSize {
-		return nil, mistakef(n.at, "", "with its aliases expanded, the plan is larger than the limit of 1 MiB")
+		return nil, errorAt(n.at, "", "with its aliases expanded, the plan is larger than the limit of 1 MiB")
 	}
 	if n.depth > maxDepth {
 		return nil, tooDeep(n.at)
@@ -217,16 +219,17 @@ func (r yamlReader) fillMap(n *node, pairs []*ast.MappingValueNode) error {
 		case n.size > maxSize:
 			return nil // the caller refuses it
 		case key.kind != scalarNode:
-			return mistakef(key.at, "", "a key must be text; %s", quoteBraces)
+			return errorAt(key.at, "", "a key must be text; %s", quoteBraces)
 		case pair.Key.IsMergeKey():
 			for _, other := range value.list() {
 				if other.kind != mapNode {
-					return mistakef(key.at, "", "<< takes a mapping or a list of mappings")
+					return errorAt(key.at, "", "<< takes a mapping or a list of mappings")
 				}
 				merged = append(merged, other.entries...)
 			}
 		case seen[key.text] != "":
-			return mistakef(key.at, "", "the key %s is set twice; the first is at %s", shown(key.text), seen[key.text])
+			return errorAt(key.at, "", "the key %s is set twice; the first is at %s", quoteIfSafe(key.text),
+				seen[key.text])
 		default:
 			seen[key.text] = key.at
 			n.entries = append(n.entries, entry{key.at, key.text, value})

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,7 +41,7 @@ func (r *Run) Add(block Block) error {
 	if found {
 		return fmt.Errorf("%s is already stored", r.metersPath(block.Key))
 	}
-	if err := WriteFile(r.samplesPath(block.Key), func(w io.Writer) error { return writeSamples(w, block) }); err != nil {
+	if err := WriteFile(r.samplesPath(block.Key), block.writeSamples); err != nil {
 		return err
 	}
 	if err := writeJSON(r.metersPath(block.Key), meters{block, block.rows()}); err != nil {

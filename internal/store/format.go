@@ -1,5 +1,12 @@
-// Package store keeps a run in a folder. Every file appears whole or not at
-// all, so whatever stops a run, the work that it finished can be opened.
+// Package store keeps a run in a folder.
+//
+// The folder has a Header in run.json, which says what was planned and where it
+// ran, and one Block for each condition in each round. A block is two files: its
+// samples as CSV, and its counters as JSON. Everything stored is raw; figures are
+// computed from it each time they are shown.
+//
+// Every file appears whole or not at all, so whatever stops a run, the work that
+// it finished can be opened. A run of any earlier Format opens too.
 package store
 
 import (

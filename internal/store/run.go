@@ -45,7 +45,8 @@ func CheckFree(dir string) error {
 	for _, name := range []string{HeaderFile, ReportFile, samplesDir, metersDir} {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
 			return plan.Invalid(fmt.Errorf(
-				"%s already holds %s, and a run is never overwritten: choose another --out, or finish that run with --resume", dir, name))
+				"%s already holds %s, and a run is never overwritten: choose another --out, "+
+					"or finish that run with --resume", dir, name))
 		}
 	}
 	return nil
@@ -91,10 +92,12 @@ func Open(dir string) (*Run, error) {
 	}
 	for _, entry := range entries {
 		var key Key
-		if _, err := fmt.Sscanf(entry.Name(), "r%d-c%d.json", &key.Round, &key.Condition); err != nil || entry.Name() != key.name()+".json" {
+		if _, err := fmt.Sscanf(entry.Name(), "r%d-c%d.json", &key.Round, &key.Condition); err != nil ||
+			entry.Name() != key.name()+".json" {
 			continue
 		}
-		if key.Round < 1 || key.Round > run.Header.Plan.Rounds || key.Condition < 0 || key.Condition >= len(run.Header.Plan.Conditions) {
+		if key.Round < 1 || key.Round > run.Header.Plan.Rounds || key.Condition < 0 ||
+			key.Condition >= len(run.Header.Plan.Conditions) {
 			return nil, damaged(run.metersPath(key), errors.New("the plan has no such round and condition"))
 		}
 		run.Keys = append(run.Keys, key)
@@ -117,7 +120,8 @@ func (r *Run) readHeader() error {
 		return damaged(path, err)
 	}
 	if version.Format > Format {
-		return fmt.Errorf("%s has format %d, and this bench reads up to format %d: use a newer bench", path, version.Format, Format)
+		return fmt.Errorf("%s has format %d, and this bench reads up to format %d: use a newer bench", path,
+			version.Format, Format)
 	}
 	if err := json.Unmarshal(data, &r.Header); err != nil {
 		return damaged(path, err)

@@ -30,7 +30,7 @@ const (
 	numberColumns = 8
 )
 
-func writeSamples(w io.Writer, block Block) error {
+func (b Block) writeSamples(w io.Writer) error {
 	// The fastest level: the driver's CPU is worth more than a tenth of the size.
 	zipped, err := gzip.NewWriterLevel(w, gzip.BestSpeed)
 	if err != nil {
@@ -41,12 +41,13 @@ func writeSamples(w io.Writer, block Block) error {
 		return err
 	}
 	row := make([]string, len(sampleColumns))
-	row[0], row[1] = strconv.Itoa(block.Round), strconv.Itoa(block.Condition)
-	for _, part := range block.Parts {
+	row[0], row[1] = strconv.Itoa(b.Round), strconv.Itoa(b.Condition)
+	for _, part := range b.Parts {
 		for _, s := range part.Samples {
 			row[armColumn], row[outcomeColumn] = part.Arm, s.Outcome
 			numbers := [numberColumns]int64{
-				int64(part.Window), int64(s.Seq), int64(s.Due), int64(s.Sent), int64(s.Done), int64(s.Wait), int64(s.FirstEvent), int64(s.Work),
+				int64(part.Window), int64(s.Seq), int64(s.Due), int64(s.Sent), int64(s.Done), int64(s.Wait),
+				int64(s.FirstEvent), int64(s.Work),
 			}
 			for i, number := range numbers {
 				row[firstNumber+i] = strconv.FormatInt(number, 10)
@@ -97,7 +98,8 @@ func readSamples(r io.Reader, parts []Part) error {
 			outcome = unique.Make(row[outcomeColumn]).Value()
 		}
 		part.Samples = append(part.Samples, measure.Sample{
-			Seq: int(n[1]), Due: n[2], Sent: n[3], Done: n[4], Wait: n[5], FirstEvent: n[6], Work: n[7], Outcome: outcome,
+			Seq: int(n[1]), Due: n[2], Sent: n[3], Done: n[4], Wait: n[5], FirstEvent: n[6], Work: n[7],
+			Outcome: outcome,
 		})
 	}
 }

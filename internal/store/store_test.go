@@ -44,7 +44,8 @@ func TestABlockComesBackAsItWasStored(t *testing.T) {
 		span := rapid.Make[time.Duration]()
 		sample := rapid.Custom(func(r *rapid.T) measure.Sample {
 			return measure.Sample{
-				Seq: rapid.Int().Draw(r, "seq"), Due: span.Draw(r, "due"), Sent: span.Draw(r, "sent"), Done: span.Draw(r, "done"),
+				Seq: rapid.Int().Draw(r, "seq"), Due: span.Draw(r, "due"), Sent: span.Draw(r, "sent"),
+				Done: span.Draw(r, "done"),
 				Wait: span.Draw(r, "wait"), FirstEvent: span.Draw(r, "first"), Work: span.Draw(r, "work"),
 				Outcome: rapid.SampledFrom([]string{measure.OK, measure.Shed, "http_503"}).Draw(r, "outcome"),
 			}
@@ -53,7 +54,8 @@ func TestABlockComesBackAsItWasStored(t *testing.T) {
 		for window := range rapid.IntRange(1, 3).Draw(r, "windows") {
 			want.Parts = append(want.Parts, Part{
 				Arm: arm, Window: window, Counts: rapid.Make[measure.Counts]().Draw(r, "counts"),
-				Server: rapid.Make[*measure.Usage]().Draw(r, "usage"), Samples: rapid.SliceOf(sample).Draw(r, "samples"),
+				Server:  rapid.Make[*measure.Usage]().Draw(r, "usage"),
+				Samples: rapid.SliceOf(sample).Draw(r, "samples"),
 			})
 		}
 		dir := t.TempDir()
@@ -68,7 +70,8 @@ func TestABlockComesBackAsItWasStored(t *testing.T) {
 
 func storeOne(t *testing.T) *Run {
 	run := must(Create(t.TempDir(), header("a")))
-	if err := run.Add(Block{Key: Key{Round: 1}, Parts: []Part{{Arm: "a", Samples: make([]measure.Sample, 50)}}}); err != nil {
+	if err := run.Add(Block{Key: Key{Round: 1},
+		Parts: []Part{{Arm: "a", Samples: make([]measure.Sample, 50)}}}); err != nil {
 		t.Fatal(err)
 	}
 	return run
@@ -91,11 +94,13 @@ func TestAHalfWrittenBlockIsNotThere(t *testing.T) {
 	run := storeOne(t)
 	second := Key{Round: 2}
 	full := errors.New("no space left on device")
-	if err := WriteFile(run.metersPath(second), func(w io.Writer) error { must(io.WriteString(w, "{")); return full }); !errors.Is(err, full) {
+	if err := WriteFile(run.metersPath(second),
+		func(w io.Writer) error { must(io.WriteString(w, "{")); return full }); !errors.Is(err, full) {
 		t.Fatal(err)
 	}
 	// What kill -9 can leave: samples without their meters, and a partial file.
-	if err := errors.Join(os.WriteFile(run.samplesPath(second), nil, 0o666), os.WriteFile(run.metersPath(second)+".partial", nil, 0o666)); err != nil {
+	if err := errors.Join(os.WriteFile(run.samplesPath(second), nil, 0o666),
+		os.WriteFile(run.metersPath(second)+".partial", nil, 0o666)); err != nil {
 		t.Fatal(err)
 	}
 	run = must(Open(run.Dir))
