@@ -11,8 +11,8 @@ import (
 // MaxReply is the largest reply, event or callback that is read.
 const MaxReply = 128 << 20
 
-// Link is a client's metered way to its server. It adds the arm's headers,
-// credentials, TLS and delay, and is safe for use by many goroutines.
+// Link connects a client to its server and counts the traffic. It adds the arm's
+// headers, credentials, TLS and delay, and is safe for use by many goroutines.
 type Link interface {
 	// URL is the arm's address, or nil for a server on pipes.
 	URL() *url.URL
@@ -37,7 +37,7 @@ type Link interface {
 	// Pipes returns the standard output and input of a server on pipes. The
 	// caller reports its messages to Count.
 	Pipes() io.ReadWriteCloser
-	// Count adds messages that the link could not see as such.
+	// Count adds messages that the link saw only as bytes, such as those on pipes.
 	Count(Traffic)
 }
 

@@ -101,8 +101,8 @@ type Config struct {
 	Protocol string
 	Options  Options
 
-	// Foreign is set when the server is not the built-in one, and Command when
-	// the harness starts that server all the same.
+	// Foreign is set when someone else wrote the server. Command is set when the
+	// harness starts such a server from a command line.
 	Foreign, Command bool
 	// SDK is the version or checkout that the server is built against, if not the harness's own.
 	SDK string
@@ -144,7 +144,7 @@ const (
 // Modes lists the modes in the order of every report.
 func Modes() []Mode { return []Mode{Blocking, Polling, Streaming, Push} }
 
-// Use is a way to use an arm.
+// Use is the mode and the kind of connection that a scenario asks of an arm.
 type Use struct {
 	Mode Mode
 	// Reuse is false when each request gets a connection of its own.
@@ -160,7 +160,7 @@ const (
 	ByApplication Contract = "application"
 )
 
-// Offer answers a Use: with its Contract, or with the reason to Skip it.
+// Offer says whether an arm supports a Use. It has either a Contract or a reason to Skip.
 type Offer struct {
 	Contract Contract
 	Skip     string

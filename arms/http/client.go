@@ -52,16 +52,15 @@ func (c *client) Call(op *arms.Op) (arms.Update, error) {
 }
 
 func (c *client) Start(op *arms.Op, hook *arms.Webhook) (arms.Update, error) {
-	params, _ := json.Marshal(jobs.Order{Job: op.Job, Webhook: hook}) // strings and numbers always marshal
-	return c.askStatus(op, "start", params)
+	return c.askStatus(op, "start", jobs.Order{Job: op.Job, Webhook: hook})
 }
 
 func (c *client) Status(op *arms.Op, jobID string) (arms.Update, error) {
-	params, _ := json.Marshal(jobs.Ref{Job: jobID})
-	return c.askStatus(op, "status", params)
+	return c.askStatus(op, "status", jobs.Ref{Job: jobID})
 }
 
-func (c *client) askStatus(op *arms.Op, method string, params []byte) (update arms.Update, err error) {
+func (c *client) askStatus(op *arms.Op, method string, arguments any) (update arms.Update, err error) {
+	params, _ := json.Marshal(arguments) // strings and numbers always marshal
 	err = call(c, op, method, params, func(status jobs.Status, message []byte) (err error) {
 		update, err = status.Update(message)
 		return cmp.Or(err, arms.ErrDone)

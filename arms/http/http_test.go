@@ -24,10 +24,12 @@ func TestTheBareCallIsAsDocumented(t *testing.T) {
 	const request = `{"jsonrpc":"2.0","id":1,"method":"work","params":{"text":"hello-world"}}`
 	const reply = `{"jsonrpc":"2.0","id":1,"result":{"text":"processed:hello-world:11"}}`
 	said := rig.Transcript()
-	if err != nil || !strings.Contains(said, "POST / HTTP/1.1") || !strings.Contains(said, request) || !strings.Contains(said, reply) {
+	if err != nil || !strings.Contains(said, "POST / HTTP/1.1") ||
+		!strings.Contains(said, request) || !strings.Contains(said, reply) {
 		t.Fatalf("%v\n%s", err, said)
 	}
-	if int(counts.RequestBodyBytes) != len(request) || int(counts.ResponseBodyBytes) != len(reply) || counts.RoundTrips != 1 || counts.Dials != 0 {
+	if int(counts.RequestBodyBytes) != len(request) || int(counts.ResponseBodyBytes) != len(reply) ||
+		counts.RoundTrips != 1 || counts.Dials != 0 {
 		t.Errorf("got %+v", counts)
 	}
 }
@@ -55,8 +57,10 @@ func TestFaultsAreFailuresByKind(t *testing.T) {
 			fmt.Fprint(w, c.body)
 		}))
 		for _, client := range []plan.Client{plan.WireClient, plan.SDKClient} {
-			_, _, err := armtest.Start(t, protocols, plan.Arm{Protocol: "http", URL: server.URL, Client: client}).Run(arms.Blocking, workloads.Job{Text: "x"})
-			if failure, ok := errors.AsType[*arms.Failure](err); !ok || failure.Kind != c.want || (failure.Reply == "") != (c.body == "") {
+			rig := armtest.Start(t, protocols, plan.Arm{Protocol: "http", URL: server.URL, Client: client})
+			_, _, err := rig.Run(arms.Blocking, workloads.Job{Text: "x"})
+			failure, ok := errors.AsType[*arms.Failure](err)
+			if !ok || failure.Kind != c.want || (failure.Reply == "") != (c.body == "") {
 				t.Errorf("%s client, %s: got %#v, want %s", client, c.body, err, c.want)
 			}
 		}
@@ -67,7 +71,8 @@ func TestFaultsAreFailuresByKind(t *testing.T) {
 func TestAJobCanAskAndBeCancelled(t *testing.T) {
 	address := armtest.Start(t, protocols, plan.Arm{Protocol: "http"}).URL.String()
 	call := func(method, params string) string {
-		response, err := http.Post(address, "application/json", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"`+method+`","params":`+params+`}`))
+		request := `{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":` + params + `}`
+		response, err := http.Post(address, "application/json", strings.NewReader(request))
 		if err != nil {
 			t.Fatal(err)
 		}

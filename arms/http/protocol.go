@@ -20,7 +20,8 @@ var Protocol = &arms.Protocol{
 
 func resolve(config arms.Config) (arms.Options, error) {
 	if strings.ContainsFunc(config.Call, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
-		return nil, &arms.OptionError{Key: "call", Reason: "a method's name cannot hold quotes, backslashes or control characters"}
+		const reason = "a method's name cannot hold quotes, backslashes or control characters"
+		return nil, &arms.OptionError{Key: "call", Reason: reason}
 	}
 	return nil, nil
 }

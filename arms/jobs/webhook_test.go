@@ -26,7 +26,8 @@ func TestASlowWebhookDoesNotHoldUpTheWork(t *testing.T) {
 
 	table := NewTable(arms.Host{Worker: &workloads.Worker{}, Callbacks: hook.Client()})
 	status, err := table.Start(Order{workloads.Job{Text: "a", Steps: 2}, &arms.Webhook{URL: hook.URL}})
-	for deadline := time.Now().Add(10 * time.Second); err == nil && !final(status.State) && time.Now().Before(deadline); {
+	deadline := time.Now().Add(10 * time.Second)
+	for err == nil && !final(status.State) && time.Now().Before(deadline) {
 		time.Sleep(time.Millisecond)
 		status, err = table.Status(Ref{Job: status.Job})
 	}

@@ -17,7 +17,8 @@ func FuzzDecode(f *testing.F) {
 		if _, classified := errors.AsType[*arms.Failure](err); err != nil && !classified {
 			t.Errorf("an error without a kind: %v", err)
 		}
-		if err == nil && message.Method == "" && (message.Result == nil || string(message.ID) != "7" || message.Error != nil) {
+		if err == nil && message.Method == "" &&
+			(message.Result == nil || string(message.ID) != "7" || message.Error != nil) {
 			t.Errorf("accepted %+v", message)
 		}
 	})

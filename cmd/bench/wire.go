@@ -8,6 +8,7 @@ import (
 
 	"wirecost/internal/drive/transcript"
 	"wirecost/internal/plan"
+	"wirecost/internal/report/wiretext"
 )
 
 func init() { register(newWireCommand) }
@@ -45,7 +46,7 @@ func newWireCommand(app *app) *cobra.Command {
 			return err
 		}
 		app.warn(operation.Warnings...)
-		return cmp.Or(operation.Write(app.stdout), withCode(exitBadVerdict, operation.Failure))
+		return cmp.Or(wiretext.Write(app.stdout, operation), withCode(exitBadVerdict, operation.Failure))
 	}
 	return command
 }

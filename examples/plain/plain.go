@@ -1,4 +1,4 @@
-// Package plain is the smallest arm there can be, as a pattern for new ones:
+// Package plain is the smallest protocol there can be, as a pattern for new ones:
 // the text is the request's body, and the result is the reply's.
 package plain
 
@@ -33,7 +33,8 @@ func serve(host arms.Host) (*arms.Server, error) {
 		workMS, _ := strconv.Atoi(r.Header.Get("Work-Ms")) // absent means zero
 		result := ""
 		if err == nil {
-			result, err = host.Worker.Work(r.Context(), workloads.Job{Text: string(text), WorkMS: workMS}, workloads.Observer{})
+			job := workloads.Job{Text: string(text), WorkMS: workMS}
+			result, err = host.Worker.Work(r.Context(), job, workloads.Observer{})
 		}
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)

@@ -94,14 +94,18 @@ func countRequests(stream []byte) (count int64) {
 
 func TestTheMeterAgreesWithACountingRelay(t *testing.T) {
 	protocols := registry.Protocols()
-	for _, spec := range []string{"http", "mcp", "mcp,session=stateful", "a2a", "a2a,version=0.3", "a2a,binding=rest", "a2a,binding=grpc", "http,client=sdk"} {
+	for _, spec := range []string{
+		"http", "http,client=sdk", "mcp", "mcp,session=stateful",
+		"a2a", "a2a,version=0.3", "a2a,binding=rest", "a2a,binding=grpc",
+	} {
 		for _, connection := range []plan.Connection{plan.Reuse, plan.Close} {
 			for _, mode := range arms.Modes() {
 				t.Run(spec+"/"+string(connection)+"/"+string(mode), func(t *testing.T) {
 					t.Parallel()
 					compareWithRelay(t, protocols, spec, plan.Condition{
 						Mode: mode, Connection: connection, Rate: 500, Concurrency: 4, Payload: 100,
-						Work: 3 * time.Millisecond, Steps: 1, Poll: 2 * time.Millisecond, Duration: 10 * time.Millisecond,
+						Work: 3 * time.Millisecond, Steps: 1, Poll: 2 * time.Millisecond,
+						Duration: 10 * time.Millisecond,
 					})
 				})
 			}

@@ -46,7 +46,9 @@ func variants(t *testing.T, protocols arms.Set) map[string]plan.Arm {
 func TestEveryVariantGivesTheSameResultInEveryMode(t *testing.T) {
 	protocols := registry.Protocols()
 	all := variants(t, protocols)
-	for _, spec := range []string{"a2a,version=0.3,binding=grpc", "mcp,client=sdk,transport=stdio", "http,tls=mutual,http=2"} {
+	for _, spec := range []string{
+		"a2a,version=0.3,binding=grpc", "mcp,client=sdk,transport=stdio", "http,tls=mutual,http=2",
+	} {
 		if _, ok := all[spec]; !ok {
 			t.Errorf("%s is missing from the variants", spec)
 		}
@@ -97,7 +99,8 @@ func TestAMegabyteIsReadWholeInEveryMode(t *testing.T) {
 	for _, protocol := range protocols {
 		rig := armtest.Start(t, protocols, plan.Arm{Protocol: protocol.Name})
 		for _, mode := range arms.Modes() {
-			if _, counts, err := rig.Run(mode, workloads.Job{Text: workloads.Text(1<<20, 1)}); err != nil || counts.ResponseBodyBytes < 1<<20 {
+			_, counts, err := rig.Run(mode, workloads.Job{Text: workloads.Text(1<<20, 1)})
+			if err != nil || counts.ResponseBodyBytes < 1<<20 {
 				t.Errorf("%s, %s: %d bytes, %v", protocol.Name, mode, counts.ResponseBodyBytes, err)
 			}
 		}
@@ -120,7 +123,8 @@ func TestABearerArmRefusesAnotherToken(t *testing.T) {
 		if err == nil {
 			_, _, err = rig.Run(arms.Blocking, workloads.Job{Text: "x"})
 		}
-		if failure, ok := errors.AsType[*arms.Failure](err); !ok || failure.Status != 401 || strings.Contains(fmt.Sprint(err), server.Token) {
+		failure, ok := errors.AsType[*arms.Failure](err)
+		if !ok || failure.Status != 401 || strings.Contains(fmt.Sprint(err), server.Token) {
 			t.Errorf("%s: got %v", spec, err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"wirecost/arms"
 	"wirecost/arms/jobs"
+	"wirecost/arms/jsonrpc"
 	"wirecost/workloads"
 )
 
@@ -35,12 +36,7 @@ type response[R any] struct {
 	Version string          `json:"jsonrpc"`
 	ID      json.RawMessage `json:"id"`
 	Result  *R              `json:"result,omitempty"`
-	Error   *rpcError       `json:"error,omitempty"`
-}
-
-type rpcError struct {
-	Code    int    `json:"code"`
-	Message string `json:"message"`
+	Error   *jsonrpc.Error  `json:"error,omitempty"`
 }
 
 // Result is the answer to the method "work".
@@ -68,9 +64,9 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case err != nil:
-		refuse(w, nil, &rpcError{parseError, err.Error()})
+		refuse(w, nil, parseError, err.Error())
 	case call.Version != "2.0":
-		refuse(w, call.ID, &rpcError{invalidRequest, `jsonrpc must be "2.0"`})
+		refuse(w, call.ID, invalidRequest, `jsonrpc must be "2.0"`)
 	case call.Method == "work":
 		answer(w, call, func(job workloads.Job) (Result, error) {
 			text, err := s.worker.Work(r.Context(), job, workloads.Observer{})
@@ -87,29 +83,29 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case call.Method == "answer":
 		answer(w, call, s.table.Answer)
 	default:
-		refuse(w, call.ID, &rpcError{methodNotFound, "method not found"})
+		refuse(w, call.ID, methodNotFound, "method not found")
 	}
 }
 
 func answer[P, R any](w http.ResponseWriter, call request, method func(P) (R, error)) {
 	var params P
 	if err := json.Unmarshal(call.Params, &params); err != nil {
-		refuse(w, call.ID, &rpcError{invalidParams, err.Error()})
+		refuse(w, call.ID, invalidParams, err.Error())
 		return
 	}
 	result, err := method(params)
 	switch {
 	case errors.Is(err, jobs.ErrUnknown):
-		refuse(w, call.ID, &rpcError{unknownJob, err.Error()})
+		refuse(w, call.ID, unknownJob, err.Error())
 	case err != nil:
-		refuse(w, call.ID, &rpcError{jobFailed, err.Error()})
+		refuse(w, call.ID, jobFailed, err.Error())
 	default:
 		reply(w, response[R]{Version: "2.0", ID: call.ID, Result: &result})
 	}
 }
 
-func refuse(w http.ResponseWriter, id json.RawMessage, cause *rpcError) {
-	reply(w, response[Result]{Version: "2.0", ID: id, Error: cause})
+func refuse(w http.ResponseWriter, id json.RawMessage, code int, message string) {
+	reply(w, response[Result]{Version: "2.0", ID: id, Error: &jsonrpc.Error{Code: code, Message: message}})
 }
 
 func reply[R any](w http.ResponseWriter, message response[R]) {
@@ -122,7 +118,7 @@ func reply[R any](w http.ResponseWriter, message response[R]) {
 func (s *server) stream(w http.ResponseWriter, r *http.Request, call request) {
 	var job workloads.Job
 	if err := json.Unmarshal(call.Params, &job); err != nil {
-		refuse(w, call.ID, &rpcError{invalidParams, err.Error()})
+		refuse(w, call.ID, invalidParams, err.Error())
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")

@@ -31,7 +31,7 @@ type Rig struct {
 	// Timeout bounds each Run, and Poll is its polling interval.
 	Timeout, Poll time.Duration
 
-	transcript *wire.Transcript
+	transcript wire.Transcript
 }
 
 // Start serves an arm, unless it has a URL, and connects to it.
@@ -59,10 +59,11 @@ func Try(t testing.TB, protocols arms.Set, arm plan.Arm) (*Rig, error) {
 
 // Connect joins a resolved arm to a server.
 func Connect(t testing.TB, protocols arms.Set, arm plan.Arm, started *server.Server) (*Rig, error) {
-	rig := &Rig{Arm: arm, Server: started, URL: started.URL, Timeout: 30 * time.Second, Poll: 5 * time.Millisecond, transcript: &wire.Transcript{}}
-	options := session.Options{Timeout: rig.Timeout, Push: true, Transcript: rig.transcript}
+	rig := &Rig{Arm: arm, Server: started, URL: started.URL, Timeout: 30 * time.Second, Poll: 5 * time.Millisecond}
+	options := session.Options{Timeout: rig.Timeout, Push: true, Transcript: &rig.transcript}
 	var err error
-	if rig.Session, err = session.Open(context.Background(), protocols.Find(arm.Protocol), arm, started, options); err != nil {
+	rig.Session, err = session.Open(context.Background(), protocols.Find(arm.Protocol), arm, started, options)
+	if err != nil {
 		return nil, err
 	}
 	t.Cleanup(rig.Close)

@@ -1,5 +1,7 @@
 // Package session joins an arm's client to its running server: the link with
 // its headers and certificates, the one-time setup and the webhook receiver.
+// A session knows the arm's secrets, so all text from its server passes through
+// Scrub or Explain before it is shown or stored.
 package session
 
 import (
@@ -41,7 +43,9 @@ type Session struct {
 }
 
 // Open connects to a server and does the protocol's setup. Ending ctx cuts the link.
-func Open(ctx context.Context, protocol *arms.Protocol, arm plan.Arm, target *server.Server, options Options) (*Session, error) {
+func Open(
+	ctx context.Context, protocol *arms.Protocol, arm plan.Arm, target *server.Server, options Options,
+) (*Session, error) {
 	s := &Session{Target: pace.Target{Exact: arm.Server().HasWork, Expect: arm.Expect}, arm: arm, server: target}
 	if err := s.connect(ctx, protocol, options); err != nil {
 		if s.Link != nil {
@@ -67,8 +71,8 @@ func (s *Session) connect(ctx context.Context, protocol *arms.Protocol, options 
 		Transcript: options.Transcript,
 	})
 	if options.Push {
-		s.Receiver, err = s.Link.NewReceiver(wire.ReceiverConfig{Listen: s.arm.CallbackListen, URL: s.arm.CallbackURL, TLS: receiverTLS})
-		if err != nil {
+		config := wire.ReceiverConfig{Listen: s.arm.CallbackListen, URL: s.arm.CallbackURL, TLS: receiverTLS}
+		if s.Receiver, err = s.Link.NewReceiver(config); err != nil {
 			return err
 		}
 	}
@@ -76,7 +80,8 @@ func (s *Session) connect(ctx context.Context, protocol *arms.Protocol, options 
 	if err := s.Link.Prime(1, deadline); err != nil {
 		return err
 	}
-	if s.Client, err = protocol.Connect(&arms.Op{Context: ctx, Deadline: deadline}, s.Link, s.arm.Config()); err != nil {
+	s.Client, err = protocol.Connect(&arms.Op{Context: ctx, Deadline: deadline}, s.Link, s.arm.Config())
+	if err != nil {
 		return err
 	}
 	s.Setup = s.Link.Setup()
@@ -91,7 +96,7 @@ func Headers(protocol *arms.Protocol, arm plan.Arm, target *server.Server) []arm
 	}
 	var authorization string
 	switch {
-	case slices.ContainsFunc(headers, func(header arms.Header) bool { return strings.EqualFold(header.Name, "Authorization") }):
+	case wire.HasHeader(headers, "Authorization"):
 	case arm.Token != "":
 		authorization = "Bearer " + arm.Token
 	case target.Token != "" && server.NeedsToken(protocol, arm):

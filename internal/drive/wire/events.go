@@ -4,118 +4,93 @@ import (
 	"bytes"
 	"io"
 	"sync"
-	"time"
-
-	"github.com/tmaxmax/go-sse"
 
 	"wirecost/arms"
 )
 
-// decodeDelay is how long a stream's messages may wait to be decoded.
-const decodeDelay = 2 * time.Millisecond
-
-// backlog keeps decoding from delaying the next message's arrival. Decoded in
-// line, a protocol that sends its result before its last event would be charged
-// for the driver's work, and one that sends it last would not. So messages are
-// stamped as they come, and decoded when the stream ends or on a timer's goroutine.
-type backlog struct {
-	exchange *exchange
-
-	mu      sync.Mutex
-	waiting []stamped
-	size    int
-	timer   *time.Timer
-
-	// decoding keeps the messages in order, and guards err and the exchange.
-	decoding sync.Mutex
-	err      error
-}
-
-type stamped struct {
-	message []byte
-	arrived time.Time
-}
-
-// add takes over a message that has just arrived.
-func (b *backlog) add(message []byte) {
-	arrived := time.Now()
-	b.mu.Lock()
-	b.waiting, b.size = append(b.waiting, stamped{message, arrived}), b.size+len(message)
-	if len(b.waiting) == 1 {
-		b.timer = time.AfterFunc(decodeDelay, b.decode)
-	}
-	full := b.size > arms.MaxReply
-	b.mu.Unlock()
-	if full {
-		b.decode()
-	}
-}
-
-func (b *backlog) decode() {
-	b.decoding.Lock()
-	defer b.decoding.Unlock()
-	b.mu.Lock()
-	waiting := b.waiting
-	b.waiting, b.size = nil, 0
-	if b.timer != nil {
-		b.timer.Stop()
-	}
-	b.mu.Unlock()
-	for _, next := range waiting {
-		if b.err != nil || b.exchange.done {
-			return
-		}
-		if b.err = b.exchange.deliver(next.message, next.arrived); b.err != nil || b.exchange.done {
-			b.exchange.linger()
-		}
-	}
-}
-
-// finish decodes the rest. How the stream ended matters only if its messages did not settle the reply.
-func (b *backlog) finish(ended error) error {
-	b.decode()
-	if b.err != nil || b.exchange.done || ended == nil {
-		return b.err
-	}
-	return Classify(ended)
-}
+var readChunks = sync.Pool{New: func() any { return new([readBuffer]byte) }}
 
 func isEventStream(contentType []byte) bool {
 	mediaType, _, _ := bytes.Cut(contentType, []byte(";"))
 	return bytes.EqualFold(bytes.TrimSpace(mediaType), []byte("text/event-stream"))
 }
 
+// readEvents passes on the messages of an event stream.
 func (e *exchange) readEvents(body io.Reader) error {
-	events := backlog{exchange: e}
-	for event, err := range sse.Read(lineReader{body}, &sse.ReadConfig{MaxEventSize: arms.MaxReply}) {
-		if err != nil {
-			return events.finish(err)
-		}
-		if event.Data == "" { // a keep-alive, or an id to resume from
-			continue
-		}
-		e.link.meter.events.Add(1)
-		if arms.IsMessageEvent(event.Type) {
-			events.add([]byte(event.Data))
-		}
-	}
-	e.drained = true
-	return events.finish(nil)
+	messages := backlog{exchange: e}
+	parser := eventParser{meter: &e.link.meter, onMessage: messages.add}
+	chunk := readChunks.Get().(*[readBuffer]byte)
+	defer readChunks.Put(chunk)
+	_, err := io.CopyBuffer(&parser, struct{ io.Reader }{body}, chunk[:])
+	e.drained = err == nil
+	return messages.finish(err)
 }
 
-// lineReader returns only when it has a line's end or no more room. The event
-// parser starts over after each read, which for a large event in many packets
-// would take time in proportion to the square of its size.
-type lineReader struct{ io.Reader }
+// eventParser splits the bytes written to it into server-sent events, by the
+// rules of the HTML standard, and counts those that have data. It looks at each
+// byte once, however many packets a large event arrives in.
+type eventParser struct {
+	meter *meter
+	// onMessage, if set, takes over the data of each event that is a protocol's message.
+	onMessage func(data []byte)
 
-func (r lineReader) Read(p []byte) (int, error) {
-	total := 0
-	for {
-		n, err := r.Reader.Read(p[total:])
-		fresh := p[total : total+n]
-		total += n
-		if err != nil || total == len(p) || bytes.IndexByte(fresh, '\n') >= 0 || bytes.IndexByte(fresh, '\r') >= 0 {
-			return total, err
+	// text holds the event's data so far, with a line feed after each line.
+	// The line that is being read follows, from lineStart on.
+	text      []byte
+	lineStart int
+	eventType string
+
+	afterCR, pastFirstLine bool
+}
+
+func (p *eventParser) Write(chunk []byte) (int, error) {
+	for rest := chunk; len(rest) > 0; {
+		if p.afterCR {
+			rest, p.afterCR = bytes.TrimPrefix(rest, []byte("\n")), false
 		}
+		line, _, _ := bytes.Cut(rest, []byte("\n"))
+		line, _, p.afterCR = bytes.Cut(line, []byte("\r"))
+		if len(p.text)+len(line) > arms.MaxReply {
+			return 0, tooLarge()
+		}
+		p.text = append(p.text, line...)
+		if len(line) == len(rest) {
+			break
+		}
+		p.endLine()
+		rest = rest[len(line)+1:]
+	}
+	return len(chunk), nil
+}
+
+func (p *eventParser) endLine() {
+	line := p.text[p.lineStart:]
+	if !p.pastFirstLine {
+		line, p.pastFirstLine = bytes.TrimPrefix(line, []byte("\ufeff")), true
+	}
+	p.text = p.text[:p.lineStart]
+	field, value, _ := bytes.Cut(line, []byte(":"))
+	value = bytes.TrimPrefix(value, []byte(" "))
+	switch {
+	case len(line) == 0:
+		p.endEvent()
+	case string(field) == "data":
+		p.text = append(append(p.text, value...), '\n')
+	case string(field) == "event":
+		p.eventType = string(value)
+	}
+	p.lineStart = len(p.text)
+}
+
+func (p *eventParser) endEvent() {
+	data, eventType := bytes.TrimSuffix(p.text, []byte("\n")), p.eventType
+	p.text, p.eventType = p.text[:0], ""
+	if len(data) == 0 { // a keep-alive, or an id to resume from
+		return
+	}
+	p.meter.events.Add(1)
+	if p.onMessage != nil && arms.IsMessageEvent(eventType) {
+		p.text = nil
+		p.onMessage(data)
 	}
 }

@@ -42,7 +42,7 @@ func isLocalLimit(err error) bool {
 	return slices.ContainsFunc(localLimits, func(limit error) bool { return errors.Is(err, limit) })
 }
 
-// noteLimit remembers a shortage that no operation hears of at first hand.
+// noteLimit remembers a shortage of ports or descriptors that no operation gets as its error.
 func (l *Link) noteLimit(err error) {
 	if isLocalLimit(err) {
 		l.starved.Store(true)

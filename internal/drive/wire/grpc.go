@@ -17,7 +17,8 @@ import (
 const grpcPrefix = 5
 
 func frameGRPC(message []byte) []byte {
-	return append(binary.BigEndian.AppendUint32(make([]byte, 1, grpcPrefix+len(message)), uint32(len(message))), message...)
+	flag := make([]byte, 1, grpcPrefix+len(message))
+	return append(binary.BigEndian.AppendUint32(flag, uint32(len(message))), message...)
 }
 
 func (e *exchange) readGRPC(reply *http.Response) error {

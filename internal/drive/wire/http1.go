@@ -86,14 +86,14 @@ func (e *exchange) appendRequest(message []byte, closing bool) []byte {
 	message = append(append(message, e.method...), ' ')
 	message = append(append(message, e.target.RequestURI()...), " HTTP/1.1\r\n"...)
 	own := e.link.headersFor(e.target)
-	if !hasHeader(own, "Host") {
+	if !HasHeader(own, "Host") {
 		line("Host", e.target.Host)
 	}
 	for _, header := range own {
 		line(header.Name, header.Value)
 	}
 	for _, header := range e.request.Headers {
-		if !hasHeader(own, header.Name) {
+		if !HasHeader(own, header.Name) {
 			line(header.Name, header.Value)
 		}
 	}
@@ -107,7 +107,8 @@ func (e *exchange) appendRequest(message []byte, closing bool) []byte {
 	return append(append(message, "\r\n"...), e.request.Body...)
 }
 
-func hasHeader(headers []arms.Header, name string) bool {
+// HasHeader reports whether headers has one of that name, in any case.
+func HasHeader(headers []arms.Header, name string) bool {
 	return slices.ContainsFunc(headers, func(header arms.Header) bool { return strings.EqualFold(header.Name, name) })
 }
 

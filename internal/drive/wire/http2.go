@@ -28,8 +28,8 @@ func (e *exchange) overHTTP2() (arms.Response, error) {
 	if e.request.GRPC && reply.StatusCode == http.StatusOK {
 		return response, e.readGRPC(reply)
 	}
-	var buffer []byte
-	return response, e.readBody(reply.StatusCode, []byte(reply.Header.Get("Content-Type")), reply.ContentLength, reply.Body, &buffer)
+	contentType := []byte(reply.Header.Get("Content-Type"))
+	return response, e.readBody(reply.StatusCode, contentType, reply.ContentLength, reply.Body, new([]byte))
 }
 
 func (e *exchange) newRequest(ctx context.Context) (*http.Request, error) {

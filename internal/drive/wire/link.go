@@ -1,15 +1,24 @@
 // Package wire is the driver's side of the network: connections, byte counts,
 // event streams, the webhook receiver and simulated distance. Every arm goes
 // through the same code, and nothing here knows an agent protocol.
+//
+// A Link joins one client to one server. It keeps a pool of connections for each
+// origin (a scheme, host and port), and its meter counts their bytes below any
+// TLS. Link.Do runs one exchange: it sends a request, notes when each message of
+// the reply arrives, and only then lets the protocol decode it. Official clients
+// use the same connections and meter through net/http or gRPC.
 package wire
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,7 +28,7 @@ import (
 	"wirecost/internal/store/measure"
 )
 
-// Config describes the way to one server, which has a URL or Pipes.
+// Config describes how to reach one server, which has a URL or Pipes.
 type Config struct {
 	URL   *url.URL
 	Pipes io.ReadWriteCloser
@@ -30,11 +39,11 @@ type Config struct {
 	HTTP2 bool
 	// RTT is a round-trip time to simulate.
 	RTT time.Duration
-	// Transcript, if set, records all that is said.
+	// Transcript, if set, records every byte in both directions.
 	Transcript *Transcript
 }
 
-// Link implements arms.Link and counts all that passes.
+// Link implements arms.Link and counts all its traffic.
 type Link struct {
 	config Config
 	meter  meter
@@ -47,7 +56,7 @@ type Link struct {
 	cancel context.CancelFunc
 
 	http1, http2 *http.Transport
-	// latest is the origin of the last request, which is the one worth priming.
+	// latest is the origin of the last request, to which Prime opens connections.
 	latest atomic.Pointer[origin]
 
 	mu      sync.Mutex
@@ -90,14 +99,7 @@ func (l *Link) URL() *url.URL {
 
 // Do implements arms.Link.
 func (l *Link) Do(op *arms.Op, request *arms.Request, each func([]byte) error) (arms.Response, error) {
-	target := request.URL
-	if target == nil {
-		target = l.config.URL
-	}
-	method := request.Method
-	if method == "" {
-		method = http.MethodPost
-	}
+	method, target := cmp.Or(request.Method, http.MethodPost), cmp.Or(request.URL, l.config.URL)
 	if err := checkHeaders(request.Headers); err != nil {
 		return arms.Response{}, err
 	}
@@ -176,7 +178,7 @@ func (l *Link) Setup() measure.Setup {
 }
 
 // SetReuse says whether requests share connections from now on. It drops the
-// idle HTTP/1 connections, so that one cell's thousands do not weigh on the next.
+// idle HTTP/1 connections, so that one cell's connections do not slow the next cell.
 func (l *Link) SetReuse(reuse bool) {
 	l.closeEach.Store(!reuse)
 	l.http1.CloseIdleConnections()
@@ -184,10 +186,7 @@ func (l *Link) SetReuse(reuse bool) {
 		l.http2.CloseIdleConnections()
 	}
 	l.mu.Lock()
-	origins := make([]*origin, 0, len(l.origins))
-	for _, origin := range l.origins {
-		origins = append(origins, origin)
-	}
+	origins := slices.Collect(maps.Values(l.origins))
 	l.mu.Unlock()
 	for _, origin := range origins {
 		origin.dropIdle()

@@ -25,7 +25,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.updateServerDate.func1"), goleak.IgnoreAnyFunction("os/signal.loop"))
+	goleak.VerifyTestMain(m,
+		goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.updateServerDate.func1"),
+		goleak.IgnoreAnyFunction("os/signal.loop"))
 }
 
 // rawServer answers each request by calling reply, and closes the connection if that returns false.
@@ -80,6 +82,10 @@ func kindOf(err error) arms.Kind {
 const (
 	okHead     = "HTTP/1.1 200 OK\r\n"
 	hello      = okHead + "Content-Length: 2\r\n\r\nhi"
+	chunked    = okHead + "Transfer-Encoding: chunked\r\n\r\n"
+	inChunks   = chunked + "1;x=y\r\nh\r\n1\r\ni\r\n0\r\nA: b\r\n\r\n"
+	hints      = "HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n"
+	redirect   = "HTTP/1.1 307 Go\r\nLocation: /x\r\nContent-Length: 0\r\n\r\n"
 	streamHead = okHead + "Content-Type: Text/Event-Stream; charset=utf-8\r\n\r\n"
 )
 
@@ -90,21 +96,21 @@ func TestReplies(t *testing.T) {
 		want  []string
 		kind  arms.Kind
 	}{
-		"length":            {reply: hello, keep: true, want: []string{"hi"}},
-		"chunks":            {reply: okHead + "Transfer-Encoding: chunked\r\n\r\n1;x=y\r\nh\r\n1\r\ni\r\n0\r\nA: b\r\n\r\n", keep: true, want: []string{"hi"}},
-		"until closed":      {reply: "HTTP/1.0 200 OK\r\n\r\nhi", want: []string{"hi"}},
-		"early hints":       {reply: "HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + hello, keep: true, want: []string{"hi"}},
-		"no content":        {reply: "HTTP/1.1 204 No Content\r\n\r\n", keep: true},
-		"stream left open":  {reply: streamHead + "data: last\n\n", keep: true, want: []string{"last"}},
-		"short body":        {reply: okHead + "Content-Length: 9\r\n\r\nhi", kind: arms.Truncated},
-		"short chunk":       {reply: okHead + "Transfer-Encoding: chunked\r\n\r\n9\r\nhi", kind: arms.Truncated},
-		"bad chunk":         {reply: okHead + "Transfer-Encoding: chunked\r\n\r\nzz\r\nhi\r\n", keep: true, kind: arms.Connection},
-		"no reply":          {kind: arms.Connection},
-		"not HTTP":          {reply: "SSH-2.0-Other\r\n\r\n", kind: arms.Malformed},
-		"past the limit":    {reply: okHead + "Content-Length: 999999999\r\n\r\n", keep: true, kind: arms.TooLarge},
-		"endless head":      {reply: okHead + "A: " + strings.Repeat("a", 2*readBuffer), keep: true, kind: arms.TooLarge},
-		"too many requests": {reply: "HTTP/1.1 429 No\r\nContent-Length: 0\r\n\r\n", keep: true, kind: "http_429"},
-		"redirect":          {reply: "HTTP/1.1 307 Go\r\nLocation: /x\r\nContent-Length: 0\r\n\r\n", keep: true, kind: "http_307"},
+		"length":           {reply: hello, keep: true, want: []string{"hi"}},
+		"chunks":           {reply: inChunks, keep: true, want: []string{"hi"}},
+		"until closed":     {reply: "HTTP/1.0 200 OK\r\n\r\nhi", want: []string{"hi"}},
+		"early hints":      {reply: hints + hello, keep: true, want: []string{"hi"}},
+		"no content":       {reply: "HTTP/1.1 204 No Content\r\n\r\n", keep: true},
+		"stream left open": {reply: streamHead + "data: last\n\n", keep: true, want: []string{"last"}},
+		"short body":       {reply: okHead + "Content-Length: 9\r\n\r\nhi", kind: arms.Truncated},
+		"short chunk":      {reply: chunked + "9\r\nhi", kind: arms.Truncated},
+		"bad chunk":        {reply: chunked + "zz\r\nhi\r\n", keep: true, kind: arms.Connection},
+		"no reply":         {kind: arms.Connection},
+		"not HTTP":         {reply: "SSH-2.0-Other\r\n\r\n", kind: arms.Malformed},
+		"past the limit":   {reply: okHead + "Content-Length: 999999999\r\n\r\n", keep: true, kind: arms.TooLarge},
+		"endless head":     {reply: okHead + "A: " + strings.Repeat("a", 1<<15), keep: true, kind: arms.TooLarge},
+		"rate limit":       {reply: "HTTP/1.1 429 No\r\nContent-Length: 0\r\n\r\n", keep: true, kind: "http_429"},
+		"redirect":         {reply: redirect, keep: true, kind: "http_307"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			link := NewLink(t.Context(), Config{URL: says(t, c.reply, c.keep)})
@@ -124,7 +130,8 @@ func TestASilentServerTimesOut(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		link := NewLink(t.Context(), Config{URL: &url.URL{Scheme: "http", Host: listener.Addr().String()}, HTTP2: http2})
+		address := &url.URL{Scheme: "http", Host: listener.Addr().String()}
+		link := NewLink(t.Context(), Config{URL: address, HTTP2: http2})
 		if _, _, err := ask(link, &arms.Request{}, 300*time.Millisecond); kindOf(err) != arms.Timeout {
 			t.Errorf("HTTP/2 %v: got %v", http2, err)
 		}
@@ -159,19 +166,22 @@ func TestTheArmsHeadersStayOnItsHost(t *testing.T) {
 		return true
 	})
 	link := NewLink(t.Context(), Config{URL: own, Headers: []arms.Header{{Name: "Authorization", Value: "secret"}}})
-	for target, want := range map[*url.URL]string{own: "[secret]", {Scheme: "http", Host: "localhost:" + own.Port()}: "[]"} {
+	other := &url.URL{Scheme: "http", Host: "localhost:" + own.Port()}
+	for target, want := range map[*url.URL]string{own: "[secret]", other: "[]"} {
 		if messages, _, err := ask(link, &arms.Request{URL: target}, time.Minute); err != nil || messages[0] != want {
 			t.Errorf("%s: got %q, %v", target, messages, err)
 		}
 	}
-	if _, _, err := ask(link, &arms.Request{Headers: []arms.Header{{Name: "Session", Value: "a\r\nB: c"}}}, time.Minute); kindOf(err) != arms.Malformed {
+	broken := &arms.Request{Headers: []arms.Header{{Name: "Session", Value: "a\r\nB: c"}}}
+	if _, _, err := ask(link, broken, time.Minute); kindOf(err) != arms.Malformed {
 		t.Errorf("a line break in a header: got %v", err)
 	}
 }
 
 func TestDialFailuresAreBlamedOnTheRightMachine(t *testing.T) {
 	for _, limit := range localLimits {
-		if got := dialFailure(&net.OpError{Op: "dial", Err: os.NewSyscallError("connect", limit)}).Kind; got != arms.DriverLimits {
+		err := &net.OpError{Op: "dial", Err: os.NewSyscallError("connect", limit)}
+		if got := dialFailure(err).Kind; got != arms.DriverLimits {
 			t.Errorf("%v: got %s", limit, got)
 		}
 	}
@@ -179,7 +189,8 @@ func TestDialFailuresAreBlamedOnTheRightMachine(t *testing.T) {
 	server.Close()
 	address, _ := url.Parse(server.URL)
 	for _, rtt := range []time.Duration{0, time.Millisecond} {
-		if err := NewLink(t.Context(), Config{URL: address, RTT: rtt}).Prime(1, time.Now().Add(time.Minute)); kindOf(err) != arms.Unreachable {
+		err := NewLink(t.Context(), Config{URL: address, RTT: rtt}).Prime(1, time.Now().Add(time.Minute))
+		if kindOf(err) != arms.Unreachable {
 			t.Errorf("rtt %v: got %v", rtt, err)
 		}
 	}
@@ -197,7 +208,11 @@ func TestDistanceDelaysRequestsHandshakesAndTLS(t *testing.T) {
 		tls   *tls.Config
 		reuse bool
 		trips time.Duration
-	}{"reused": {says(t, hello, true), nil, true, 1}, "new": {says(t, hello, true), nil, false, 2}, "TLS": {secureURL, trust, false, 3}} {
+	}{
+		"reused": {says(t, hello, true), nil, true, 1},
+		"new":    {says(t, hello, true), nil, false, 2},
+		"TLS":    {secureURL, trust, false, 3},
+	} {
 		link := NewLink(t.Context(), Config{URL: c.url, TLS: c.tls, RTT: rtt})
 		if err := link.Prime(1, time.Now().Add(time.Minute)); err != nil {
 			t.Fatal(err)
@@ -208,7 +223,8 @@ func TestDistanceDelaysRequestsHandshakesAndTLS(t *testing.T) {
 			t.Errorf("%s: took %v, %v", name, took, err)
 		}
 	}
-	if err := NewLink(t.Context(), Config{URL: secureURL}).Prime(1, time.Now().Add(time.Minute)); kindOf(err) != arms.TLS {
+	err := NewLink(t.Context(), Config{URL: secureURL}).Prime(1, time.Now().Add(time.Minute))
+	if kindOf(err) != arms.TLS {
 		t.Errorf("an unknown authority: got %v", err)
 	}
 }
@@ -238,7 +254,8 @@ func TestTheReceiverChecksItsToken(t *testing.T) {
 		}
 		response.Body.Close()
 		callback := inbox.Next(&arms.Op{Context: t.Context(), Deadline: time.Now().Add(time.Minute)})
-		if response.StatusCode != c.status || kindOf(callback.Err) != c.kind || (string(callback.Body) == "news") != (c.kind == "") {
+		if response.StatusCode != c.status || kindOf(callback.Err) != c.kind ||
+			(string(callback.Body) == "news") != (c.kind == "") {
 			t.Errorf("%s: status %d, %+v", c.value, response.StatusCode, callback)
 		}
 	}
@@ -312,7 +329,7 @@ func FuzzEventCounts(f *testing.F) {
 		link := &Link{}
 		whole, _ := events(link, strings.NewReader(stream))
 		pieces, _ := events(&Link{}, iotest.OneByteReader(strings.NewReader(stream)))
-		counter := eventCounter{meter: &meter{}}
+		counter := eventParser{meter: &meter{}}
 		fmt.Fprint(&counter, stream)
 		if !slices.Equal(whole, pieces) || counter.meter.events.Load() != link.Counts().Events {
 			t.Errorf("whole %q, in pieces %q, counted %d", whole, pieces, counter.meter.events.Load())
@@ -339,4 +356,35 @@ func FuzzReply(f *testing.F) {
 			t.Errorf("%v, %+v", err, e.link.Counts())
 		}
 	})
+}
+
+func TestTheClockStopsBeforeAReplyIsDecoded(t *testing.T) {
+	link := NewLink(t.Context(), Config{URL: says(t, hello, true)})
+	op := &arms.Op{Context: t.Context(), Deadline: time.Now().Add(time.Minute)}
+	var firstSent, decoding time.Time
+	for range 2 { // as in polling, where the clock runs from the first request
+		_, err := link.Do(op, &arms.Request{}, func([]byte) error {
+			decoding = time.Now()
+			return nil
+		})
+		if firstSent.IsZero() {
+			firstSent = op.Sent
+		}
+		if err != nil || op.Sent != firstSent || !op.Arrived.After(op.Sent) || op.Arrived.After(decoding) {
+			t.Errorf("%v: first sent %v, decoded %v, %+v", err, firstSent, decoding, op)
+		}
+	}
+}
+
+func TestAnExtraStepStaysOutOfTheSetupsTotal(t *testing.T) {
+	link := NewLink(t.Context(), Config{})
+	for _, step := range []arms.Step{{Name: "needed"}, {Name: "shown", Extra: true}} {
+		_ = link.Step(step, func() error {
+			link.Count(arms.Traffic{RoundTrips: 1})
+			return nil
+		})
+	}
+	if setup := link.Setup(); setup.Total.RoundTrips != 1 || setup.Steps[1].Counts.RoundTrips != 1 {
+		t.Errorf("got %+v", setup)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"wirecost/internal/store/measure"
 )
 
+// meter holds a link's running totals.
 type meter struct {
 	roundTrips, events, callbacks, dials atomic.Int64
 	requestBody, responseBody            atomic.Int64
@@ -66,7 +67,7 @@ func (l *Link) track(conn net.Conn, onClose func()) *socket {
 	l.mu.Lock()
 	l.sockets[tracked] = struct{}{}
 	l.mu.Unlock()
-	if l.ctx.Err() != nil { // Close may have swept already
+	if l.ctx.Err() != nil { // Link.Close may have run already
 		_ = conn.Close()
 	}
 	return tracked

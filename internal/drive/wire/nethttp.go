@@ -12,8 +12,8 @@ import (
 // originOfRequest is the context key under which a request tells the transport's dialler where it goes.
 type originOfRequest struct{}
 
-// newTransport returns a transport on the link's connections. These have their
-// TLS and its choice of protocol behind them, so HTTP/2 starts by prior knowledge.
+// newTransport returns a transport on the link's connections. Their TLS handshake
+// is already done, so the transport starts HTTP/2 as it would on a plain connection.
 func (l *Link) newTransport(http2 bool) *http.Transport {
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
 		conn, err := ctx.Value(originOfRequest{}).(*origin).dial(ctx)
@@ -78,7 +78,7 @@ func (t countingTransport) RoundTrip(request *http.Request) (*http.Response, err
 	}
 	var body io.Reader = &countingReader{reply.Body, &meter.responseBody}
 	if isEventStream([]byte(reply.Header.Get("Content-Type"))) {
-		body = io.TeeReader(body, &eventCounter{meter: meter})
+		body = io.TeeReader(body, &eventParser{meter: meter})
 	} else {
 		body = &boundedReader{Reader: body}
 	}

@@ -34,7 +34,7 @@ type origin struct {
 	open    atomic.Int64
 
 	mu   sync.Mutex
-	idle []*conn // a stack, so that the warmest is used first
+	idle []*conn // a stack, so that the most recently used comes first
 }
 
 func (l *Link) origin(target *url.URL, http2 bool) *origin {
@@ -93,7 +93,7 @@ type conn struct {
 	buffer  []byte
 }
 
-// Read remembers its error, which the parsers above it turn into words of their own.
+// Read remembers its error, because the parsers above it replace errors with their own.
 func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	c.readErr = err
@@ -169,8 +169,8 @@ func (o *origin) take() *conn {
 	return nil
 }
 
-// alive looks before sending, because a request must never be sent twice and a
-// server's idle timeout must not count as a failure.
+// alive checks that the server has not closed an idle connection. A request is
+// never sent twice, and a server's idle timeout must not count as a failure.
 func (c *conn) alive() bool {
 	if !mayHaveInput(c.tcp, time.Since(c.idleSince)) {
 		return true

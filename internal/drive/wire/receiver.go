@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"crypto/tls"
@@ -60,10 +61,7 @@ func (l *Link) NewReceiver(config ReceiverConfig) (*Receiver, error) {
 	}
 	server := &http.Server{Handler: receiver, ErrorLog: log.New(io.Discard, "", 0)}
 	go func() { _ = server.Serve(callbackListener{listener, l, config.TLS}) }()
-	go func() {
-		<-l.ctx.Done()
-		_ = server.Close()
-	}()
+	context.AfterFunc(l.ctx, func() { _ = server.Close() })
 	return receiver, nil
 }
 
@@ -120,7 +118,7 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	r.mu.Lock()
 	inbox := r.inboxes[path.Base(request.URL.Path)]
 	r.mu.Unlock()
-	// Without an inbox, this is a late word about a finished job, and no fault.
+	// Without an inbox, the callback is about a job that has finished, which is no fault.
 	if inbox != nil {
 		inbox.put(callback)
 	}
@@ -136,7 +134,8 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 func (r *Receiver) read(request *http.Request) (Callback, int) {
 	if !r.carriesToken(request.Header) {
-		return Callback{Err: arms.Fail(arms.BadToken, nil, "a callback came without the token that the server was given")}, http.StatusUnauthorized
+		failure := arms.Fail(arms.BadToken, nil, "a callback came without the token that the server was given")
+		return Callback{Err: failure}, http.StatusUnauthorized
 	}
 	body, err := io.ReadAll(&boundedReader{Reader: &countingReader{request.Body, &r.link.meter.responseBody}})
 	if err != nil {
@@ -186,7 +185,8 @@ func (r *Receiver) Open() *Inbox {
 	defer r.mu.Unlock()
 	r.serial++
 	id := fmt.Sprintf("%08x", r.serial) // of one width, so that every operation has the same size
-	inbox := &Inbox{Webhook: arms.Webhook{URL: r.url + "/" + id, Token: r.token}, receiver: r, id: id, wake: make(chan struct{}, 1)}
+	hook := arms.Webhook{URL: r.url + "/" + id, Token: r.token}
+	inbox := &Inbox{Webhook: hook, receiver: r, id: id, wake: make(chan struct{}, 1)}
 	r.inboxes[id] = inbox
 	return inbox
 }
@@ -227,7 +227,8 @@ func (i *Inbox) Next(op *arms.Op) Callback {
 			return Callback{Err: op.Context.Err()}
 		case <-timeout.C:
 			return Callback{Err: arms.Fail(arms.Timeout, nil,
-				"no final callback in time: can the server reach %s? See callback_listen and callback_url", i.receiver.url)}
+				"no final callback in time: can the server reach %s? See callback_listen and callback_url",
+				i.receiver.url)}
 		}
 	}
 }

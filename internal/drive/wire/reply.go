@@ -12,11 +12,11 @@ import (
 	"wirecost/arms"
 )
 
-// lingerTime is how long a server gets to end a reply that has said all that
-// matters. Reading to the end keeps the connection and counts every byte.
+// lingerTime is how long a server gets to end a reply after its last message
+// of interest. Reading to the end keeps the connection and counts every byte.
 const lingerTime = 100 * time.Millisecond
 
-// maxErrorBody is how much of a refusal is read.
+// maxErrorBody is how much is read of a reply whose status is outside 2xx.
 const maxErrorBody = 1 << 20
 
 // exchange is one request and its reply, on either version of HTTP.

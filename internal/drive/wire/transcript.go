@@ -12,16 +12,16 @@ import (
 	"golang.org/x/net/http2/hpack"
 )
 
-// Transcript records what a link's connections say, above any TLS. The zero
+// Transcript records the bytes on a link's connections, above any TLS. The zero
 // value is ready; a nil one records nothing.
 type Transcript struct {
 	mu    sync.Mutex
 	turns []*turn
 }
 
-// Turn is all that one side said before the other spoke.
+// Turn is all that one side sent before the other side sent anything.
 type Turn struct {
-	// Outgoing is set for what the driver said, and Callback on a connection that the server opened.
+	// Outgoing is set for what the driver sent, and Callback on a connection that the server opened.
 	Outgoing, Callback bool
 	Size               int
 	// Text is the bytes themselves or, for HTTP/2, a description of each frame.

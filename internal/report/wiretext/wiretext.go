@@ -1,10 +1,15 @@
-package transcript
+// Package wiretext prints a recorded operation for "bench wire": each request and
+// reply as it was sent, and then the totals.
+package wiretext
 
 import (
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
+	"wirecost/internal/drive/transcript"
 	"wirecost/internal/drive/wire"
 	"wirecost/internal/report/page"
 	"wirecost/internal/store/measure"
@@ -13,8 +18,8 @@ import (
 // longestLine keeps a large payload from filling the screen.
 const longestLine = 2000
 
-// Write prints the operation, and returns its failure if it had one.
-func (o *Operation) Write(w io.Writer) error {
+// Write prints the operation.
+func Write(w io.Writer, o *transcript.Operation) error {
 	var out strings.Builder
 	if len(o.Setup) > 0 {
 		out.WriteString("Setup, once for each client\n\n")
@@ -34,11 +39,12 @@ func (o *Operation) Write(w io.Writer) error {
 			if step.Extra {
 				name += " (not in the total)"
 			}
-			fmt.Fprintf(&out, "           %s: %d B sent, %d B received\n", name, step.Counts.SentBytes, step.Counts.ReceivedBytes)
+			fmt.Fprintf(&out, "           %s: %s\n", name, bothWays(step.Counts))
 		}
 	}
 	fmt.Fprintf(&out, "operation  %s\n", totals(o.Counts))
-	fmt.Fprintf(&out, "bodies     %d B in requests, %d B in responses\n", o.Counts.RequestBodyBytes, o.Counts.ResponseBodyBytes)
+	fmt.Fprintf(&out, "bodies     %d B in requests, %d B in responses\n",
+		o.Counts.RequestBodyBytes, o.Counts.ResponseBodyBytes)
 	if o.Failure == nil {
 		fmt.Fprintf(&out, "result     %s\n", clip(strings.ReplaceAll(o.Result, "\n", " ")))
 	}
@@ -75,15 +81,18 @@ func clip(line string) string {
 
 func totals(counts measure.Counts) string {
 	var parts []string
-	for _, item := range []struct {
-		count int64
-		noun  string
-	}{{counts.RoundTrips, "round trip"}, {counts.Events, "event"}, {counts.Callbacks, "callback"}, {counts.Dials, "dial"}} {
-		if item.count == 1 {
-			parts = append(parts, "1 "+item.noun)
-		} else if item.count > 1 {
-			parts = append(parts, fmt.Sprintf("%d %ss", item.count, item.noun))
+	add := func(count int64, noun string) {
+		if count > 0 {
+			parts = append(parts, english.Plural(int(count), noun, ""))
 		}
 	}
-	return fmt.Sprintf("%s; on the socket %d B sent, %d B received", strings.Join(parts, ", "), counts.SentBytes, counts.ReceivedBytes)
+	add(counts.RoundTrips, "round trip")
+	add(counts.Events, "event")
+	add(counts.Callbacks, "callback")
+	add(counts.Dials, "dial")
+	return strings.Join(parts, ", ") + "; on the socket " + bothWays(counts)
+}
+
+func bothWays(counts measure.Counts) string {
+	return fmt.Sprintf("%d B sent, %d B received", counts.SentBytes, counts.ReceivedBytes)
 }

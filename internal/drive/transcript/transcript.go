@@ -1,5 +1,5 @@
-// Package transcript shows one real operation, byte for byte, so that every size
-// in a report can be traced to what was said.
+// Package transcript records one real operation, byte for byte, so that every
+// size in a report can be traced to the messages behind it.
 package transcript
 
 import (
@@ -26,7 +26,8 @@ type Request struct {
 
 // Plan checks the request as a plan of one arm and one condition.
 func (r Request) Plan(protocols arms.Set, arm string) (*plan.Plan, error) {
-	text := fmt.Sprintf("{control: false, scenarios: [{rate: 1, work: %v, poll: %v, steps: %d}]}", r.Work, r.Poll, r.Steps)
+	const template = "{control: false, scenarios: [{rate: 1, work: %v, poll: %v, steps: %d}]}"
+	text := fmt.Sprintf(template, r.Work, r.Poll, r.Steps)
 	p, _, err := plan.Parse(protocols, "flags", []byte(text), plan.Overrides{
 		Arms: []string{arm}, Mode: []string{r.Mode}, Connection: []string{r.Connection}, Payload: []string{r.Payload},
 	})
@@ -36,7 +37,7 @@ func (r Request) Plan(protocols arms.Set, arm string) (*plan.Plan, error) {
 	return p, err
 }
 
-// Operation is all that passed for one job, without secrets.
+// Operation is the traffic of the setup and of one job, without secrets.
 type Operation struct {
 	Setup, Turns []wire.Turn
 	SetupCounts  measure.Setup
@@ -83,19 +84,24 @@ func Record(ctx context.Context, protocols arms.Set, launcher server.Launcher, p
 	if condition.Connection == plan.Close {
 		connected.Link.SetReuse(false)
 	}
-	job := workloads.Job{Text: workloads.Text(condition.Payload, 0), WorkMS: int(condition.Work.Milliseconds()), Steps: condition.Steps}
+	job := workloads.Job{
+		Text: workloads.Text(condition.Payload, 0), WorkMS: int(condition.Work.Milliseconds()), Steps: condition.Steps,
+	}
 	perform := func() {
 		before := connected.Counts()
 		op := &arms.Op{Context: ctx, Deadline: time.Now().Add(condition.Work + condition.Poll + p.Timeout), Job: job}
 		outcome := connected.Perform(op, condition.Mode, condition.Poll)
-		operation.Counts, operation.Turns, operation.Result = connected.Counts().Minus(before), takeTurns(), connected.Scrub(outcome.Result)
-		if outcome.Failure != nil {
-			operation.Failure = fmt.Errorf("the operation failed (%s): %w", outcome.Failure.Kind, connected.Explain(outcome.Failure))
+		operation.Counts, operation.Turns = connected.Counts().Minus(before), takeTurns()
+		operation.Result = connected.Scrub(outcome.Result)
+		if failure := outcome.Failure; failure != nil {
+			operation.Failure = fmt.Errorf("the operation failed (%s): %w", failure.Kind, connected.Explain(failure))
 		}
 	}
 	perform()
-	// A run's figures are for a connection in use, where HTTP/2 has its settings and header table behind it.
-	if condition.Connection == plan.Reuse && operation.Failure == nil && (operation.Counts.Dials > 0 || arm.HTTP == plan.HTTP2) {
+	// A run's figures are for a connection in use, on which HTTP/2 has sent its settings and filled
+	// its header table.
+	opened := operation.Counts.Dials > 0 || arm.HTTP == plan.HTTP2
+	if condition.Connection == plan.Reuse && operation.Failure == nil && opened {
 		operation.Second = true
 		perform()
 	}
