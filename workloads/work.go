@@ -45,7 +45,7 @@ func (j Job) Result() string {
 	return "processed:" + j.Text + ":" + strconv.Itoa(len(j.Text))
 }
 
-// Observer connects a running job to its caller. The zero value hears nothing.
+// Observer connects a running job to its caller. Either function may be nil.
 type Observer struct {
 	// Progress is told of each step, from 1 to Job.Steps.
 	Progress func(step int)
@@ -104,8 +104,8 @@ func (w *Worker) Work(ctx context.Context, job Job, observer Observer) (string, 
 }
 
 // spin burns the handicap: a sleep could not be this short. It counts only the
-// time that it runs, because an interrupt that it swallowed would have delayed
-// the job anyway, and the delay planted would be less than the one asked for.
+// time that it really runs. An interrupt would have delayed the job anyway, so
+// counting it would plant a smaller delay than the one asked for.
 func (w *Worker) spin() {
 	if w.Handicap <= 0 {
 		return

@@ -13,11 +13,13 @@ func TestWorkWaitsAndReportsEvenly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
 		var times []time.Duration
-		result, err := new(Worker).Work(t.Context(), Job{Text: "héllo", WorkMS: 400, Steps: 3}, Observer{Progress: func(int) {
+		job := Job{Text: "héllo", WorkMS: 400, Steps: 3}
+		result, err := new(Worker).Work(t.Context(), job, Observer{Progress: func(int) {
 			times = append(times, time.Since(start)/time.Millisecond)
 			time.Sleep(30 * time.Millisecond) // a slow listener must not stretch the job
 		}})
-		if err != nil || result != "processed:héllo:6" || !slices.Equal(times, []time.Duration{100, 200, 300}) || time.Since(start) != 400*time.Millisecond {
+		if err != nil || result != "processed:héllo:6" || !slices.Equal(times, []time.Duration{100, 200, 300}) ||
+			time.Since(start) != 400*time.Millisecond {
 			t.Errorf("got %q, %v, steps at %d ms, done after %v", result, err, times, time.Since(start))
 		}
 	})
@@ -30,7 +32,9 @@ func TestWorkStopsWhenCancelled(t *testing.T) {
 		var worker Worker
 		start := time.Now()
 		_, err := worker.Work(ctx, Job{WorkMS: 60_000}, Observer{})
-		if started, running := worker.Activity(); !errors.Is(err, context.DeadlineExceeded) || time.Since(start) != time.Second || started != 1 || running != 0 {
+		started, running := worker.Activity()
+		if !errors.Is(err, context.DeadlineExceeded) || time.Since(start) != time.Second ||
+			started != 1 || running != 0 {
 			t.Errorf("got %v after %v, %d started, %d running", err, time.Since(start), started, running)
 		}
 	})
@@ -38,7 +42,8 @@ func TestWorkStopsWhenCancelled(t *testing.T) {
 
 func TestWorkUsesTheAnswerAndRefusesNonsense(t *testing.T) {
 	observer := Observer{Ask: func(context.Context, string) (string, error) { return "yes", nil }}
-	if result, err := new(Worker).Work(t.Context(), Job{Text: "a", Ask: true}, observer); err != nil || result != "processed:a:1:yes" {
+	result, err := new(Worker).Work(t.Context(), Job{Text: "a", Ask: true}, observer)
+	if err != nil || result != "processed:a:1:yes" {
 		t.Errorf("got %q, %v", result, err)
 	}
 	for _, job := range []Job{{WorkMS: -1}, {Steps: MaxSteps + 1}, {Ask: true}} {

@@ -103,7 +103,7 @@ func (a *app) localLauncher(ctx context.Context, all ...plan.Arm) (*server.Local
 // localRunner returns a runner for a plan's arms on this machine.
 func (a *app) localRunner(ctx context.Context, p *plan.Plan) (*drive.Runner, error) {
 	launcher, err := a.localLauncher(ctx, p.Arms...)
-	launcher.Patience = max(p.Timeout, server.DefaultPatience)
+	launcher.StartTimeout = max(p.Timeout, server.DefaultStartTimeout)
 	return &drive.Runner{Protocols: a.protocols, Launcher: launcher}, err
 }
 

@@ -1,7 +1,10 @@
 package drive
 
 import (
+	"errors"
+	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/cpu"
@@ -32,7 +35,8 @@ func NewHeader(protocols arms.Set, p *plan.Plan, command []string) store.Header 
 	for i, condition := range p.Conditions {
 		for _, arm := range p.Arms {
 			offer := arm.Offer(protocols, condition)
-			header.Cells = append(header.Cells, store.Cell{Condition: i, Arm: arm.Name, Contract: offer.Contract, Skip: offer.Skip})
+			cell := store.Cell{Condition: i, Arm: arm.Name, Contract: offer.Contract, Skip: offer.Skip}
+			header.Cells = append(header.Cells, cell)
 		}
 	}
 	return header
@@ -49,4 +53,58 @@ func ThisMachine() store.Machine {
 		machine.Memory = memory.Total
 	}
 	return machine
+}
+
+// updateHeader stores what only the running servers can tell. Once the run has
+// a block, it checks instead that the servers are still the same.
+func (s *Servers) updateHeader(folder *store.Run) error {
+	header := &folder.Header
+	if len(folder.Keys) > 0 {
+		for i, arm := range s.arms {
+			if before, now := header.Servers[i], s.describe(arm); before != now {
+				return fmt.Errorf("arm %s: the server was %s and is now %s; one run cannot hold both, "+
+					"so start a new one", now.Arm, versions(before), versions(now))
+			}
+		}
+		return nil
+	}
+	for i, arm := range s.arms {
+		header.Servers[i] = s.describe(arm)
+		for _, warning := range arm.Client.Info().Warnings {
+			if warning = arm.spec.Name + ": " + arm.Scrub(warning); !slices.Contains(header.Warnings, warning) {
+				header.Warnings = append(header.Warnings, warning)
+			}
+		}
+	}
+	for i := range header.Cells {
+		if cell := &header.Cells[i]; cell.Skip == "" {
+			cell.Skip = s.Lacks(i%len(s.arms), s.plan.Conditions[cell.Condition].Mode)
+		}
+	}
+	if folder.Complete() {
+		return plan.Invalid(errors.New("no server can do any cell of this plan: " + header.Cells[0].Skip))
+	}
+	return folder.SaveHeader()
+}
+
+func (s *Servers) describe(arm liveArm) store.Server {
+	info := arm.Client.Info()
+	server := store.Server{
+		Arm: arm.spec.Name, Go: arm.server.Go, SDKVersion: arm.server.SDKVersion,
+		Revision: arm.Scrub(info.Revision), Transport: store.HTTP1,
+	}
+	if arm.server.Pipes != nil {
+		server.Transport = store.Pipes
+	} else if arm.spec.HTTP == plan.HTTP2 || info.HTTP2 {
+		server.Transport = store.HTTP2
+	}
+	if sdk := s.runner.Protocols.Find(arm.spec.Protocol).SDK; sdk != nil && arm.spec.Server().Runtime == plan.Go {
+		server.SDK = sdk.Module
+	}
+	return server
+}
+
+func versions(server store.Server) string {
+	all := []string{server.Go, server.SDKVersion, server.Revision, string(server.Transport)}
+	return fmt.Sprintf("%q", slices.DeleteFunc(all, func(version string) bool { return version == "" }))
 }

@@ -16,11 +16,13 @@ import (
 // which are never stored; otherwise given is nil.
 func Resume(folder *store.Run, given *plan.Plan) (*plan.Plan, error) {
 	if folder.Header.Cluster != nil {
-		return nil, plan.Invalid(fmt.Errorf("%s was run on a cluster: finish it with bench kube run --resume", folder.Dir))
+		return nil, plan.Invalid(fmt.Errorf("%s was run on a cluster: finish it with bench kube run --resume",
+			folder.Dir))
 	}
 	p := folder.Header.Plan
 	if len(folder.Header.Cells) != len(p.Conditions)*len(p.Arms) {
-		return nil, fmt.Errorf("%s is damaged: its cells do not match its plan", filepath.Join(folder.Dir, store.HeaderFile))
+		return nil, fmt.Errorf("%s is damaged: its cells do not match its plan",
+			filepath.Join(folder.Dir, store.HeaderFile))
 	}
 	p.Arms = slices.Clone(p.Arms)
 	if given == nil {
@@ -43,7 +45,8 @@ func Resume(folder *store.Run, given *plan.Plan) (*plan.Plan, error) {
 		}
 	}
 
-	const moved = "the run was resumed on another machine, so its rounds are not alike; repeat it on one machine before quoting it"
+	const moved = "the run was resumed on another machine, so its rounds are not alike; " +
+		"repeat it on one machine before quoting it"
 	here, before := ThisMachine(), folder.Header.Machine
 	if (here.CPU != before.CPU || here.Cores != before.Cores || here.OS != before.OS) && !folder.Complete() &&
 		!slices.Contains(folder.Header.Warnings, moved) {

@@ -1,12 +1,19 @@
-// Package drive carries out a plan: for each round it starts fresh servers, takes
-// them through every condition and stores each block as soon as it is measured.
+// Package drive carries out a plan and stores what it measures.
+//
+// A run is a series of rounds. Each round starts a fresh server for every arm
+// and takes those servers through every condition of the plan. One condition in
+// one round is a block, which is stored as soon as it has been measured. A block
+// has one or more windows. In a window, a group of arms is warmed up and then
+// gets the same load at the same time, so noise on the machine hits them alike.
+//
+// The subpackages do the work inside a window: pace schedules and times the
+// operations, session joins a client to its server, and wire moves and counts
+// the bytes. None of them knows a protocol.
 package drive
 
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -19,7 +26,7 @@ import (
 	"wirecost/internal/store"
 )
 
-// Runner says where a plan's servers come from and who hears of its progress.
+// Runner says where a plan's servers come from and where its progress is reported.
 type Runner struct {
 	Protocols arms.Set
 	Launcher  server.Launcher
@@ -32,24 +39,22 @@ type Runner struct {
 	// is called before each measured window and returns the common start.
 	Share pace.Share
 	Await func(context.Context) (time.Time, error)
+
+	// ballast is never touched. It raises the heap size at which the driver collects
+	// garbage, since each collection would show in the servers' tail latencies.
+	ballast []byte
 }
 
 // Step is a block that is about to be measured.
 type Step struct {
 	Round, Rounds int
 	Label         string
-	// Takes is about how long this block runs, and Left the whole rest, this block included.
+	// Takes estimates how long this block runs. Left estimates the rest of the run, this block included.
 	Takes, Left time.Duration
 }
 
-func (r *Runner) await(ctx context.Context) (time.Time, error) {
-	if r.Await == nil {
-		return time.Time{}, nil
-	}
-	return r.Await(ctx)
-}
-
-// Measure adds to a run folder every block that it lacks. The plan is the folder's, with its secrets.
+// Measure adds to a run folder every block that it lacks. The plan is the
+// folder's own, with the secrets that the folder does not store.
 func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run) error {
 	trial := true
 	for round := 1; round <= p.Rounds; round++ {
@@ -60,7 +65,7 @@ func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run) e
 		if err != nil {
 			return err
 		}
-		err = servers.describe(folder)
+		err = servers.updateHeader(folder)
 		if err == nil {
 			err = servers.measureRound(ctx, folder, round)
 		}
@@ -73,68 +78,30 @@ func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run) e
 	return nil
 }
 
-// describe stores what only the running servers can tell, or checks that it still holds.
-func (c *Servers) describe(folder *store.Run) error {
-	header := &folder.Header
-	for i, m := range c.members {
-		info := m.Client.Info()
-		server := store.Server{Arm: m.arm.Name, Go: m.server.Go, SDKVersion: m.server.SDKVersion, Revision: m.Scrub(info.Revision), Transport: m.transport()}
-		if sdk := c.runner.Protocols.Find(m.arm.Protocol).SDK; sdk != nil && m.arm.Server().BuiltIn() {
-			server.SDK = sdk.Module
-		}
-		if before := header.Servers[i]; len(folder.Keys) > 0 && before != server {
-			return fmt.Errorf("arm %s: the server was %s and is now %s; one run cannot hold both, so start a new one",
-				m.arm.Name, versions(before), versions(server))
-		}
-		header.Servers[i] = server
-		for _, warning := range info.Warnings {
-			if warning = fmt.Sprintf("%s: %s", m.arm.Name, m.Scrub(warning)); len(folder.Keys) == 0 && !slices.Contains(header.Warnings, warning) {
-				header.Warnings = append(header.Warnings, warning)
-			}
-		}
-	}
-	if len(folder.Keys) > 0 {
-		return nil
-	}
-	for i := range header.Cells {
-		if cell := &header.Cells[i]; cell.Skip == "" {
-			cell.Skip = c.Lacks(i%len(c.members), c.plan.Conditions[cell.Condition].Mode)
-		}
-	}
-	if folder.Complete() {
-		return plan.Invalid(errors.New("no server can do any cell of this plan: " + header.Cells[0].Skip))
-	}
-	return folder.SaveHeader()
-}
-
-func versions(server store.Server) string {
-	return fmt.Sprintf("%q", slices.DeleteFunc([]string{server.Go, server.SDKVersion, server.Revision, string(server.Transport)}, func(s string) bool { return s == "" }))
-}
-
-// measureRound takes the conditions in a new order each round, so that what one
-// leaves behind in a server widens the interval instead of biasing the next.
-func (c *Servers) measureRound(ctx context.Context, folder *store.Run, round int) error {
-	missing := folder.Missing(round)
-	for _, condition := range rand.New(rand.NewPCG(c.plan.Seed, uint64(round))).Perm(len(c.plan.Conditions)) {
-		if _, found := slices.BinarySearch(missing, condition); !found {
+// measureRound takes the conditions in a new order each round. What one condition
+// leaves behind in a server then widens the interval instead of biasing the next.
+func (s *Servers) measureRound(ctx context.Context, folder *store.Run, round int) error {
+	order := rand.New(rand.NewPCG(s.plan.Seed, uint64(round))).Perm(len(s.plan.Conditions))
+	for _, condition := range order {
+		if !slices.Contains(folder.Missing(round), condition) {
 			continue
 		}
 		key := store.Key{Round: round, Condition: condition}
-		if c.runner.Progress != nil {
-			c.runner.Progress(c.step(folder, key))
+		if s.runner.Progress != nil {
+			s.runner.Progress(s.step(folder, key))
 		}
-		block, err := c.measureBlock(ctx, key, windowsOf(folder, condition))
+		block, err := s.measureBlock(ctx, key, windowsOf(folder, condition))
 		if err != nil {
 			return err
 		}
 		if err := folder.Add(block); err != nil {
 			return err
 		}
-		if c.runner.Stored != nil {
-			c.runner.Stored(key)
+		if s.runner.Stored != nil {
+			s.runner.Stored(key)
 		}
 		// An interrupt closes a server's pipes, which ends the server and is not its fault.
-		if err := c.Err(); err != nil || ctx.Err() != nil {
+		if err := s.Err(); err != nil || ctx.Err() != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
 	}
@@ -153,38 +120,41 @@ func windowsOf(folder *store.Run, condition int) [][]int {
 	return p.Conditions[condition].Windows(able)
 }
 
-func (c *Servers) measureBlock(ctx context.Context, key store.Key, windows [][]int) (store.Block, error) {
-	random := rand.New(rand.NewPCG(c.plan.Seed, uint64(key.Round)<<32|uint64(key.Condition)))
+func (s *Servers) measureBlock(ctx context.Context, key store.Key, windows [][]int) (store.Block, error) {
+	random := rand.New(rand.NewPCG(s.plan.Seed, uint64(key.Round)<<32|uint64(key.Condition)))
 	seed := random.Uint64() // one for all windows, so that every arm gets the same jobs
 	random.Shuffle(len(windows), func(i, j int) { windows[i], windows[j] = windows[j], windows[i] })
 
 	block := store.Block{Key: key}
+	measured := map[string]bool{} // only a baseline is in more than one window
 	for number, indexes := range windows {
-		if c.plan.Schedule == plan.Sequential {
-			if err := clock.Pause(ctx, c.plan.Cooldown); err != nil {
+		if s.plan.Schedule == plan.Sequential {
+			if err := clock.Pause(ctx, s.plan.Cooldown); err != nil {
 				return block, err
 			}
 		}
-		parts, err := c.Window(ctx, c.plan.Conditions[key.Condition], seed, indexes)
+		parts, err := s.Window(ctx, s.plan.Conditions[key.Condition], seed, indexes)
 		if err != nil {
 			return block, err
 		}
 		for _, part := range parts {
 			part.Window = number
-			part.Reference = slices.ContainsFunc(block.Parts, func(earlier store.Part) bool { return earlier.Arm == part.Arm })
+			part.Reference, measured[part.Arm] = measured[part.Arm], true
 			block.Parts = append(block.Parts, part)
 		}
 	}
 	return block, nil
 }
 
-func (c *Servers) step(folder *store.Run, key store.Key) Step {
+func (s *Servers) step(folder *store.Run, key store.Key) Step {
 	takes := func(condition int) time.Duration {
-		return time.Duration(len(windowsOf(folder, condition))) * (c.plan.Conditions[condition].WindowTime() + c.plan.Cooldown)
+		each := s.plan.Conditions[condition].WindowTime() + s.plan.Cooldown
+		return time.Duration(len(windowsOf(folder, condition))) * each
 	}
-	step := Step{Round: key.Round, Rounds: c.plan.Rounds, Label: c.plan.Label(key.Condition), Takes: takes(key.Condition)}
-	for condition := range c.plan.Conditions {
-		step.Left += time.Duration(c.plan.Rounds-key.Round) * takes(condition)
+	step := Step{Round: key.Round, Rounds: s.plan.Rounds, Label: s.plan.Label(key.Condition)}
+	step.Takes = takes(key.Condition)
+	for condition := range s.plan.Conditions {
+		step.Left += time.Duration(s.plan.Rounds-key.Round) * takes(condition)
 	}
 	for _, condition := range folder.Missing(key.Round) {
 		step.Left += takes(condition)

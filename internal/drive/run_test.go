@@ -46,7 +46,8 @@ func (w *watcher) Start(ctx context.Context, arm plan.Arm) (*server.Server, erro
 
 func parse(t *testing.T, text string) *plan.Plan {
 	t.Helper()
-	p, _, err := plan.Parse(protocols, "test.yaml", []byte("duration: 50ms\nwarmup: 10ms\n"+text), plan.Overrides{})
+	text = "duration: 50ms\nwarmup: 10ms\n" + text
+	p, _, err := plan.Parse(protocols, "test.yaml", []byte(text), plan.Overrides{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,7 +87,8 @@ func outcomes(all []store.Part) map[string]int {
 }
 
 func TestEachRoundHasFreshServersAndCountsOnlyItsSamples(t *testing.T) {
-	runner, p, folder := prepare(t, "rounds: 2\narms: [http]\nscenarios: [{rate: 100, connection: [reuse, close], work: 80ms}]")
+	runner, p, folder := prepare(t, "rounds: 2\narms: [http]\n"+
+		"scenarios: [{rate: 100, connection: [reuse, close], work: 80ms}]")
 	if err := runner.Measure(t.Context(), p, folder); err != nil || !folder.Complete() {
 		t.Fatal(err)
 	}
@@ -95,7 +97,8 @@ func TestEachRoundHasFreshServersAndCountsOnlyItsSamples(t *testing.T) {
 		t.Errorf("jobs longer than their cell: got %v", got)
 	}
 	for _, part := range all {
-		if part.Counts.RoundTrips != 5 || part.Counts.Dials%5 != 0 || part.Server == nil || *part.Server.Allocs == 0 {
+		if part.Counts.RoundTrips != 5 || part.Counts.Dials%5 != 0 ||
+			part.Server == nil || *part.Server.Allocs == 0 {
 			t.Errorf("got %+v, %+v", part.Counts, part.Server)
 		}
 	}
@@ -106,16 +109,19 @@ func TestEachRoundHasFreshServersAndCountsOnlyItsSamples(t *testing.T) {
 }
 
 func TestEveryGroupHoldsTheBaseline(t *testing.T) {
-	runner, p, folder := prepare(t, "rounds: 1\ngroup: 2\narms: [http, 'http,name=b']\nscenarios: [{rate: 100, work: 5ms, jitter: 5ms}]")
+	runner, p, folder := prepare(t, "rounds: 1\ngroup: 2\narms: [http, 'http,name=b']\n"+
+		"scenarios: [{rate: 100, work: 5ms, jitter: 5ms}]")
 	if err := runner.Measure(t.Context(), p, folder); err != nil {
 		t.Fatal(err)
 	}
 	all := parts(t, folder)
-	if len(all) != 4 || all[0].Arm != "http" || all[0].Reference || all[2].Arm != "http" || !all[2].Reference || all[3].Window != 1 {
+	if len(all) != 4 || all[0].Arm != "http" || all[0].Reference ||
+		all[2].Arm != "http" || !all[2].Reference || all[3].Window != 1 {
 		t.Fatalf("got %+v", all)
 	}
 	for _, part := range all {
-		if !slices.EqualFunc(part.Samples, all[0].Samples, func(a, b measure.Sample) bool { return a.Work == b.Work }) {
+		sameWork := func(a, b measure.Sample) bool { return a.Work == b.Work }
+		if !slices.EqualFunc(part.Samples, all[0].Samples, sameWork) {
 			t.Errorf("%s got other jobs than the baseline", part.Arm)
 		}
 	}
@@ -142,7 +148,8 @@ func TestResumingRepeatsNothing(t *testing.T) {
 	}
 	var measured []store.Key
 	runner.Stored = func(key store.Key) { measured = append(measured, key) }
-	if err := runner.Measure(t.Context(), p, folder); err != nil || !folder.Complete() || len(measured) != 3 || slices.Contains(measured, first) {
+	err = runner.Measure(t.Context(), p, folder)
+	if err != nil || !folder.Complete() || len(measured) != 3 || slices.Contains(measured, first) {
 		t.Errorf("measured %v after %v: %v", measured, first, err)
 	}
 }
@@ -155,7 +162,8 @@ func TestADeadServerEndsTheRunAndItsFailuresAreKept(t *testing.T) {
 		}
 	}
 	err := runner.Measure(t.Context(), p, folder)
-	if got := outcomes(parts(t, folder)); err == nil || !strings.Contains(err.Error(), "the server ended") || folder.Complete() ||
+	got := outcomes(parts(t, folder))
+	if err == nil || !strings.Contains(err.Error(), "the server ended") || folder.Complete() ||
 		got[measure.OK] != 5 || got[string(arms.Unreachable)] != 5 {
 		t.Errorf("got %v, %v", got, err)
 	}
@@ -170,7 +178,8 @@ func TestARefusalIsNamedBeforeAnyLoad(t *testing.T) {
 	defer server.Close()
 	runner, p, folder := prepare(t, "arms: [{protocol: http, token: sesame-1234, url: "+server.URL+"}]")
 	err := runner.Measure(t.Context(), p, folder)
-	if err == nil || !strings.Contains(err.Error(), "403") || strings.Contains(err.Error(), "sesame") || requests.Load() != 1 {
+	if err == nil || !strings.Contains(err.Error(), "403") || strings.Contains(err.Error(), "sesame") ||
+		requests.Load() != 1 {
 		t.Errorf("after %d requests: %v", requests.Load(), err)
 	}
 }
@@ -180,7 +189,8 @@ func TestASecretThatAServerEchoesIsNotStored(t *testing.T) {
 		http.Error(w, "cannot use "+r.Header.Get("X-Key"), http.StatusInternalServerError)
 	}))
 	defer server.Close()
-	runner, p, folder := prepare(t, "rounds: 1\narms: [{protocol: http, headers: {X-Key: sesame-1234}, url: "+server.URL+"}]")
+	runner, p, folder := prepare(t, "rounds: 1\n"+
+		"arms: [{protocol: http, headers: {X-Key: sesame-1234}, url: "+server.URL+"}]")
 	if err := runner.Measure(t.Context(), p, folder); err != nil {
 		t.Fatal(err)
 	}
@@ -188,7 +198,8 @@ func TestASecretThatAServerEchoesIsNotStored(t *testing.T) {
 		t.Errorf("the sample reply is %q", example)
 	}
 	for _, name := range []string{"run.json", "meters/r001-c000.json"} {
-		if stored, err := os.ReadFile(filepath.Join(folder.Dir, name)); err != nil || strings.Contains(string(stored), "sesame") {
+		stored, err := os.ReadFile(filepath.Join(folder.Dir, name))
+		if err != nil || strings.Contains(string(stored), "sesame") {
 			t.Errorf("%s: %v\n%s", name, err, stored)
 		}
 	}
@@ -200,15 +211,18 @@ func TestAServerThatNeverAnswersGivesTimeouts(t *testing.T) {
 		<-r.Context().Done()
 	}))
 	defer server.Close()
-	runner, p, folder := prepare(t, fmt.Sprintf("rounds: 1\ntimeout: 300ms\narms: [{protocol: http, url: %s}]\nscenarios: [{rate: 100}]", server.URL))
-	if err := runner.Measure(t.Context(), p, folder); err != nil || outcomes(parts(t, folder))[string(arms.Timeout)] != 5 {
+	runner, p, folder := prepare(t, fmt.Sprintf("rounds: 1\ntimeout: 300ms\n"+
+		"arms: [{protocol: http, url: %s}]\nscenarios: [{rate: 100}]", server.URL))
+	err := runner.Measure(t.Context(), p, folder)
+	if err != nil || outcomes(parts(t, folder))[string(arms.Timeout)] != 5 {
 		t.Errorf("got %v, %v", outcomes(parts(t, folder)), err)
 	}
 }
 
 // BenchmarkUnpaced is for profiling the driver: the server is another process.
 func BenchmarkUnpaced(b *testing.B) {
-	p, _, err := plan.Parse(protocols, "", []byte("{duration: 1s, warmup: 0s, control: false, arms: [http], scenarios: [{rate: max}]}"), plan.Overrides{})
+	const text = "{duration: 1s, warmup: 0s, control: false, arms: [http], scenarios: [{rate: max}]}"
+	p, _, err := plan.Parse(protocols, "", []byte(text), plan.Overrides{})
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -223,7 +237,9 @@ func BenchmarkUnpaced(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		driver, server, operations = driver+float64(parts[0].DriverCPU), server+float64(parts[0].Server.CPU), operations+float64(len(parts[0].Samples))
+		driver += float64(parts[0].DriverCPU)
+		server += float64(parts[0].Server.CPU)
+		operations += float64(len(parts[0].Samples))
 	}
 	b.ReportMetric(driver/operations, "driver-ns/call")
 	b.ReportMetric(driver/server, "driver/server")

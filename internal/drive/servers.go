@@ -13,7 +13,6 @@ import (
 	"wirecost/internal/drive/session"
 	"wirecost/internal/plan"
 	"wirecost/internal/server"
-	"wirecost/internal/store"
 	"wirecost/workloads"
 )
 
@@ -22,27 +21,31 @@ const trialTime = 5 * time.Second
 
 // Servers is every arm of a plan, started and connected for one round.
 type Servers struct {
-	runner  *Runner
-	plan    *plan.Plan
-	members []member
+	runner *Runner
+	plan   *plan.Plan
+	arms   []liveArm
 }
 
-type member struct {
-	arm    plan.Arm
+// liveArm is an arm with its running server and its open session.
+type liveArm struct {
+	spec   plan.Arm
 	server *server.Server
 	*session.Session
 }
 
 // Start starts a fresh server for each arm and connects to it. With trial,
-// each of someone else's servers gets one call, to find a refusal before any load.
+// each server that is not built in gets one call, to find a refusal before any load.
 func (r *Runner) Start(ctx context.Context, p *plan.Plan, trial bool) (*Servers, error) {
-	servers := &Servers{runner: r, plan: p, members: make([]member, len(p.Arms))}
+	if r.ballast == nil {
+		r.ballast = make([]byte, 16<<20)
+	}
+	servers := &Servers{runner: r, plan: p, arms: make([]liveArm, len(p.Arms))}
 	errs := make([]error, len(p.Arms))
 	var starting sync.WaitGroup
 	for i, arm := range p.Arms {
 		starting.Go(func() {
-			servers.members[i].arm = arm
-			if err := servers.join(ctx, &servers.members[i], trial); err != nil {
+			servers.arms[i].spec = arm
+			if err := servers.startArm(ctx, &servers.arms[i], trial); err != nil {
 				errs[i] = fmt.Errorf("arm %s: %w", arm.Name, err)
 			}
 		})
@@ -55,67 +58,60 @@ func (r *Runner) Start(ctx context.Context, p *plan.Plan, trial bool) (*Servers,
 	return servers, nil
 }
 
-func (c *Servers) join(ctx context.Context, m *member, trial bool) (err error) {
-	if m.server, err = c.runner.Launcher.Start(ctx, m.arm); err != nil {
-		return fmt.Errorf("cannot start the server: %s", m.arm.Scrubber().Replace(err.Error()))
+func (s *Servers) startArm(ctx context.Context, arm *liveArm, trial bool) (err error) {
+	if arm.server, err = s.runner.Launcher.Start(ctx, arm.spec); err != nil {
+		return fmt.Errorf("cannot start the server: %s", arm.spec.Scrubber().Replace(err.Error()))
 	}
 	options := session.Options{
-		Timeout: max(c.plan.Timeout, trialTime),
-		Push:    slices.ContainsFunc(c.plan.Conditions, func(condition plan.Condition) bool { return condition.Mode == arms.Push }),
+		Timeout: max(s.plan.Timeout, trialTime),
+		Push:    slices.ContainsFunc(s.plan.Conditions, func(c plan.Condition) bool { return c.Mode == arms.Push }),
 	}
-	if m.Session, err = session.Open(ctx, c.runner.Protocols.Find(m.arm.Protocol), m.arm, m.server, options); err != nil {
+	protocol := s.runner.Protocols.Find(arm.spec.Protocol)
+	if arm.Session, err = session.Open(ctx, protocol, arm.spec, arm.server, options); err != nil {
 		return err
 	}
-	if !trial || m.arm.Server().BuiltIn() {
+	if !trial || arm.spec.Server().BuiltIn() {
 		return nil
 	}
-	op := &arms.Op{Context: ctx, Deadline: time.Now().Add(min(c.plan.Timeout, trialTime)), Job: workloads.Job{Text: "hello-world"}}
-	if failure := m.Perform(op, arms.Blocking, 0).Failure; failure != nil && barsAllLoad(failure) {
-		return m.Explain(failure)
+	deadline := time.Now().Add(min(s.plan.Timeout, trialTime))
+	op := &arms.Op{Context: ctx, Deadline: deadline, Job: workloads.Job{Text: "hello-world"}}
+	if failure := arm.Perform(op, arms.Blocking, 0).Failure; failure != nil && isSetupMistake(failure) {
+		return arm.Explain(failure)
 	}
 	return nil
 }
 
-// barsAllLoad tells a mistake in the setup from a fault of the server, which is a result.
-func barsAllLoad(failure *arms.Failure) bool {
-	return failure.Kind == arms.TLS || failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden
-}
-
-func (m member) transport() store.Transport {
-	switch {
-	case m.server.Pipes != nil:
-		return store.Pipes
-	case m.arm.HTTP == plan.HTTP2 || m.Client.Info().HTTP2:
-		return store.HTTP2
-	}
-	return store.HTTP1
+// isSetupMistake reports whether the user must mend something first. Any other failure is a result to measure.
+func isSetupMistake(failure *arms.Failure) bool {
+	refused := failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden
+	return refused || failure.Kind == arms.TLS
 }
 
 // Lacks gives the reason why an arm's running server cannot do a mode, or "".
-func (c *Servers) Lacks(arm int, mode arms.Mode) string {
-	return c.members[arm].Scrub(c.members[arm].Client.Info().Lacks[mode])
+func (s *Servers) Lacks(arm int, mode arms.Mode) string {
+	return s.arms[arm].Scrub(s.arms[arm].Client.Info().Lacks[mode])
 }
 
-// Err tells of the first server that has ended on its own.
-func (c *Servers) Err() error {
-	for _, m := range c.members {
-		if err := m.server.Err(); err != nil {
-			return fmt.Errorf("arm %s: %s", m.arm.Name, m.Scrub(err.Error()))
+// Err describes the first server that has ended on its own, if any has.
+func (s *Servers) Err() error {
+	for _, arm := range s.arms {
+		if err := arm.server.Err(); err != nil {
+			return fmt.Errorf("arm %s: %s", arm.spec.Name, arm.Scrub(err.Error()))
 		}
 	}
 	return nil
 }
 
 // Stop closes every session and stops every server.
-func (c *Servers) Stop() {
+func (s *Servers) Stop() {
 	var stopping sync.WaitGroup
-	for _, m := range c.members {
+	for _, arm := range s.arms {
 		stopping.Go(func() {
-			if m.Session != nil {
-				m.Close()
+			if arm.Session != nil {
+				arm.Close()
 			}
-			if m.server != nil {
-				m.server.Stop()
+			if arm.server != nil {
+				arm.server.Stop()
 			}
 		})
 	}

@@ -14,31 +14,41 @@ import (
 	"wirecost/internal/store/measure"
 )
 
-// ballast raises the heap size at which the driver collects garbage, so that a
-// window at an ordinary rate passes without a collection. Its pages are never touched.
-var ballast []byte
+// The warnings that a part can carry.
+const (
+	serverLost   = "the server, or a part of it, was lost while it was being measured; look at its output for the cause"
+	outOfSockets = "the driver's machine ran out of ports or file descriptors, " +
+		"so delays and failures here are not the server's; raise ulimit -n or lower the concurrency"
+)
 
 // Window warms up some arms, given as indexes into the plan's, and measures
-// them together. It returns one part for each. The seed also names the window.
-func (c *Servers) Window(ctx context.Context, condition plan.Condition, seed uint64, indexes []int) ([]store.Part, error) {
-	load := pace.Load{Condition: condition, Timeout: c.plan.Timeout, MaxWait: c.plan.MaxWait, Seed: seed, Share: c.runner.Share}
-	members := make([]member, len(indexes))
+// them together. It returns one part for each. The seed fixes the jobs and their order.
+func (s *Servers) Window(
+	ctx context.Context, condition plan.Condition, seed uint64, indexes []int,
+) ([]store.Part, error) {
+	load := pace.Load{
+		Condition: condition, Timeout: s.plan.Timeout, MaxWait: s.plan.MaxWait, Seed: seed, Share: s.runner.Share,
+	}
+	group := make([]liveArm, len(indexes))
 	targets := make([]pace.Target, len(indexes))
 	for i, index := range indexes {
-		members[i], targets[i] = c.members[index], c.members[index].Target
+		group[i], targets[i] = s.arms[index], s.arms[index].Target
 	}
-	if err := c.warmUp(ctx, load, members, targets); err != nil {
+	if err := warmUp(ctx, load, group, targets); err != nil {
 		return nil, err
 	}
 
-	counted := make([]measure.Counts, len(members))
-	used := make([]func() *measure.Usage, len(members))
-	for i, m := range members {
-		counted[i], used[i] = m.Counts(), m.server.Watch()
+	counted := make([]measure.Counts, len(group))
+	used := make([]func() *measure.Usage, len(group))
+	for i, arm := range group {
+		counted[i], used[i] = arm.Counts(), arm.server.Watch()
 	}
-	start, err := c.runner.await(ctx)
-	if err != nil {
-		return nil, err
+	var start time.Time
+	if s.runner.Await != nil {
+		var err error
+		if start, err = s.runner.Await(ctx); err != nil {
+			return nil, err
+		}
 	}
 	driverCPU := host.ProcessCPU()
 	record, err := pace.Window(ctx, load, targets, start)
@@ -47,37 +57,33 @@ func (c *Servers) Window(ctx context.Context, condition plan.Condition, seed uin
 	}
 	driverCPU = host.ProcessCPU() - driverCPU
 
-	parts := make([]store.Part, len(members))
-	for i, m := range members {
+	parts := make([]store.Part, len(group))
+	for i, arm := range group {
 		parts[i] = store.Part{
-			Arm:       m.arm.Name,
+			Arm:       arm.spec.Name,
 			Started:   record.Started.UTC(),
 			Elapsed:   record.Elapsed,
 			DriverCPU: driverCPU,
-			Counts:    m.Counts().Minus(counted[i]),
-			Setup:     m.Setup,
+			Counts:    arm.Counts().Minus(counted[i]),
+			Setup:     arm.Setup,
 			Server:    used[i](),
-			Examples:  m.examples(record.Targets[i].Failures),
+			Examples:  arm.examples(record.Targets[i].Failures),
 			Samples:   record.Targets[i].Samples,
 		}
-		if m.server.Process != nil && parts[i].Server == nil {
-			parts[i].Warnings = []string{"the server, or a part of it, was lost while it was being measured; look at its output for the cause"}
+		if arm.server.Process != nil && parts[i].Server == nil {
+			parts[i].Warnings = []string{serverLost}
 		}
-		if m.Link.Starved() {
-			parts[i].Warnings = append(parts[i].Warnings,
-				"the driver's machine ran out of ports or file descriptors, so delays and failures here are not the server's; raise ulimit -n or lower the concurrency")
+		if arm.Link.Starved() {
+			parts[i].Warnings = append(parts[i].Warnings, outOfSockets)
 		}
 	}
 	return parts, nil
 }
 
-// warmUp is drained before the measurement starts, so that every byte counted afterwards belongs to a sample.
-func (c *Servers) warmUp(ctx context.Context, load pace.Load, members []member, targets []pace.Target) error {
-	if ballast == nil {
-		ballast = make([]byte, 16<<20)
-	}
-	for _, m := range members {
-		m.Link.SetReuse(load.Connection == plan.Reuse)
+// warmUp ends all its operations before it returns, so every byte counted afterwards belongs to a sample.
+func warmUp(ctx context.Context, load pace.Load, group []liveArm, targets []pace.Target) error {
+	for _, arm := range group {
+		arm.Link.SetReuse(load.Connection == plan.Reuse)
 	}
 	// Collecting comes first, so that the measurement follows the warm-up with warm caches.
 	runtime.GC()
@@ -87,9 +93,9 @@ func (c *Servers) warmUp(ctx context.Context, load pace.Load, members []member, 
 		}
 	}
 	if load.Connection == plan.Reuse {
-		for _, m := range members {
+		for _, arm := range group {
 			// If this fails, so will the operations, and they are counted.
-			_ = m.Link.Prime(busyConnections(load.Condition, m.arm), time.Now().Add(trialTime))
+			_ = arm.Link.Prime(busyConnections(load.Condition, arm.spec), time.Now().Add(trialTime))
 		}
 	}
 	return ctx.Err()
@@ -106,18 +112,20 @@ func busyConnections(condition plan.Condition, arm plan.Arm) int {
 	case arms.Blocking, arms.Streaming:
 		held += condition.Work + condition.Jitter
 	case arms.Polling:
-		held += time.Duration(float64(arm.RTT) * float64(condition.Work+condition.Poll) / float64(condition.Poll+arm.RTT))
+		polls := float64(condition.Work+condition.Poll) / float64(condition.Poll+arm.RTT)
+		held += time.Duration(float64(arm.RTT) * polls)
 	}
 	busy := int(math.Ceil(condition.Rate*held.Seconds())) + 1
 	return min(busy, condition.Concurrency, condition.Operations(condition.Duration))
 }
 
-func (m member) examples(failures map[arms.Kind]*arms.Failure) map[string]string {
+// examples returns the start of one message for each kind of failure, without secrets.
+func (arm liveArm) examples(failures map[arms.Kind]*arms.Failure) map[string]string {
 	const longest = 400
 	examples := map[string]string{}
 	for kind, failure := range failures {
 		// Cut only after scrubbing, or half a secret could stay.
-		text := []rune(m.Scrub(failure.Error()))
+		text := []rune(arm.Scrub(failure.Error()))
 		if len(text) > longest {
 			text = append(text[:longest], '…')
 		}

@@ -15,11 +15,13 @@ import (
 // Build makes the server of each arm that names an SDK version, for Local.Binaries.
 // The other built-in arms of that protocol are then built alone too, against
 // this program's version, so that a comparison sees the SDK and not the binary around it.
-func Build(ctx context.Context, protocols arms.Set, all []plan.Arm, target sdkbuild.Target, announce func(what string)) (map[string]Binary, error) {
+func Build(
+	ctx context.Context, protocols arms.Set, all []plan.Arm, target sdkbuild.Target, announce func(what string),
+) (map[string]Binary, error) {
 	binaries, byVersion := map[string]Binary{}, map[string]Binary{}
 	for _, arm := range all {
-		compared := slices.ContainsFunc(all, func(other plan.Arm) bool { return other.Protocol == arm.Protocol && other.SDK != "" })
-		if !compared || !arm.Server().BuiltIn() {
+		namesSDK := func(other plan.Arm) bool { return other.Protocol == arm.Protocol && other.SDK != "" }
+		if arm.Server().Runtime != plan.Go || !slices.ContainsFunc(all, namesSDK) {
 			continue
 		}
 		protocol := protocols.Find(arm.Protocol)

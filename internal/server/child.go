@@ -18,25 +18,25 @@ import (
 
 // The first argument of a child that is this program again.
 const (
-	serveRole = "serve"
-	keepRole  = "keep"
+	serveRole      = "serve"
+	supervisorRole = "supervise"
 )
 
-// answerTime is how long a child gets to answer a query, or to end when told.
-const answerTime = 10 * time.Second
+// replyTimeout is how long a child gets to answer a query, or to end when told.
+const replyTimeout = 10 * time.Second
 
 // ActAsChild never returns in a process that a Local started. Call it first in main.
 func ActAsChild(protocols arms.Set) {
 	if os.Getenv(host.ControlVariable) == "" || len(os.Args) < 3 {
 		return
 	}
-	if os.Args[1] == keepRole {
-		keep()
+	if os.Args[1] == supervisorRole {
+		supervise()
 	}
 	host.Main(protocols.Find(os.Args[2]).Serve)
 }
 
-// child is a process that has called back on a control line.
+// child is a process that has connected to the driver's control socket.
 type child struct {
 	command *exec.Cmd
 	// pipes is nil unless the server speaks on its standard input and output.
@@ -92,15 +92,15 @@ func startChild(ctx context.Context, program string, args []string, onPipes bool
 			c.kill()
 			return nil, err
 		}
-		c.admit(conn, password)
+		c.authenticate(conn, password)
 	}
 	return c, nil
 }
 
-func (c *child) admit(conn net.Conn, password string) {
+func (c *child) authenticate(conn net.Conn, password string) {
 	var given string
 	replies := json.NewDecoder(conn)
-	if conn.SetDeadline(time.Now().Add(answerTime)) == nil && replies.Decode(&given) == nil && given == password {
+	if conn.SetDeadline(time.Now().Add(replyTimeout)) == nil && replies.Decode(&given) == nil && given == password {
 		c.control, c.replies = conn, replies
 	} else {
 		_ = conn.Close()
@@ -132,7 +132,7 @@ type pipePair struct {
 
 func (p pipePair) Close() error { return errors.Join(p.WriteCloser.Close(), p.ReadCloser.Close()) }
 
-// ask sends a message on the control line and reads the reply.
+// ask sends a message on the control socket and reads the reply.
 func (c *child) ask(ctx context.Context, message, reply any) error {
 	_ = c.control.SetDeadline(time.Time{})
 	defer context.AfterFunc(ctx, func() { _ = c.control.SetDeadline(time.Now()) })()
@@ -146,20 +146,20 @@ func (c *child) ask(ctx context.Context, message, reply any) error {
 	return nil
 }
 
-// explain prefers the child's own last words to an error that only follows from its end.
+// explain adds the child's last output to an error. If the child has exited, that is the cause to report.
 func (c *child) explain(ctx context.Context, err error) error {
 	select {
 	case <-c.ended:
 		return c.Err()
 	case <-ctx.Done():
 		return WithOutput(context.Cause(ctx), c.Output())
-	case <-time.After(answerTime):
+	case <-time.After(replyTimeout):
 		return WithOutput(err, c.Output())
 	}
 }
 
 func (c *child) Read(query host.Query) (reading host.Reading, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), answerTime)
+	ctx, cancel := context.WithTimeout(context.Background(), replyTimeout)
 	defer cancel()
 	err = c.ask(ctx, query, &reading)
 	return reading, err

@@ -13,7 +13,7 @@ import (
 	"wirecost/internal/plan"
 )
 
-// startCommand runs the user's program under a keeper and waits until it listens.
+// startCommand runs the user's program under a supervisor and waits until it listens.
 func startCommand(ctx context.Context, arm plan.Arm, onPipes bool) (*Server, error) {
 	address, release, err := reservePort()
 	if err != nil {
@@ -22,25 +22,25 @@ func startCommand(ctx context.Context, arm plan.Arm, onPipes bool) (*Server, err
 	defer release()
 	_, port, _ := net.SplitHostPort(address)
 	fill := strings.NewReplacer("{{port}}", port).Replace
-	order := keepOrder{Dir: arm.Dir}
+	spec := commandSpec{Dir: arm.Dir}
 	for _, argument := range arm.Command {
-		order.Command = append(order.Command, fill(argument))
+		spec.Command = append(spec.Command, fill(argument))
 	}
 	for name, value := range arm.Env {
-		order.Env = append(order.Env, name+"="+fill(value))
+		spec.Env = append(spec.Env, name+"="+fill(value))
 	}
 
-	keeper, err := startChild(ctx, "", []string{keepRole, filepath.Base(arm.Command[0])}, onPipes)
+	supervisor, err := startChild(ctx, "", []string{supervisorRole, filepath.Base(arm.Command[0])}, onPipes)
 	if err != nil {
 		return nil, err
 	}
-	server := &Server{Pipes: keeper.pipes, Process: kept{keeper}}
+	server := &Server{Pipes: supervisor.pipes, Process: supervised{supervisor}}
 	var refusal string
-	if err = keeper.ask(ctx, order, &refusal); refusal != "" {
+	if err = supervisor.ask(ctx, spec, &refusal); refusal != "" {
 		err = errors.New(refusal)
 	}
 	if err == nil && !onPipes {
-		err = awaitListening(ctx, keeper, address)
+		err = awaitListening(ctx, supervisor, address)
 	}
 	if err == nil && !onPipes {
 		server.URL, err = Address(nil, arm, address)
@@ -72,30 +72,31 @@ func reservePort() (address string, release func(), err error) {
 	}
 }
 
-func awaitListening(ctx context.Context, keeper *child, address string) error {
+func awaitListening(ctx context.Context, supervisor *child, address string) error {
 	for {
 		if conn, err := new(net.Dialer).DialContext(ctx, "tcp", address); err == nil {
 			return conn.Close()
 		}
 		select {
-		case <-keeper.ended:
-			return keeper.Err()
+		case <-supervisor.ended:
+			return supervisor.Err()
 		case <-ctx.Done():
-			cause := fmt.Errorf("%w: nothing listens on %s, the port that {{port}} stands for", context.Cause(ctx), address)
-			return WithOutput(cause, keeper.Output())
+			cause := fmt.Errorf("%w: nothing listens on %s, the port that {{port}} stands for",
+				context.Cause(ctx), address)
+			return WithOutput(cause, supervisor.Output())
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
 }
 
-// kept is the user's program, seen through its keeper.
-type kept struct{ *child }
+// supervised is the user's program, seen through its supervisor.
+type supervised struct{ *child }
 
-func (k kept) Stop() {
-	_ = k.control.Close() // tells the keeper to end the tree
+func (s supervised) Stop() {
+	_ = s.control.Close() // tells the supervisor to end the tree
 	select {
-	case <-k.ended:
-	case <-time.After(answerTime):
+	case <-s.ended:
+	case <-time.After(replyTimeout):
 	}
-	k.kill()
+	s.kill()
 }

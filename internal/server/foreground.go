@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"wirecost/internal/drive/clock"
 	"wirecost/internal/plan"
 	"wirecost/internal/server/host"
 )
@@ -39,12 +38,14 @@ func (l *Local) Foreground(ctx context.Context, arm plan.Arm, certDir string, in
 		}
 	}
 	fmt.Fprintln(output, server.URL)
-	for clock.Pause(ctx, time.Second) == nil {
-		if err := server.Err(); err != nil {
-			return err
+	for server.Err() == nil {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
 		}
 	}
-	return nil
+	return server.Err()
 }
 
 func saveCredentials(dir string, credentials *host.Credentials) error {

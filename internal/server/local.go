@@ -16,16 +16,16 @@ import (
 	"wirecost/internal/server/host"
 )
 
-// DefaultPatience is enough for a server that has to load a runtime first.
-const DefaultPatience = 30 * time.Second
+// DefaultStartTimeout is enough for a server that has to load a runtime first.
+const DefaultStartTimeout = 30 * time.Second
 
 // Local starts servers on this machine. The program must call ActAsChild.
 type Local struct {
 	Protocols arms.Set
 	// Binaries holds, by arm name, the servers that were built apart from this program.
 	Binaries map[string]Binary
-	// Patience is how long a server may take to start; the default is DefaultPatience.
-	Patience time.Duration
+	// StartTimeout is how long a server may take to start; the default is DefaultStartTimeout.
+	StartTimeout time.Duration
 
 	// The rest is for built-in servers. What is left empty is made anew for each.
 
@@ -42,16 +42,16 @@ type Binary struct{ Path, SDKVersion string }
 
 // Start implements Launcher.
 func (l *Local) Start(ctx context.Context, arm plan.Arm) (*Server, error) {
-	patience := cmp.Or(l.Patience, DefaultPatience)
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it was not ready after %v", patience))
+	timeout := cmp.Or(l.StartTimeout, DefaultStartTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it was not ready after %v", timeout))
 	defer cancel()
-	switch {
-	case arm.Image != "":
+	switch arm.Server().Origin {
+	case plan.FromImage:
 		return nil, errors.New("an image runs only on a cluster: use bench kube run")
-	case arm.URL != "":
+	case plan.AtURL:
 		address, err := url.Parse(arm.URL)
 		return &Server{URL: address}, err
-	case len(arm.Command) > 0:
+	case plan.FromCommand:
 		return startCommand(ctx, arm, l.onPipes(arm))
 	}
 	return l.startBuiltIn(ctx, arm)
@@ -125,14 +125,16 @@ func (l *Local) startBuiltIn(ctx context.Context, arm plan.Arm) (_ *Server, err 
 	}
 
 	binary := l.Binaries[arm.Name]
-	if process.child, err = startChild(ctx, binary.Path, []string{serveRole, arm.Protocol}, l.onPipes(arm)); err != nil {
+	process.child, err = startChild(ctx, binary.Path, []string{serveRole, arm.Protocol}, l.onPipes(arm))
+	if err != nil {
 		return nil, err
 	}
 	var hello host.Hello
 	if err := process.ask(ctx, config, &hello); err != nil {
 		return nil, err
 	}
-	server := &Server{Pipes: process.pipes, Token: config.Token, Credentials: config.TLS, Go: hello.Go, Process: process}
+	server := &Server{Process: process, Pipes: process.pipes, Go: hello.Go}
+	server.Token, server.Credentials = config.Token, config.TLS
 	if protocol.SDK != nil {
 		server.SDKVersion = cmp.Or(binary.SDKVersion, hello.Modules[protocol.SDK.Module])
 	}
@@ -145,13 +147,10 @@ func (l *Local) startBuiltIn(ctx context.Context, arm plan.Arm) (_ *Server, err 
 // BackendOf returns the second built-in server that an arm's own server calls, if it needs one.
 func BackendOf(protocols arms.Set, arm plan.Arm) (backend plan.Arm, needed bool, err error) {
 	protocol := protocols.Find(arm.Protocol)
-	if protocol.Backend == nil {
+	if protocol.Backend == nil || protocol.Backend(arm.Config()) == nil {
 		return backend, false, nil
 	}
 	config := protocol.Backend(arm.Config())
-	if config == nil {
-		return backend, false, nil
-	}
 	backend, err = plan.Arm{Protocol: config.Protocol, Options: config.Options}.Resolved(protocols)
 	return backend, true, err
 }

@@ -1,5 +1,14 @@
 // Package server starts, watches and stops servers. Each is a process of its
 // own, and none outlives the driver.
+//
+// A built-in server is this program started again as a child. The child connects
+// back to the driver on a loopback socket, the control socket. There it gets its
+// configuration and answers queries about its CPU and memory. That socket closes
+// when the driver ends, however it ends, and the child then exits.
+//
+// A user's command knows nothing of the control socket, so it runs under a
+// supervisor: a child that answers for the command's whole process tree and ends
+// that tree. A server at a URL is neither started nor watched.
 package server
 
 import (
@@ -57,8 +66,8 @@ func (s *Server) Err() error {
 	return s.Process.Err()
 }
 
-// Watch begins a span. The function that it returns ends the span and gives
-// what the server used in it, or nil if that cannot be known.
+// Watch starts to measure the server. The function that it returns gives
+// what the server has used since then, or nil if that cannot be known.
 func (s *Server) Watch() func() *measure.Usage {
 	unknown := func() *measure.Usage { return nil }
 	if s.Process == nil {

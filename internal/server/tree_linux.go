@@ -18,13 +18,13 @@ func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
 // readProcess takes CPU time from the process's own clock, in nanoseconds;
 // /proc has it only in hundredths of a second.
-func readProcess(member *process.Process) (reading host.Reading) {
+func readProcess(descendant *process.Process) (reading host.Reading) {
 	const schedulerClock = 2
 	var used unix.Timespec
-	if unix.ClockGettime(^member.Pid<<3|schedulerClock, &used) == nil {
-		reading.CPU = time.Duration(used.Nano()) + endedChildrenCPU(member.Pid)
+	if unix.ClockGettime(^descendant.Pid<<3|schedulerClock, &used) == nil {
+		reading.CPU = time.Duration(used.Nano()) + endedChildrenCPU(descendant.Pid)
 	}
-	reading.RSS, reading.PeakRSS = host.Memory(int(member.Pid))
+	reading.RSS, reading.PeakRSS = host.Memory(int(descendant.Pid))
 	return reading
 }
 

@@ -12,11 +12,11 @@ import (
 
 func adoptOrphans() {}
 
-func readProcess(member *process.Process) (reading host.Reading) {
-	if times, err := member.Times(); err == nil {
+func readProcess(descendant *process.Process) (reading host.Reading) {
+	if times, err := descendant.Times(); err == nil {
 		reading.CPU = time.Duration((times.User + times.System) * float64(time.Second))
 	}
-	if memory, err := member.MemoryInfo(); err == nil {
+	if memory, err := descendant.MemoryInfo(); err == nil {
 		reading.RSS = int64(memory.RSS)
 	}
 	return reading

@@ -26,7 +26,8 @@ func newAlarm(ctx context.Context) alarm {
 		return portableAlarm{ctx} // out of descriptors: the lateness shows in send_lag
 	}
 	file := os.NewFile(uintptr(fd), "timerfd")
-	return &timerfd{fd, file, rawio.Wrap(file), context.AfterFunc(ctx, func() { _ = file.SetReadDeadline(time.Unix(1, 0)) })}
+	interrupt := func() { _ = file.SetReadDeadline(time.Unix(1, 0)) }
+	return &timerfd{fd, file, rawio.Wrap(file), context.AfterFunc(ctx, interrupt)}
 }
 
 func (t *timerfd) sleep(length time.Duration) {

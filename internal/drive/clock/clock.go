@@ -1,5 +1,6 @@
-// Package clock wakes a goroutine on time. Go's own timers round up to the
-// poller's millisecond, which is longer than the latencies being measured.
+// Package clock wakes a goroutine on time. Go's own timers can be up to a
+// millisecond late, which is longer than the latencies being measured. On Linux
+// a Timer waits on a kernel timer instead, and elsewhere it falls back to Go's.
 package clock
 
 import (

@@ -10,7 +10,8 @@ import (
 	"wirecost/workloads"
 )
 
-const warmupPatience = 5 * time.Second
+// warmupTimeout caps the timeout during the warm-up.
+const warmupTimeout = 5 * time.Second
 
 // Load is what one window offers to each of its targets.
 type Load struct {
@@ -32,7 +33,7 @@ func (l Load) slots() int {
 }
 
 // Warmup returns the load that goes before this one: the same calls, with other
-// texts and a job so short that it drains at once.
+// texts and a job so short that it ends at once.
 func (l Load) Warmup() Load {
 	l.Duration, l.Seed = l.Condition.Warmup, ^l.Seed
 	if l.Work > plan.WarmupWork {
@@ -40,20 +41,20 @@ func (l Load) Warmup() Load {
 	}
 	l.Poll = min(l.Poll, plan.WarmupWork)
 	// A server that never answers should cost the measurement's timeout once, and not twice.
-	l.Timeout, l.MaxWait = min(l.Timeout, warmupPatience), min(l.MaxWait, warmupPatience/10)
+	l.Timeout, l.MaxWait = min(l.Timeout, warmupTimeout), min(l.MaxWait, warmupTimeout/10)
 	return l
 }
 
-// turn is one operation of one target.
-type turn struct {
+// request asks one target for one operation at a due time.
+type request struct {
 	target, seq int
 	due         time.Duration
 }
 
-// turns yields every operation in due order. Each tick is split evenly among
+// schedule yields every operation in due order. Each tick is split evenly among
 // the targets, in a fresh order, so that none always follows the same other.
-func (l Load) turns(targets int) iter.Seq[turn] {
-	return func(yield func(turn) bool) {
+func (l Load) schedule(targets int) iter.Seq[request] {
+	return func(yield func(request) bool) {
 		random := rand.New(rand.NewPCG(l.Seed, uint64(targets)))
 		order := random.Perm(targets)
 		gap := float64(time.Second) / l.Rate / float64(targets)
@@ -63,7 +64,7 @@ func (l Load) turns(targets int) iter.Seq[turn] {
 				continue
 			}
 			for place, target := range order {
-				if !yield(turn{target, seq, time.Duration(float64(seq*targets+place) * gap)}) {
+				if !yield(request{target, seq, time.Duration(float64(seq*targets+place) * gap)}) {
 					return
 				}
 			}

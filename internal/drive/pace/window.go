@@ -1,6 +1,13 @@
-// Package pace schedules, paces and times operations. It is an open loop:
-// operations are due at times fixed in advance, so a slow server cannot slow
-// the load and hide its own stalls. It knows the four modes and no protocol.
+// Package pace schedules and times the operations of one window.
+//
+// The load is an open loop: each operation is due at a time fixed in advance, so
+// a slow server cannot slow the load and hide its own stalls. Each target has a
+// number of slots, which limits its operations in flight. An operation that finds
+// no free slot waits in a queue, and that wait counts toward its latency. If it
+// waits too long it is shed, which means counted but never sent. A load without
+// a rate is unpaced: every slot starts a new operation when its last one ends.
+//
+// The package knows the four modes (blocking, polling, streaming and push) and no protocol.
 package pace
 
 import (
@@ -14,13 +21,13 @@ import (
 	"wirecost/internal/store/measure"
 )
 
-// lead is the time from the call to the first operation.
-const lead = 2 * time.Millisecond
+// startDelay is the time from the call to the first operation.
+const startDelay = 2 * time.Millisecond
 
 // Record is what one window measured.
 type Record struct {
 	Started time.Time
-	// Elapsed includes the drain.
+	// Elapsed runs until the last operation has ended.
 	Elapsed time.Duration
 	// Targets is in the order in which they were given.
 	Targets []TargetRecord
@@ -38,29 +45,29 @@ type TargetRecord struct {
 // returns ctx's error and no record, since its last operations were cut off.
 func Window(ctx context.Context, load Load, targets []Target, start time.Time) (Record, error) {
 	w := &window{ctx: ctx, load: load}
-	lanes := make([]*lane, len(targets))
+	pools := make([]*pool, len(targets))
 	for i, target := range targets {
-		lanes[i] = newLane(w, target)
+		pools[i] = newPool(w, target)
 	}
 	timer := clock.NewTimer(ctx)
 	defer timer.Close()
 	// A start from another machine has no monotonic reading, so it is turned into a wait.
-	w.start = time.Now().Add(max(time.Until(start), lead))
+	w.start = time.Now().Add(max(time.Until(start), startDelay))
 
 	if load.Rate > 0 {
-		for turn := range load.turns(len(lanes)) {
-			if timer.Hit(w.start.Add(turn.due)) != nil {
+		for request := range load.schedule(len(pools)) {
+			if timer.Hit(w.start.Add(request.due)) != nil {
 				break
 			}
-			lanes[turn.target].offer(turn)
+			pools[request.target].offer(request)
 		}
 	} else if timer.Sleep(w.start) == nil {
-		for _, lane := range lanes {
-			lane.flood()
+		for _, pool := range pools {
+			pool.runUnpaced()
 		}
 	}
-	for _, lane := range lanes {
-		close(lane.handover)
+	for _, pool := range pools {
+		close(pool.idle)
 	}
 	w.workers.Wait()
 	if err := ctx.Err(); err != nil {
@@ -68,9 +75,9 @@ func Window(ctx context.Context, load Load, targets []Target, start time.Time) (
 	}
 
 	record := Record{Started: w.start, Elapsed: w.now()}
-	for _, lane := range lanes {
-		slices.SortFunc(lane.record.Samples, func(a, b measure.Sample) int { return a.Seq - b.Seq })
-		record.Targets = append(record.Targets, lane.record)
+	for _, pool := range pools {
+		slices.SortFunc(pool.record.Samples, func(a, b measure.Sample) int { return a.Seq - b.Seq })
+		record.Targets = append(record.Targets, pool.record)
 	}
 	return record, nil
 }

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Wrap returns a quiet form of a socket or of a non-blocking file. Deadlines
+// Wrap reads and writes a socket or a non-blocking file by raw calls. Deadlines
 // and Close of the original still apply, since waiting is left to the poller.
 func Wrap(stream io.ReadWriter) io.ReadWriter {
 	conn, ok := stream.(syscall.Conn)
@@ -21,7 +21,10 @@ func Wrap(stream io.ReadWriter) io.ReadWriter {
 	if err != nil {
 		return stream
 	}
-	return &descriptor{newDirection("read", unix.SYS_READ, raw.Read), newDirection("write", unix.SYS_WRITE, raw.Write)}
+	return &descriptor{
+		in:  newDirection("read", unix.SYS_READ, raw.Read),
+		out: newDirection("write", unix.SYS_WRITE, raw.Write),
+	}
 }
 
 type descriptor struct{ in, out *direction }
@@ -64,7 +67,8 @@ func newDirection(name string, call uintptr, await func(func(uintptr) bool) erro
 	d := &direction{name: name, await: await}
 	d.attempt = func(fd uintptr) bool {
 		for d.errno = unix.EINTR; d.errno == unix.EINTR; {
-			d.count, _, d.errno = unix.RawSyscall(call, fd, uintptr(unsafe.Pointer(&d.buffer[0])), uintptr(len(d.buffer)))
+			start := unsafe.Pointer(&d.buffer[0])
+			d.count, _, d.errno = unix.RawSyscall(call, fd, uintptr(start), uintptr(len(d.buffer)))
 		}
 		return d.errno != unix.EAGAIN
 	}

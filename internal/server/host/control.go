@@ -1,7 +1,7 @@
 // Package host is the process around a built-in server: its listener, TLS and
-// token check, and the line on which the driver asks what it has used. Every
-// protocol gets the same one. It imports only the standard library and the
-// contract, since it is also built alone with a server and another SDK version.
+// token check, and the control socket on which the driver asks what it has used.
+// Every protocol gets the same host. It imports only the standard library, arms
+// and workloads, since it is also built alone with a server and another SDK version.
 package host
 
 import (
@@ -73,14 +73,14 @@ func (r Reading) Plus(other Reading) Reading {
 	}
 }
 
-// Control is a child's end of the line to the driver. The line closes when the
-// driver ends, however it ends, and that is how a child knows to follow.
+// Control is a child's end of the control socket. The socket closes when the
+// driver ends, however it ends, and that tells the child to exit.
 type Control struct {
 	*json.Decoder
 	*json.Encoder
 }
 
-// CallDriver opens the line that ControlVariable describes.
+// CallDriver opens the socket that ControlVariable describes.
 func CallDriver() (Control, error) {
 	address, password, ok := strings.Cut(os.Getenv(ControlVariable), " ")
 	if !ok {
@@ -94,7 +94,7 @@ func CallDriver() (Control, error) {
 	return control, errors.Join(os.Unsetenv(ControlVariable), control.Encode(password))
 }
 
-// Answer replies to every Query. The channel closes when the line does.
+// Answer replies to every Query. The channel closes when the socket does.
 func (c Control) Answer(read func(Query) Reading) <-chan struct{} {
 	closed := make(chan struct{})
 	go func() {

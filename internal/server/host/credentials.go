@@ -67,7 +67,8 @@ func (c *Credentials) Configs() (server, client *tls.Config, err error) {
 	}
 	trusted := x509.NewCertPool()
 	trusted.AddCert(pair.Leaf)
-	server = &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"h2", "http/1.1"}, MinVersion: tls.VersionTLS13}
+	server = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS13}
+	server.NextProtos = []string{"h2", "http/1.1"}
 	client = &tls.Config{RootCAs: trusted, ServerName: serverName, MinVersion: tls.VersionTLS13}
 	if c.Mutual {
 		server.ClientAuth, server.ClientCAs = tls.RequireAndVerifyClientCert, trusted

@@ -6,12 +6,10 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-
-	"wirecost/arms"
 )
 
-// Main is the whole of a program that holds one server.
-func Main(serve func(arms.Host) (*arms.Server, error)) {
+// Main is the main function of a program that holds one server.
+func Main(serve serveFunc) {
 	if err := serveDriver(serve); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -19,7 +17,7 @@ func Main(serve func(arms.Host) (*arms.Server, error)) {
 	os.Exit(0)
 }
 
-func serveDriver(serve func(arms.Host) (*arms.Server, error)) error {
+func serveDriver(serve serveFunc) error {
 	control, err := CallDriver()
 	if err != nil {
 		return err
@@ -41,7 +39,7 @@ func serveDriver(serve func(arms.Host) (*arms.Server, error)) error {
 	case err := <-server.ended:
 		return err
 	case <-control.Answer(server.read):
-		// A driver that stops a child kills it, so this one was killed itself and cannot clean up.
+		// A driver stops a child by killing it. A closed socket means that the driver died and cannot clean up.
 		return errors.Join(server.Close(), os.RemoveAll(config.Dir))
 	}
 }
@@ -78,6 +76,7 @@ func modules() map[string]string {
 	return versions
 }
 
+// garbage keeps the compiler from removing settleHeap's allocations.
 var garbage []byte
 
 // settleHeap takes the heap through a few collections. Until its first one, a

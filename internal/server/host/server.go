@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,8 +26,11 @@ type Server struct {
 	closers []func() error
 }
 
+// serveFunc makes a protocol's server.
+type serveFunc = func(arms.Host) (*arms.Server, error)
+
 // Start makes a server and lets it listen, or speak on input and output.
-func Start(serve func(arms.Host) (*arms.Server, error), config Config, input io.ReadCloser, output io.WriteCloser) (*Server, error) {
+func Start(serve serveFunc, config Config, input io.ReadCloser, output io.WriteCloser) (*Server, error) {
 	serverTLS, clientTLS, err := config.TLS.Configs()
 	if err != nil {
 		return nil, err
@@ -91,8 +95,8 @@ func (s *Server) onClose(release func() error) { s.closers = append(s.closers, r
 // Close stops the server at once.
 func (s *Server) Close() error {
 	var errs []error
-	for i := len(s.closers) - 1; i >= 0; i-- {
-		errs = append(errs, s.closers[i]())
+	for _, release := range slices.Backward(s.closers) {
+		errs = append(errs, release())
 	}
 	return errors.Join(errs...)
 }

@@ -148,7 +148,8 @@ func (w *workspace) compileServer(ctx context.Context, sdk *arms.SDK, source mod
 	if err := w.unpack(); err != nil {
 		return "", err
 	}
-	if err := os.WriteFile(filepath.Join(w.dir, "cmd", "main.go"), fmt.Appendf(nil, serverMain, sdk.Server), 0o600); err != nil {
+	main := fmt.Appendf(nil, serverMain, sdk.Server)
+	if err := os.WriteFile(filepath.Join(w.dir, "cmd", "main.go"), main, 0o600); err != nil {
 		return "", err
 	}
 	if _, err := w.run(ctx, "mod", "edit", edit); err != nil {

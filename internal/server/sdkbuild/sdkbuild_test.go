@@ -19,7 +19,8 @@ import (
 )
 
 func TestSourceHoldsAllThatBenchNeeds(t *testing.T) {
-	output, err := exec.Command("go", "list", "-e", "-deps", "-json=ImportPath,GoFiles,IgnoredGoFiles,EmbedFiles", "wirecost/cmd/bench").Output()
+	output, err := exec.Command("go", "list", "-e", "-deps",
+		"-json=ImportPath,GoFiles,IgnoredGoFiles,EmbedFiles", "wirecost/cmd/bench").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +76,8 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	}
 	refused := func(protocol *arms.Protocol, version, cause string) {
 		t.Helper()
-		if _, err := sdkbuild.Server(t.Context(), protocol, version, sdkbuild.Target{}); err == nil || !strings.Contains(err.Error(), cause) {
+		_, err := sdkbuild.Server(t.Context(), protocol, version, sdkbuild.Target{})
+		if err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("sdk %s: got %v, want %q", version, err, cause)
 		}
 	}

@@ -64,7 +64,8 @@ func (w *workspace) identify(ctx context.Context) error {
 	if err := os.WriteFile(filepath.Join(w.dir, "go.mod"), goMod, 0o600); err != nil {
 		return err
 	}
-	toolchain, err := w.run(ctx, "env", "GOVERSION", "GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOEXPERIMENT", "GOFIPS140")
+	toolchain, err := w.run(ctx, "env", "GOVERSION", "GOOS", "GOARCH",
+		"GOAMD64", "GOARM64", "GOEXPERIMENT", "GOFIPS140")
 	if err != nil {
 		return err
 	}

@@ -21,15 +21,16 @@ var protocols = arms.Set{bare.Protocol}
 
 func TestMain(m *testing.M) {
 	ActAsChild(protocols)
-	switch os.Getenv("PLAY") {
+	switch os.Getenv("ROLE") {
 	case "leaky server":
 		var leaked [][]byte
 		fmt.Println(os.Getpid())
-		fmt.Println(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		http.HandleFunc("/", func(http.ResponseWriter, *http.Request) {
 			leaked = append(leaked, []byte(strings.Repeat("x", 1<<20)))
-		})))
+		})
+		fmt.Println(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), nil))
 	case "driver":
-		os.Unsetenv("PLAY")
+		os.Unsetenv("ROLE")
 		fmt.Println(startBoth())
 		time.Sleep(time.Minute)
 	default:
@@ -42,7 +43,7 @@ func leaky() plan.Arm {
 	return plan.Arm{
 		Protocol: "http",
 		Command:  []string{"sh", "-c", `setsid "$0" & wait`, os.Args[0]},
-		Env:      map[string]string{"PLAY": "leaky server", "PORT": "{{port}}"},
+		Env:      map[string]string{"ROLE": "leaky server", "PORT": "{{port}}"},
 	}
 }
 
@@ -60,7 +61,7 @@ func startBoth() (builtInPID int, commandPID string) {
 	return ours.Process.(*builtIn).command.Process.Pid, firstOutput(theirs)
 }
 
-// held keeps the control lines from being collected, and so closed.
+// held keeps the control sockets from being collected, and so closed.
 var held []*Server
 
 func firstOutput(server *Server) string {
@@ -75,8 +76,9 @@ func awaitEnd(t *testing.T, pid string) {
 	if _, err := strconv.Atoi(pid); err != nil {
 		t.Fatal(err)
 	}
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		if status, err := os.ReadFile("/proc/" + pid + "/status"); err != nil || strings.Contains(string(status), "zombie") {
+	for start := time.Now(); time.Since(start) < 30*time.Second; time.Sleep(5 * time.Millisecond) {
+		status, err := os.ReadFile("/proc/" + pid + "/status")
+		if err != nil || strings.Contains(string(status), "zombie") {
 			return
 		}
 	}
@@ -96,7 +98,8 @@ func TestACommandsWholeTreeIsMeasuredAndStopped(t *testing.T) {
 		}
 		response.Body.Close()
 	}
-	if usage := used(); usage == nil || usage.CPU <= 0 || usage.Allocs != nil || *usage.RSSGrowth < 15<<20 || *usage.PeakRSS < *usage.RSSGrowth {
+	if usage := used(); usage == nil || usage.CPU <= 0 || usage.Allocs != nil ||
+		*usage.RSSGrowth < 15<<20 || *usage.PeakRSS < *usage.RSSGrowth {
 		t.Errorf("a leak of 20 MiB: got %+v", usage)
 	}
 	pid := firstOutput(server)
@@ -106,15 +109,16 @@ func TestACommandsWholeTreeIsMeasuredAndStopped(t *testing.T) {
 
 func TestACommandThatDoesNotServeEndsWithItsLastOutput(t *testing.T) {
 	for _, c := range []struct {
-		command  []string
-		patience time.Duration
-		want     []string
+		command []string
+		timeout time.Duration
+		want    []string
 	}{
 		{[]string{"sh", "-c", "echo no config >&2; exit 7"}, 0, []string{"exit status 7", "no config"}},
 		{[]string{"sh", "-c", "echo thinking; sleep 60"}, 2 * time.Second, []string{"not ready after 2s", "thinking"}},
 		{[]string{"no-such-program; echo"}, 0, []string{"no-such-program; echo", "not found"}},
 	} {
-		_, err := (&Local{Protocols: protocols, Patience: c.patience}).Start(t.Context(), plan.Arm{Protocol: "http", Command: c.command})
+		local := &Local{Protocols: protocols, StartTimeout: c.timeout}
+		_, err := local.Start(t.Context(), plan.Arm{Protocol: "http", Command: c.command})
 		for _, want := range c.want {
 			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%q: got %v, want %q", c.command, err, want)
@@ -125,7 +129,7 @@ func TestACommandThatDoesNotServeEndsWithItsLastOutput(t *testing.T) {
 
 func TestServersDieWithAKilledDriver(t *testing.T) {
 	driver := exec.Command(os.Args[0])
-	driver.Env = append(os.Environ(), "PLAY=driver")
+	driver.Env = append(os.Environ(), "ROLE=driver")
 	output, err := driver.StdoutPipe()
 	if err != nil || driver.Start() != nil {
 		t.Fatal("cannot start the driver", err)
@@ -138,4 +142,17 @@ func TestServersDieWithAKilledDriver(t *testing.T) {
 	}
 	awaitEnd(t, pids[0])
 	awaitEnd(t, pids[1])
+}
+
+func TestABuiltInServerHasFilledItsHeapBeforeItIsReady(t *testing.T) {
+	t.Setenv("GODEBUG", "gctrace=1") // one line for each collection
+	server, err := (&Local{Protocols: protocols}).Start(t.Context(), plan.Arm{Protocol: "http"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	server.Stop() // all of its output has now been read
+	trace := server.Process.Output()
+	if unforced := strings.Count(trace, " MB goal") - strings.Count(trace, "(forced)"); unforced < 1 {
+		t.Errorf("the heap never filled up:\n%s", trace)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -31,24 +32,24 @@ func TestTheScheduleIsExactEvenAndShared(t *testing.T) {
 			Duration: time.Duration(rapid.IntRange(1, 3000).Draw(t, "ms")) * time.Millisecond,
 		}}
 		targets, drivers := rapid.IntRange(1, 6).Draw(t, "targets"), rapid.IntRange(1, 3).Draw(t, "drivers")
-		var together []turn
+		var together []request
 		for index := range drivers {
 			shared := load
 			shared.Share = Share{index, drivers}
-			together = slices.AppendSeq(together, shared.turns(targets))
+			together = slices.AppendSeq(together, shared.schedule(targets))
 		}
-		slices.SortFunc(together, func(a, b turn) int { return int(a.due - b.due) })
-		alone := slices.Collect(load.turns(targets))
+		slices.SortFunc(together, func(a, b request) int { return int(a.due - b.due) })
+		alone := slices.Collect(load.schedule(targets))
 		if !slices.Equal(together, alone) || len(alone) != targets*load.Operations(load.Duration) {
-			t.Fatalf("%d turns alone, %d together", len(alone), len(together))
+			t.Fatalf("%d requests alone, %d together", len(alone), len(together))
 		}
 		gap := time.Duration(float64(time.Second) / load.Rate / float64(targets))
 		next := make([]int, targets)
-		for i, turn := range alone {
-			if turn.seq != next[turn.target] || (i > 0 && (turn.due-alone[i-1].due-gap).Abs() > 2) {
-				t.Fatalf("turn %d is %+v", i, turn)
+		for i, request := range alone {
+			if request.seq != next[request.target] || (i > 0 && (request.due-alone[i-1].due-gap).Abs() > 2) {
+				t.Fatalf("request %d is %+v", i, request)
 			}
-			next[turn.target]++
+			next[request.target]++
 		}
 	})
 }
@@ -56,7 +57,7 @@ func TestTheScheduleIsExactEvenAndShared(t *testing.T) {
 func TestNoTargetKeepsItsPlace(t *testing.T) {
 	var first [3]int
 	load := Load{Condition: plan.Condition{Rate: 3000, Duration: time.Second}}
-	for tick := range slices.Chunk(slices.Collect(load.turns(3)), 3) {
+	for tick := range slices.Chunk(slices.Collect(load.schedule(3)), 3) {
 		first[tick[0].target]++
 	}
 	if slices.Min(first[:]) < 900 {
@@ -64,8 +65,20 @@ func TestNoTargetKeepsItsPlace(t *testing.T) {
 	}
 }
 
+func TestNoTargetAlwaysFollowsTheSameOther(t *testing.T) {
+	follows := map[[2]int]int{}
+	load := Load{Condition: plan.Condition{Rate: 3000, Duration: time.Second}}
+	for tick := range slices.Chunk(slices.Collect(load.schedule(3)), 3) {
+		follows[[2]int{tick[0].target, tick[1].target}]++
+	}
+	if counts := slices.Collect(maps.Values(follows)); len(counts) != 6 || slices.Min(counts) < 400 {
+		t.Errorf("times that one target followed another: %v", follows)
+	}
+}
+
 func TestJobsDifferAndJitterStaysInRange(t *testing.T) {
-	load := Load{Seed: 7, Condition: plan.Condition{Payload: 11, Work: 10 * time.Millisecond, Jitter: 2 * time.Millisecond}}
+	condition := plan.Condition{Payload: 11, Work: 10 * time.Millisecond, Jitter: 2 * time.Millisecond}
+	load := Load{Seed: 7, Condition: condition}
 	texts, works := map[string]bool{}, map[int]bool{}
 	for seq := range 500 {
 		job := load.job(seq)
@@ -122,7 +135,8 @@ func TestAStallShowsInLatencyAndHoldsUpNoOtherTarget(t *testing.T) {
 	var other sync.WaitGroup
 	other.Add(20)
 	stalled := after(sync.OnceFunc(func() { other.Wait(); time.Sleep(100 * time.Millisecond) }))
-	record, err := Window(t.Context(), blocking(1000, 1, 20*time.Millisecond, time.Minute), []Target{stalled, after(other.Done)}, time.Time{})
+	load := blocking(1000, 1, 20*time.Millisecond, time.Minute)
+	record, err := Window(t.Context(), load, []Target{stalled, after(other.Done)}, time.Time{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -131,7 +145,8 @@ func TestAStallShowsInLatencyAndHoldsUpNoOtherTarget(t *testing.T) {
 		t.Fatalf("%d samples after %v", len(samples), record.Elapsed)
 	}
 	queued := samples[10]
-	if queued.Outcome != measure.OK || queued.Wait < 100*time.Millisecond || queued.Sent < samples[0].Done || queued.SendLag() < 0 {
+	if queued.Outcome != measure.OK || queued.Wait < 100*time.Millisecond ||
+		queued.Sent < samples[0].Done || queued.SendLag() < 0 {
 		t.Errorf("a queued operation is %+v", queued)
 	}
 }
@@ -139,7 +154,8 @@ func TestAStallShowsInLatencyAndHoldsUpNoOtherTarget(t *testing.T) {
 func TestOperationsThatWaitTooLongAreShedAndNeverSent(t *testing.T) {
 	var calls atomic.Int64
 	slow := after(func() { calls.Add(1); time.Sleep(50 * time.Millisecond) })
-	record, err := Window(t.Context(), blocking(1000, 1, 10*time.Millisecond, time.Microsecond), []Target{slow}, time.Time{})
+	load := blocking(1000, 1, 10*time.Millisecond, time.Microsecond)
+	record, err := Window(t.Context(), load, []Target{slow}, time.Time{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -147,8 +163,29 @@ func TestOperationsThatWaitTooLongAreShedAndNeverSent(t *testing.T) {
 	for _, sample := range record.Targets[0].Samples {
 		outcomes[sample.Outcome]++
 	}
-	if outcomes[measure.Shed] == 0 || outcomes[measure.OK] != calls.Load() || outcomes[measure.OK]+outcomes[measure.Shed] != 10 {
+	if outcomes[measure.Shed] == 0 || outcomes[measure.OK] != calls.Load() ||
+		outcomes[measure.OK]+outcomes[measure.Shed] != 10 {
 		t.Errorf("%v after %d calls", outcomes, calls.Load())
+	}
+}
+
+func TestNoOperationIsSentBeforeItIsDue(t *testing.T) {
+	targets := []Target{after(func() {}), after(func() {})}
+	record, err := Window(t.Context(), blocking(500, 20, 40*time.Millisecond, time.Minute), targets, time.Time{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wentFirst := 0
+	for seq, sample := range record.Targets[0].Samples {
+		if sample.Sent < sample.Due {
+			t.Errorf("sent early: %+v", sample)
+		}
+		if sample.Due < record.Targets[1].Samples[seq].Due {
+			wentFirst++
+		}
+	}
+	if wentFirst == 0 || wentFirst == 20 {
+		t.Errorf("one target went first in %d ticks of 20", wentFirst)
 	}
 }
 
@@ -182,19 +219,21 @@ func TestAnInterruptedWindowGivesNoRecord(t *testing.T) {
 
 func TestOnlyTheRightResultIsASuccess(t *testing.T) {
 	working, done := arms.Update{JobID: "1", State: arms.Working}, arms.Update{JobID: "1", State: arms.Completed}
+	rest := arms.Update{Result: "x:1", Append: true}
+	other := arms.Update{JobID: "2", State: arms.Completed, Result: "processed:x:1"}
 	for name, c := range map[string]struct {
 		mode    arms.Mode
 		expect  string
 		updates []arms.Update
 		want    arms.Kind
 	}{
-		"in chunks":     {arms.Streaming, "", []arms.Update{{Result: "processed:"}, {Result: "x:1", Append: true}, done}, ""},
+		"in chunks":     {arms.Streaming, "", []arms.Update{{Result: "processed:"}, rest, done}, ""},
 		"polled":        {arms.Polling, "", []arms.Update{working, {Result: "processed:x:1"}, done}, ""},
 		"expected":      {arms.Streaming, "<{{text}}>", []arms.Update{{Result: "a <x> b"}, done}, ""},
 		"unexpected":    {arms.Streaming, "<{{text}}>", []arms.Update{{Result: "<y>"}, done}, arms.WrongResult},
 		"another text":  {arms.Streaming, "", []arms.Update{{Result: "processed:y:1"}, done}, arms.WrongResult},
 		"no last event": {arms.Streaming, "", []arms.Update{working, {Result: "processed:x:1"}}, arms.Truncated},
-		"another job":   {arms.Polling, "", []arms.Update{working, {JobID: "2", State: arms.Completed, Result: "processed:x:1"}}, arms.WrongID},
+		"another job":   {arms.Polling, "", []arms.Update{working, other}, arms.WrongID},
 		"no job":        {arms.Polling, "", []arms.Update{{State: arms.Working}}, arms.Malformed},
 	} {
 		target := Target{Client: &fake{updates: c.updates}, Exact: c.expect == "", Expect: c.expect}
@@ -209,7 +248,8 @@ func TestOnlyTheRightResultIsASuccess(t *testing.T) {
 	}
 	endless := Target{Client: &fake{updates: []arms.Update{working}}}
 	op := &arms.Op{Context: t.Context(), Deadline: time.Now().Add(5 * time.Millisecond)}
-	if failure := endless.Perform(op, arms.Polling, time.Millisecond).Failure; failure == nil || failure.Kind != arms.Timeout {
+	failure := endless.Perform(op, arms.Polling, time.Millisecond).Failure
+	if failure == nil || failure.Kind != arms.Timeout {
 		t.Errorf("a job that never ends: got %v", failure)
 	}
 }

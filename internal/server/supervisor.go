@@ -12,39 +12,38 @@ import (
 	"wirecost/internal/server/host"
 )
 
-// graceTime is how long a program gets to end in order before it is killed.
-const graceTime = 2 * time.Second
+// gracePeriod is how long a program gets to end in order before it is killed.
+const gracePeriod = 2 * time.Second
 
-// keepOrder tells a keeper what to run. The answer is why that failed, or "".
-type keepOrder struct {
+// commandSpec tells a supervisor what to run. The answer is why that failed, or "".
+type commandSpec struct {
 	Command []string `json:"command"`
 	Env     []string `json:"env"`
 	Dir     string   `json:"dir"`
 }
 
-// keep is the whole of a keeper: a small process between the driver and the
-// user's program, which knows nothing of the control line. It reads the usage of
-// the program's process tree, and ends that tree even after the driver was killed.
-func keep() {
-	code, err := keepProgram()
+// supervise is the main function of a supervisor. It reads the usage of the
+// command's process tree, and ends that tree even after the driver was killed.
+func supervise() {
+	code, err := runCommand()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 	}
 	os.Exit(code)
 }
 
-func keepProgram() (exitCode int, err error) {
+func runCommand() (exitCode int, err error) {
 	control, err := host.CallDriver()
 	if err != nil {
 		return 1, err
 	}
-	var order keepOrder
-	if err := control.Decode(&order); err != nil {
+	var spec commandSpec
+	if err := control.Decode(&spec); err != nil {
 		return 1, err
 	}
 	adoptOrphans()
-	program := exec.Command(order.Command[0], order.Command[1:]...)
-	program.Dir, program.Env = order.Dir, append(os.Environ(), order.Env...)
+	program := exec.Command(spec.Command[0], spec.Command[1:]...)
+	program.Dir, program.Env = spec.Dir, append(os.Environ(), spec.Env...)
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err := program.Start(); err != nil {
 		return 1, control.Encode(err.Error())
@@ -86,33 +85,33 @@ func descendants() []*process.Process {
 
 func readTree(query host.Query) host.Reading {
 	var total host.Reading
-	for _, member := range descendants() {
+	for _, descendant := range descendants() {
 		if query.ResetPeak {
-			host.ResetPeakMemory(int(member.Pid))
+			host.ResetPeakMemory(int(descendant.Pid))
 		}
-		total = total.Plus(readProcess(member))
+		total = total.Plus(readProcess(descendant))
 	}
 	return total
 }
 
 func endTree() {
 	living := func() []*process.Process {
-		return slices.DeleteFunc(descendants(), func(member *process.Process) bool {
-			status, _ := member.Status()
+		return slices.DeleteFunc(descendants(), func(descendant *process.Process) bool {
+			status, _ := descendant.Status()
 			return slices.Contains(status, process.Zombie)
 		})
 	}
-	for _, member := range living() {
-		_ = member.Terminate() // it may have ended meanwhile
+	for _, descendant := range living() {
+		_ = descendant.Terminate() // it may have ended meanwhile
 	}
-	for start := time.Now(); time.Since(start) < 2*graceTime; time.Sleep(10 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < 2*gracePeriod; time.Sleep(10 * time.Millisecond) {
 		left := living()
 		if len(left) == 0 {
 			return
 		}
-		if time.Since(start) > graceTime {
-			for _, member := range left {
-				_ = member.Kill()
+		if time.Since(start) > gracePeriod {
+			for _, descendant := range left {
+				_ = descendant.Kill()
 			}
 		}
 	}
