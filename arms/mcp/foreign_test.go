@@ -31,18 +31,22 @@ func plainServer(t *testing.T, stateless bool, revisions ...string) (*sdk.Server
 	type message struct {
 		Message string `json:"message"`
 	}
-	server := sdk.NewServer(&sdk.Implementation{Name: "plain"}, &sdk.ServerOptions{PageSize: 1, SupportedProtocolVersions: revisions})
+	server := sdk.NewServer(&sdk.Implementation{Name: "plain"},
+		&sdk.ServerOptions{PageSize: 1, SupportedProtocolVersions: revisions})
 	schema := json.RawMessage(`{"type":"object","properties":{"message":{"type":"string","x-mcp-header":"Message"}}}`)
 	for _, name := range []string{"abacus", "echo"} {
-		sdk.AddTool(server, &sdk.Tool{Name: name, InputSchema: schema}, func(_ context.Context, _ *sdk.CallToolRequest, in message) (*sdk.CallToolResult, message, error) {
-			return &sdk.CallToolResult{Content: []sdk.Content{}}, in, nil
-		})
+		sdk.AddTool(server, &sdk.Tool{Name: name, InputSchema: schema},
+			func(_ context.Context, _ *sdk.CallToolRequest, in message) (*sdk.CallToolResult, message, error) {
+				return &sdk.CallToolResult{Content: []sdk.Content{}}, in, nil
+			})
 	}
-	return server, serve(t, sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: stateless}))
+	return server, serve(t, sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server },
+		&sdk.StreamableHTTPOptions{Stateless: stateless}))
 }
 
 func echoArm(url string, client plan.Client) plan.Arm {
-	return plan.Arm{Protocol: "mcp", URL: url, Client: client, Call: "echo", Input: json.RawMessage(`{"message":"é {{text}}"}`), Expect: "{{text}}"}
+	return plan.Arm{Protocol: "mcp", URL: url, Client: client, Call: "echo",
+		Input: json.RawMessage(`{"message":"é {{text}}"}`), Expect: "{{text}}"}
 }
 
 func TestPlainSDKServers(t *testing.T) {
@@ -50,7 +54,8 @@ func TestPlainSDKServers(t *testing.T) {
 		eachClient(t, revision, func(t *testing.T, client plan.Client) {
 			server, url := plainServer(t, revision == "2026-07-28", revision)
 			rig := armtest.Start(t, protocols, echoArm(url, client))
-			if info := rig.Client.Info(); info.Revision != revision || info.Lacks[arms.Polling] == "" || info.Lacks[arms.Push] == "" {
+			if info := rig.Client.Info(); info.Revision != revision || info.Lacks[arms.Polling] == "" ||
+				info.Lacks[arms.Push] == "" {
 				t.Errorf("got %+v", info)
 			}
 			for _, mode := range []arms.Mode{arms.Blocking, arms.Streaming} {
@@ -84,7 +89,8 @@ func eventually(t *testing.T, what string, holds func() bool) {
 
 func TestSetupErrorsSayWhatTheServerHas(t *testing.T) {
 	_, url := plainServer(t, false)
-	if _, err := armtest.Try(t, protocols, plan.Arm{Protocol: "mcp", URL: url}); err == nil || !strings.Contains(err.Error(), `["abacus" "echo"]`) {
+	if _, err := armtest.Try(t, protocols, plan.Arm{Protocol: "mcp", URL: url}); err == nil ||
+		!strings.Contains(err.Error(), `["abacus" "echo"]`) {
 		t.Errorf("a missing tool: got %v", err)
 	}
 	arm := echoArm(url, plan.WireClient)
@@ -103,7 +109,8 @@ func TestNoFallbackFromARefusal(t *testing.T) {
 				w.WriteHeader(status)
 			}))
 			_, err := armtest.Try(t, protocols, echoArm(url, client))
-			if err == nil || !strings.Contains(err.Error(), fmt.Sprint("HTTP ", status)) || client == plan.WireClient && requests.Load() != 1 {
+			if err == nil || !strings.Contains(err.Error(), fmt.Sprint("HTTP ", status)) || client == plan.WireClient &&
+				requests.Load() != 1 {
 				t.Errorf("got %v after %d requests", err, requests.Load())
 			}
 		})
@@ -123,7 +130,8 @@ func faultyServer(t *testing.T, reply string) string {
 		body := reply
 		switch request.Method {
 		case "server/discover":
-			body = result(`{"supportedVersions":["2026-07-28"],"capabilities":{"extensions":{"io.modelcontextprotocol/tasks":{}}}}`)
+			body = result(`{"supportedVersions":["2026-07-28"],` +
+				`"capabilities":{"extensions":{"io.modelcontextprotocol/tasks":{}}}}`)
 		case "tools/list":
 			body = result(`{"tools":[{"name":"work","inputSchema":{"type":"object"}}]}`)
 		}
@@ -147,7 +155,8 @@ func kindOf(err error) arms.Kind {
 func TestFaultsHaveTheirKind(t *testing.T) {
 	const (
 		good = `{"content":[{"type":"text","text":"processed:hello:5"}]}`
-		log  = "data:\n\ndata: " + `{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":1}}` + "\n\n"
+		log  = "data:\n\ndata: " +
+			`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":1}}` + "\n\n"
 	)
 	for _, test := range []struct {
 		name, reply string
@@ -157,22 +166,28 @@ func TestFaultsHaveTheirKind(t *testing.T) {
 	}{
 		{"unrelated events", log + "data: " + result(good) + "\n\n", arms.Streaming, "<nil>", true},
 		{"no result", log, arms.Streaming, arms.Truncated, true},
-		{"tool error", result(`{"isError":true,"content":[{"type":"text","text":"processed:hello:5"}]}`), arms.Blocking, arms.JobFailed, true},
+		{"tool error", result(`{"isError":true,"content":[{"type":"text","text":"processed:hello:5"}]}`), arms.Blocking,
+			arms.JobFailed, true},
 		{"question", result(`{"resultType":"input_required","requestState":"x"}`), arms.Blocking, arms.JobFailed, true},
-		{"error", `{"jsonrpc":"2.0","id":ID,"error":{"code":-32603,"message":"no"}}`, arms.Blocking, arms.RPCError, true},
+		{"error", `{"jsonrpc":"2.0","id":ID,"error":{"code":-32603,"message":"no"}}`, arms.Blocking, arms.RPCError,
+			true},
 		{"HTML", `<html>`, arms.Blocking, arms.Malformed, true},
 		{"another id", `{"jsonrpc":"2.0","id":999,"result":` + good + `}`, arms.Blocking, arms.WrongID, false},
 		{"no content", result(`{}`), arms.Blocking, arms.Malformed, false},
 		{"result in place of a task", result(good), arms.Polling, "<nil>", false},
-		{"failed task", result(`{"resultType":"task","taskId":"a","status":"failed"}`), arms.Polling, arms.JobFailed, false},
-		{"task without its result", result(`{"resultType":"task","taskId":"a","status":"completed"}`), arms.Polling, arms.Malformed, false},
-		{"another task", result(`{"resultType":"task","taskId":"ID","status":"working"}`), arms.Polling, arms.WrongID, false},
+		{"failed task", result(`{"resultType":"task","taskId":"a","status":"failed"}`), arms.Polling, arms.JobFailed,
+			false},
+		{"task without its result", result(`{"resultType":"task","taskId":"a","status":"completed"}`), arms.Polling,
+			arms.Malformed, false},
+		{"another task", result(`{"resultType":"task","taskId":"ID","status":"working"}`), arms.Polling, arms.WrongID,
+			false},
 	} {
 		eachClient(t, test.name, func(t *testing.T, client plan.Client) {
 			if client == plan.SDKClient && !test.sdkToo {
 				t.Skip("the official client does not tell this fault")
 			}
-			rig := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp", URL: faultyServer(t, test.reply), Client: client, Options: options("tasks=extension")})
+			rig := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp", URL: faultyServer(t, test.reply),
+				Client: client, Options: options("tasks=extension")})
 			if _, _, err := rig.Run(test.mode, hello); kindOf(err) != test.want {
 				t.Errorf("got %s (%v), want %s", kindOf(err), err, test.want)
 			}

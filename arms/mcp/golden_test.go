@@ -47,7 +47,8 @@ var (
 )
 
 func TestGoldenTranscripts(t *testing.T) {
-	for name, variant := range map[string]string{"2026-07-28": "", "2025-11-25": "session=stateful", "2026-07-28-tasks": "tasks=extension"} {
+	for name, variant := range map[string]string{"2026-07-28": "", "2025-11-25": "session=stateful",
+		"2026-07-28-tasks": "tasks=extension"} {
 		t.Run(name, func(t *testing.T) {
 			var record recorder
 			protocol := *mcp.Protocol

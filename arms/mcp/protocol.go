@@ -1,6 +1,8 @@
-// Package mcp is the arm for the Model Context Protocol: a thin wire client and
-// the official Go client, over Streamable HTTP or pipes, in the revision
-// without a handshake and in those with one.
+// Package mcp plugs the Model Context Protocol into the harness.
+//
+// This package holds the plan's options and turns the four modes into tool
+// calls. Those go through one of two clients: the thin one in package client,
+// or the official Go SDK. Package server is the built-in server.
 package mcp
 
 import (
@@ -12,27 +14,29 @@ import (
 	"path/filepath"
 
 	"wirecost/arms"
+	"wirecost/arms/mcp/client"
 	"wirecost/arms/mcp/server"
-)
-
-// The revisions that a plan can ask for. Revisions are dates, so they sort as text.
-const (
-	currentRevision   = "2026-07-28"
-	handshakeRevision = "2025-11-25"
 )
 
 // Protocol is MCP.
 var Protocol = &arms.Protocol{
 	Name: "mcp",
 	Options: []arms.Option{
-		{Key: "version", Values: []string{currentRevision, handshakeRevision}, Help: "the protocol revision; with url, command or sdk, the default is the newest offered"},
-		{Key: "transport", Values: []string{"http", "stdio"}, Help: "Streamable HTTP, or the server's standard input and output"},
-		{Key: "session", Values: []string{"stateless", "stateful"}, ServerOnly: true, Help: "whether the HTTP server keeps a session for each client"},
-		{Key: "response", Values: []string{"json", "sse"}, ServerOnly: true, Help: "the form of an HTTP reply; streaming always uses SSE"},
-		{Key: "tasks", Values: []string{"tools", "extension"}, Help: "poll through the application's tools, or through the Tasks extension"},
+		{Key: "version", Values: []string{client.CurrentRevision, client.HandshakeRevision},
+			Help: "the protocol revision; with url, command or sdk, the default is the newest offered"},
+		{Key: "transport", Values: []string{"http", "stdio"},
+			Help: "Streamable HTTP, or the server's standard input and output"},
+		{Key: "session", Values: []string{"stateless", "stateful"}, ServerOnly: true,
+			Help: "whether the HTTP server keeps a session for each client"},
+		{Key: "response", Values: []string{"json", "sse"}, ServerOnly: true,
+			Help: "the form of an HTTP reply; streaming always uses SSE"},
+		{Key: "tasks", Values: []string{"tools", "extension"},
+			Help: "poll through the application's tools, or through the Tasks extension"},
 	},
-	Path:    server.Path,
-	SDK:     &arms.SDK{Module: "github.com/modelcontextprotocol/go-sdk", Server: "wirecost/arms/mcp/server", Tags: buildTags},
+	Path: server.Path,
+	SDK: &arms.SDK{
+		Module: "github.com/modelcontextprotocol/go-sdk", Server: "wirecost/arms/mcp/server", Tags: buildTags,
+	},
 	Resolve: resolve,
 	Offer:   offer,
 	Pipes:   onPipes,
@@ -53,28 +57,34 @@ func resolve(config arms.Config) (arms.Options, error) {
 	}
 	switch {
 	case config.Options["session"] == "stateful":
-		options["version"] = handshakeRevision
+		options["version"] = client.HandshakeRevision
 	case !config.Foreign && config.SDK == "":
-		options["version"] = currentRevision
+		options["version"] = client.CurrentRevision
 	}
 	maps.Copy(options, config.Options)
 	return options, nil
 }
 
 func contradiction(config arms.Config) error {
+	const current, handshake = client.CurrentRevision, client.HandshakeRevision
+	const onlyHTTP = "this is a choice for HTTP; leave it out with transport: stdio"
 	options, pipes := config.Options, onPipes(config)
 	stateful := options["session"] == "stateful"
 	for _, rule := range []struct {
 		broken      bool
 		key, reason string
 	}{
-		{pipes && config.Foreign && !config.Command, "transport", "stdio needs a server that bench starts on this machine; give a command, or use transport: http"},
+		{pipes && config.Foreign && !config.Command, "transport",
+			"stdio needs a server that bench starts on this machine; give a command, or use transport: http"},
 		{pipes && config.HTTP2, "transport", "stdio does not use HTTP; leave out http: 2"},
-		{pipes && options["session"] != "", "session", "this is a choice for HTTP; leave it out with transport: stdio"},
-		{pipes && options["response"] != "", "response", "this is a choice for HTTP; leave it out with transport: stdio"},
-		{stateful && options["version"] == currentRevision, "session", "revision " + currentRevision + " has no sessions; use version: " + handshakeRevision + " or session: stateless"},
-		{usesTasks(config) && stateful, "tasks", "the Tasks extension needs revision " + currentRevision + ", which has no sessions; use tasks: tools or session: stateless"},
-		{usesTasks(config) && options["version"] == handshakeRevision, "tasks", "the Tasks extension needs version: " + currentRevision + "; use that, or tasks: tools"},
+		{pipes && options["session"] != "", "session", onlyHTTP},
+		{pipes && options["response"] != "", "response", onlyHTTP},
+		{stateful && options["version"] == current, "session",
+			"revision " + current + " has no sessions; use version: " + handshake + " or session: stateless"},
+		{usesTasks(config) && stateful, "tasks", "the Tasks extension needs revision " + current +
+			", which has no sessions; use tasks: tools or session: stateless"},
+		{usesTasks(config) && options["version"] == handshake, "tasks",
+			"the Tasks extension needs version: " + current + "; use that, or tasks: tools"},
 	} {
 		if rule.broken {
 			return &arms.OptionError{Key: rule.key, Reason: rule.reason}
@@ -93,7 +103,8 @@ func offer(config arms.Config, use arms.Use) arms.Offer {
 	case asTask || use.Mode == arms.Blocking || use.Mode == arms.Streaming:
 		return arms.Offer{Contract: arms.ByProtocol}
 	case toolName(config) != workTool || config.Input != nil:
-		return arms.Offer{Skip: fmt.Sprintf("%s rests on the work function's start tool, which call and input do not describe", use.Mode)}
+		const reason = " rests on the work function's start tool, which call and input do not describe"
+		return arms.Offer{Skip: string(use.Mode) + reason}
 	}
 	return arms.Offer{Contract: arms.ByApplication}
 }
@@ -103,7 +114,8 @@ func toolName(config arms.Config) string { return cmp.Or(config.Call, workTool) 
 // buildTags looks at the source, since a checkout has no version to go by.
 func buildTags(version, dir string) ([]string, error) {
 	var major, minor int
-	if _, err := fmt.Sscanf(version, "v%d.%d", &major, &minor); err == nil && (major < 1 || major == 1 && minor < 2) {
+	_, err := fmt.Sscanf(version, "v%d.%d", &major, &minor)
+	if err == nil && (major < 1 || major == 1 && minor < 2) {
 		return nil, fmt.Errorf("the MCP server needs go-sdk v1.2.0 or later, not %s", version)
 	}
 	var tags []string

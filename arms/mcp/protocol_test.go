@@ -29,7 +29,8 @@ func TestResolveFillsInWhatFollows(t *testing.T) {
 		want   string
 	}{
 		{arms.Config{}, "version=2026-07-28 transport=http session=stateless response=json tasks=tools"},
-		{arms.Config{Options: options("session=stateful")}, "version=2025-11-25 transport=http session=stateful response=json tasks=tools"},
+		{arms.Config{Options: options("session=stateful")},
+			"version=2025-11-25 transport=http session=stateful response=json tasks=tools"},
 		{arms.Config{Options: options("transport=stdio")}, "version=2026-07-28 transport=stdio tasks=tools"},
 		{arms.Config{SDK: "v1.2.0"}, "transport=http session=stateless response=json tasks=tools"},
 		{arms.Config{Foreign: true}, "transport=http tasks=tools"},
@@ -89,7 +90,8 @@ func TestOffer(t *testing.T) {
 }
 
 func TestSDKBeforeTheFirstSupportedIsRefused(t *testing.T) {
-	if _, err := mcp.Protocol.SDK.Tags("v1.1.0", t.TempDir()); err == nil || !strings.Contains(err.Error(), "v1.2.0 or later") {
+	if _, err := mcp.Protocol.SDK.Tags("v1.1.0", t.TempDir()); err == nil ||
+		!strings.Contains(err.Error(), "v1.2.0 or later") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -64,10 +64,12 @@ func streamSideBySide(t *testing.T, client arms.Client) {
 	for steps := range 8 {
 		group.Go(func() {
 			job := workloads.Job{Text: strconv.Itoa(steps), WorkMS: 5, Steps: steps}
-			want := slices.Concat([]arms.Update{{State: arms.Submitted}}, slices.Repeat([]arms.Update{{State: arms.Working}}, 1+steps),
+			want := slices.Concat([]arms.Update{{State: arms.Submitted}},
+				slices.Repeat([]arms.Update{{State: arms.Working}}, 1+steps),
 				[]arms.Update{{State: arms.Completed, Result: job.Result()}})
 			var got []arms.Update
-			if err := client.Stream(newOp(t, job), func(update arms.Update) { got = append(got, update) }); err != nil || !slices.Equal(got, want) {
+			if err := client.Stream(newOp(t, job),
+				func(update arms.Update) { got = append(got, update) }); err != nil || !slices.Equal(got, want) {
 				t.Errorf("got %v, %v; want %v", got, err, want)
 			}
 		})
@@ -89,5 +91,30 @@ func TestPayloadPastTheSDKsDefaultLimit(t *testing.T) {
 	rig := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp"})
 	if got, _, err := rig.Run(arms.Blocking, job); err != nil || got != job.Result() {
 		t.Errorf("got %d bytes, %v", len(got), err)
+	}
+}
+
+func TestStdioBodiesAreTheLinesWithoutTheirEnds(t *testing.T) {
+	eachClient(t, "stdio", func(t *testing.T, client plan.Client) {
+		rig := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp", Options: options("transport=stdio"), Client: client})
+		for mode, lines := range map[arms.Mode]int64{arms.Blocking: 1, arms.Streaming: 3} {
+			_, counts, err := rig.Run(mode, hello)
+			if err != nil || counts.SentBytes != counts.RequestBodyBytes+1 ||
+				counts.ReceivedBytes != counts.ResponseBodyBytes+lines {
+				t.Errorf("%s: got %+v, %v", mode, counts, err)
+			}
+		}
+	})
+}
+
+func TestStdioClockRunsFromTheFirstRequestToTheLastReply(t *testing.T) {
+	rig := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp", Options: options("transport=stdio")})
+	op := newOp(t, workloads.Job{Text: "hello", WorkMS: 20})
+	if _, err := rig.Client.Call(op); err != nil || op.Sent.IsZero() || op.Arrived.Sub(op.Sent) < 20*time.Millisecond {
+		t.Errorf("sent at %v, arrived at %v: %v", op.Sent, op.Arrived, err)
+	}
+	first := op.Sent
+	if _, err := rig.Client.Call(op); err != nil || op.Sent != first {
+		t.Errorf("a second request restarted the clock: %v", err)
 	}
 }

@@ -77,20 +77,20 @@ func (r *replyRouter) serveSession(w http.ResponseWriter, request *http.Request,
 	r.plain.ServeHTTP(w, request)
 	switch opened := w.Header().Get(sessionHeader); {
 	case session == "" && opened != "" && bytes.Contains(body, []byte(`"initialize"`)):
-		reply := unheard{}
+		reply := headerOnly{}
 		toTwin(reply)
 		r.twins.Store(opened, reply.Header().Get(sessionHeader))
 	case known && request.Method == http.MethodDelete:
-		toTwin(unheard{})
+		toTwin(headerOnly{})
 		r.twins.Delete(session)
 	case known && !bytes.Contains(body, []byte(`"id"`)) && request.Method == http.MethodPost:
-		toTwin(unheard{}) // a notification
+		toTwin(headerOnly{}) // a notification
 	}
 }
 
-// unheard is a reply of which only the header is kept.
-type unheard http.Header
+// headerOnly is a ResponseWriter that keeps the header and discards the rest.
+type headerOnly http.Header
 
-func (u unheard) Header() http.Header          { return http.Header(u) }
-func (unheard) Write(data []byte) (int, error) { return len(data), nil }
-func (unheard) WriteHeader(int)                {}
+func (u headerOnly) Header() http.Header          { return http.Header(u) }
+func (headerOnly) Write(data []byte) (int, error) { return len(data), nil }
+func (headerOnly) WriteHeader(int)                {}

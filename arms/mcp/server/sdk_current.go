@@ -26,7 +26,7 @@ func streamableHandler(server *mcp.Server, options *mcp.StreamableHTTPOptions) h
 
 // asker returns the answer that came with the request. Without one it ends the
 // job with a question; the client then calls again, and the job begins again.
-func asker(request *mcp.CallToolRequest, reply func(*mcp.CallToolResult)) func(context.Context, string) (string, error) {
+func asker(request *mcp.CallToolRequest, reply func(*mcp.CallToolResult)) askFunc {
 	return func(_ context.Context, question string) (string, error) {
 		response, answered := request.Params.InputResponses[answerKey]
 		if !answered {
@@ -39,7 +39,8 @@ func asker(request *mcp.CallToolRequest, reply func(*mcp.CallToolResult)) func(c
 
 func inputRequests(question string) mcp.InputRequestMap {
 	const form = `{"type":"object","properties":{"answer":{"type":"string"}},"required":["answer"]}`
-	return mcp.InputRequestMap{answerKey: &mcp.ElicitParams{Mode: "form", Message: question, RequestedSchema: json.RawMessage(form)}}
+	params := &mcp.ElicitParams{Mode: "form", Message: question, RequestedSchema: json.RawMessage(form)}
+	return mcp.InputRequestMap{answerKey: params}
 }
 
 func readAnswer(response mcp.InputResponse) (string, error) {

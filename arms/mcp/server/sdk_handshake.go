@@ -3,7 +3,6 @@
 package server
 
 import (
-	"context"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -18,9 +17,7 @@ func streamableHandler(server *mcp.Server, options *mcp.StreamableHTTPOptions) h
 }
 
 // asker has no way to ask before 2026-07-28, which the work function reports.
-func asker(*mcp.CallToolRequest, func(*mcp.CallToolResult)) func(context.Context, string) (string, error) {
-	return nil
-}
+func asker(*mcp.CallToolRequest, func(*mcp.CallToolResult)) askFunc { return nil }
 
 // addTasks leaves the extension undeclared, so that a client skips polling.
 func addTasks(*mcp.Server, *mcp.ServerCapabilities, *jobs.Table) error { return nil }

@@ -23,7 +23,8 @@ const Path = "/mcp"
 func Serve(host arms.Host) (*arms.Server, error) {
 	capabilities := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}
 	table := jobs.NewTable(host)
-	server := mcp.NewServer(&mcp.Implementation{Name: "wirecost", Version: "1"}, &mcp.ServerOptions{Capabilities: capabilities})
+	identity := &mcp.Implementation{Name: "wirecost", Version: "1"}
+	server := mcp.NewServer(identity, &mcp.ServerOptions{Capabilities: capabilities})
 	addTools(server, host.Worker, table)
 	if host.Options["tasks"] == "extension" {
 		if err := addTasks(server, capabilities, table); err != nil {

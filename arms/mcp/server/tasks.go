@@ -151,7 +151,8 @@ func invalidParams(err error) error {
 }
 
 func (t *tasks) describe(resultType string, status jobs.Status) *taskResult {
-	task := &taskResult{acknowledgement: acknowledgement{ResultType: resultType}, TaskID: status.Job, Status: string(status.State)}
+	task := &taskResult{TaskID: status.Job, Status: string(status.State)}
+	task.ResultType = resultType
 	switch status.State {
 	case arms.Submitted:
 		status.State, task.Status = arms.Working, string(arms.Working)

@@ -13,6 +13,9 @@ import (
 
 const workTool = "work"
 
+// askFunc puts a job's question to the client and returns the answer.
+type askFunc = func(ctx context.Context, question string) (string, error)
+
 // addTools declares no output types: the SDK would send each result twice.
 func addTools(server *mcp.Server, worker *workloads.Worker, table *jobs.Table) {
 	mcp.AddTool(server, &mcp.Tool{Name: workTool, Description: "Do a job and return its result."},
@@ -26,9 +29,9 @@ func addTools(server *mcp.Server, worker *workloads.Worker, table *jobs.Table) {
 	addJobTool(server, "answer", "Answer a job's question.", table.Answer)
 }
 
-func addJobTool[Arguments any](server *mcp.Server, name, description string, do func(Arguments) (jobs.Status, error)) {
+func addJobTool[In any](server *mcp.Server, name, description string, do func(In) (jobs.Status, error)) {
 	mcp.AddTool(server, &mcp.Tool{Name: name, Description: description},
-		func(_ context.Context, _ *mcp.CallToolRequest, arguments Arguments) (*mcp.CallToolResult, any, error) {
+		func(_ context.Context, _ *mcp.CallToolRequest, arguments In) (*mcp.CallToolResult, any, error) {
 			status, err := do(arguments)
 			if err != nil {
 				return nil, nil, err
@@ -38,14 +41,16 @@ func addJobTool[Arguments any](server *mcp.Server, name, description string, do 
 		})
 }
 
-func work(ctx context.Context, worker *workloads.Worker, request *mcp.CallToolRequest, job workloads.Job) (*mcp.CallToolResult, error) {
+func work(
+	ctx context.Context, worker *workloads.Worker, request *mcp.CallToolRequest, job workloads.Job,
+) (*mcp.CallToolResult, error) {
 	var observer workloads.Observer
 	if token := request.Params.GetProgressToken(); token != nil {
 		sent := 0.0
 		report := func(state arms.State) {
 			sent++
-			// A client that has left is noticed through ctx.
-			_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: sent, Message: string(state)})
+			params := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: sent, Message: string(state)}
+			_ = request.Session.NotifyProgress(ctx, params) // a client that has left is noticed through ctx
 		}
 		report(arms.Submitted)
 		report(arms.Working)

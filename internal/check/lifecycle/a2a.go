@@ -10,8 +10,8 @@ import (
 type a2aTasks struct{ agent.Interface }
 
 // connectA2A takes the card's first interface that makes a task.
-func connectA2A(s *probe.Subject) (way, error) {
-	w := way{unknownSection: "3.3.2, 5.4"}
+func connectA2A(s *probe.Subject) (adapter, error) {
+	w := adapter{unknownSection: "3.3.2, 5.4"}
 	card, err := agent.FetchCard(s)
 	if err != nil {
 		return w, err
@@ -21,29 +21,29 @@ func connectA2A(s *probe.Subject) (way, error) {
 		if listed.Skip.Verdict != "" {
 			continue
 		}
-		if w.lesson == nil {
-			w.lesson = a2aLesson(listed)
+		if w.terms == nil {
+			w.terms = a2aTerms(listed)
 		}
 		reply, err := listed.Send(agent.Order{})
 		if probe.Denied(err) {
 			w.skip = probe.NoCredential
 		} else if err == nil && reply.Kind == agent.Task {
-			w.counterpart, w.name, w.skip, w.lesson = &a2aTasks{listed}, listed.Name, probe.Outcome{}, a2aLesson(listed)
+			w.jobAPI, w.name, w.skip, w.terms = &a2aTasks{listed}, listed.Name, probe.Outcome{}, a2aTerms(listed)
 			break
 		}
 	}
 	return w, nil
 }
 
-func a2aLesson(on agent.Interface) []Term {
+func a2aTerms(on agent.Interface) []Term {
 	const states = "TASK_STATE_SUBMITTED, _WORKING, _INPUT_REQUIRED, _COMPLETED, …"
 	switch {
 	case on.Kinded():
-		return lesson(arms.ByProtocol, [...]string{"message/send", "id", "tasks/get", "submitted, working, input-required, completed, …", "tasks/cancel"})
+		return newTerms(arms.ByProtocol, [...]string{"message/send", "id", "tasks/get", "submitted, working, input-required, completed, …", "tasks/cancel"})
 	case on.Binding == agent.REST:
-		return lesson(arms.ByProtocol, [...]string{"POST message:send", "task.id", "GET tasks/{id}", states, "POST tasks/{id}:cancel"})
+		return newTerms(arms.ByProtocol, [...]string{"POST message:send", "task.id", "GET tasks/{id}", states, "POST tasks/{id}:cancel"})
 	}
-	return lesson(arms.ByProtocol, [...]string{"SendMessage", "task.id", "GetTask", states, "CancelTask"})
+	return newTerms(arms.ByProtocol, [...]string{"SendMessage", "task.id", "GetTask", states, "CancelTask"})
 }
 
 func taskStatus(task agent.Event, err error) (status, error) {

@@ -1,81 +1,60 @@
 package lifecycle
 
 import (
-	"strings"
-
 	"wirecost/arms"
+	"wirecost/arms/mcp/client"
 	"wirecost/internal/check/probe"
 )
 
 // mcpTasks runs jobs through the Tasks extension (SEP-2663).
 type mcpTasks struct{ *mcpSession }
 
-func (t mcpTasks) way() way {
-	w := way{counterpart: t, name: "Tasks extension", unknownSection: "SEP-2663, Protocol Errors"}
-	if !t.offersTasks {
-		w.skip = probe.Untested.Because("the server does not offer the Tasks extension").Advise("Use tasks=tools.")
-		return w
+func (t mcpTasks) adapter() adapter {
+	a := adapter{jobAPI: t, name: "Tasks extension", unknownSection: "SEP-2663, Protocol Errors"}
+	if !t.server.Tasks {
+		a.skip = probe.Untested.Because("the server does not offer the Tasks extension").Advise("Use tasks=tools.")
+		return a
 	}
-	w.lesson = lesson(arms.ByProtocol, [...]string{
+	a.terms = newTerms(arms.ByProtocol, [...]string{
 		"tools/call", "taskId", "tasks/get", "working, input_required, completed, cancelled, failed", "tasks/cancel",
 	})
 	// The method is the protocol's, but a client must still learn which tool to call.
-	w.lesson[0].Value, w.lesson[0].Contract = "tool "+t.work(nil).Name, arms.ByApplication
-	return w
+	a.terms[0].Value, a.terms[0].Contract = "tool "+t.work(nil).Name, arms.ByApplication
+	return a
 }
 
-func (r mcpResult) task() (status, error) {
-	state := arms.State(strings.Replace(r.Status, "cancelled", string(arms.Canceled), 1))
-	switch r.Status {
-	case "completed":
-		if r.Result != nil && r.Result.IsError {
-			state = arms.Failed
-		}
-		fallthrough
-	case "working", "input_required", "cancelled", "failed":
-		if r.TaskID != "" {
-			return status{id: r.TaskID, state: state, asked: r.Requests}, nil
-		}
+func mcpStatus(task *client.Task) (status, error) {
+	state, err := task.State()
+	if state == arms.Completed && task.Result != nil && task.Result.IsError {
+		state = arms.Failed
 	}
-	return status{}, probe.Unreadable("not a task with an id and a known status")
-}
-
-func (t mcpTasks) do(call mcpCall) (mcpResult, error) {
-	call.tasks = true
-	return t.send(call)
+	return status{id: task.TaskID, state: state, asked: task.InputRequests}, probeError(err)
 }
 
 func (t mcpTasks) start(job probe.Job, _ bool) (status, error) {
-	result, err := t.do(t.work(job))
-	if err != nil {
-		return status{}, err
+	task, created, err := t.session.StartTask(t.Op(), t.work(job))
+	switch {
+	case !created: // a server may always answer directly
+		return status{state: arms.Completed}, probeError(err)
+	case task.Status == client.InputRequired:
+		task.Status = "working" // only tasks/get carries the question
 	}
-	if result.Type != "task" { // a server may always answer directly
-		return status{state: arms.Completed}, nil
-	}
-	created, err := result.task()
-	if created.state == arms.InputRequired {
-		created.state = arms.Working // only tasks/get carries the question
-	}
-	return created, err
+	return mcpStatus(task)
 }
 
 func (t mcpTasks) status(id string) (status, error) {
-	result, err := t.do(mcpCall{method: "tasks/get", TaskID: id})
+	task, err := t.session.GetTask(t.Op(), id)
 	if err != nil {
-		return status{}, err
+		return status{}, probeError(err)
 	}
-	return result.task()
+	return mcpStatus(task)
 }
 
-func (t mcpTasks) cancel(id string) error {
-	_, err := t.do(mcpCall{method: "tasks/cancel", TaskID: id})
-	return err
-}
+func (t mcpTasks) cancel(id string) error { return probeError(t.session.CancelTask(t.Op(), id)) }
 
 func (t mcpTasks) answer(question status, text string) (status, error) {
-	_, err := t.do(mcpCall{method: "tasks/update", TaskID: question.id, Responses: question.asked.answer(text)})
-	return status{id: question.id, state: arms.Working}, err
+	err := t.session.UpdateTask(t.Op(), question.id, question.asked.Answer(text))
+	return status{id: question.id, state: arms.Working}, probeError(err)
 }
 
 func (mcpTasks) unknown(err error) probe.Outcome {

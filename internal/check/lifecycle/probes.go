@@ -7,33 +7,38 @@ import (
 	"wirecost/internal/check/probe"
 )
 
-const noSuchJob = "00000000-0000-4000-8000-000000000000"
+const (
+	noSuchJob = "00000000-0000-4000-8000-000000000000"
+	unseen    = "cannot be seen from outside"
+)
 
 // follow polls a job until it meets a condition or the time is up.
-func follow(s *probe.Subject, c counterpart, job status, until func(status) bool) (_ status, err error) {
+func follow(s *probe.Subject, api jobAPI, job status, until func(status) bool) (_ status, err error) {
 	if id := job.id; !until(job) {
 		s.Await(func() bool {
-			job, err = c.status(id)
+			job, err = api.status(id)
 			return err != nil || until(job)
 		})
 	}
 	return job, err
 }
 
-// watch sees the work function's counts move. On someone else's server it is blind.
+// watch compares the work function's counters with their values at its own start.
+// Only a built-in server shows them.
 type watch struct {
 	*probe.Subject
 	started, running int64
-	sees             bool
+	visible          bool
 }
 
 func newWatch(s *probe.Subject) watch {
 	w := watch{Subject: s}
-	w.started, w.running, w.sees = s.Activity()
+	w.started, w.running, w.visible = s.Activity()
 	return w
 }
 
-// until asks as fast as the server answers at first, since the time of the change is a result.
+// until waits for the work to be running, or to have stopped. It hardly pauses at
+// first, since the time of the change is a result.
 func (w watch) until(running bool) bool {
 	for start := time.Now(); time.Since(start) < w.Timeout; {
 		_, now, known := w.Activity()
@@ -47,7 +52,7 @@ func (w watch) until(running bool) bool {
 	return false
 }
 
-// stopped judges a cancellation that left at that time.
+// stopped judges a cancellation that was sent at the given time.
 func (w watch) stopped(sent time.Time) probe.Outcome {
 	if !w.until(false) {
 		return probe.Fails.Because("the client has cancelled, but the work runs on")
@@ -61,7 +66,7 @@ func (w watch) resumed() probe.Outcome {
 	w.Tally()
 	started, _, known := w.Activity()
 	if !known {
-		return probe.Conditional.Because("the answer completes the job; whether the work began again cannot be seen from outside").
+		return probe.Conditional.Because("the answer completes the job; whether the work began again " + unseen).
 			Advise("Look in the server's log for a second start.")
 	}
 	if w.Measures().Resumed = new(started-w.started == 1); !*w.Measures().Resumed {
@@ -71,43 +76,43 @@ func (w watch) resumed() probe.Outcome {
 }
 
 // startLong returns an outcome only if the job is not running.
-func startLong(w watch, c counterpart) (status, probe.Outcome) {
-	job, err := c.start(w.Jobs.Long, false)
+func startLong(w watch, api jobAPI) (status, probe.Outcome) {
+	job, err := api.start(w.Jobs.Long, false)
 	switch {
 	case err != nil:
 		return job, probe.Broke("starting the long job", err)
 	case job.ended():
 		return job, probe.ShortJob
-	case w.sees && !w.until(true):
+	case w.visible && !w.until(true):
 		return job, probe.Untested.Because("the long job's work did not begin in time").Advise("Raise --timeout.")
 	}
 	return job, probe.Outcome{}
 }
 
-func cancel(s *probe.Subject, c counterpart) probe.Outcome {
+func cancel(s *probe.Subject, api jobAPI) probe.Outcome {
 	if s.Jobs.Long == nil {
 		return probe.NoLongJob
 	}
 	w := newWatch(s)
-	job, trouble := startLong(w, c)
-	if trouble.Verdict != "" {
-		return trouble
+	job, problem := startLong(w, api)
+	if problem.Verdict != "" {
+		return problem
 	}
 	sent := time.Now()
-	if err := c.cancel(job.id); err != nil {
-		if now, statusErr := c.status(job.id); statusErr == nil && now.ended() && now.state != arms.Canceled {
+	if err := api.cancel(job.id); err != nil {
+		if now, statusErr := api.status(job.id); statusErr == nil && now.ended() && now.state != arms.Canceled {
 			return probe.ShortJob
 		}
 		return probe.Broke("cancelling", err)
 	}
-	outcome := probe.Conditional.Because("the job is reported as canceled; whether its work stopped cannot be seen from outside").
+	outcome := probe.Conditional.Because("the job is reported as canceled; whether its work stopped " + unseen).
 		Advise("Look in the server's log for the end of the work.")
-	if w.sees {
+	if w.visible {
 		if outcome = w.stopped(sent); outcome.Verdict != probe.Holds {
 			return outcome
 		}
 	}
-	switch job, err := follow(s, c, job, status.ended); {
+	switch job, err := follow(s, api, job, status.ended); {
 	case err != nil:
 		return probe.Broke("asking about the canceled job", err)
 	case job.state != arms.Canceled:
@@ -116,14 +121,14 @@ func cancel(s *probe.Subject, c counterpart) probe.Outcome {
 	return outcome
 }
 
-func question(s *probe.Subject, c counterpart) probe.Outcome {
+func question(s *probe.Subject, api jobAPI) probe.Outcome {
 	if s.Jobs.Question == nil {
 		return probe.NoQuestion
 	}
 	w := newWatch(s)
-	job, err := c.start(s.Jobs.Question, true)
+	job, err := api.start(s.Jobs.Question, true)
 	if err == nil {
-		job, err = follow(s, c, job, status.settled)
+		job, err = follow(s, api, job, status.settled)
 	}
 	switch {
 	case err != nil:
@@ -131,26 +136,28 @@ func question(s *probe.Subject, c counterpart) probe.Outcome {
 	case job.state != arms.InputRequired:
 		return asksNothing
 	}
-	if job, err = c.answer(job, s.Jobs.Answer); err == nil {
-		job, err = follow(s, c, job, status.ended)
+	if job, err = api.answer(job, s.Jobs.Answer); err == nil {
+		job, err = follow(s, api, job, status.ended)
 	}
 	switch {
 	case err != nil:
 		return probe.Broke("the answer", err)
 	case job.state != arms.Completed:
-		return probe.Fails.Because("after its answer the job is %s", job.state).Advise("Supply an --answer that completes the job, or mend the server.")
+		return probe.Fails.Because("after its answer the job is %s", job.state).Advise(betterAnswer)
 	}
 	return w.resumed()
 }
 
+const betterAnswer = "Supply an --answer that completes the job, or mend the server."
+
 var asksNothing = probe.Untested.Because("the job asks nothing").Advise(probe.NoQuestion.Remedy)
 
-func unknown(_ *probe.Subject, c counterpart) probe.Outcome {
-	_, err := c.status(noSuchJob)
-	return c.unknown(err)
+func unknown(_ *probe.Subject, api jobAPI) probe.Outcome {
+	_, err := api.status(noSuchJob)
+	return api.unknown(err)
 }
 
-// refuses is the judge of unknown jobs where the application chooses the error.
+// refuses accepts any clear error for an unknown job, since the application chooses it.
 func refuses(err error) probe.Outcome {
 	switch refusal := probe.Refused(err); {
 	case err == nil:
@@ -161,34 +168,34 @@ func refuses(err error) probe.Outcome {
 	return probe.Holds.Because("asking about an unknown job gives %v", err)
 }
 
-func restart(s *probe.Subject, c counterpart) probe.Outcome {
+func restart(s *probe.Subject, api jobAPI) probe.Outcome {
 	switch {
 	case !s.CanRestart():
 		return probe.NoRestart
 	case s.Jobs.Long == nil:
 		return probe.NoLongJob
 	}
-	job, trouble := startLong(newWatch(s), c)
-	if trouble.Verdict != "" {
-		return trouble
+	job, problem := startLong(newWatch(s), api)
+	if problem.Verdict != "" {
+		return problem
 	}
-	if err := c.restart(); err != nil {
+	if err := api.restart(); err != nil {
 		return probe.Broke("the restart", err)
 	}
-	after, err := c.status(job.id)
+	after, err := api.status(job.id)
 	switch {
-	case err != nil && c.unknown(err).Verdict == probe.Holds:
+	case err != nil && api.unknown(err).Verdict == probe.Holds:
 		return probe.Conditional.Because("a running job is forgotten: it gives %v, like one that never was", err)
 	case err != nil:
 		return probe.Broke("asking about a job from before the restart", err)
 	case after.ended():
 		return probe.Holds.Because("a job that was running is reported as %s", after.state)
 	}
-	defer func() { _ = c.cancel(job.id) }() // only to leave nothing running
-	_, _, sees := s.Activity()
+	defer func() { _ = api.cancel(job.id) }() // only to leave nothing running
+	_, _, visible := s.Activity()
 	switch {
-	case !sees:
-		return probe.Conditional.Because("the job is still %s; whether any work is behind that cannot be seen from outside", after.state)
+	case !visible:
+		return probe.Conditional.Because("the job is still %s; whether any work is behind that "+unseen, after.state)
 	case !(watch{Subject: s}).until(true):
 		return probe.Fails.Because("the job is still %s, but no work is behind it", after.state)
 	}

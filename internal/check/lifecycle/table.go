@@ -16,7 +16,9 @@ type jobTable struct {
 	reconnect func() error
 }
 
-var tableStates = []arms.State{arms.Submitted, arms.Working, arms.InputRequired, arms.Completed, arms.Canceled, arms.Failed}
+var tableStates = []arms.State{
+	arms.Submitted, arms.Working, arms.InputRequired, arms.Completed, arms.Canceled, arms.Failed,
+}
 
 func (t jobTable) do(name string, arguments json.RawMessage) (status, error) {
 	result, err := t.call(name, arguments)
@@ -49,41 +51,44 @@ func (t jobTable) restart() error { return t.reconnect() }
 
 func (jobTable) unknown(err error) probe.Outcome { return refuses(err) }
 
-// way first makes sure that someone else's server has the work function: a
+// adapter first makes sure that someone else's server has the work function: a
 // call named "start" could mean anything elsewhere.
-func (t jobTable) way(s *probe.Subject, noun string, greet func() (string, error)) (way, error) {
-	w := way{counterpart: t, name: "job " + noun + "s"}
-	w.lesson = lesson(arms.ByApplication, [...]string{
-		noun + " start", "job", noun + " status", "submitted, working, input_required, completed, canceled, failed", noun + " cancel",
+func (t jobTable) adapter(s *probe.Subject, noun string, doWork func() (string, error)) (adapter, error) {
+	a := adapter{jobAPI: t, name: "job " + noun + "s"}
+	const states = "submitted, working, input_required, completed, canceled, failed"
+	a.terms = newTerms(arms.ByApplication, [...]string{
+		noun + " start", "job", noun + " status", states, noun + " cancel",
 	})
 	if s.Arm.Server().BuiltIn() {
-		return w, nil
+		return a, nil
 	}
 	if s.Arm.Server().HasWork {
-		result, err := greet()
+		result, err := doWork()
 		if err != nil && (probe.Refused(err) == nil || probe.Denied(err)) {
-			return w, err
+			return a, err
 		}
 		if result == probe.Greeting.Result() {
-			return w, nil
+			return a, nil
 		}
 	}
 	const theirs = "not known to bench"
-	w.lesson = lesson(arms.ByApplication, [...]string{theirs, theirs, theirs, theirs, theirs})
-	w.skip = probe.Untested.Because("the protocol has no jobs, and this server's own %ss are not known to bench", noun).
-		Advise("Offer work, start, status, cancel and answer as the built-in server does; an MCP server may offer the Tasks extension instead (tasks=extension).")
-	return w, nil
+	a.terms = newTerms(arms.ByApplication, [...]string{theirs, theirs, theirs, theirs, theirs})
+	a.skip = probe.Untested.Because("the protocol has no jobs, and this server's own %ss are %s", noun, theirs).
+		Advise("Offer work, start, status, cancel and answer as the built-in server does; " +
+			"an MCP server may offer the Tasks extension instead (tasks=extension).")
+	return a, nil
 }
 
-func connectHTTP(s *probe.Subject) (way, error) {
-	table := jobTable{reconnect: s.Restart, call: func(method string, params json.RawMessage) (json.RawMessage, error) {
+func connectHTTP(s *probe.Subject) (adapter, error) {
+	table := jobTable{reconnect: s.Restart}
+	table.call = func(method string, params json.RawMessage) (json.RawMessage, error) {
 		results, _, err := s.CallRPC(probe.Request{Signed: true}, method, params)
 		if err != nil {
 			return nil, err
 		}
 		return results[0], nil
-	}}
-	return table.way(s, "method", func() (string, error) {
+	}
+	return table.adapter(s, "method", func() (string, error) {
 		var result struct{ Text string }
 		reply, err := table.call("work", s.Jobs.Ordinary)
 		_ = json.Unmarshal(reply, &result) // another shape is another application

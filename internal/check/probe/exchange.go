@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"wirecost/arms"
 	"wirecost/internal/drive/wire"
@@ -46,6 +45,8 @@ type Request struct {
 	Decode func([]byte) ([]byte, error)
 	// Closing HangUp drops the connection while the request is in flight.
 	HangUp <-chan struct{}
+	// Each, if set, also gets every message as it arrives, as in arms.Link.
+	Each func(message []byte) error
 }
 
 // Reply is all that came back. It can hold messages even where there was an error.
@@ -56,9 +57,6 @@ type Reply struct {
 
 // Do sends a request, reads its reply to the end and keeps both as evidence.
 func (s *Subject) Do(request Request) (Reply, error) {
-	if s.Server.URL == nil {
-		return s.overPipes(request.Body)
-	}
 	link, sent := s.link, request.Request
 	if request.Stranger {
 		link = s.anonymous
@@ -81,8 +79,7 @@ func (s *Subject) Do(request Request) (Reply, error) {
 	var reply Reply
 	var err error
 	before, kept := link.Counts(), 0
-	op := &arms.Op{Context: s.ctx, Deadline: time.Now().Add(s.Timeout)}
-	reply.Response, err = link.Do(op, &sent, func(message []byte) (err error) {
+	reply.Response, err = link.Do(s.Op(), &sent, func(message []byte) (err error) {
 		if kept += len(message); len(reply.Messages) == maxMessages || kept > maxKept {
 			return errTooLarge
 		}
@@ -92,6 +89,9 @@ func (s *Subject) Do(request Request) (Reply, error) {
 			}
 		}
 		reply.Messages = append(reply.Messages, message)
+		if request.Each != nil {
+			return request.Each(message)
+		}
 		return nil
 	})
 	counts := link.Counts().Minus(before)

@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -47,7 +46,6 @@ type Subject struct {
 	link, anonymous *wire.Link
 	config          wire.Config
 	concealed       []string
-	lines           *bufio.Scanner
 	lastID          int64
 	finding         Finding
 }
@@ -76,7 +74,7 @@ func (s *Subject) start() error {
 	config := wire.Config{
 		URL: server.URL, Pipes: server.Pipes, TLS: clientTLS, HTTP2: s.Arm.HTTP == plan.HTTP2, RTT: s.Arm.RTT,
 	}
-	s.Credentials, s.lines = nil, nil
+	s.Credentials = nil
 	for _, header := range session.Headers(s.protocol, s.Arm, server) {
 		if strings.EqualFold(header.Name, "Host") {
 			config.Headers = append(config.Headers, header)
@@ -93,6 +91,12 @@ func (s *Subject) start() error {
 	s.anonymous.SetReuse(false)
 	return nil
 }
+
+// Link returns the link to the server. It adds no credentials and keeps no evidence.
+func (s *Subject) Link() arms.Link { return s.link }
+
+// Op returns an operation that starts now and may take Timeout.
+func (s *Subject) Op() *arms.Op { return &arms.Op{Context: s.ctx, Deadline: time.Now().Add(s.Timeout)} }
 
 // Stop ends the server if it is ours.
 func (s *Subject) Stop() {

@@ -1,4 +1,4 @@
-package mcp
+package client
 
 import (
 	"bufio"
@@ -30,9 +30,10 @@ type pipeTransport struct {
 	end   context.CancelCauseFunc
 }
 
+// waiter is a request that waits for its reply.
 type waiter struct {
 	arrivals chan arrival
-	gone     <-chan struct{}
+	done     <-chan struct{}
 }
 
 type arrival struct {
@@ -48,38 +49,38 @@ func newPipeTransport(link arms.Link) *pipeTransport {
 	return t
 }
 
-func (t *pipeTransport) send(op *arms.Op, _ string, call call, id int64, body []byte, each func([]byte) error) error {
-	ctx, cancel := opContext(op)
+func (t *pipeTransport) send(op *arms.Op, r request, each func([]byte) error) error {
+	ctx, cancel := Context(op)
 	defer cancel()
-	key, waiter := strconv.FormatInt(id, 10), &waiter{arrivals: make(chan arrival, 16), gone: ctx.Done()}
+	key, waiter := strconv.FormatInt(r.id, 10), &waiter{arrivals: make(chan arrival, 16), done: ctx.Done()}
 	t.waiting.Store(key, waiter)
 	defer t.waiting.Delete(key)
 
-	line := slices.Concat(body, []byte{'\n'})
+	line := slices.Concat(r.body, []byte{'\n'})
 	if op.Sent.IsZero() {
 		op.Sent = time.Now()
 	}
 	select {
 	case t.outgoing <- line:
 	case <-ctx.Done():
-		return gaveUp(ctx)
+		return ContextError(ctx)
 	case <-t.alive.Done():
 		return context.Cause(t.alive)
 	}
-	traffic := arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(body))}
+	traffic := arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(r.body))}
 	defer func() { t.link.Count(traffic) }()
 
-	for id != 0 {
+	for r.id != 0 {
 		message, err := t.next(ctx, waiter)
 		if err != nil {
-			if call.method == "tools/call" {
+			if r.method == "tools/call" {
 				go t.post(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":` + key + `}}`)
 			}
 			return err
 		}
 		op.Arrived = message.at
 		traffic.ResponseBytes += int64(len(message.line))
-		if call.progress != nil {
+		if r.progress != nil {
 			traffic.Events++
 		}
 		if err := each(message.line); errors.Is(err, arms.ErrDone) {
@@ -96,7 +97,7 @@ func (t *pipeTransport) next(ctx context.Context, waiter *waiter) (arrival, erro
 	case message := <-waiter.arrivals:
 		return message, nil
 	case <-ctx.Done():
-		return arrival{}, gaveUp(ctx)
+		return arrival{}, ContextError(ctx)
 	case <-t.alive.Done():
 		if len(waiter.arrivals) > 0 {
 			return <-waiter.arrivals, nil
@@ -161,27 +162,28 @@ func (t *pipeTransport) deliver(message arrival) {
 		select {
 		case found.(*waiter).arrivals <- message:
 			return
-		case <-found.(*waiter).gone:
+		case <-found.(*waiter).done:
 		}
 	}
 	t.link.Count(arms.Traffic{ResponseBytes: int64(len(message.line))})
 }
 
 // close leaves the pipes to the link, which owns them.
-func (t *pipeTransport) close(string) error {
+func (t *pipeTransport) close(*arms.Op, string) error {
 	t.end(arms.Fail(arms.Connection, nil, "the client is closed"))
 	return nil
 }
 
-func opContext(op *arms.Op) (context.Context, context.CancelFunc) {
+// Context returns a context that ends at the operation's deadline.
+func Context(op *arms.Op) (context.Context, context.CancelFunc) {
 	if op.Deadline.IsZero() {
 		return context.WithCancel(op.Context)
 	}
 	return context.WithDeadline(op.Context, op.Deadline)
 }
 
-// gaveUp tells a deadline from an interruption.
-func gaveUp(ctx context.Context) error {
+// ContextError says why such a context has ended: a deadline is a failure, and an interruption is not.
+func ContextError(ctx context.Context) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return arms.Fail(arms.Timeout, nil, "no result before the deadline")
 	}

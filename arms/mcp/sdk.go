@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"encoding/json"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -11,6 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"wirecost/arms"
+	"wirecost/arms/mcp/client"
 )
 
 // drainTime is how long a finished call keeps its context. The SDK returns a
@@ -28,7 +28,7 @@ type sdkSession struct {
 	listeners sync.Map // a progress token to its *listener
 }
 
-// listener hears one call's notifications, which come on a goroutine of the SDK.
+// listener receives one call's notifications, which come on a goroutine of the SDK.
 type listener struct {
 	mu       sync.Mutex
 	progress func(message string) // nil once the call has returned
@@ -36,84 +36,82 @@ type listener struct {
 	complete chan struct{}
 }
 
-func newSDKSession(link arms.Link, config arms.Config) *sdkSession {
-	return &sdkSession{link: link, config: config}
-}
-
-func (s *sdkSession) open(op *arms.Op, wanted string) (greeting, error) {
-	client := sdk.NewClient(&sdk.Implementation{Name: clientName, Version: clientVersion}, &sdk.ClientOptions{
+func (s *sdkSession) Open(op *arms.Op, wanted string) (client.Server, error) {
+	official := sdk.NewClient(&sdk.Implementation{Name: client.Name, Version: client.Version}, &sdk.ClientOptions{
 		Capabilities:                &sdk.ClientCapabilities{},
 		MultiRoundTrip:              &sdk.MultiRoundTripOptions{Disabled: true},
-		ProgressNotificationHandler: s.hear,
+		ProgressNotificationHandler: s.onProgress,
 	})
 	err := s.link.Step(arms.Step{Name: "connect"}, func() error {
 		return attempt(op, func(ctx context.Context) (err error) {
-			s.session, err = client.Connect(ctx, sdkTransport(s.link, s.config), &sdk.ClientSessionOptions{ProtocolVersion: wanted})
+			options := &sdk.ClientSessionOptions{ProtocolVersion: wanted}
+			s.session, err = official.Connect(ctx, sdkTransport(s.link, s.config), options)
 			return err
 		})
 	})
 	if err != nil {
-		return greeting{}, err
+		return client.Server{}, err
 	}
 	server := s.session.InitializeResult()
-	return greeting{
-		revision: server.ProtocolVersion,
-		tasks:    server.Capabilities != nil && server.Capabilities.Extensions[tasksExtension] != nil,
+	return client.Server{
+		Revision: server.ProtocolVersion,
+		Tasks:    server.Capabilities != nil && server.Capabilities.Extensions[client.TasksExtension] != nil,
 	}, nil
 }
 
-func (s *sdkSession) listTools(op *arms.Op, cursor string) (names []string, next string, err error) {
-	err = attempt(op, func(ctx context.Context) error {
-		page, err := s.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+func (s *sdkSession) ListTools(op *arms.Op, cursor string) (*client.ToolPage, error) {
+	var page client.ToolPage
+	return &page, attempt(op, func(ctx context.Context) error {
+		listed, err := s.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
 		if err != nil {
 			return err
 		}
-		for _, tool := range page.Tools {
-			names = append(names, tool.Name)
+		for _, tool := range listed.Tools {
+			page.Tools = append(page.Tools, client.Tool{Name: tool.Name})
 		}
-		next = page.NextCursor
+		page.NextCursor = listed.NextCursor
 		return nil
 	})
-	return names, next, err
 }
 
-func (s *sdkSession) callTool(op *arms.Op, tool string, arguments json.RawMessage, progress func(string)) (string, error) {
-	params := &sdk.CallToolParams{Name: tool, Arguments: arguments}
-	var heard <-chan struct{}
-	if progress != nil {
+func (s *sdkSession) CallTool(op *arms.Op, call client.ToolCall) (*client.ToolResult, error) {
+	params := &sdk.CallToolParams{Name: call.Name, Arguments: call.Arguments}
+	var allDelivered <-chan struct{}
+	if call.Progress != nil {
 		token := strconv.FormatInt(s.lastToken.Add(1), 10)
 		params.SetProgressToken(token)
-		l := &listener{progress: progress, missing: 2 + op.Job.Steps, complete: make(chan struct{})}
+		l := &listener{progress: call.Progress, missing: 2 + op.Job.Steps, complete: make(chan struct{})}
 		s.listeners.Store(token, l)
-		defer s.forget(token, l)
+		defer s.removeListener(token, l)
 		// The SDK may return a result before it has passed on the notifications
 		// that came first. Of the built-in server we know how many those are.
 		if !s.config.Foreign {
-			heard = l.complete
+			allDelivered = l.complete
 		}
 	}
 	var result *sdk.CallToolResult
 	err := attempt(op, func(ctx context.Context) (err error) {
-		if result, err = s.session.CallTool(ctx, params); err != nil || heard == nil || result.IsError || result.NeedsInput() {
+		result, err = s.session.CallTool(ctx, params)
+		if err != nil || allDelivered == nil || result.IsError || result.NeedsInput() {
 			return err
 		}
 		select {
-		case <-heard:
+		case <-allDelivered:
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	})
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	if progress != nil && onPipes(s.config) {
+	if call.Progress != nil && onPipes(s.config) {
 		s.link.Count(arms.Traffic{Events: 1})
 	}
-	return fromSDK(result).text()
+	return fromSDK(result), nil
 }
 
-func (s *sdkSession) hear(_ context.Context, request *sdk.ProgressNotificationClientRequest) {
+func (s *sdkSession) onProgress(_ context.Context, request *sdk.ProgressNotificationClientRequest) {
 	token, _ := request.Params.ProgressToken.(string)
 	found, ok := s.listeners.Load(token)
 	if !ok {
@@ -133,28 +131,28 @@ func (s *sdkSession) hear(_ context.Context, request *sdk.ProgressNotificationCl
 	}
 }
 
-func (s *sdkSession) forget(token string, l *listener) {
+func (s *sdkSession) removeListener(token string, l *listener) {
 	s.listeners.Delete(token)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.progress = nil
 }
 
-func (s *sdkSession) close() error {
+func (s *sdkSession) Close(*arms.Op) error {
 	if s.session == nil {
 		return nil
 	}
 	return s.session.Close()
 }
 
-func fromSDK(result *sdk.CallToolResult) *toolResult {
-	plain := &toolResult{IsError: result.IsError, Content: []content{}}
+func fromSDK(result *sdk.CallToolResult) *client.ToolResult {
+	plain := &client.ToolResult{IsError: result.IsError, Content: []client.Content{}}
 	if result.NeedsInput() {
-		plain.ResultType = "input_required"
+		plain.ResultType = client.InputRequired
 	}
 	for _, part := range result.Content {
 		if text, ok := part.(*sdk.TextContent); ok {
-			plain.Content = append(plain.Content, content{Type: "text", Text: text.Text})
+			plain.Content = append(plain.Content, client.Content{Type: "text", Text: text.Text})
 		}
 	}
 	if len(plain.Content) == 0 && result.StructuredContent != nil {

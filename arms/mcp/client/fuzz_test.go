@@ -1,4 +1,4 @@
-package mcp
+package client
 
 import (
 	"errors"
@@ -11,7 +11,8 @@ import (
 // FuzzReply checks that whatever a server says ends in a result or a Failure.
 func FuzzReply(f *testing.F) {
 	f.Add([]byte(`{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"a"}]}}`))
-	f.Add([]byte(`{"jsonrpc":"2.0","id":1,"result":{"taskId":"a","status":"completed","result":{"structuredContent":1}}}`))
+	f.Add([]byte(`{"jsonrpc":"2.0","id":1,"result":{"taskId":"a","status":"completed",` +
+		`"result":{"structuredContent":1}}}`))
 	f.Add([]byte(`{"jsonrpc":"2.0","id":1,"error":{"code":1}}`))
 	f.Add([]byte(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":1}}`))
 	f.Add([]byte(`{"a":"\n","properties":{"a":{"x-mcp-header":"A"},"properties":{"x-mcp-header":"A\r\nB"}}}`))
@@ -21,11 +22,10 @@ func FuzzReply(f *testing.F) {
 				t.Errorf("an error without a kind: %v", err)
 			}
 		}
-		reader := replyReader[task]{id: 1, progress: func(string) {}}
+		reader := replyReader[Task]{id: 1, progress: func(string) {}}
 		if err := reader.read(data); errors.Is(err, arms.ErrDone) {
-			_, err = reader.result.text()
-			classified(err)
-			_, err = reader.result.update()
+			classified(reader.result.Err())
+			_, err = reader.result.State()
 			classified(err)
 		} else {
 			classified(err)

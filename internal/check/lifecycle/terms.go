@@ -2,7 +2,7 @@ package lifecycle
 
 import "wirecost/arms"
 
-// Term is one thing that a client must know about a counterpart before it can
+// Term is one thing that a client must know about a server before it can
 // run a job there. It is what the probes themselves had to know.
 type Term struct {
 	Arm   string `json:"arm"`
@@ -12,10 +12,10 @@ type Term struct {
 	Contract arms.Contract `json:"contract"`
 }
 
-// Topics are the terms of every lesson, in order.
+// Topics are the terms of every protocol, in order.
 var Topics = [...]string{"start call", "id field", "status call", "state values", "cancel"}
 
-func lesson(contract arms.Contract, values [len(Topics)]string) []Term {
+func newTerms(contract arms.Contract, values [len(Topics)]string) []Term {
 	terms := make([]Term, len(Topics))
 	for i, topic := range Topics {
 		terms[i] = Term{Topic: topic, Value: values[i], Contract: contract}

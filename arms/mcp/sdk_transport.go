@@ -14,6 +14,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"wirecost/arms"
+	"wirecost/arms/mcp/client"
 )
 
 // sdkTransport puts the official client on the link. Like the wire client, it
@@ -23,10 +24,10 @@ func sdkTransport(link arms.Link, config arms.Config) sdk.Transport {
 		pipes := countedPipes{ReadWriteCloser: link.Pipes(), link: link}
 		return &sdk.IOTransport{Reader: pipes, Writer: pipes, MaxLineLength: arms.MaxReply}
 	}
-	client := *link.HTTPClient()
-	client.Transport = witness{client.Transport}
+	httpClient := *link.HTTPClient()
+	httpClient.Transport = failureRecorder{httpClient.Transport}
 	return &sdk.StreamableClientTransport{
-		Endpoint: link.URL().String(), HTTPClient: &client,
+		Endpoint: link.URL().String(), HTTPClient: &httpClient,
 		MaxRetries: -1, DisableStandaloneSSE: true, MaxEventSize: arms.MaxReply,
 	}
 }
@@ -48,17 +49,17 @@ func (p countedPipes) Read(data []byte) (int, error) {
 	return n, err
 }
 
-// witness notes how a call's latest HTTP request failed, which the SDK tells
-// only in words. It finds the place for that in the request's context.
-type witness struct{ next http.RoundTripper }
+// failureRecorder notes how a call's latest HTTP request failed, which the SDK
+// tells only in words. It finds the call's lastFailure in the request's context.
+type failureRecorder struct{ next http.RoundTripper }
 
 type (
-	testimony    = atomic.Pointer[arms.Failure]
-	testimonyKey struct{}
+	lastFailure    = atomic.Pointer[arms.Failure]
+	lastFailureKey struct{}
 )
 
-func (w witness) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := w.next.RoundTrip(request)
+func (r failureRecorder) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := r.next.RoundTrip(request)
 	var failure *arms.Failure
 	switch {
 	case errors.As(err, &failure):
@@ -67,7 +68,7 @@ func (w witness) RoundTrip(request *http.Request) (*http.Response, error) {
 	case response.StatusCode >= http.StatusMultipleChoices:
 		failure = arms.FailStatus(response.StatusCode, nil)
 	}
-	if place, ok := request.Context().Value(testimonyKey{}).(*testimony); ok {
+	if place, ok := request.Context().Value(lastFailureKey{}).(*lastFailure); ok {
 		place.Store(failure)
 	}
 	return response, err
@@ -75,9 +76,9 @@ func (w witness) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // attempt runs one call of the SDK under the Op's deadline and gives its error a Kind.
 func attempt(op *arms.Op, run func(context.Context) error) error {
-	ctx, cancel := opContext(op)
-	var seen testimony
-	err := run(context.WithValue(ctx, testimonyKey{}, &seen))
+	ctx, cancel := client.Context(op)
+	var seen lastFailure
+	err := run(context.WithValue(ctx, lastFailureKey{}, &seen))
 	time.AfterFunc(drainTime, cancel)
 
 	var failure *arms.Failure
@@ -86,7 +87,7 @@ func attempt(op *arms.Op, run func(context.Context) error) error {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
-		return gaveUp(ctx)
+		return client.ContextError(ctx)
 	case seen.Load() != nil:
 		return seen.Load()
 	case errors.As(err, &failure):

@@ -37,7 +37,8 @@ func awaitRunning(t *testing.T, worker *workloads.Worker, want int64) {
 }
 
 func TestGivingUpStopsTheWork(t *testing.T) {
-	for variant, client := range map[string]plan.Client{"": plan.SDKClient, "session=stateful": plan.SDKClient, "transport=stdio": plan.WireClient} {
+	for variant, client := range map[string]plan.Client{"": plan.SDKClient, "session=stateful": plan.SDKClient,
+		"transport=stdio": plan.WireClient} {
 		t.Run(variant, func(t *testing.T) {
 			rig, worker := watched(t, variant, client)
 			op := newOp(t, endless)
@@ -81,11 +82,13 @@ func TestOfficialClientAnswersAQuestion(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer session.Close()
-	result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "work", Arguments: workloads.Job{Text: "hello", Ask: true}})
+	result, err := session.CallTool(t.Context(),
+		&sdk.CallToolParams{Name: "work", Arguments: workloads.Job{Text: "hello", Ask: true}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(result.Content) != 1 || result.Content[0].(*sdk.TextContent).Text != "processed:hello:5:yes" || result.StructuredContent != nil {
+	if len(result.Content) != 1 || result.Content[0].(*sdk.TextContent).Text != "processed:hello:5:yes" ||
+		result.StructuredContent != nil {
 		t.Errorf("got %+v", result)
 	}
 	if started, _ := worker.Activity(); started != 2 {
@@ -98,7 +101,8 @@ func TestLifeOfATask(t *testing.T) {
 	capabilities := `{"extensions":{"io.modelcontextprotocol/tasks":{}}}`
 	says := func(method, id, members, want string) bool {
 		body := `{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":{"taskId":"` + id + `",` + members +
-			`"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":` + capabilities + `}}}`
+			`"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
+			`"io.modelcontextprotocol/clientCapabilities":` + capabilities + `}}}`
 		request, _ := http.NewRequest(http.MethodPost, rig.URL.String(), strings.NewReader(body))
 		request.Header = http.Header{
 			"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
@@ -126,7 +130,8 @@ func TestLifeOfATask(t *testing.T) {
 
 	id := start(workloads.Job{Text: "hello", Ask: true})
 	expect("tasks/get", id, "", workloads.Question)
-	expect("tasks/update", id, `"inputResponses":{"answer":{"action":"accept","content":{"answer":"yes"}}},`, `"resultType":"complete"`)
+	expect("tasks/update", id, `"inputResponses":{"answer":{"action":"accept","content":{"answer":"yes"}}},`,
+		`"resultType":"complete"`)
 	expect("tasks/get", id, "", "processed:hello:5:yes")
 	if started, _ := worker.Activity(); started != 1 {
 		t.Errorf("the job began %d times, want 1", started)

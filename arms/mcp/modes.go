@@ -1,14 +1,17 @@
 package mcp
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"wirecost/arms"
 	"wirecost/arms/jobs"
+	"wirecost/arms/mcp/client"
 )
 
 const (
@@ -18,42 +21,35 @@ const (
 
 	// maxToolPages ends a list whose cursors never do.
 	maxToolPages = 1000
+	// closeTimeout bounds the request that ends a session.
+	closeTimeout = 5 * time.Second
 )
 
 // session is what the wire client and the official client have in common.
 type session interface {
-	// open agrees on a revision: the wanted one if possible, else the newest offered.
-	open(op *arms.Op, wanted string) (greeting, error)
-	listTools(op *arms.Op, cursor string) (names []string, next string, err error)
-	// callTool returns the result's text. With progress, it asks for
-	// notifications and passes on the message of each.
-	callTool(op *arms.Op, tool string, arguments json.RawMessage, progress func(message string)) (string, error)
-	close() error
+	Open(op *arms.Op, wanted string) (client.Server, error)
+	ListTools(op *arms.Op, cursor string) (*client.ToolPage, error)
+	CallTool(op *arms.Op, call client.ToolCall) (*client.ToolResult, error)
+	Close(op *arms.Op) error
 }
 
-// greeting is what a server says of itself at first contact.
-type greeting struct {
-	revision string
-	tasks    bool
-}
-
-// client builds the four modes from tool calls.
-type client struct {
+// toolClient builds the four modes from tool calls.
+type toolClient struct {
 	session session
 	config  arms.Config
 	info    arms.Info
 }
 
 func connect(op *arms.Op, link arms.Link, config arms.Config) (arms.Client, error) {
-	c := &client{config: config, info: arms.Info{Lacks: map[arms.Mode]string{}}}
+	c := &toolClient{config: config, info: arms.Info{Lacks: map[arms.Mode]string{}}}
 	var result arms.Client = c
 	if config.SDKClient {
-		c.session = newSDKSession(link, config)
+		c.session = &sdkSession{link: link, config: config}
 	} else {
-		wire := newWireSession(link, config)
+		wire := client.NewSession(link, client.Options{})
 		c.session = wire
 		if usesTasks(config) {
-			result = &taskClient{client: c, wire: wire}
+			result = &taskClient{toolClient: c, wire: wire}
 		}
 	}
 	if err := c.setUp(op, link); err != nil {
@@ -63,15 +59,15 @@ func connect(op *arms.Op, link arms.Link, config arms.Config) (arms.Client, erro
 	return result, nil
 }
 
-func (c *client) setUp(op *arms.Op, link arms.Link) error {
+func (c *toolClient) setUp(op *arms.Op, link arms.Link) error {
 	wanted := c.config.Options["version"]
-	greeting, err := c.session.open(op, wanted)
+	server, err := c.session.Open(op, wanted)
 	if err != nil {
 		return err
 	}
-	c.info.Revision = greeting.revision
-	if wanted != "" && wanted != greeting.revision {
-		reason := fmt.Sprintf("the server speaks MCP %s, not %s", greeting.revision, wanted)
+	c.info.Revision = server.Revision
+	if wanted != "" && wanted != server.Revision {
+		reason := fmt.Sprintf("the server speaks MCP %s, not %s", server.Revision, wanted)
 		if c.config.SDK == "" {
 			return errors.New(reason + "; leave out version to take what it offers")
 		}
@@ -89,7 +85,7 @@ func (c *client) setUp(op *arms.Op, link arms.Link) error {
 		return fmt.Errorf("the server has no tool %q; set call to one of %q", tool, slices.Sorted(maps.Keys(tools)))
 	}
 	switch {
-	case usesTasks(c.config) && !greeting.tasks:
+	case usesTasks(c.config) && !server.Tasks:
 		c.info.Lacks[arms.Polling] = "the server does not offer the Tasks extension"
 	case !usesTasks(c.config) && (!tools[startTool] || !tools[statusTool]):
 		c.info.Lacks[arms.Polling] = "the server has no start and status tools"
@@ -100,27 +96,32 @@ func (c *client) setUp(op *arms.Op, link arms.Link) error {
 	return nil
 }
 
-func (c *client) listTools(op *arms.Op, tools map[string]bool) error {
+func (c *toolClient) listTools(op *arms.Op, tools map[string]bool) error {
 	cursor := ""
 	for range maxToolPages {
-		names, next, err := c.session.listTools(op, cursor)
-		for _, name := range names {
-			tools[name] = true
-		}
-		if err != nil || next == "" {
+		page, err := c.session.ListTools(op, cursor)
+		if err != nil {
 			return err
 		}
-		cursor = next
+		for _, tool := range page.Tools {
+			tools[tool.Name] = true
+		}
+		if cursor = page.NextCursor; cursor == "" {
+			return nil
+		}
 	}
 	return arms.Fail(arms.TooLarge, nil, "the list goes on past %d pages", maxToolPages)
 }
 
-func (c *client) Info() arms.Info { return c.info }
-func (c *client) Close() error    { return c.session.close() }
+func (c *toolClient) Info() arms.Info { return c.info }
 
-func (c *client) Call(op *arms.Op) (arms.Update, error) { return c.work(op, nil) }
+func (c *toolClient) Close() error {
+	return c.session.Close(&arms.Op{Context: context.Background(), Deadline: time.Now().Add(closeTimeout)})
+}
 
-func (c *client) Stream(op *arms.Op, emit func(arms.Update)) error {
+func (c *toolClient) Call(op *arms.Op) (arms.Update, error) { return c.work(op, nil) }
+
+func (c *toolClient) Stream(op *arms.Op, emit func(arms.Update)) error {
 	last, err := c.work(op, func(message string) {
 		if message == string(arms.Submitted) {
 			emit(arms.Update{State: arms.Submitted})
@@ -134,31 +135,42 @@ func (c *client) Stream(op *arms.Op, emit func(arms.Update)) error {
 	return err
 }
 
-func (c *client) work(op *arms.Op, progress func(string)) (arms.Update, error) {
-	text, err := c.session.callTool(op, toolName(c.config), c.config.Arguments(op.Job), progress)
+func (c *toolClient) work(op *arms.Op, progress func(string)) (arms.Update, error) {
+	return completed(c.session.CallTool(op, c.workCall(op, progress)))
+}
+
+func (c *toolClient) workCall(op *arms.Op, progress func(string)) client.ToolCall {
+	return client.ToolCall{Name: toolName(c.config), Arguments: c.config.Arguments(op.Job), Progress: progress}
+}
+
+// completed turns the result of a call that went well into the job's last update.
+func completed(result *client.ToolResult, err error) (arms.Update, error) {
+	if err == nil {
+		err = result.Err()
+	}
 	if err != nil {
 		return arms.Update{}, err
 	}
-	return arms.Update{State: arms.Completed, Result: text}, nil
+	return arms.Update{State: arms.Completed, Result: result.Text()}, nil
 }
 
-func (c *client) Start(op *arms.Op, hook *arms.Webhook) (arms.Update, error) {
+func (c *toolClient) Start(op *arms.Op, hook *arms.Webhook) (arms.Update, error) {
 	return c.callJobTool(op, startTool, encode(jobs.Order{Job: op.Job, Webhook: hook}))
 }
 
-func (c *client) Status(op *arms.Op, jobID string) (arms.Update, error) {
+func (c *toolClient) Status(op *arms.Op, jobID string) (arms.Update, error) {
 	update, err := c.callJobTool(op, statusTool, encode(jobs.Ref{Job: jobID}))
 	return aboutJob(jobID, update, err)
 }
 
-func (c *client) Callback(body []byte) (arms.Update, error) { return jobs.ReadCallback(body) }
+func (c *toolClient) Callback(body []byte) (arms.Update, error) { return jobs.ReadCallback(body) }
 
-func (c *client) callJobTool(op *arms.Op, tool string, arguments json.RawMessage) (arms.Update, error) {
-	text, err := c.session.callTool(op, tool, arguments, nil)
+func (c *toolClient) callJobTool(op *arms.Op, tool string, arguments json.RawMessage) (arms.Update, error) {
+	reply, err := completed(c.session.CallTool(op, client.ToolCall{Name: tool, Arguments: arguments}))
 	if err != nil {
 		return arms.Update{}, err
 	}
-	return jobs.ReadCallback([]byte(text)) // a tool's text is the same status that a webhook gets
+	return jobs.ReadCallback([]byte(reply.Result)) // a tool's text is the same status that a webhook gets
 }
 
 // aboutJob refuses a status that names another job.
