@@ -43,7 +43,8 @@ func serve(t *testing.T, options arms.Options) (url string, worker *workloads.Wo
 	options, err := a2a.Protocol.Resolve(arms.Config{Options: options})
 	check(t, err)
 	worker = &workloads.Worker{}
-	made, err := a2a.Protocol.Serve(arms.Host{Options: options, Worker: worker, Callbacks: &http.Client{}, Dir: t.TempDir(), Token: token})
+	made, err := a2a.Protocol.Serve(arms.Host{Options: options, Worker: worker, Callbacks: &http.Client{},
+		Dir: t.TempDir(), Token: token})
 	check(t, err)
 	web := httptest.NewServer(made.Handler)
 	t.Cleanup(func() { web.Close(); _ = made.Close() })
@@ -59,7 +60,8 @@ func official(t *testing.T, url string) (context.Context, *a2aclient.Client) {
 	return a2aclient.AttachServiceParams(t.Context(), a2aclient.ServiceParams{"X-API-Key": {token}}), client
 }
 
-func send(ctx context.Context, t *testing.T, client *a2aclient.Client, message *sdk.Message, config *sdk.SendMessageConfig) *sdk.Task {
+func send(ctx context.Context, t *testing.T, client *a2aclient.Client, message *sdk.Message,
+	config *sdk.SendMessageConfig) *sdk.Task {
 	t.Helper()
 	result, err := client.SendMessage(ctx, &sdk.SendMessageRequest{Message: message, Config: config})
 	check(t, err)
@@ -73,7 +75,8 @@ func say(text string, metadata map[string]any) *sdk.Message {
 }
 
 func TestATasksLifeThroughTheOfficialClient(t *testing.T) {
-	for name, options := range map[string]arms.Options{"sdk": nil, "lean": {"store": "lean"}, "hardened": {"profile": "hardened"}} {
+	for name, options := range map[string]arms.Options{"sdk": nil, "lean": {"store": "lean"},
+		"hardened": {"profile": "hardened"}} {
 		t.Run(name, func(t *testing.T) {
 			url, worker := serve(t, options)
 			ctx, client := official(t, url)
@@ -91,20 +94,25 @@ func TestATasksLifeThroughTheOfficialClient(t *testing.T) {
 			if got := done.Artifacts[0].Parts[0].Text(); got != hello.Result() {
 				t.Errorf("result %q", got)
 			}
-			if _, err := client.CancelTask(ctx, &sdk.CancelTaskRequest{ID: done.ID}); !errors.Is(err, sdk.ErrTaskNotCancelable) {
+			_, err := client.CancelTask(ctx, &sdk.CancelTaskRequest{ID: done.ID})
+			if !errors.Is(err, sdk.ErrTaskNotCancelable) {
 				t.Errorf("cancelling a finished task: %v", err)
 			}
 
 			asking := send(ctx, t, client, say("hello", map[string]any{"ask": true}), nil)
-			if asking.Status.State != sdk.TaskStateInputRequired || asking.Status.Message.Parts[0].Text() != workloads.Question {
+			if asking.Status.State != sdk.TaskStateInputRequired ||
+				asking.Status.Message.Parts[0].Text() != workloads.Question {
 				t.Fatalf("status %+v", asking.Status)
 			}
-			answered := send(ctx, t, client, sdk.NewMessageForTask(sdk.MessageRoleUser, asking, sdk.NewTextPart("yes")), nil)
-			if answered.ID != asking.ID || answered.Artifacts[0].Parts[0].Text() != hello.Result()+":yes" || len(answered.History) != 3 {
+			yes := sdk.NewMessageForTask(sdk.MessageRoleUser, asking, sdk.NewTextPart("yes"))
+			answered := send(ctx, t, client, yes, nil)
+			if answered.ID != asking.ID || answered.Artifacts[0].Parts[0].Text() != hello.Result()+":yes" ||
+				len(answered.History) != 3 {
 				t.Errorf("after the answer: %+v", answered)
 			}
 
-			long := send(ctx, t, client, say("x", map[string]any{"work_ms": 3_600_000}), &sdk.SendMessageConfig{ReturnImmediately: true})
+			long := send(ctx, t, client, say("x", map[string]any{"work_ms": 3_600_000}),
+				&sdk.SendMessageConfig{ReturnImmediately: true})
 			waitForRunning(1)
 			cancelled, err := client.CancelTask(ctx, &sdk.CancelTaskRequest{ID: long.ID})
 			if err != nil || cancelled.Status.State != sdk.TaskStateCanceled {
@@ -120,7 +128,8 @@ func TestATasksLifeThroughTheOfficialClient(t *testing.T) {
 				t.Errorf("pages %+v and %+v", first, second)
 			}
 
-			if _, err := client.SendMessage(ctx, &sdk.SendMessageRequest{Message: say("x", map[string]any{"steps": -1})}); !errors.Is(err, sdk.ErrInvalidParams) {
+			_, err = client.SendMessage(ctx, &sdk.SendMessageRequest{Message: say("x", map[string]any{"steps": -1})})
+			if !errors.Is(err, sdk.ErrInvalidParams) {
 				t.Errorf("negative steps: %v", err)
 			}
 			short := send(ctx, t, client, say("x", nil), &sdk.SendMessageConfig{HistoryLength: new(0)})
@@ -161,7 +170,8 @@ func TestTheCardIsReadableInBothVersions(t *testing.T) {
 	check(t, err)
 	var old legacy.AgentCard
 	check(t, json.Unmarshal(compatible, &old))
-	if len(old.SecuritySchemes) != 3 || old.PreferredTransport != legacy.TransportProtocolJSONRPC || strings.Contains(string(compatible), "GRPC") {
+	if len(old.SecuritySchemes) != 3 || old.PreferredTransport != legacy.TransportProtocolJSONRPC ||
+		strings.Contains(string(compatible), "GRPC") {
 		t.Errorf("card %s", compatible)
 	}
 }
@@ -172,7 +182,8 @@ func TestVersionsAreRoutedByTheirHeader(t *testing.T) {
 		{"1.0", "GetTask", "-32001"}, {"1.0.2", "GetTask", "-32001"}, {"", "tasks/get", "-32001"},
 		{"0.3", "tasks/get", "-32001"}, {"", "GetTask", "-32601"}, {"9.9", "GetTask", "-32009"},
 	} {
-		_, reply := fetch(t, http.MethodPost, url, `{"jsonrpc":"2.0","id":1,"method":"`+c.method+`","params":{"id":"x"}}`, "A2A-Version", c.version)
+		_, reply := fetch(t, http.MethodPost, url,
+			`{"jsonrpc":"2.0","id":1,"method":"`+c.method+`","params":{"id":"x"}}`, "A2A-Version", c.version)
 		if !strings.Contains(string(reply), `"code":`+c.code) {
 			t.Errorf("%+v: %s", c, reply)
 		}
@@ -190,7 +201,8 @@ func TestOnlyTheHardenedProfileGuardsItsCardAndList(t *testing.T) {
 				{"X-None", "", without}, {"X-API-Key", "wrong", without}, {"Authorization", "Bearer wrong", without},
 				{"X-API-Key", token, http.StatusOK}, {"Authorization", "Bearer " + token, http.StatusOK},
 			} {
-				if status, _ := fetch(t, http.MethodGet, url+path, "", "A2A-Version", "1.0", c.name, c.value); status != c.want {
+				status, _ := fetch(t, http.MethodGet, url+path, "", "A2A-Version", "1.0", c.name, c.value)
+				if status != c.want {
 					t.Errorf("%s %s %+v: status %d", profile, path, c, status)
 				}
 			}

@@ -3,59 +3,110 @@ package a2a
 import (
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 
 	"wirecost/arms"
+	"wirecost/arms/a2a/message"
+	"wirecost/workloads"
 )
 
-// binding carries requests to an agent and passes each reply or event to a reader.
-type binding interface {
-	send(op *arms.Op, how delivery, read reader) error
-	getTask(op *arms.Op, id string, read reader) error
+// transport carries a request to an agent, and passes each event of the reply to read.
+type transport interface {
+	do(op *arms.Op, request *message.Request, read func(*message.Event) error) error
 	close() error
 }
 
-// reader gets an event and, if that is text, the message that it came in.
-type reader func(e *event, message []byte) error
-
-// delivery says how the result is to come. The zero value waits for it.
-type delivery struct {
-	stream, atOnce bool
-	hook           *arms.Webhook
+// wireTransport is the wire client's transport, for every binding. It uses no gRPC library.
+type wireTransport struct {
+	*message.Endpoint
+	link   arms.Link
+	lastID atomic.Int64
 }
 
-// client gives every binding, the official client's too, the same reading of replies.
+func (t *wireTransport) do(op *arms.Op, request *message.Request, read func(*message.Event) error) error {
+	id := t.lastID.Add(1)
+	encoded, err := t.Encode(request, id)
+	if err != nil {
+		return err
+	}
+	_, err = t.link.Do(op, encoded, func(data []byte) error {
+		event, err := t.Decode(request.Method, id, data)
+		if err != nil {
+			return err
+		}
+		return read(event)
+	})
+	return err
+}
+
+func (*wireTransport) close() error { return nil }
+
+// client builds the same requests and reads replies in the same way over either transport.
 type client struct {
-	info    arms.Info
-	binding binding
+	info      arms.Info
+	config    arms.Config
+	transport transport
+	// history is nil unless the arm asks for a length.
+	history *int
 
 	mu sync.Mutex
 	// pushed holds the unfinished tasks whose callbacks have brought an artifact.
-	pushed map[string]*story
+	pushed map[string]*message.TaskState
 }
 
 func (c *client) Info() arms.Info { return c.info }
-func (c *client) Close() error    { return c.binding.close() }
+func (c *client) Close() error    { return c.transport.close() }
+
+// metadata holds a job's arguments other than its text.
+type metadata struct {
+	WorkMS int  `json:"work_ms,omitempty"`
+	Steps  int  `json:"steps,omitempty"`
+	Ask    bool `json:"ask,omitempty"`
+}
+
+// request returns the request that hands over a job.
+func (c *client) request(method message.Method, job workloads.Job) *message.Request {
+	request := &message.Request{Method: method, History: c.history}
+	switch {
+	case c.config.Input != nil:
+		request.Content = message.TextOrData(c.config.Arguments(job))
+	case c.config.Options["part"] == "data":
+		request.Content.Data = c.config.Arguments(workloads.Job{Text: job.Text})
+	case c.config.Options["part"] == "file":
+		request.Content.File = []byte(job.Text)
+	default:
+		request.Content.Text = new(job.Text)
+	}
+	if rest := (metadata{job.WorkMS, job.Steps, job.Ask}); rest != (metadata{}) {
+		request.Metadata, _ = json.Marshal(rest) // numbers always marshal
+	}
+	return request
+}
 
 func (c *client) Call(op *arms.Op) (arms.Update, error) {
-	update, err := single(&story{}, func(read reader) error { return c.binding.send(op, delivery{}, read) })
+	update, err := c.single(op, c.request(message.SendMessage, op.Job))
 	if err == nil && update.State != arms.Completed {
-		return arms.Update{}, arms.Fail(arms.Malformed, nil, "a blocking call returned before its task had ended; try mode: polling")
+		const early = "a blocking call returned before its task had ended; try mode: polling"
+		return arms.Update{}, arms.Fail(arms.Malformed, nil, early)
 	}
 	return update, err
 }
 
 func (c *client) Start(op *arms.Op, hook *arms.Webhook) (arms.Update, error) {
-	return single(&story{}, func(read reader) error { return c.binding.send(op, delivery{atOnce: true, hook: hook}, read) })
+	request := c.request(message.SendMessage, op.Job)
+	request.AtOnce, request.Hook = true, hook
+	return c.single(op, request)
 }
 
 func (c *client) Status(op *arms.Op, jobID string) (arms.Update, error) {
-	return single(&story{taskID: jobID}, func(read reader) error { return c.binding.getTask(op, jobID, read) })
+	return c.single(op, &message.Request{Method: message.GetTask, TaskID: jobID, History: c.history})
 }
 
-// single reads the reply to a request that has just one.
-func single(so *story, request func(reader) error) (update arms.Update, err error) {
-	err = request(func(e *event, message []byte) (err error) {
-		if update, err = so.next(e, message); err != nil {
+// single sends a request whose reply is one event.
+func (c *client) single(op *arms.Op, request *message.Request) (update arms.Update, err error) {
+	task := message.TaskState{ID: request.TaskID}
+	err = c.transport.do(op, request, func(event *message.Event) (err error) {
+		if update, err = task.Apply(event); err != nil {
 			return err
 		}
 		return arms.ErrDone
@@ -67,10 +118,10 @@ func single(so *story, request func(reader) error) (update arms.Update, err erro
 }
 
 func (c *client) Stream(op *arms.Op, emit func(arms.Update)) error {
-	var so story
+	var task message.TaskState
 	completed := false
-	err := c.binding.send(op, delivery{stream: true}, func(e *event, message []byte) error {
-		update, err := so.next(e, message)
+	err := c.transport.do(op, c.request(message.StreamMessage, op.Job), func(event *message.Event) error {
+		update, err := task.Apply(event)
 		if err != nil {
 			return err
 		}
@@ -87,23 +138,21 @@ func (c *client) Stream(op *arms.Op, emit func(arms.Update)) error {
 }
 
 func (c *client) Callback(body []byte) (arms.Update, error) {
-	var posted event
-	if err := json.Unmarshal(body, &posted); err != nil {
-		return arms.Update{}, arms.Fail(arms.Malformed, body, "not an A2A notification (%v)", err)
+	event, err := message.ReadEvent(body)
+	if err != nil {
+		return arms.Update{}, err
 	}
-	id := posted.unwrap().task()
-
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	so := c.pushed[id]
-	if so == nil {
-		so = &story{}
+	task := c.pushed[event.ID]
+	if task == nil {
+		task = &message.TaskState{}
 	}
-	update, err := so.next(&posted, body)
+	update, err := task.Apply(event)
 	if err != nil || update.State == arms.Completed {
-		delete(c.pushed, id)
-	} else if so.hasResult {
-		c.pushed[id] = so
+		delete(c.pushed, event.ID)
+	} else if task.HasResult {
+		c.pushed[event.ID] = task
 	}
 	return update, err
 }

@@ -33,7 +33,8 @@ func chunked(_ context.Context, call *a2asrv.ExecutorContext) iter.Seq2[sdk.Even
 			first,
 			sdk.NewArtifactUpdateEvent(call, first.Artifact.ID, sdk.NewTextPart(text)),
 			sdk.NewArtifactEvent(call, sdk.NewTextPart(fmt.Sprint(":", len(text)))),
-			sdk.NewStatusUpdateEvent(call, sdk.TaskStateCompleted, sdk.NewMessage(sdk.MessageRoleAgent, sdk.NewTextPart("Done."))),
+			sdk.NewStatusUpdateEvent(call, sdk.TaskStateCompleted,
+				sdk.NewMessage(sdk.MessageRoleAgent, sdk.NewTextPart("Done."))),
 		} {
 			if !yield(event, nil) {
 				return
@@ -45,7 +46,8 @@ func chunked(_ context.Context, call *a2asrv.ExecutorContext) iter.Seq2[sdk.Even
 // plainSDKServer has each interface at an address of its own, and gRPC on another port.
 func plainSDKServer(t *testing.T) string {
 	sender := push.NewHTTPPushSender(&push.HTTPSenderConfig{AllowPrivateNetworks: true})
-	handler := a2asrv.NewHandler(a2asrv.AgentExecutorFunc(chunked), a2asrv.WithPushNotifications(push.NewInMemoryStore(), sender))
+	handler := a2asrv.NewHandler(a2asrv.AgentExecutorFunc(chunked),
+		a2asrv.WithPushNotifications(push.NewInMemoryStore(), sender))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	rpc := grpc.NewServer()
@@ -64,8 +66,10 @@ func plainSDKServer(t *testing.T) string {
 	card := &sdk.AgentCard{Capabilities: sdk.AgentCapabilities{Streaming: true, PushNotifications: true}}
 	for _, version := range []sdk.ProtocolVersion{"0.3", "1.0"} {
 		card.SupportedInterfaces = append(card.SupportedInterfaces,
-			&sdk.AgentInterface{URL: web.URL + "/rest" + string(version), ProtocolBinding: "HTTP+JSON", ProtocolVersion: version},
-			&sdk.AgentInterface{URL: web.URL + "/rpc" + string(version), ProtocolBinding: "JSONRPC", ProtocolVersion: version},
+			&sdk.AgentInterface{URL: web.URL + "/rest" + string(version), ProtocolBinding: "HTTP+JSON",
+				ProtocolVersion: version},
+			&sdk.AgentInterface{URL: web.URL + "/rpc" + string(version), ProtocolBinding: "JSONRPC",
+				ProtocolVersion: version},
 			&sdk.AgentInterface{URL: listener.Addr().String(), ProtocolBinding: "GRPC", ProtocolVersion: version})
 	}
 	mux.Handle(a2asrv.WellKnownAgentCardPath, a2asrv.NewStaticAgentCardHandler(card))
@@ -91,9 +95,10 @@ func TestAPlainSDKServer(t *testing.T) {
 }
 
 const (
-	restCard = `{"supportedInterfaces":[{"url":"SELF/a","protocolBinding":"HTTP+JSON","protocolVersion":"1.0"}],"capabilities":{"streaming":true}}`
-	rpcCard  = `{"url":"SELF/a","protocolVersion":"0.3.0","capabilities":{"streaming":true}}`
-	answer   = `{"message":{"parts":[{"text":"processed:hello:5"}]}}`
+	restCard = `{"supportedInterfaces":[{"url":"SELF/a","protocolBinding":"HTTP+JSON","protocolVersion":"1.0"}],` +
+		`"capabilities":{"streaming":true}}`
+	rpcCard = `{"url":"SELF/a","protocolVersion":"0.3.0","capabilities":{"streaming":true}}`
+	answer  = `{"message":{"parts":[{"text":"processed:hello:5"}]}}`
 )
 
 // canned serves a card and gives one reply, with status 201, to all else.
@@ -122,8 +127,12 @@ func TestRepliesAndFaults(t *testing.T) {
 	}{
 		{restCard, answer, ""},
 		{restCard, `{"message":{"content":[{"text":"processed:"},{"text":"hello:5"}]}}`, ""},
-		{restCard, `{"task":{"id":"t","status":{"state":"TASK_STATE_COMPLETED","message":{"parts":[{"text":"processed:hello:5"}]}}}}`, ""},
-		{rpcCard, `{"jsonrpc":"2.0","id":1,"result":{"kind":"message","parts":[{"kind":"file","file":{"bytes":"cHJvY2Vzc2VkOmhlbGxvOjU="}}]}}`, ""},
+		{restCard,
+			`{"task":{"id":"t","status":{"state":"TASK_STATE_COMPLETED",` +
+				`"message":{"parts":[{"text":"processed:hello:5"}]}}}}`, ""},
+		{rpcCard,
+			`{"jsonrpc":"2.0","id":1,"result":{"kind":"message",` +
+				`"parts":[{"kind":"file","file":{"bytes":"cHJvY2Vzc2VkOmhlbGxvOjU="}}]}}`, ""},
 		{restCard, stream(task("WORKING"), answer), ""},
 		{restCard, task("FAILED"), arms.JobFailed},
 		{restCard, task("REJECTED"), arms.JobFailed},
@@ -139,7 +148,8 @@ func TestRepliesAndFaults(t *testing.T) {
 		{restCard, ``, arms.Malformed},
 		{restCard, stream(task("WORKING")), arms.Truncated},
 		{restCard, stream(task("WORKING"), `{"error":{"code":500}}`), arms.RPCError},
-		{restCard, stream(task("WORKING"), `{"statusUpdate":{"taskId":"u","status":{"state":"TASK_STATE_COMPLETED"}}}`), arms.WrongID},
+		{restCard, stream(task("WORKING"), `{"statusUpdate":{"taskId":"u","status":{"state":"TASK_STATE_COMPLETED"}}}`),
+			arms.WrongID},
 		{rpcCard, `{"jsonrpc":"2.0","id":2,"result":` + answer + `}`, arms.WrongID},
 		{rpcCard, `{"jsonrpc":"2.0","id":1,"error":{"code":-32603}}`, arms.RPCError},
 		{rpcCard, `{"jsonrpc":"2.0","method":"ping"}`, arms.Malformed},
@@ -155,8 +165,12 @@ func TestRepliesAndFaults(t *testing.T) {
 }
 
 func TestTheOfficialClientsFaultsHaveKinds(t *testing.T) {
-	for reply, want := range map[string]arms.Kind{`<html>`: arms.Malformed, `{"jsonrpc":"2.0","id":null,"error":{"code":-32603}}`: arms.RPCError} {
-		web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, reply) }))
+	for reply, want := range map[string]arms.Kind{`<html>`: arms.Malformed,
+		`{"jsonrpc":"2.0","id":null,"error":{"code":-32603}}`: arms.RPCError} {
+		web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_,
+				_ = io.WriteString(w, reply)
+		}))
 		rig := start(t, "client=sdk,follow=yes,url="+canned(t, strings.Replace(rpcCard, "SELF", web.URL, 1), ""))
 		if _, _, err := rig.Run(arms.Blocking, hello); kindOf(err) != want {
 			t.Errorf("%s: %v", reply, err)
@@ -169,7 +183,8 @@ func TestCards(t *testing.T) {
 	// The JavaScript SDK writes its security schemes as it holds them in memory.
 	card := strings.Replace(restCard, `"capabilities":{"streaming":true}`,
 		`"securitySchemes":{"b":{"scheme":{"$case":"httpAuthSecurityScheme","value":{"scheme":"bearer"}}}}`, 1)
-	if lacks := start(t, "url="+canned(t, card, "")).Client.Info().Lacks; len(lacks) != 2 || lacks[arms.Streaming] == "" || lacks[arms.Push] == "" {
+	if lacks := start(t, "url="+canned(t, card, "")).Client.Info().Lacks; len(lacks) != 2 ||
+		lacks[arms.Streaming] == "" || lacks[arms.Push] == "" {
 		t.Errorf("lacks %v", lacks)
 	}
 	for _, c := range []struct{ card, words, want string }{
@@ -190,7 +205,8 @@ func TestCards(t *testing.T) {
 func TestACardThatNamesAnotherHost(t *testing.T) {
 	elsewhere := strings.Replace(canned(t, "", answer), "127.0.0.1", "localhost", 1)
 	own := canned(t, strings.Replace(restCard, "SELF", elsewhere, 1), answer)
-	for follow, want := range map[string]struct{ url, warning string }{"no": {own, "follow: yes"}, "yes": {elsewhere, "without the arm's headers"}} {
+	for follow, want := range map[string]struct{ url, warning string }{"no": {own, "follow: yes"},
+		"yes": {elsewhere, "without the arm's headers"}} {
 		mine := arm("follow=" + follow + ",url=" + own)
 		mine.Headers = map[string]string{"X-Secret": "sesame"}
 		rig := armtest.Start(t, protocols, mine)
@@ -198,7 +214,8 @@ func TestACardThatNamesAnotherHost(t *testing.T) {
 		_, _, err := rig.Run(arms.Blocking, hello)
 		check(t, err)
 		said, warnings := rig.Transcript(), strings.Join(rig.Client.Info().Warnings, "")
-		if !strings.Contains(said, "POST /a/message:send ") || !strings.Contains(said, "Host: "+strings.TrimPrefix(want.url, "http://")) ||
+		if !strings.Contains(said, "POST /a/message:send ") ||
+			!strings.Contains(said, "Host: "+strings.TrimPrefix(want.url, "http://")) ||
 			strings.Contains(said, "sesame") != (follow == "no") || !strings.Contains(warnings, want.warning) {
 			t.Errorf("follow: %s warned %q and said\n%s", follow, warnings, said)
 		}
@@ -216,10 +233,12 @@ func TestACardThatLeadsAroundTheArmsPathIsReported(t *testing.T) {
 
 func TestInputAndTenantReachTheWire(t *testing.T) {
 	url := canned(t, strings.Replace(restCard, `"url"`, `"tenant":"a/b","url"`, 1), answer)
-	for input, want := range map[string]string{`"say {{text}}"`: `[{"text":"say hello"}]`, `{"q":"{{text}}"}`: `[{"data":{"q":"hello"}}]`} {
+	for input, want := range map[string]string{`"say {{text}}"`: `[{"text":"say hello"}]`,
+		`{"q":"{{text}}"}`: `[{"data":{"q":"hello"}}]`} {
 		rig := start(t, "url="+url+",input="+input)
 		_, _, err := rig.Run(arms.Blocking, hello)
-		if said := rig.Transcript(); err != nil || !strings.Contains(said, want) || !strings.Contains(said, "POST /a/a%2Fb/message:send ") {
+		if said := rig.Transcript(); err != nil || !strings.Contains(said, want) ||
+			!strings.Contains(said, "POST /a/a%2Fb/message:send ") {
 			t.Errorf("%s: %v\n%s", input, err, said)
 		}
 	}
@@ -228,8 +247,9 @@ func TestInputAndTenantReachTheWire(t *testing.T) {
 func TestCallbacksThatHoldWholeTasks(t *testing.T) {
 	client := start(t, "version=0.3").Client
 	for body, want := range map[string]arms.Update{
-		`{"kind":"task","id":"t","status":{"state":"working"}}`:                                                        {JobID: "t", State: arms.Working},
-		`{"kind":"task","id":"t","status":{"state":"completed"},"artifacts":[{"parts":[{"kind":"text","text":"r"}]}]}`: {JobID: "t", State: arms.Completed, Result: "r"},
+		`{"kind":"task","id":"t","status":{"state":"working"}}`: {JobID: "t", State: arms.Working},
+		`{"kind":"task","id":"t","status":{"state":"completed"},` +
+			`"artifacts":[{"parts":[{"kind":"text","text":"r"}]}]}`: {JobID: "t", State: arms.Completed, Result: "r"},
 	} {
 		if got, err := client.Callback([]byte(body)); err != nil || got != want {
 			t.Errorf("%s: got %+v, %v", body, got, err)

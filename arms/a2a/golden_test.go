@@ -55,7 +55,8 @@ func record(t *testing.T, words string) []exchange {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		reply := httptest.NewRecorder()
 		forward.ServeHTTP(reply, r)
-		one := exchange{head: r.Method + " " + r.RequestURI + " A2A-Version=" + r.Header.Get("A2A-Version"), request: string(body)}
+		one := exchange{head: r.Method + " " + r.RequestURI + " A2A-Version=" + r.Header.Get("A2A-Version"),
+			request: string(body)}
 		for line := range strings.Lines(reply.Body.String()) {
 			if line = strings.TrimSpace(strings.TrimPrefix(line, "data:")); strings.HasPrefix(line, "{") {
 				one.replies = append(one.replies, line)
@@ -107,7 +108,8 @@ func TestGoldenTranscripts(t *testing.T) {
 		},
 		"0.3-rest": {
 			{&pbjson.SendMessageRequest{}, &pbjson.SendMessageResponse{}}, {nil, &pbjson.Task{}},
-			{&pbjson.SendMessageRequest{}, &pbjson.StreamResponse{}}, {&pbjson.SendMessageRequest{}, &pb.StreamResponse{}},
+			{&pbjson.SendMessageRequest{}, &pbjson.StreamResponse{}},
+			{&pbjson.SendMessageRequest{}, &pb.StreamResponse{}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,6 +1,10 @@
 // Package a2a is the Agent2Agent arm: versions 1.0 and 0.3 over JSON-RPC, REST
 // and gRPC. Its clients know nothing of a server but its card, so the built-in
 // agent is measured in the same way as anyone else's.
+//
+// The setup fetches the card and picks one of its interfaces. One client then turns jobs into requests, over either
+// of two transports: the harness's link or the official SDK. Package message says what the requests and replies look
+// like, and package server is the built-in agent.
 package a2a
 
 import (
@@ -13,6 +17,7 @@ import (
 	"strconv"
 
 	"wirecost/arms"
+	"wirecost/arms/a2a/message"
 	"wirecost/arms/a2a/server"
 )
 
@@ -20,33 +25,31 @@ import (
 var Protocol = &arms.Protocol{
 	Name:       "a2a",
 	Options:    options,
-	SDK:        &arms.SDK{Module: "github.com/a2aproject/a2a-go/v2", Server: "wirecost/arms/a2a/server", Tags: sdkTags},
 	Resolve:    resolve,
 	Offer:      offer,
 	NeedsToken: func(config arms.Config) bool { return config.Options["profile"] == "hardened" },
 	Backend:    backend,
 	Serve:      server.Serve,
 	Connect:    connect,
+
+	SDK: &arms.SDK{Module: "github.com/a2aproject/a2a-go/v2", Server: "wirecost/arms/a2a/server", Tags: sdkTags},
 }
 
-const (
-	v10 = "1.0"
-	v03 = "0.3"
-
-	bindingJSONRPC = "jsonrpc"
-	bindingREST    = "rest"
-	bindingGRPC    = "grpc"
-)
-
 var options = []arms.Option{
-	{Key: "version", Values: []string{v10, v03}, Help: "protocol version; for someone else's agent, the newest in its card"},
-	{Key: "binding", Values: []string{bindingJSONRPC, bindingREST, bindingGRPC}, Help: "protocol binding; for someone else's agent, the first in its card"},
-	{Key: "store", Values: []string{"sdk", "lean", "disk"}, ServerOnly: true, Help: "task store: the SDK's own, a bounded one that does not copy, or a file"},
-	{Key: "reply", Values: []string{"task", "message"}, ServerOnly: true, Help: "answer with a task, or with a bare message"},
+	{Key: "version", Values: []string{message.V10, message.V03},
+		Help: "protocol version; for someone else's agent, the newest in its card"},
+	{Key: "binding", Values: []string{message.JSONRPC, message.REST, message.GRPC},
+		Help: "protocol binding; for someone else's agent, the first in its card"},
+	{Key: "store", Values: []string{"sdk", "lean", "disk"}, ServerOnly: true,
+		Help: "task store: the SDK's own, a bounded one that does not copy, or a file"},
+	{Key: "reply", Values: []string{"task", "message"}, ServerOnly: true,
+		Help: "answer with a task, or with a bare message"},
 	{Key: "part", Values: []string{"text", "data", "file"}, Help: "the kind of part that carries the payload"},
 	{Key: "history", Help: "the most messages of a task's history to ask for"},
-	{Key: "backend", Values: []string{"local", "mcp"}, ServerOnly: true, Help: "do the work in the agent, or through an MCP tool call"},
-	{Key: "profile", Values: []string{"default", "hardened"}, ServerOnly: true, Help: "the SDK as it comes, or with credentials enforced and tasks on disk"},
+	{Key: "backend", Values: []string{"local", "mcp"}, ServerOnly: true,
+		Help: "do the work in the agent, or through an MCP tool call"},
+	{Key: "profile", Values: []string{"default", "hardened"}, ServerOnly: true,
+		Help: "the SDK as it comes, or with credentials enforced and tasks on disk"},
 	{Key: "follow", Values: []string{"no", "yes"}, Help: "go to another host or port if the card names one"},
 }
 
@@ -80,21 +83,25 @@ func contradiction(config arms.Config, version, binding string) error {
 	case config.Call != "":
 		return refuse("call", "an A2A agent has no tools or methods to choose from; put the request in input")
 	case config.Input != nil && set["part"] != "text":
-		return refuse("part", "input decides the kind of part (a string is text, all else is data); remove one of the two")
-	case config.Input != nil && version == v03 && !opensWith(config.Input, '"') && !opensWith(config.Input, '{'):
+		return refuse("part",
+			"input decides the kind of part (a string is text, all else is data); remove one of the two")
+	case config.Input != nil && version == message.V03 && !opensWith(config.Input, '"') &&
+		!opensWith(config.Input, '{'):
 		return refuse("input", "a data part in A2A 0.3 must be an object; give a string or an object")
 	case set["profile"] == "hardened" && set["store"] != "disk":
 		return refuse("store", "profile: hardened keeps its tasks on disk; remove store, or use profile: default")
-	case binding == bindingGRPC && config.HTTP2 && !config.Foreign:
-		return refuse("http", "gRPC always uses HTTP/2, and the built-in agent then serves its card over HTTP/1.1; remove http")
+	case binding == message.GRPC && config.HTTP2 && !config.Foreign:
+		return refuse("http",
+			"gRPC always uses HTTP/2, and the built-in agent then serves its card over HTTP/1.1; remove http")
 	case set["history"] == "":
 		return nil
 	case historyErr != nil || history < 0:
 		return refuse("history", fmt.Sprintf("must be a whole number from 0 to %d", math.MaxInt32))
 	case set["reply"] == "message":
 		return refuse("history", "reply: message makes no task, and so no history; remove one of the two")
-	case history == 0 && version == v03 && (binding == bindingREST || binding == bindingGRPC):
-		return refuse("history", "over REST and gRPC, A2A 0.3 cannot tell 0 from unset; use version: 1.0 or binding: jsonrpc")
+	case history == 0 && version == message.V03 && (binding == message.REST || binding == message.GRPC):
+		return refuse("history",
+			"over REST and gRPC, A2A 0.3 cannot tell 0 from unset; use version: 1.0 or binding: jsonrpc")
 	}
 	return nil
 }
@@ -107,7 +114,7 @@ func offer(config arms.Config, use arms.Use) arms.Offer {
 	switch {
 	case config.Options["reply"] == "message" && (use.Mode == arms.Polling || use.Mode == arms.Push):
 		return arms.Offer{Skip: "reply: message makes no task to follow"}
-	case config.SDKClient && config.Options["binding"] == bindingGRPC && !use.Reuse:
+	case config.SDKClient && config.Options["binding"] == message.GRPC && !use.Reuse:
 		return arms.Offer{Skip: "the official gRPC client keeps its connection"}
 	}
 	return arms.Offer{Contract: arms.ByProtocol}
@@ -124,7 +131,8 @@ func backend(config arms.Config) *arms.Config {
 func sdkTags(_, dir string) ([]string, error) {
 	for _, needed := range []string{"a2acompat/a2av0", "a2agrpc/v0", "a2agrpc/v1", "a2asrv/taskstore"} {
 		if _, err := os.Stat(filepath.Join(dir, needed)); err != nil {
-			return nil, fmt.Errorf("this a2a-go lacks the package %s, which the server needs; use a release like v2.7.0", needed)
+			return nil, fmt.Errorf(
+				"this a2a-go lacks the package %s, which the server needs; use a release like v2.7.0", needed)
 		}
 	}
 	return nil, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
 	"net"
 	"net/http"
 	"time"
@@ -13,76 +14,72 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
 
 	"wirecost/arms"
+	"wirecost/arms/a2a/message"
 )
 
 // drainTime is how long a server gets to end a stream after its last event.
 // Leaving at once would cost the connection.
 const drainTime = 100 * time.Millisecond
 
-// sdkBinding is the official client, on the link's connections.
-type sdkBinding struct {
-	*agent
+// sdkTransport is the official client, on the link's connections.
+type sdkTransport struct {
+	message.Interface
 	client *a2aclient.Client
 }
 
-func newSDKBinding(ctx context.Context, link arms.Link, peer *agent) (*sdkBinding, error) {
+func newSDKTransport(ctx context.Context, link arms.Link, peer *message.Endpoint) (*sdkTransport, error) {
 	web := link.HTTPClient()
 	web.Transport = statusTransport{web.Transport}
-	endpoint := &a2a.AgentInterface{URL: peer.target.String(), ProtocolVersion: a2a.ProtocolVersion(peer.Version), Tenant: peer.Tenant}
+	endpoint := &a2a.AgentInterface{URL: peer.Target.String(), Tenant: peer.Tenant}
+	endpoint.ProtocolVersion = a2a.ProtocolVersion(peer.Version)
 	var transport a2aclient.FactoryOption
 	switch peer.Binding {
-	case bindingGRPC:
+	case message.GRPC:
 		endpoint.ProtocolBinding = a2a.TransportProtocolGRPC
 		endpoint.URL, transport = grpcTransport(link, peer)
-	case bindingREST:
+	case message.REST:
 		endpoint.ProtocolBinding, transport = a2a.TransportProtocolHTTPJSON, a2aclient.WithRESTTransport(web)
-		endpoint.URL = below(peer.target, "").String()
-		if peer.Version == v03 {
+		endpoint.URL = message.Below(peer.Target, "").String()
+		if peer.Version == message.V03 {
 			transport = a2av0.WithRESTTransport(a2av0.RESTTransportConfig{Client: web})
 		}
 	default:
 		endpoint.ProtocolBinding, transport = a2a.TransportProtocolJSONRPC, a2aclient.WithJSONRPCTransport(web)
-		if peer.Version == v03 {
+		if peer.Version == message.V03 {
 			transport = a2av0.WithJSONRPCTransport(a2av0.JSONRPCTransportConfig{Client: web})
 		}
 	}
-	official, err := a2aclient.NewFromEndpoints(ctx, []*a2a.AgentInterface{endpoint}, a2aclient.WithDefaultsDisabled(), transport)
-	return &sdkBinding{agent: peer, client: official}, err
+	endpoints := []*a2a.AgentInterface{endpoint}
+	official, err := a2aclient.NewFromEndpoints(ctx, endpoints, a2aclient.WithDefaultsDisabled(), transport)
+	return &sdkTransport{Interface: peer.Interface, client: official}, err
 }
 
-func (b *sdkBinding) send(op *arms.Op, how delivery, read reader) error {
-	request, err := b.sdkRequest(op.Job, how)
-	if err != nil {
-		return err
-	}
-	if how.stream {
-		return b.stream(op, request, read)
-	}
-	return ask(op, read, func(ctx context.Context) (a2a.Event, error) { return b.client.SendMessage(ctx, request) })
-}
-
-func (b *sdkBinding) getTask(op *arms.Op, id string, read reader) error {
-	return ask(op, read, func(ctx context.Context) (a2a.Event, error) { return b.client.GetTask(ctx, b.sdkQuery(id)) })
-}
-
-func ask(op *arms.Op, read reader, request func(context.Context) (a2a.Event, error)) error {
+func (t *sdkTransport) do(op *arms.Op, request *message.Request, read func(*message.Event) error) (err error) {
 	ctx, cancel := context.WithDeadline(op.Context, op.Deadline)
 	defer cancel()
-	reply, err := request(ctx)
+	var reply a2a.Event
+	if request.Method == message.GetTask {
+		reply, err = t.client.GetTask(ctx, t.SDKGet(request))
+	} else if sent, invalid := t.SDKSend(request); invalid != nil {
+		return invalid
+	} else if request.Method == message.StreamMessage {
+		return readStream(ctx, cancel, t.client.SendStreamingMessage(ctx, sent), read)
+	} else {
+		reply, err = t.client.SendMessage(ctx, sent)
+	}
 	if err != nil {
 		return classify(ctx, err)
 	}
-	if err := read(fromSDK(reply), nil); !errors.Is(err, arms.ErrDone) {
+	if err := read(message.FromSDK(reply)); !errors.Is(err, arms.ErrDone) {
 		return err
 	}
 	return nil
 }
 
-func (b *sdkBinding) stream(op *arms.Op, request *a2a.SendMessageRequest, read reader) error {
-	ctx, cancel := context.WithDeadline(op.Context, op.Deadline)
-	defer cancel()
+func readStream(ctx context.Context, cancel func(), events iter.Seq2[a2a.Event, error],
+	read func(*message.Event) error) error {
 	var draining *time.Timer
-	for next, err := range b.client.SendStreamingMessage(ctx, request) {
+	for next, err := range events {
 		if draining != nil {
 			if err != nil {
 				break
@@ -92,7 +89,7 @@ func (b *sdkBinding) stream(op *arms.Op, request *a2a.SendMessageRequest, read r
 		if err != nil {
 			return classify(ctx, err)
 		}
-		if err := read(fromSDK(next), nil); errors.Is(err, arms.ErrDone) {
+		if err := read(message.FromSDK(next)); errors.Is(err, arms.ErrDone) {
 			draining = time.AfterFunc(drainTime, cancel)
 		} else if err != nil {
 			return err
@@ -105,7 +102,7 @@ func (b *sdkBinding) stream(op *arms.Op, request *a2a.SendMessageRequest, read r
 	return ctx.Err()
 }
 
-func (b *sdkBinding) close() error { return b.client.Destroy() }
+func (t *sdkTransport) close() error { return t.client.Destroy() }
 
 // classify gives a kind to what the official client found wrong, and leaves
 // the network's errors to the harness.
@@ -141,6 +138,6 @@ func (t statusTransport) RoundTrip(request *http.Request) (*http.Response, error
 		return reply, err
 	}
 	defer reply.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(reply.Body, 1<<20)) // the status is the news
+	body, _ := io.ReadAll(io.LimitReader(reply.Body, 1<<20)) // the status matters more than the body
 	return nil, arms.FailStatus(reply.StatusCode, body)
 }

@@ -15,12 +15,13 @@ import (
 	"google.golang.org/grpc/status"
 
 	"wirecost/arms"
+	"wirecost/arms/a2a/message"
 )
 
 // grpcTransport puts the official gRPC client on the link, which brings its own TLS.
-func grpcTransport(link arms.Link, peer *agent) (target string, transport a2aclient.FactoryOption) {
-	dial, headers := link.DialHTTP2(peer.target)
-	authority, perCall := peer.target.Host, callHeaders{}
+func grpcTransport(link arms.Link, peer *message.Endpoint) (target string, transport a2aclient.FactoryOption) {
+	dial, headers := link.DialHTTP2(peer.Target)
+	authority, perCall := peer.Target.Host, callHeaders{}
 	for _, header := range headers {
 		if strings.EqualFold(header.Name, "Host") {
 			authority = header.Value
@@ -29,10 +30,10 @@ func grpcTransport(link arms.Link, peer *agent) (target string, transport a2acli
 		}
 	}
 	with := grpc10.WithGRPCTransport
-	if peer.Version == v03 {
+	if peer.Version == message.V03 {
 		with = grpc03.WithGRPCTransport
 	}
-	return "passthrough:///" + hostPort(peer.target), with(
+	return "passthrough:///" + message.HostPort(peer.Target), with(
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return dial(ctx) }),
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithAuthority(authority),
@@ -45,26 +46,28 @@ func grpcTransport(link arms.Link, peer *agent) (target string, transport a2acli
 	)
 }
 
-// lost names a connection's failure, which the SDK would pass on as the agent's error.
-func lost(err error) error {
+// connectionError names a connection's failure, which the SDK would pass on as the agent's error.
+func connectionError(err error) error {
 	if status.Code(err) == codes.Unavailable {
 		return arms.Fail(arms.Connection, nil, "%.300s", status.Convert(err).Message())
 	}
 	return err
 }
 
-func watchCall(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, next grpc.UnaryInvoker, options ...grpc.CallOption) error {
-	return lost(next(ctx, method, request, reply, conn, options...))
+func watchCall(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn,
+	next grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	return connectionError(next(ctx, method, request, reply, conn, options...))
 }
 
-func watchStream(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, next grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
+func watchStream(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string,
+	next grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
 	stream, err := next(ctx, desc, conn, method, options...)
-	return watchedStream{stream}, lost(err)
+	return watchedStream{stream}, connectionError(err)
 }
 
 type watchedStream struct{ grpc.ClientStream }
 
-func (s watchedStream) RecvMsg(message any) error { return lost(s.ClientStream.RecvMsg(message)) }
+func (s watchedStream) RecvMsg(into any) error { return connectionError(s.ClientStream.RecvMsg(into)) }
 
 // callHeaders adds the arm's headers to every call.
 type callHeaders map[string]string
@@ -88,12 +91,12 @@ func (grpcMeter) TagRPC(ctx context.Context, info *stats.RPCTagInfo) context.Con
 	return ctx
 }
 
-func (m grpcMeter) HandleRPC(ctx context.Context, news stats.RPCStats) {
-	switch news := news.(type) {
+func (m grpcMeter) HandleRPC(ctx context.Context, event stats.RPCStats) {
+	switch event := event.(type) {
 	case *stats.OutPayload:
-		m.link.Count(arms.Traffic{RoundTrips: 1, RequestBytes: int64(news.CompressedLength)})
+		m.link.Count(arms.Traffic{RoundTrips: 1, RequestBytes: int64(event.CompressedLength)})
 	case *stats.InPayload:
-		traffic := arms.Traffic{ResponseBytes: int64(news.CompressedLength)}
+		traffic := arms.Traffic{ResponseBytes: int64(event.CompressedLength)}
 		if ctx.Value(inStream{}) != nil {
 			traffic.Events = 1
 		}

@@ -2,9 +2,13 @@ package a2a_test
 
 import (
 	"errors"
+	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"wirecost/arms"
 	"wirecost/arms/a2a"
@@ -87,7 +91,8 @@ func TestEveryVariantGivesTheSameResult(t *testing.T) {
 		}
 		t.Parallel()
 		rig := start(t, words)
-		if info := rig.Client.Info(); info.Revision != rig.Arm.Options["version"] || len(info.Warnings)+len(info.Lacks) > 0 {
+		if info := rig.Client.Info(); info.Revision != rig.Arm.Options["version"] ||
+			len(info.Warnings)+len(info.Lacks) > 0 {
 			t.Errorf("info = %+v", info)
 		}
 		for _, mode := range arms.Modes() {
@@ -183,4 +188,40 @@ func TestTheBlockingReplyOf10IsSmallerThanThatOf03(t *testing.T) {
 	if difference := size("version=0.3") - size("version=1.0"); difference != 34 {
 		t.Errorf("apart from the timestamps, the replies differ by %d bytes", difference)
 	}
+}
+
+func TestAPollAsksForTheArmsHistoryLength(t *testing.T) {
+	eachInterface(t, withBothClients(""), func(t *testing.T, words string) {
+		if strings.Contains(words, "0.3") && !strings.Contains(words, "jsonrpc") {
+			return // these cannot ask for none
+		}
+		rig := start(t, words+",history=0")
+		job := workloads.Job{Text: strings.Repeat("x", 10_000)}
+		done, err := rig.Client.Call(newOp(t, job))
+		check(t, err)
+		before := rig.Link.Counts()
+		_, err = rig.Client.Status(newOp(t, job), done.JobID)
+		if size := rig.Link.Counts().Minus(before).ResponseBodyBytes; err != nil || size > 15_000 {
+			t.Errorf("a reply of %d bytes has the payload twice (%v)", size, err)
+		}
+	})
+}
+
+func TestTheOfficialClientKeepsItsConnectionAfterAStream(t *testing.T) {
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprintf(w, "data: %s\n\n", answer)
+		_ = http.NewResponseController(w).Flush()
+		time.Sleep(5 * time.Millisecond) // the end of the stream comes after its last event
+	}))
+	defer web.Close()
+	rig := start(t, "client=sdk,follow=yes,url="+canned(t, strings.Replace(restCard, "SELF", web.URL, 1), ""))
+	// A busy machine may outlast the client's wait, so one kept connection is enough.
+	for range 20 {
+		_, counts, err := rig.Run(arms.Streaming, hello)
+		if check(t, err); counts.Dials == 0 {
+			return
+		}
+	}
+	t.Error("every stream cost a new connection")
 }

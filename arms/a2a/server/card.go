@@ -38,7 +38,8 @@ func (c cards) base(authority string) (address *url.URL, usualPort string) {
 
 func (c cards) flow(authority string) a2a.ClientCredentialsOAuthFlow {
 	base, _ := c.base(authority)
-	return a2a.ClientCredentialsOAuthFlow{TokenURL: base.String() + tokenPath, Scopes: map[string]string{"work": "Run jobs"}}
+	return a2a.ClientCredentialsOAuthFlow{TokenURL: base.String() + tokenPath,
+		Scopes: map[string]string{"work": "Run jobs"}}
 }
 
 func (c cards) public(authority string) *a2a.AgentCard {
@@ -49,7 +50,8 @@ func (c cards) public(authority string) *a2a.AgentCard {
 	var interfaces []*a2a.AgentInterface
 	for _, version := range []a2a.ProtocolVersion{a2a.Version, a2av0.Version} {
 		add := func(address string, binding a2a.TransportProtocol) {
-			interfaces = append(interfaces, &a2a.AgentInterface{URL: address, ProtocolBinding: binding, ProtocolVersion: version})
+			interfaces = append(interfaces,
+				&a2a.AgentInterface{URL: address, ProtocolBinding: binding, ProtocolVersion: version})
 		}
 		add(base.String()+"/", a2a.TransportProtocolJSONRPC)
 		add(base.String(), a2a.TransportProtocolHTTPJSON)
@@ -65,7 +67,8 @@ func (c cards) public(authority string) *a2a.AgentCard {
 		Capabilities:        a2a.AgentCapabilities{Streaming: true, PushNotifications: true, ExtendedAgentCard: true},
 		DefaultInputModes:   []string{"text/plain", "application/json", "application/octet-stream"},
 		DefaultOutputModes:  []string{"text/plain"},
-		Skills:              []a2a.AgentSkill{{ID: "work", Name: "Work", Description: "Returns the text with its length.", Tags: []string{"benchmark"}}},
+		Skills: []a2a.AgentSkill{{ID: "work", Name: "Work",
+			Description: "Returns the text with its length.", Tags: []string{"benchmark"}}},
 		SecuritySchemes: a2a.NamedSecuritySchemes{
 			"apiKey": a2a.APIKeySecurityScheme{Location: a2a.APIKeySecuritySchemeLocationHeader, Name: apiKeyHeader},
 			"bearer": a2a.HTTPAuthSecurityScheme{Scheme: "Bearer"},
@@ -84,7 +87,8 @@ func (c cards) ExtendedCard(ctx context.Context, _ *a2a.GetExtendedAgentCardRequ
 		}
 	}
 	card := c.public(authority)
-	card.Skills = append(card.Skills, a2a.AgentSkill{ID: "ask", Name: "Ask", Description: "Asks a question half-way.", Tags: []string{"benchmark"}})
+	card.Skills = append(card.Skills,
+		a2a.AgentSkill{ID: "ask", Name: "Ask", Description: "Asks a question half-way.", Tags: []string{"benchmark"}})
 	// The SDK can put a flow into JSON only as a value, and into a protobuf only as a pointer.
 	if _, overGRPC := metadata.FromIncomingContext(ctx); overGRPC && hardened(c.host) {
 		card.SecuritySchemes["oauth2"] = a2a.OAuth2SecurityScheme{Flows: new(c.flow(authority))}
@@ -128,7 +132,8 @@ func encodeCard(ctx context.Context, card *a2a.AgentCard, version a2a.ProtocolVe
 	var older, newer struct {
 		SecuritySchemes map[string]map[string]json.RawMessage `json:"securitySchemes"`
 	}
-	if err := errors.Join(json.Unmarshal(compatible, &both), json.Unmarshal(compatible, &older), json.Unmarshal(current, &newer)); err != nil {
+	if err := errors.Join(json.Unmarshal(compatible, &both), json.Unmarshal(compatible, &older),
+		json.Unmarshal(current, &newer)); err != nil {
 		return nil, err
 	}
 	for name, scheme := range older.SecuritySchemes {

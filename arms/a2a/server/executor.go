@@ -18,7 +18,7 @@ import (
 // errAsked ends an execution that needs an answer.
 var errAsked = errors.New("the job has a question")
 
-// executor turns the work function's life into a task's events.
+// executor turns the work function's progress into a task's events.
 type executor struct {
 	work        func(context.Context, workloads.Job, workloads.Observer) (string, error)
 	bareMessage bool
@@ -26,11 +26,11 @@ type executor struct {
 
 func (e *executor) Execute(ctx context.Context, call *a2asrv.ExecutorContext) iter.Seq2[a2a.Event, error] {
 	return func(yield func(a2a.Event, error) bool) {
-		order := call.Message
+		first := call.Message
 		if call.StoredTask != nil {
-			order = call.StoredTask.History[0]
+			first = call.StoredTask.History[0]
 		}
-		job, err := readJob(order)
+		job, err := readJob(first)
 		switch {
 		case err != nil:
 			yield(nil, fmt.Errorf("%w: %w", a2a.ErrInvalidParams, err))
@@ -53,7 +53,8 @@ func (e *executor) Execute(ctx context.Context, call *a2asrv.ExecutorContext) it
 func (e *executor) runTask(ctx context.Context, call *a2asrv.ExecutorContext, job workloads.Job, emit func(a2a.Event)) {
 	report := func(state a2a.TaskState) { emit(a2a.NewStatusUpdateEvent(call, state, nil)) }
 	explain := func(state a2a.TaskState, text string) {
-		emit(a2a.NewStatusUpdateEvent(call, state, a2a.NewMessageForTask(a2a.MessageRoleAgent, call, a2a.NewTextPart(text))))
+		emit(a2a.NewStatusUpdateEvent(call, state,
+			a2a.NewMessageForTask(a2a.MessageRoleAgent, call, a2a.NewTextPart(text))))
 	}
 	if call.StoredTask == nil {
 		emit(a2a.NewSubmittedTask(call, call.Message))
@@ -72,7 +73,7 @@ func (e *executor) runTask(ctx context.Context, call *a2asrv.ExecutorContext, jo
 		},
 	})
 	switch {
-	case ctx.Err() != nil: // Cancel has had the last word
+	case ctx.Err() != nil: // Cancel has sent the final state
 	case errors.Is(err, errAsked):
 		explain(a2a.TaskStateInputRequired, workloads.Question)
 	case err != nil:
@@ -89,7 +90,8 @@ func resumed(task a2a.Task) *a2a.Task {
 	if question := task.Status.Message; question != nil {
 		task.History = slices.Insert(slices.Clone(task.History), len(task.History)-1, question)
 	}
-	task.Status = a2a.TaskStatus{State: a2a.TaskStateWorking, Timestamp: new(time.Now().UTC().Truncate(time.Millisecond))}
+	task.Status = a2a.TaskStatus{State: a2a.TaskStateWorking,
+		Timestamp: new(time.Now().UTC().Truncate(time.Millisecond))}
 	return &task
 }
 

@@ -1,141 +1,33 @@
 package agent
 
 import (
-	"bytes"
 	"encoding/json"
-	"net/http"
-	"net/url"
-	"strconv"
 
-	"github.com/a2aproject/a2a-go/v2/a2a"
-
-	"wirecost/arms"
+	"wirecost/arms/a2a/message"
 	"wirecost/internal/check/probe"
-	"wirecost/workloads"
 )
 
-// Order is a message to send.
-type Order struct {
-	// Job is the arm's ordinary one if it is nil.
-	Job               probe.Job
-	TaskID, ContextID string
-	AtOnce            bool
-	History           *int
-	Hook              *arms.Webhook
-}
-
-// Reply returns the order that answers a task's question.
-func Reply(taskID, answer string) Order {
-	return Order{Job: probe.Encode(workloads.Job{Text: answer}), TaskID: taskID}
-}
-
-type sendParams struct {
-	Tenant  string `json:"tenant,omitempty"`
-	Message struct {
-		Kind      string `json:"kind,omitempty"`
-		ID        string `json:"messageId"`
-		TaskID    string `json:"taskId,omitempty"`
-		ContextID string `json:"contextId,omitempty"`
-		Role      string `json:"role"`
-		content
-		Metadata map[string]json.RawMessage `json:"metadata,omitempty"`
-	} `json:"message"`
-	Configuration struct {
-		History    *int        `json:"historyLength,omitempty"`
-		AtOnce     bool        `json:"returnImmediately,omitempty"`
-		Blocking   *bool       `json:"blocking,omitempty"`
-		Hook       *hookParams `json:"taskPushNotificationConfig,omitempty"`
-		HookKinded *hookParams `json:"pushNotificationConfig,omitempty"`
-		Hook03     *hookParams `json:"pushNotification,omitempty"`
-	} `json:"configuration,omitzero"`
-}
-
-type hookParams struct {
-	arms.Webhook
-	Authentication struct {
-		Scheme      string   `json:"scheme,omitempty"`
-		Schemes     []string `json:"schemes,omitempty"`
-		Credentials string   `json:"credentials"`
-	} `json:"authentication"`
-}
-
-// taskParams name a task, or a page of them.
-type taskParams struct {
-	Tenant    string `json:"tenant,omitempty"`
-	ID        string `json:"id,omitempty"`
-	Name      string `json:"name,omitempty"`
-	History   *int   `json:"historyLength,omitempty"`
-	ContextID string `json:"contextId,omitempty"`
-	PageSize  int    `json:"pageSize,omitempty"`
-	PageToken string `json:"pageToken,omitempty"`
-}
-
-// spell splits a job into a part and metadata. An arm's input is a text or else data, as in a run.
-func (i Interface) spell(job probe.Job) (only part, metadata map[string]json.RawMessage) {
-	if job == nil {
-		job = i.subject.Jobs.Ordinary
-		if i.subject.Arm.Input != nil {
-			if !bytes.HasPrefix(bytes.TrimSpace(job), []byte(`"`)) || json.Unmarshal(job, &only.Text) != nil {
-				only.Data = job
-			}
-			return only, nil
-		}
-	}
-	_ = json.Unmarshal(job, &metadata) // a job is an object
-	if only.Data = metadata["data"]; only.Data == nil {
-		only.Text = new("")
-		_ = json.Unmarshal(metadata["text"], only.Text) // without one, the text is empty
-	}
-	delete(metadata, "data")
-	delete(metadata, "text")
-	return only, metadata
-}
-
-func (i Interface) sendParams(order Order) json.RawMessage {
-	var params sendParams
-	said, config := &params.Message, &params.Configuration
-	said.ID, said.TaskID, said.ContextID, said.Role = a2a.NewMessageID(), order.TaskID, order.ContextID, "ROLE_USER"
-	only, metadata := i.spell(order.Job)
-	said.Metadata, config.History = metadata, order.History
-	var hook *hookParams
-	if order.Hook != nil {
-		hook = &hookParams{Webhook: *order.Hook}
-		hook.Authentication.Credentials = order.Hook.Token
-		if i.Version == V10 {
-			hook.Authentication.Scheme = "Bearer"
-		} else {
-			hook.Authentication.Schemes = []string{"Bearer"}
-		}
-	}
-
+// ReadEvent reads an event that has all that its kind needs.
+func ReadEvent(data []byte) (*message.Event, error) {
+	event, err := message.ReadEvent(data)
 	switch {
-	case i.Version == V10:
-		params.Tenant, config.AtOnce, config.Hook = i.tenant, order.AtOnce, hook
-	case i.Kinded():
-		if only.Kind = "text"; only.Data != nil {
-			only.Kind = "data"
-		}
-		said.Kind, said.Role, config.Blocking, config.HookKinded = Message, "user", new(!order.AtOnce), hook
+	case err != nil:
+		return &message.Event{}, probe.Unreadable("not a task, a message or an update")
+	case event.Kind == message.Message && len(event.Parts)+len(event.Content) > 0:
+	case event.Kind == message.ArtifactUpdate && event.ID != "":
+	case (event.Kind == message.Task || event.Kind == message.StatusUpdate) && event.ID != "" && event.State() != "":
 	default:
-		if only.Data != nil {
-			only.Data = probe.Encode(part{Data: only.Data})
-		}
-		config.Blocking, config.Hook03 = new(!order.AtOnce), hook
+		return &message.Event{}, probe.Unreadable("not a message, nor a task with an id and a known state")
 	}
-	if i.Version == V03 && i.Binding == REST {
-		said.Content = []part{only}
-	} else {
-		said.Parts = []part{only}
-	}
-	return probe.Encode(params)
+	return event, nil
 }
 
 // events also returns those that came before an error.
-func (i Interface) events(c call) (events []Event, err error) {
-	messages, err := i.do(c)
-	for _, message := range messages {
-		event, err := ReadEvent(message)
-		if err == nil && event.Kinded != i.Kinded() {
+func (i Interface) events(request *message.Request) (events []*message.Event, err error) {
+	replies, err := i.do(request)
+	for _, data := range replies {
+		event, err := ReadEvent(data)
+		if err == nil && event.IsV03JSON != i.IsV03JSON() {
 			err = probe.Unreadable("in the form of another version or binding")
 		}
 		if err != nil {
@@ -146,71 +38,93 @@ func (i Interface) events(c call) (events []Event, err error) {
 	return events, err
 }
 
-func (i Interface) one(c call) (Event, error) {
-	events, err := i.events(c)
+// one returns an empty event with any error.
+func (i Interface) one(request *message.Request) (*message.Event, error) {
+	events, err := i.events(request)
 	switch {
 	case err != nil:
-		return Event{}, err
-	case len(events) != 1 || (events[0].Kind != Task && events[0].Kind != Message):
-		return Event{}, probe.Unreadable("not one task or message")
+		return &message.Event{}, err
+	case len(events) != 1 || (events[0].Kind != message.Task && events[0].Kind != message.Message):
+		return &message.Event{}, probe.Unreadable("not one task or message")
+	case request.Method != message.SendMessage && (events[0].Kind != message.Task || events[0].ID != request.TaskID):
+		return events[0], probe.Unreadable("not the task that was asked for")
 	}
 	return events[0], nil
 }
 
+// WithJob returns the request that hands over a job. The job's "text" or "data" is the message's part, and its
+// other members are the metadata.
+func WithJob(job probe.Job, atOnce bool) message.Request {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(job, &members) // a job is an object
+	content := message.Content{Data: members["data"]}
+	if content.Data == nil {
+		content.Text = new("")
+		_ = json.Unmarshal(members["text"], content.Text) // without one, the text is empty
+	}
+	request := message.Request{Content: content, AtOnce: atOnce}
+	delete(members, "data")
+	if delete(members, "text"); len(members) > 0 {
+		request.Metadata = probe.Encode(members)
+	}
+	return request
+}
+
+// Answer returns the request that answers a task's question.
+func Answer(taskID, text string) message.Request {
+	return message.Request{TaskID: taskID, Content: message.Content{Text: &text}}
+}
+
+// complete gives a request its method and, if it has no content, that of the arm's ordinary job.
+func (i Interface) complete(method message.Method, request message.Request) *message.Request {
+	switch job := i.subject.Jobs.Ordinary; {
+	case request.Content.Text != nil || request.Content.Data != nil:
+	case i.subject.Arm.Input != nil:
+		request.Content = message.TextOrData(job)
+	default:
+		request.Content = WithJob(job, false).Content
+	}
+	request.Method, request.HookAuth = method, true
+	return &request
+}
+
 // Send is SendMessage.
-func (i Interface) Send(order Order) (Event, error) {
-	return i.one(call{method: "SendMessage", method03: "message/send", verb: http.MethodPost, path: "/message:send", params: i.sendParams(order)})
+func (i Interface) Send(request message.Request) (*message.Event, error) {
+	return i.one(i.complete(message.SendMessage, request))
 }
 
-// Stream is SendStreamingMessage. It returns when the server closes the stream.
-func (i Interface) Stream(order Order) ([]Event, error) {
-	return i.events(call{method: "SendStreamingMessage", method03: "message/stream", verb: http.MethodPost, path: "/message:stream", params: i.sendParams(order), stream: true})
-}
-
-func (i Interface) aboutTask(c call, id string, history *int) (Event, error) {
-	params := taskParams{Tenant: i.tenant, ID: id, History: history}
-	if i.Version == V03 && !i.Kinded() {
-		params.ID, params.Name = "", "tasks/"+id
-	}
-	c.params, c.path = probe.Encode(params), "/tasks/"+url.PathEscape(id)+c.path
-	if history != nil {
-		c.query = url.Values{"historyLength": {strconv.Itoa(*history)}}
-	}
-	task, err := i.one(c)
-	if err == nil && (task.Kind != Task || task.ID != id) {
-		err = probe.Unreadable("not the task that was asked for")
-	}
-	return task, err
+// Stream sends the ordinary job with SendStreamingMessage. It returns when the server closes the stream.
+func (i Interface) Stream() ([]*message.Event, error) {
+	return i.events(i.complete(message.StreamMessage, message.Request{}))
 }
 
 // Get is GetTask.
-func (i Interface) Get(id string, history *int) (Event, error) {
-	return i.aboutTask(call{method: "GetTask", method03: "tasks/get", verb: http.MethodGet}, id, history)
+func (i Interface) Get(id string, history *int) (*message.Event, error) {
+	return i.one(&message.Request{Method: message.GetTask, TaskID: id, History: history})
 }
 
 // Cancel is CancelTask.
-func (i Interface) Cancel(id string) (Event, error) {
-	return i.aboutTask(call{method: "CancelTask", method03: "tasks/cancel", verb: http.MethodPost, path: ":cancel"}, id, nil)
+func (i Interface) Cancel(id string) (*message.Event, error) {
+	return i.one(&message.Request{Method: message.CancelTask, TaskID: id})
 }
 
 // Page is one page of tasks. Next is nil if the reply has no token at all.
 type Page struct {
-	Tasks []Event `json:"tasks"`
-	Next  *string `json:"nextPageToken"`
+	Tasks []struct {
+		ID string `json:"id"`
+		message.Details
+	} `json:"tasks"`
+	Next *string `json:"nextPageToken"`
 }
 
 // List is ListTasks of 1.0, one task a page. The context keeps other people's tasks out of the evidence.
 func (i Interface) List(contextID, token string) (page Page, err error) {
-	query := url.Values{"contextId": {contextID}, "pageSize": {"1"}}
-	if token != "" {
-		query.Set("pageToken", token)
-	}
-	params := probe.Encode(taskParams{Tenant: i.tenant, ContextID: contextID, PageSize: 1, PageToken: token})
-	messages, err := i.do(call{method: "ListTasks", verb: http.MethodGet, path: "/tasks", query: query, params: params})
-	if err == nil && json.Unmarshal(messages[0], &page) != nil {
+	request := &message.Request{Method: message.ListTasks, ContextID: contextID, PageSize: 1, PageToken: token}
+	replies, err := i.do(request)
+	if err == nil && json.Unmarshal(replies[0], &page) != nil {
 		err = probe.Unreadable("not a page of tasks")
 	}
-	if page.Next == nil && i.Binding == GRPC {
+	if page.Next == nil && i.Binding == message.GRPC {
 		page.Next = new("") // protobuf cannot tell empty from absent
 	}
 	return page, err
@@ -218,13 +132,9 @@ func (i Interface) List(contextID, token string) (page Page, err error) {
 
 // ExtendedCard is GetExtendedAgentCard. It returns nil if a card came.
 func (i Interface) ExtendedCard() error {
-	c := call{method: "GetExtendedAgentCard", verb: http.MethodGet, path: "/extendedAgentCard", params: probe.Encode(taskParams{Tenant: i.tenant})}
-	if i.Version == V03 {
-		c.method, c.method03, c.path = "GetAgentCard", "agent/getAuthenticatedExtendedCard", "/card"
-	}
-	messages, err := i.do(c)
+	replies, err := i.do(&message.Request{Method: message.GetExtendedCard})
 	var card struct{ Name string }
-	if err == nil && (json.Unmarshal(messages[0], &card) != nil || card.Name == "") {
+	if err == nil && (json.Unmarshal(replies[0], &card) != nil || card.Name == "") {
 		return probe.Unreadable("not an agent card")
 	}
 	return err
@@ -232,12 +142,12 @@ func (i Interface) ExtendedCard() error {
 
 // NoSuchMethod calls a method that JSON-RPC does not have.
 func (i Interface) NoSuchMethod() error {
-	_, err := i.do(call{method: "NoSuchMethod", method03: "no/such/method", params: json.RawMessage("{}")})
+	_, err := i.do(&message.Request{Method: "NoSuchMethod"})
 	return err
 }
 
 // Follow polls a task until it meets a condition or the time is up, and returns it as it last was.
-func (i Interface) Follow(task Event, until func(Event) bool) (_ Event, err error) {
+func (i Interface) Follow(task *message.Event, until func(*message.Event) bool) (_ *message.Event, err error) {
 	if id := task.ID; !until(task) {
 		i.subject.Await(func() bool {
 			task, err = i.Get(id, nil)

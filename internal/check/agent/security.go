@@ -16,10 +16,11 @@ import (
 type Caller struct {
 	// Name is empty only for the arm.
 	Name string
+	// NoCertificate withholds the client certificate that the card asks for.
+	NoCertificate bool
 
-	header        arms.Header
-	query         url.Values
-	noCertificate bool
+	header arms.Header
+	query  url.Values
 }
 
 // scheme reads a security scheme in the forms of both versions: 0.3 has the
@@ -57,12 +58,13 @@ func (c *Card) Outsiders() []Caller {
 			continue
 		}
 		caller := cmp.Or(declared.APIKey, declared.HTTP, &declared).outsider()
-		if len(callers) < maxCallers && !slices.ContainsFunc(callers, func(other Caller) bool { return other.Name == caller.Name }) {
+		known := slices.ContainsFunc(callers, func(other Caller) bool { return other.Name == caller.Name })
+		if len(callers) < maxCallers && !known {
 			callers = append(callers, caller)
 		}
 	}
 	for i := range callers {
-		callers[i].noCertificate = byCertificate
+		callers[i].NoCertificate = byCertificate
 	}
 	return callers
 }
@@ -77,14 +79,13 @@ func (s *scheme) outsider() Caller {
 	case place == "header" && httpToken.MatchString(s.Name):
 		return Caller{Name: "a wrong " + s.Name, header: arms.Header{Name: s.Name, Value: wrongSecret}}
 	case strings.EqualFold(s.Scheme, "basic"):
-		return Caller{Name: "a wrong password", header: arms.Header{Name: "Authorization", Value: "Basic " + wrongBasic}}
+		return Caller{Name: "a wrong password",
+			header: arms.Header{Name: "Authorization", Value: "Basic " + wrongBasic}}
 	}
 	// OAuth2 and OpenID Connect also end in a bearer token.
-	return Caller{Name: "a wrong bearer token", header: arms.Header{Name: "Authorization", Value: "Bearer " + wrongSecret}}
+	bearer := arms.Header{Name: "Authorization", Value: "Bearer " + wrongSecret}
+	return Caller{Name: "a wrong bearer token", header: bearer}
 }
-
-// LacksCertificate reports whether the caller withholds the client certificate that the card asks for.
-func (c Caller) LacksCertificate() bool { return c.noCertificate }
 
 // RequiresCredentials is false if the card has no requirement, or an empty one among them.
 func (c *Card) RequiresCredentials() bool {

@@ -2,6 +2,7 @@ package conform
 
 import (
 	"wirecost/arms"
+	"wirecost/arms/a2a/message"
 	"wirecost/internal/check/agent"
 	"wirecost/internal/check/probe"
 )
@@ -12,28 +13,26 @@ func (p *peer) credentials() probe.Outcome {
 	}
 	outsiders := p.card.Outsiders()
 	var outcomes []probe.Outcome
-	try := func(step string, caller agent.Caller, err error) {
-		outcomes = append(outcomes, keptOut(step, caller, err))
-	}
 	for _, caller := range outsiders {
-		_, err := p.As(caller).Send(agent.Order{})
-		try("a message", caller, err)
+		_, err := p.As(caller).Send(message.Request{})
+		outcomes = append(outcomes, keptOut("a message", caller, err))
 	}
 	nobody := outsiders[0]
 	if p.card.Capabilities.Streaming {
-		_, err := p.As(nobody).Stream(agent.Order{})
-		try("a stream", nobody, err)
+		_, err := p.As(nobody).Stream()
+		outcomes = append(outcomes, keptOut("a stream", nobody, err))
 	}
-	if p.first.Kind == agent.Task {
+	if p.first.Kind == message.Task {
 		_, err := p.As(nobody).Get(p.first.ID, nil)
-		try("fetching a task", nobody, err)
+		outcomes = append(outcomes, keptOut("fetching a task", nobody, err))
 	}
-	if p.Version == agent.V10 {
+	if p.Version == message.V10 {
 		_, err := p.As(nobody).List(unknownTask, "")
-		try("listing tasks", nobody, err)
+		outcomes = append(outcomes, keptOut("listing tasks", nobody, err))
 	}
 
-	outcome := worst(probe.Holds.Because("missing and wrong credentials are refused, and the right one is served"), outcomes...)
+	outcome := worst(probe.Holds.Because("missing and wrong credentials are refused, and the right one is served"),
+		outcomes...)
 	switch {
 	case outcome.Verdict == probe.Fails && !p.card.RequiresCredentials():
 		return probe.Conditional.Because("%s; the card declares schemes but does not require one", outcome.Summary)
@@ -45,7 +44,8 @@ func (p *peer) credentials() probe.Outcome {
 
 // refusesAll is for a server that has served nobody, and so might be merely broken.
 func (p *peer) refusesAll() probe.Outcome {
-	return probe.Untested.Because("outsiders are not served, but to see that anyone is, %s", p.blocked.Summary).Advise(p.blocked.Remedy)
+	return probe.Untested.Because("outsiders are not served, but to see that anyone is, %s", p.blocked.Summary).
+		Advise(p.blocked.Remedy)
 }
 
 // keptOut judges the reply to a caller who should have been refused.
@@ -53,10 +53,11 @@ func keptOut(step string, caller agent.Caller, err error) probe.Outcome {
 	switch {
 	case err == nil:
 		return probe.Fails.Because("%s with %s is served", step, caller.Name)
-	case probe.Denied(err), caller.LacksCertificate() && probe.Is(err, arms.TLS):
+	case probe.Denied(err), caller.NoCertificate && probe.Is(err, arms.TLS):
 		return probe.Holds.Because("refused")
 	case probe.Refused(err) != nil:
-		return probe.Conditional.Because("%s with %s gives %v, which does not tell a client to authenticate", step, caller.Name, err).
+		return probe.Conditional.Because("%s with %s gives %v, which does not tell a client to authenticate", step,
+			caller.Name, err).
 			Advise("Refuse with HTTP 401 or gRPC UNAUTHENTICATED, before the SDK's handler.")
 	}
 	return probe.Untested.Because("%s with %s is neither served nor refused: %v", step, caller.Name, err).
@@ -64,7 +65,7 @@ func keptOut(step string, caller agent.Caller, err error) probe.Outcome {
 }
 
 func (p *peer) extendedCard() probe.Outcome {
-	if !p.card.Capabilities.Extended && !p.card.Extended03 {
+	if !p.card.Capabilities.ExtendedCard && !p.card.Extended03 {
 		return probe.Untested.Because("the card declares no extended card")
 	}
 	var outcomes []probe.Outcome

@@ -1,9 +1,10 @@
 package conform
 
 import (
+	"slices"
 	"strings"
 
-	"wirecost/internal/check/agent"
+	"wirecost/arms/a2a/message"
 	"wirecost/internal/check/probe"
 )
 
@@ -26,12 +27,13 @@ func (p *peer) answers() probe.Outcome {
 
 func (p *peer) greet() probe.Outcome {
 	var err error
-	if p.first, err = p.Send(agent.Order{}); err == nil {
+	if p.first, err = p.Send(message.Request{}); err == nil {
 		return probe.Holds.Because("a message is answered with a %s", p.first.Kind)
 	}
 	refusal := probe.Refused(err)
 	// JSON-RPC has no standard code for a missing credential, so SDKs make up their own, outside the reserved range.
-	ownCode := refusal != nil && strings.HasPrefix(refusal.Code, "-") && (!strings.HasPrefix(refusal.Code, "-32") || refusal.Code == "-32000")
+	ownCode := refusal != nil && strings.HasPrefix(refusal.Code, "-") &&
+		(!strings.HasPrefix(refusal.Code, "-32") || refusal.Code == "-32000")
 	p.locked = probe.Denied(err) || ownCode && p.card.RequiresCredentials() && (len(p.Credentials) == 0 || !p.Trusted)
 	switch {
 	case p.locked && !p.Trusted:
@@ -40,7 +42,7 @@ func (p *peer) greet() probe.Outcome {
 	case p.locked:
 		return probe.NoCredential
 	case refusal != nil && !p.Arm.Server().BuiltIn() && refusal.Reason != "VERSION_NOT_SUPPORTED" &&
-		(refusal.Code == p.Code(agent.InvalidParams) || refusal.Code == p.Code(agent.ContentNotSupported)):
+		(refusal.Code == p.Code(message.InvalidParams) || refusal.Code == p.Code(message.ContentNotSupported)):
 		return probe.Untested.Because("the agent refuses the message with %v", refusal).Advise(supplyInput)
 	}
 	return probe.Broke("sending a message", err)
@@ -58,43 +60,59 @@ func (p *peer) sameWork() probe.Outcome {
 		return probe.Untested.Because("there is no second interface to compare with")
 	}
 	model := live[0]
-	reply, err := p.Send(agent.Order{})
+	reply, err := p.Send(message.Request{})
 	if err != nil {
 		return probe.Broke("sending a message", err)
 	}
 	if reply.Kind != model.first.Kind || reply.State() != model.first.State() {
-		return probe.Fails.Because("the same message gives %s here and %s on %s", describe(reply), describe(model.first), model.Name)
+		return probe.Fails.Because("the same message gives %s here and %s on %s", describe(reply),
+			describe(model.first), model.Name)
 	}
-	if reply.Kind == agent.Task {
+	if reply.Kind == message.Task {
 		if _, err := p.Get(model.first.ID, nil); err != nil {
 			return probe.Broke("fetching a task that was made on "+model.Name, err)
 		}
 	}
 	expect := strings.ReplaceAll(p.Arm.Expect, "{{text}}", probe.Greeting.Text)
 	switch {
-	case !strings.Contains(reply.Text(), expect):
-		return probe.Fails.Because("the result %q lacks what the arm expects", reply.Text())
-	case expect != "" || reply.Text() == model.first.Text():
+	case !strings.Contains(resultOf(reply), expect):
+		return probe.Fails.Because("the result %q lacks what the arm expects", resultOf(reply))
+	case expect != "" || resultOf(reply) == resultOf(model.first):
 		return probe.Holds.Because("the same message has the same result")
-	case reply.Text() != p.first.Text():
+	case resultOf(reply) != resultOf(p.first):
 		return probe.Conditional.Because("the state is the same, but the result differs from call to call").
 			Advise("Say what every result must contain, with the arm's expect.")
 	}
-	return probe.Fails.Because("the same message gives %q here and %q on %s", reply.Text(), model.first.Text(), model.Name)
+	return probe.Fails.Because("the same message gives %q here and %q on %s", resultOf(reply), resultOf(model.first),
+		model.Name)
 }
 
-func describe(event agent.Event) string {
-	switch {
-	case event.Kind == agent.ArtifactUpdate:
-		return "an " + event.Kind
-	case event.State() == "":
-		return "a " + event.Kind
+// resultOf returns the text parts of a message, or of a task's artifacts.
+func resultOf(event *message.Event) (text string) {
+	parts := slices.Concat(event.Parts, event.Content)
+	for _, artifact := range event.Artifacts {
+		parts = append(parts, artifact.Parts...)
 	}
-	return "a " + event.Kind + " that is " + string(event.State())
+	for _, part := range parts {
+		if part.Text != nil {
+			text += *part.Text
+		}
+	}
+	return text
+}
+
+func describe(event *message.Event) string {
+	switch {
+	case event.Kind == message.ArtifactUpdate:
+		return "an " + string(event.Kind)
+	case event.State() == "":
+		return "a " + string(event.Kind)
+	}
+	return "a " + string(event.Kind) + " that is " + string(event.State())
 }
 
 func (p *peer) missingVersion() probe.Outcome {
-	_, err := p.Announcing("").Send(agent.Order{})
+	_, err := p.Announcing("").Send(message.Request{})
 	switch refusal := probe.Refused(err); {
 	case err == nil:
 		return probe.Fails.Because("a 1.0 request without the header is served as 1.0")
@@ -106,8 +124,8 @@ func (p *peer) missingVersion() probe.Outcome {
 }
 
 func (p *peer) unknownVersion() probe.Outcome {
-	_, err := p.Announcing("99.0").Send(agent.Order{})
-	return p.Expect("a request for version 99.0", err, agent.VersionNotSupported)
+	_, err := p.Announcing("99.0").Send(message.Request{})
+	return p.Expect("a request for version 99.0", err, message.VersionNotSupported)
 }
 
 // unknownTask has the form of an id, in case the server checks that first.
@@ -117,19 +135,19 @@ func (p *peer) errorCodes() probe.Outcome {
 	_, fetched := p.Get(unknownTask, nil)
 	_, canceled := p.Cancel(unknownTask)
 	outcomes := []probe.Outcome{
-		p.Expect("fetching an unknown task", fetched, agent.TaskNotFound),
-		p.Expect("cancelling an unknown task", canceled, agent.TaskNotFound),
+		p.Expect("fetching an unknown task", fetched, message.TaskNotFound),
+		p.Expect("cancelling an unknown task", canceled, message.TaskNotFound),
 	}
-	if p.Version == agent.V10 {
-		_, err := p.Send(agent.Order{TaskID: unknownTask})
-		outcomes = append(outcomes, p.Expect("a message to an unknown task", err, agent.TaskNotFound))
+	if p.Version == message.V10 {
+		_, err := p.Send(message.Request{TaskID: unknownTask})
+		outcomes = append(outcomes, p.Expect("a message to an unknown task", err, message.TaskNotFound))
 		if p.first.Final() {
-			_, err = p.Send(agent.Order{TaskID: p.first.ID})
-			outcomes = append(outcomes, p.Expect("a message to a finished task", err, agent.UnsupportedOperation))
+			_, err = p.Send(message.Request{TaskID: p.first.ID})
+			outcomes = append(outcomes, p.Expect("a message to a finished task", err, message.UnsupportedOperation))
 		}
 	}
-	if p.Binding == agent.JSONRPC {
-		outcomes = append(outcomes, p.Expect("an unknown method", p.NoSuchMethod(), agent.MethodNotFound))
+	if p.Binding == message.JSONRPC {
+		outcomes = append(outcomes, p.Expect("an unknown method", p.NoSuchMethod(), message.MethodNotFound))
 	}
 	return worst(probe.Holds.Because("each provoked error has its standard code"), outcomes...)
 }

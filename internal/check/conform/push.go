@@ -7,22 +7,24 @@ import (
 	"strings"
 	"time"
 
+	"wirecost/arms/a2a/message"
 	"wirecost/internal/check/agent"
 	"wirecost/internal/check/probe"
 )
 
 // withWebhook runs an ordinary task with a webhook that answers status, and
 // hands the finished task to judge.
-func (p *peer) withWebhook(status int, judge func(agent.Event, *webhook) probe.Outcome) probe.Outcome {
+func (p *peer) withWebhook(status int, judge func(*message.Event, *webhook) probe.Outcome) probe.Outcome {
 	const reachable = "Give the arm a callback_listen and a callback_url that the server can reach."
 	switch {
 	case !p.card.Capabilities.Push:
 		return probe.Untested.Because("the card does not offer push notifications")
-	case p.first.Kind != agent.Task:
+	case p.first.Kind != message.Task:
 		return noTasks
 	case !p.Local() && p.Arm.CallbackURL == "" && p.Arm.CallbackListen == "":
 		// Told of a loopback address, that server would post to its own machine.
-		return probe.Untested.Because("a server on another machine cannot reach a webhook on loopback").Advise(reachable)
+		return probe.Untested.Because("a server on another machine cannot reach a webhook on loopback").
+			Advise(reachable)
 	}
 	var err error
 	if p.hooks == nil {
@@ -32,17 +34,20 @@ func (p *peer) withWebhook(status int, judge func(agent.Event, *webhook) probe.O
 	}
 	hook := p.hooks.open(status)
 	p.Conceal(hook.Token)
-	task, err := p.Send(agent.Order{AtOnce: true, Hook: &hook.Webhook})
-	if refusal := probe.Refused(err); refusal != nil && refusal.Code == p.Code(agent.InvalidParams) && refusal.Reason != "PUSH_NOTIFICATION_NOT_SUPPORTED" {
-		return probe.Untested.Because("the agent refuses this webhook with %v, as it may a private address", refusal).Advise(reachable)
+	task, err := p.Send(message.Request{AtOnce: true, Hook: &hook.Webhook})
+	refusal := probe.Refused(err)
+	if refusal != nil && refusal.Code == p.Code(message.InvalidParams) &&
+		refusal.Reason != "PUSH_NOTIFICATION_NOT_SUPPORTED" {
+		return probe.Untested.Because("the agent refuses this webhook with %v, as it may a private address", refusal).
+			Advise(reachable)
 	}
-	if err == nil && task.Kind == agent.Task {
-		task, err = p.Follow(task, agent.Event.Settled)
+	if err == nil && task.Kind == message.Task {
+		task, err = p.Follow(task, (*message.Event).Settled)
 	}
 	switch {
 	case err != nil:
 		return probe.Broke("a task with a webhook", err)
-	case task.Kind != agent.Task:
+	case task.Kind != message.Task:
 		return noTasks
 	case !task.Settled():
 		return tooSlow
@@ -51,9 +56,9 @@ func (p *peer) withWebhook(status int, judge func(agent.Event, *webhook) probe.O
 }
 
 func (p *peer) push() probe.Outcome {
-	return p.withWebhook(http.StatusNoContent, func(task agent.Event, hook *webhook) probe.Outcome {
+	return p.withWebhook(http.StatusNoContent, func(task *message.Event, hook *webhook) probe.Outcome {
 		var posts []post
-		var final agent.Event
+		var final *message.Event
 		var shown post
 		p.Await(func() bool {
 			posts = hook.received()
@@ -73,10 +78,11 @@ func (p *peer) push() probe.Outcome {
 			return probe.Fails.Because("no post tells of the task's end in a readable form")
 		case !strings.EqualFold(scheme, "Bearer") || credential != hook.Token:
 			return probe.Fails.Because("the posts lack the Authorization that the webhook was registered with")
-		case p.Version == agent.V10 && final.Kinded:
+		case p.Version == message.V10 && final.IsV03JSON:
 			return probe.Fails.Because("the posts are in the form of 0.3")
-		case p.Kinded() && !final.Kinded:
-			return probe.Conditional.Because("the posts arrive, but in the form of 1.0").Advise("Let a 0.3 client's webhook read 1.0 events, or take a post only as a cue to fetch the task.")
+		case p.IsV03JSON() && !final.IsV03JSON:
+			return probe.Conditional.Because("the posts arrive, but in the form of 1.0").
+				Advise("Let a 0.3 client's webhook read 1.0 events, or take a post only as a cue to fetch the task.")
 		}
 		return probe.Holds.Because("the task's end is posted, with the webhook's credentials")
 	})
@@ -88,7 +94,7 @@ const retryWait = 250 * time.Millisecond
 var aboutDelivery = regexp.MustCompile(`(?i)webhook|push|notif|deliver`)
 
 func (p *peer) failedPush() probe.Outcome {
-	return p.withWebhook(http.StatusServiceUnavailable, func(task agent.Event, hook *webhook) probe.Outcome {
+	return p.withWebhook(http.StatusServiceUnavailable, func(task *message.Event, hook *webhook) probe.Outcome {
 		if !p.Await(func() bool { return len(hook.received()) > 0 }) {
 			return probe.Untested.Because("nothing is posted, so no post could be refused").Advise("See a2a-10.")
 		}
@@ -99,8 +105,9 @@ func (p *peer) failedPush() probe.Outcome {
 		if err != nil {
 			return probe.Broke("fetching the task", err)
 		}
-		tells := func(task agent.Event) bool {
-			return aboutDelivery.Match(slices.Concat(task.Status.Message, task.Metadata))
+		tells := func(task *message.Event) bool {
+			details := task.Details()
+			return aboutDelivery.Match(slices.Concat(details.Status.Message, details.Metadata))
 		}
 		switch {
 		case tells(task) && !tells(p.first):

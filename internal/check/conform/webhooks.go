@@ -96,5 +96,6 @@ func (h *webhook) evidence(p post) probe.Exchange {
 	if p.authorization != "" {
 		head += "\nAuthorization: " + plan.Marker
 	}
-	return probe.Exchange{Request: head + "\n\n" + p.body, RequestBytes: int64(len(p.body)), Reply: fmt.Sprintf("HTTP %d", h.status)}
+	return probe.Exchange{Request: head + "\n\n" + p.body, RequestBytes: int64(len(p.body)),
+		Reply: fmt.Sprintf("HTTP %d", h.status)}
 }

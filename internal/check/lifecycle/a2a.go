@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"wirecost/arms"
+	"wirecost/arms/a2a/message"
 	"wirecost/internal/check/agent"
 	"wirecost/internal/check/probe"
 )
@@ -16,7 +17,8 @@ func connectA2A(s *probe.Subject) (adapter, error) {
 	if err != nil {
 		return w, err
 	}
-	w.skip = probe.Untested.Because("no interface in the card answers a message with a task").Advise("See a2a-02 and a2a-05.")
+	w.skip = probe.Untested.Because("no interface in the card answers a message with a task").
+		Advise("See a2a-02 and a2a-05.")
 	for _, listed := range card.Interfaces(s) {
 		if listed.Skip.Verdict != "" {
 			continue
@@ -24,10 +26,10 @@ func connectA2A(s *probe.Subject) (adapter, error) {
 		if w.terms == nil {
 			w.terms = a2aTerms(listed)
 		}
-		reply, err := listed.Send(agent.Order{})
+		reply, err := listed.Send(message.Request{})
 		if probe.Denied(err) {
 			w.skip = probe.NoCredential
-		} else if err == nil && reply.Kind == agent.Task {
+		} else if err == nil && reply.Kind == message.Task {
 			w.jobAPI, w.name, w.skip, w.terms = &a2aTasks{listed}, listed.Name, probe.Outcome{}, a2aTerms(listed)
 			break
 		}
@@ -38,20 +40,22 @@ func connectA2A(s *probe.Subject) (adapter, error) {
 func a2aTerms(on agent.Interface) []Term {
 	const states = "TASK_STATE_SUBMITTED, _WORKING, _INPUT_REQUIRED, _COMPLETED, …"
 	switch {
-	case on.Kinded():
-		return newTerms(arms.ByProtocol, [...]string{"message/send", "id", "tasks/get", "submitted, working, input-required, completed, …", "tasks/cancel"})
-	case on.Binding == agent.REST:
-		return newTerms(arms.ByProtocol, [...]string{"POST message:send", "task.id", "GET tasks/{id}", states, "POST tasks/{id}:cancel"})
+	case on.IsV03JSON():
+		return newTerms(arms.ByProtocol, [...]string{"message/send", "id", "tasks/get",
+			"submitted, working, input-required, completed, …", "tasks/cancel"})
+	case on.Binding == message.REST:
+		return newTerms(arms.ByProtocol,
+			[...]string{"POST message:send", "task.id", "GET tasks/{id}", states, "POST tasks/{id}:cancel"})
 	}
 	return newTerms(arms.ByProtocol, [...]string{"SendMessage", "task.id", "GetTask", states, "CancelTask"})
 }
 
-func taskStatus(task agent.Event, err error) (status, error) {
+func taskStatus(task *message.Event, err error) (status, error) {
 	return status{id: task.ID, state: task.State()}, err
 }
 
 func (t *a2aTasks) start(job probe.Job, wait bool) (status, error) {
-	return taskStatus(t.Send(agent.Order{Job: job, AtOnce: !wait}))
+	return taskStatus(t.Send(agent.WithJob(job, !wait)))
 }
 
 func (t *a2aTasks) status(id string) (status, error) { return taskStatus(t.Get(id, nil)) }
@@ -62,7 +66,7 @@ func (t *a2aTasks) cancel(id string) error {
 }
 
 func (t *a2aTasks) answer(question status, text string) (status, error) {
-	task, err := t.Send(agent.Reply(question.id, text))
+	task, err := t.Send(agent.Answer(question.id, text))
 	if err == nil && task.ID != question.id {
 		err = probe.Unreadable("not about the task that asked")
 	}
@@ -75,5 +79,5 @@ func (t *a2aTasks) restart() (err error) {
 }
 
 func (t *a2aTasks) unknown(err error) probe.Outcome {
-	return t.Expect("asking about an unknown job", err, agent.TaskNotFound)
+	return t.Expect("asking about an unknown job", err, message.TaskNotFound)
 }

@@ -66,14 +66,22 @@ func HTTPRefusal(err error) (*Refusal, []byte) {
 // firstID gives all ids one width, so that byte counts do not depend on what came before.
 const firstID = 1000
 
-// CallRPC sends one JSON-RPC request and returns its results: one, or a stream's.
-func (s *Subject) CallRPC(request Request, method string, params json.RawMessage) (
-	results []json.RawMessage, header http.Header, err error,
-) {
+// NextID returns the id for a JSON-RPC request.
+func (s *Subject) NextID() int64 {
 	s.lastID++
-	id := firstID + s.lastID
+	return firstID + s.lastID
+}
+
+// CallRPC sends one JSON-RPC request and returns its results: one, or a stream's.
+func (s *Subject) CallRPC(request Request, method string, params []byte) ([]json.RawMessage, http.Header, error) {
+	id := s.NextID()
 	request.Body = jsonrpc.Request(id, method, params)
 	request.Headers = append(request.Headers, arms.Header{Name: "Content-Type", Value: "application/json"})
+	return s.DoRPC(request, id)
+}
+
+// DoRPC is CallRPC for a request that is written already.
+func (s *Subject) DoRPC(request Request, id int64) (results []json.RawMessage, header http.Header, err error) {
 	reply, err := s.Do(request)
 	if refusal, body := HTTPRefusal(err); refusal != nil {
 		if message, _ := jsonrpc.Decode[json.RawMessage](body, id); message.Version != "" && message.Error != nil {

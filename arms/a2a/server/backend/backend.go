@@ -33,7 +33,8 @@ type Tool struct {
 // Connect discovers the MCP server at url.
 func Connect(url string) (*Tool, error) {
 	tool := &Tool{transport: &http.Transport{MaxIdleConnsPerHost: 4096}}
-	client := mcp.NewClient(&mcp.Implementation{Name: "wirecost", Version: "1"}, &mcp.ClientOptions{ProgressNotificationHandler: tool.onProgress})
+	client := mcp.NewClient(&mcp.Implementation{Name: "wirecost", Version: "1"},
+		&mcp.ClientOptions{ProgressNotificationHandler: tool.onProgress})
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
 	var err error

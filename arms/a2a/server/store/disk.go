@@ -38,7 +38,7 @@ func OpenDisk(dir string) (*Disk, error) {
 	return &Disk{db}, nil
 }
 
-// failInterrupted ends the tasks whose work died with the last process, or
+// failInterrupted ends the tasks whose work stopped with the last process, or
 // their clients would wait for ever. A task that waits for input can go on.
 func failInterrupted(tx *bbolt.Tx) error {
 	bucket, err := tx.CreateBucketIfNotExists(bucketName)

@@ -88,7 +88,8 @@ func (s *Lean) put(ctx context.Context, task *a2a.Task, version taskstore.TaskVe
 	s.bytes += latest.bytes
 	for len(s.finished) > 1 {
 		oldest := s.finished[0]
-		if len(s.finished) <= s.limits.Tasks && (s.bytes <= s.limits.Bytes || latest.at.Sub(oldest.at) < s.limits.Grace) {
+		if len(s.finished) <= s.limits.Tasks &&
+			(s.bytes <= s.limits.Bytes || latest.at.Sub(oldest.at) < s.limits.Grace) {
 			break
 		}
 		delete(s.tasks, oldest.id)

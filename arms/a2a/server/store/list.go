@@ -28,7 +28,8 @@ func page(tasks []*a2a.Task, request *a2a.ListTasksRequest) (*a2a.ListTasksRespo
 			(request.Status != a2a.TaskStateUnspecified && task.Status.State != request.Status) ||
 			(request.StatusTimestampAfter != nil && changed(task).Before(*request.StatusTimestampAfter))
 	})
-	slices.SortFunc(tasks, func(a, b *a2a.Task) int { return cmp.Or(changed(b).Compare(changed(a)), cmp.Compare(b.ID, a.ID)) })
+	slices.SortFunc(tasks,
+		func(a, b *a2a.Task) int { return cmp.Or(changed(b).Compare(changed(a)), cmp.Compare(b.ID, a.ID)) })
 
 	response := &a2a.ListTasksResponse{Tasks: []*a2a.Task{}, TotalSize: len(tasks), PageSize: size}
 	for _, task := range tasks {

@@ -54,7 +54,8 @@ func list(t *testing.T, s taskstore.Store) (all []string) {
 }
 
 func TestTheStoreContract(t *testing.T) {
-	for name, s := range map[string]taskstore.Store{"lean": store.NewLean(store.UsualLimits, push.NewInMemoryStore()), "disk": openDisk(t, t.TempDir())} {
+	for name, s := range map[string]taskstore.Store{"lean": store.NewLean(store.UsualLimits, push.NewInMemoryStore()),
+		"disk": openDisk(t, t.TempDir())} {
 		expect := func(want error) func(any, error) {
 			return func(_ any, got error) {
 				t.Helper()
@@ -112,13 +113,16 @@ func TestLeanForgetsItsOldestFinishedTasks(t *testing.T) {
 func TestDiskSurvivesARestart(t *testing.T) {
 	dir := t.TempDir()
 	before := openDisk(t, dir)
-	create(t, before, task("done", a2a.TaskStateCompleted), task("asking", a2a.TaskStateInputRequired), task("busy", a2a.TaskStateWorking))
+	create(t, before, task("done", a2a.TaskStateCompleted), task("asking", a2a.TaskStateInputRequired),
+		task("busy", a2a.TaskStateWorking))
 	if err := before.Close(); err != nil {
 		t.Fatal(err)
 	}
 	after := openDisk(t, dir)
-	for id, want := range map[a2a.TaskID]a2a.TaskState{"done": a2a.TaskStateCompleted, "asking": a2a.TaskStateInputRequired, "busy": a2a.TaskStateFailed} {
-		if stored, err := after.Get(t.Context(), id); err != nil || stored.Task.Status.State != want || len(stored.Task.History) != 1 {
+	for id, want := range map[a2a.TaskID]a2a.TaskState{"done": a2a.TaskStateCompleted,
+		"asking": a2a.TaskStateInputRequired, "busy": a2a.TaskStateFailed} {
+		if stored, err := after.Get(t.Context(), id); err != nil || stored.Task.Status.State != want ||
+			len(stored.Task.History) != 1 {
 			t.Errorf("%s: %+v, %v", id, stored, err)
 		}
 	}
