@@ -25,15 +25,18 @@ func newKubeCommand(app *app) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(newKubeImageCommand(app), newKubeRenderCommand(app), newKubeRunCommand(app), newKubeFetchCommand(app), newKubeCleanCommand(app))
+	command.AddCommand(newKubeImageCommand(app), newKubeRenderCommand(app), newKubeRunCommand(app),
+		newKubeFetchCommand(app), newKubeCleanCommand(app))
 	command.AddCommand(newKubePodCommands(app)...)
 	return command
 }
 
 func addClusterFlags(command *cobra.Command, app *app) *kube.Cluster {
 	cluster := &kube.Cluster{Log: app.stderr}
-	command.Flags().StringVar(&cluster.Context, "context", "", "the kubeconfig context's `NAME` (default: the current one)")
-	command.Flags().StringVarP(&cluster.Namespace, "namespace", "n", "", "the `NAME` of a namespace that exists (default: the context's)")
+	command.Flags().StringVar(&cluster.Context, "context", "",
+		"the kubeconfig context's `NAME` (default: the current one)")
+	command.Flags().StringVarP(&cluster.Namespace, "namespace", "n", "",
+		"the `NAME` of a namespace that exists (default: the context's)")
 	return cluster
 }
 
@@ -44,7 +47,8 @@ func addPodFlags(command *cobra.Command) *manifest.Options {
 	flags.IntVar(&o.Drivers, "drivers", o.Drivers, "split the load over `N` driver pods")
 	flags.IntVar(&o.Replicas, "replicas", o.Replicas, "put `N` pods behind each arm's Service")
 	flags.StringVar((*string)(&o.Placement), "placement", string(o.Placement),
-		"`WHERE` pods run: apart (servers on one node, drivers on others), together (one node) or spread (servers on any node without a driver)")
+		"`WHERE` pods run: apart (servers on one node, drivers on others), "+
+			"together (one node) or spread (servers on any node without a driver)")
 	flags.StringVar(&o.Server.CPU, "cpu", o.Server.CPU, "each server's request and limit, in `CORES`")
 	flags.StringVar(&o.Server.Memory, "memory", o.Server.Memory, "each server's request and limit, as a `SIZE`")
 	flags.StringVar(&o.Driver.CPU, "driver-cpu", o.Driver.CPU, "each driver's request and limit, in `CORES`")
@@ -53,16 +57,17 @@ func addPodFlags(command *cobra.Command) *manifest.Options {
 	flags.StringVar(&o.PullSecret, "pull-secret", "", "the `NAME` of a Secret with the registry's credentials")
 	// These fail only for a flag that is not above.
 	_ = command.MarkFlagRequired("image")
-	_ = command.RegisterFlagCompletionFunc("placement", completeList(manifest.Apart, manifest.Together, manifest.Spread))
+	_ = command.RegisterFlagCompletionFunc("placement",
+		completeList(manifest.Apart, manifest.Together, manifest.Spread))
 	return &o
 }
 
 // kubeHint returns the command line that does something to a run.
-func kubeHint(verb string, run *kube.Run, more ...string) string {
+func kubeHint(verb string, run *kube.RemoteRun, more ...string) string {
 	return page.Command(slices.Concat([]string{"bench", "kube", verb, run.Name()}, run.Flags(), more)...)
 }
 
-// concludeKube reports as conclude does. Why the run stopped comes with its own remedy, and outranks the verdict.
+// concludeKube prints the report as conclude does. If the run stopped early, that error replaces a bad verdict.
 func (a *app) concludeKube(folder *store.Run, format string, stopped error) error {
 	if folder == nil {
 		return stopped

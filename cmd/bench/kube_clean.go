@@ -13,7 +13,8 @@ func newKubeCleanCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "clean [NAME]",
 		Short: "Remove a run from the cluster, with any results that were not fetched",
-		Long:  "Remove a run from the cluster, with any results that were not fetched. Only objects with bench's labels are touched.\nNAME may be left out if the namespace has one run.",
+		Long: "Remove a run from the cluster, with any results that were not fetched. " +
+			"Only objects with bench's labels are touched.\nNAME may be left out if the namespace has one run.",
 		Example: `  bench kube clean wirecost-k3x7qa
   bench kube clean --all --namespace lab`,
 		Args: cobra.MaximumNArgs(1),
@@ -29,7 +30,7 @@ func newKubeCleanCommand(app *app) *cobra.Command {
 		case len(names) == 0:
 			fmt.Fprintln(app.stderr, "nothing to remove in this namespace")
 		case len(names) > 1 && !*all:
-			return withRemedy(kube.Several(names), "With --all, they all go.")
+			return withRemedy(kube.NameRequired(names), "With --all, they all go.")
 		}
 		for _, name := range names {
 			if err := cluster.Clean(command.Context(), name); err != nil {

@@ -16,7 +16,8 @@ func newKubeImageCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "image [PLAN]",
 		Short: "Make the container image, without Docker",
-		Long:  "Make the container image, without Docker; it needs Go.\nAny image runs any plan, unless that has sdk arms: give such a PLAN to put their servers in.",
+		Long: "Make the container image, without Docker; it needs Go.\n" +
+			"Any image runs any plan, unless that has sdk arms: give such a PLAN to put their servers in.",
 		Example: `  bench kube image --tag localhost/wirecost:1 --output wirecost.tar
   bench kube image versions.yaml --tag registry.example/wirecost:1 --arch arm64 --push`,
 		Args: cobra.MaximumNArgs(1),

@@ -17,8 +17,10 @@ func newKubeRenderCommand(app *app) *cobra.Command {
 	}
 	overrides := addOverrideFlags(command, app.protocols)
 	options := addPodFlags(command)
-	command.Flags().StringVar(&options.Name, "name", options.Name, "the run's `NAME`, which begins those of its objects")
-	command.Flags().BoolVar(&options.Keep, "keep", false, "let the driver wait for bench kube fetch, in place of printing the report")
+	command.Flags().StringVar(&options.Name, "name", options.Name,
+		"the run's `NAME`, which begins those of its objects")
+	command.Flags().BoolVar(&options.Keep, "keep", false,
+		"let the driver wait for bench kube fetch, in place of printing the report")
 
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		p, err := app.loadPlan(args, overrides)
@@ -31,7 +33,8 @@ func newKubeRenderCommand(app *app) *cobra.Command {
 			return err
 		}
 		if set.Secret {
-			app.warn("a Secret in these manifests holds the plan's credentials and environment; keep them out of version control")
+			app.warn("a Secret in these manifests holds the plan's credentials and environment; " +
+				"keep them out of version control")
 		}
 		rendered, err := manifest.YAML(set.Stages[:]...)
 		if err == nil {

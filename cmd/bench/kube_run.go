@@ -20,7 +20,7 @@ import (
 func newKubeRunCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [PLAN]",
-		Short: "Deploy a plan, measure it in the cluster, bring the run home and clean up",
+		Short: "Deploy a plan, measure it in the cluster, collect the run and clean up",
 		Example: `  bench kube run --image localhost/wirecost:1 --out results/cluster
   bench kube run --image localhost/wirecost:1 --drivers 2 --rate 2000 --mode blocking
   bench kube run study --image localhost/wirecost:1 --namespace lab --detach`,
@@ -31,7 +31,8 @@ func newKubeRunCommand(app *app) *cobra.Command {
 	cluster, options := addClusterFlags(command, app), addPodFlags(command)
 	out := command.Flags().String("out", "", "the `DIR` for the run (default results/<UTC time>-<plan name>)")
 	resume := command.Flags().String("resume", "", "finish the run in `DIR`, with the same flags for its pods as then")
-	detach := command.Flags().Bool("detach", false, "print the run's name once it has started, and leave it for bench kube fetch")
+	detach := command.Flags().Bool("detach", false,
+		"print the run's name once it has started, and leave it for bench kube fetch")
 	patience := command.Flags().Duration("patience", 3*time.Second, "the `TIME` that a pod may wait for a node")
 	command.MarkFlagsMutuallyExclusive("out", "resume")
 	command.MarkFlagsMutuallyExclusive("out", "detach")
@@ -73,15 +74,17 @@ func newKubeRunCommand(app *app) *cobra.Command {
 			return nil
 		}
 
-		outcome := deployed.Attend(command.Context(), p, dir)
-		if !outcome.Safe {
-			return app.concludeKube(outcome.Folder, *format, withRemedy(outcome.Stopped, "The run is still in the cluster. To collect it: "+fetch))
+		outcome := deployed.Follow(command.Context(), p, dir)
+		if !outcome.Collected {
+			stopped := withRemedy(outcome.Stopped, "The run is still in the cluster. To collect it: "+fetch)
+			return app.concludeKube(outcome.Folder, *format, stopped)
 		}
 		if outcome.Folder != nil {
-			outcome.Stopped = withRemedy(outcome.Stopped, "The finished part is stored. For the rest, repeat the command with --resume "+page.Command(dir)+" in place of --out")
+			outcome.Stopped = withRemedy(outcome.Stopped, "The finished part is stored. "+
+				"For the rest, repeat the command with --resume "+page.Command(dir)+" in place of --out")
 		}
-		unclean := cluster.Clean(context.WithoutCancel(command.Context()), deployed.Name())
-		return app.concludeKube(outcome.Folder, *format, errors.Join(outcome.Stopped, unclean))
+		cleanErr := cluster.Clean(context.WithoutCancel(command.Context()), deployed.Name())
+		return app.concludeKube(outcome.Folder, *format, errors.Join(outcome.Stopped, cleanErr))
 	}
 	return command
 }

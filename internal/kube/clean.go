@@ -38,13 +38,13 @@ func (c *Cluster) Runs(ctx context.Context, name string) ([]string, error) {
 	return names, err
 }
 
-// Several refuses to choose among runs.
-func Several(names []string) error {
+// NameRequired is the error for a command that was given no name, in a namespace with several runs.
+func NameRequired(names []string) error {
 	return plan.Invalid(fmt.Errorf("the namespace has %d runs, so name one: %s", len(names), strings.Join(names, ", ")))
 }
 
 // Find returns the run of that name or, given none, the only one.
-func (c *Cluster) Find(ctx context.Context, name string) (*Run, error) {
+func (c *Cluster) Find(ctx context.Context, name string) (*RemoteRun, error) {
 	names, err := c.Runs(ctx, name)
 	switch {
 	case err != nil:
@@ -52,13 +52,13 @@ func (c *Cluster) Find(ctx context.Context, name string) (*Run, error) {
 	case len(names) == 0:
 		return nil, errors.New("the namespace has no such run; check --namespace and --context")
 	case len(names) > 1:
-		return nil, Several(names)
+		return nil, NameRequired(names)
 	}
 	configs, err := list[object](ctx, c, "configmaps", selecting(names[0]))
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{Cluster: c}
+	r := &RemoteRun{Cluster: c}
 	if len(configs) != 1 || json.Unmarshal([]byte(configs[0].Data[pod.SpecFile]), &r.spec) != nil {
 		return nil, fmt.Errorf("the ConfigMap of %s is gone or damaged; bench kube clean removes the rest", names[0])
 	}
@@ -78,8 +78,9 @@ func (c *Cluster) remove(ctx context.Context, name string) error {
 	if _, err := c.kubectl(ctx, nil, "delete", strings.Join(kinds, ","), selecting(name), "--wait=false"); err != nil {
 		return err
 	}
-	// Only rendered manifests have an account, and only who applied them needs this right.
-	if _, err := c.kubectl(ctx, nil, "delete", "serviceaccounts", selecting(name)); err != nil && !strings.Contains(err.Error(), "Forbidden") {
+	// Only rendered manifests have a service account, so other users may lack the permission to delete one.
+	_, err := c.kubectl(ctx, nil, "delete", "serviceaccounts", selecting(name))
+	if err != nil && !strings.Contains(err.Error(), "Forbidden") {
 		return err
 	}
 	for began := time.Now(); time.Since(began) < 2*time.Minute; {
@@ -87,7 +88,7 @@ func (c *Cluster) remove(ctx context.Context, name string) error {
 		if err != nil || len(pods) == 0 {
 			return err
 		}
-		if err := clock.Pause(ctx, lookInterval/2); err != nil {
+		if err := clock.Pause(ctx, pollInterval/2); err != nil {
 			return err
 		}
 	}

@@ -13,9 +13,9 @@ import (
 	"wirecost/internal/store"
 )
 
-// Collector is written a journal, in pieces of any size, and makes a run folder of it.
+// Collector is an io.Writer that turns a journal, written in pieces of any size, into a run folder.
 type Collector struct {
-	// Dir is free, or holds a part of the same run.
+	// Dir is unused so far, or holds a part of the same run.
 	Dir string
 	// Folder is nil until the first block comes, and End until the last line.
 	Folder *store.Run
@@ -28,7 +28,7 @@ type Collector struct {
 	offset int64
 	line   []byte
 	err    error
-	// What only the cluster's API tells: it goes into the header once there is one.
+	// warnings and nodes come from the cluster's API. They go into the header once there is one.
 	warnings []string
 	nodes    map[string][]string
 }
@@ -82,7 +82,8 @@ func (c *Collector) takeHeader(header store.Header) (err error) {
 		return errors.New("the driver sent a header that names no cluster")
 	}
 	if c.Folder == nil {
-		if before, unopened := store.Open(c.Dir); unopened == nil && before.Header.Cluster != nil && before.Header.Started.Equal(header.Started) {
+		before, err := store.Open(c.Dir)
+		if err == nil && before.Header.Cluster != nil && before.Header.Started.Equal(header.Started) {
 			c.Folder = before
 		} else if c.Folder, err = store.Create(c.Dir, header); err != nil {
 			c.Folder = nil

@@ -18,7 +18,8 @@ import (
 
 func journalOf(t *testing.T, blocks ...store.Block) []byte {
 	t.Helper()
-	p, _, err := plan.Parse(registry.Protocols(), "plan.yaml", []byte("{rounds: 2, control: false, arms: [http]}"), plan.Overrides{})
+	p, _, err := plan.Parse(registry.Protocols(), "plan.yaml", []byte("{rounds: 2, control: false, arms: [http]}"),
+		plan.Overrides{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,23 +17,25 @@ import (
 )
 
 const (
-	lookInterval = time.Second
+	pollInterval = time.Second
 	// startTime bounds a start that shows no fault, such as a slow pull.
 	startTime = 10 * time.Minute
 )
 
-// Run is a run on a cluster.
-type Run struct {
+// RemoteRun is a run that is deployed on a cluster.
+type RemoteRun struct {
 	*Cluster
 	spec pod.Spec
 }
 
 // Name is what fetch and clean know the run by.
-func (r *Run) Name() string { return r.spec.Name }
+func (r *RemoteRun) Name() string { return r.spec.Name }
 
-// Deploy starts a run and returns once its drivers are up. A pod may wait for a
-// node as long as patience. If Deploy fails, it leaves nothing behind.
-func (c *Cluster) Deploy(ctx context.Context, protocols arms.Set, p *plan.Plan, options manifest.Options, patience time.Duration) (*Run, error) {
+// Deploy starts a run and returns once its drivers are up. A pod may wait for a node as long as patience. If Deploy
+// fails, it leaves nothing behind.
+func (c *Cluster) Deploy(
+	ctx context.Context, protocols arms.Set, p *plan.Plan, options manifest.Options, patience time.Duration,
+) (*RemoteRun, error) {
 	options.Name += "-" + strings.ToLower(rand.Text()[:6])
 	options.Token, options.Keep = rand.Text(), true
 	// A bad plan is refused whether or not there is a cluster.
@@ -52,7 +54,7 @@ func (c *Cluster) Deploy(ctx context.Context, protocols arms.Set, p *plan.Plan, 
 		return nil, err
 	}
 
-	r := &Run{c, options.Spec}
+	r := &RemoteRun{c, options.Spec}
 	r.spec.Plan = p.Redacted()
 	fmt.Fprintf(c.Log, "deploying %s on Kubernetes %s\n", r.Name(), options.ClusterVersion)
 	pods := 0
@@ -83,7 +85,7 @@ func scrub(p *plan.Plan, err error) error {
 	return errors.New(text)
 }
 
-func (r *Run) create(ctx context.Context, stage manifest.Stage) error {
+func (r *RemoteRun) create(ctx context.Context, stage manifest.Stage) error {
 	if len(stage.Objects) == 0 {
 		return nil
 	}
@@ -98,19 +100,19 @@ func (r *Run) create(ctx context.Context, stage manifest.Stage) error {
 	return nil
 }
 
-func (r *Run) pods(ctx context.Context) ([]podState, error) {
+func (r *RemoteRun) pods(ctx context.Context) ([]podState, error) {
 	return list[podState](ctx, r.Cluster, "pods", selecting(r.Name()))
 }
 
 // describe names a pod as the user knows it.
-func (r *Run) describe(p podState) string {
+func (r *RemoteRun) describe(p podState) string {
 	if arm, found := r.armOf(p); found {
 		return fmt.Sprintf("arm %s: the pod %s", arm.Name, p.Metadata.Name)
 	}
 	return "the driver's pod " + p.Metadata.Name
 }
 
-func (r *Run) armOf(p podState) (plan.Arm, bool) {
+func (r *RemoteRun) armOf(p podState) (plan.Arm, bool) {
 	for i, arm := range r.spec.Plan.Arms {
 		if p.Metadata.Labels[manifest.ServiceLabel] == r.spec.Service(i) {
 			return arm, true
@@ -120,8 +122,8 @@ func (r *Run) armOf(p podState) (plan.Arm, bool) {
 }
 
 // awaitPods waits until count pods are up, or one of them shows a fault.
-func (r *Run) awaitPods(ctx context.Context, count int, patience time.Duration) error {
-	waits := overdue{}
+func (r *RemoteRun) awaitPods(ctx context.Context, count int, patience time.Duration) error {
+	waits, listenTime := timers{}, max(r.spec.Plan.Timeout, 30*time.Second)
 	for {
 		pods, err := r.pods(ctx)
 		if err != nil {
@@ -130,17 +132,19 @@ func (r *Run) awaitPods(ctx context.Context, count int, patience time.Duration) 
 		up := 0
 		for _, p := range pods {
 			main, fault := p.main(), p.fault(true)
-			if homeless := p.unschedulable(); homeless != nil && waits.after(patience, "node for "+p.Metadata.Name) {
-				fault = homeless
+			if p.unschedulable() != nil && waits.after(patience, "node for "+p.Metadata.Name) {
+				fault = p.unschedulable()
 			}
+			started := main.State.Running != nil || main.State.Terminated != nil && !p.leads()
 			switch {
-			case p.role() == manifest.DriverRole && (main.State.Running != nil || main.State.Terminated != nil && !p.leads()):
-				up++ // from here on, the leader says what goes wrong
+			case p.role() == manifest.DriverRole && started:
+				up++ // from here on, the leader reports a driver's faults
 				continue
 			case main.Ready:
 				up++
-			case main.State.Running != nil && waits.after(max(r.spec.Plan.Timeout, 30*time.Second), "port of "+p.Metadata.Name):
-				fault = cmp.Or(fault, fmt.Errorf("runs, but does not listen; an image must take port %d, which {{port}} stands for, on all its addresses", pod.ServerPort))
+			case main.State.Running != nil && waits.after(listenTime, "port of "+p.Metadata.Name):
+				fault = cmp.Or(fault, fmt.Errorf("runs, but does not listen; "+
+					"an image must take port %d, which {{port}} stands for, on all its addresses", pod.ServerPort))
 			}
 			if fault != nil {
 				return fmt.Errorf("%s %w", r.describe(p), fault)
@@ -150,14 +154,15 @@ func (r *Run) awaitPods(ctx context.Context, count int, patience time.Duration) 
 			return nil
 		}
 		if len(pods) < count {
-			if err := r.refused(ctx, r.Name()); err != nil {
+			if err := r.createFailure(ctx, r.Name()); err != nil {
 				return err
 			}
 		}
 		if waits.after(startTime, "start") {
-			return fmt.Errorf("only %d of %d pods were ready after %v; kubectl get events may say why", up, count, startTime)
+			return fmt.Errorf("only %d of %d pods were ready after %v; kubectl get events may say why", up, count,
+				startTime)
 		}
-		if err := clock.Pause(ctx, lookInterval/2); err != nil {
+		if err := clock.Pause(ctx, pollInterval/2); err != nil {
 			return err
 		}
 	}

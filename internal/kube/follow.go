@@ -18,68 +18,68 @@ import (
 )
 
 const (
-	// outageTime is how long the cluster may be out of reach before bench lets go of a run.
+	// outageTime is how long the cluster may be out of reach before bench stops following a run.
 	outageTime = 30 * time.Second
 	// settleTime lets a new pod appear and find its node.
 	settleTime = 5 * time.Second
 )
 
-// Outcome is what came of following a run.
+// Outcome is the result of following a run.
 type Outcome struct {
 	// Folder is nil if nothing was measured.
 	Folder *store.Run
 	// Stopped says why the run ended early, or why it was left.
 	Stopped error
-	// Safe says that the cluster holds no result that the folder lacks.
-	Safe bool
+	// Collected says that the cluster holds no result that the folder lacks.
+	Collected bool
 }
 
 type follower struct {
-	*Run
+	*RemoteRun
 	Collector
 	// plan is the run's, with its secrets if they are known.
 	plan *plan.Plan
 	// strict makes a server that dies the end of the run, as on one machine.
 	strict bool
-	meter  *progress.Meter
 
+	// leader names the first driver's pod, and lost is set once its journal can no longer be read.
 	leader   string
 	lost     bool
 	seen     map[string]podState
 	reported map[string]bool
-	waits    overdue
+	waits    timers
 }
 
-// Attend follows a run that was just deployed from this plan, and stores each block in dir as it is finished.
-func (r *Run) Attend(ctx context.Context, p *plan.Plan, dir string) Outcome {
-	return (&follower{Run: r, Collector: Collector{Dir: dir}, plan: p, strict: true}).follow(ctx)
+// Follow waits for the end of a run that was just deployed from this plan, and stores each finished block in dir.
+func (r *RemoteRun) Follow(ctx context.Context, p *plan.Plan, dir string) Outcome {
+	return (&follower{RemoteRun: r, Collector: Collector{Dir: dir}, plan: p, strict: true}).follow(ctx)
 }
 
 // Fetch stores what a run has measured, and follows it to its end. An empty dir is the default one.
-func (r *Run) Fetch(ctx context.Context, dir string) Outcome {
+func (r *RemoteRun) Fetch(ctx context.Context, dir string) Outcome {
 	dir = cmp.Or(dir, store.DefaultDir(r.spec.Plan.Name, time.Now()))
-	return (&follower{Run: r, Collector: Collector{Dir: dir}, plan: &r.spec.Plan}).follow(ctx)
+	return (&follower{RemoteRun: r, Collector: Collector{Dir: dir}, plan: &r.spec.Plan}).follow(ctx)
 }
 
 func (f *follower) follow(ctx context.Context) Outcome {
-	f.seen, f.reported, f.waits, f.meter = map[string]podState{}, map[string]bool{}, overdue{}, progress.New(f.Log)
-	defer f.meter.Close()
-	f.progress = f.meter.Show
+	meter := progress.New(f.Log)
+	defer meter.Close()
+	f.seen, f.reported, f.waits, f.progress = map[string]podState{}, map[string]bool{}, timers{}, meter.Show
 
 	stopped := f.watch(ctx)
-	safe := f.End != nil || f.lost
-	if !safe && f.err == nil && f.leader != "" {
+	collected := f.End != nil || f.lost
+	if !collected && f.err == nil && f.leader != "" {
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), outageTime)
 		defer cancel()
-		safe = f.copyJournal(last, f.leader, false) == nil
+		collected = f.copyJournal(last, f.leader, false) == nil
 	}
 	if f.End != nil && f.End.Err() == nil {
 		stopped = nil
 	} else if f.End != nil {
 		stopped = cmp.Or(stopped, f.End.Err())
 	}
-	unsaved := cmp.Or(f.err, f.saveNotes())
-	return Outcome{Folder: f.Folder, Stopped: cmp.Or(unsaved, stopped), Safe: safe && unsaved == nil}
+	saveErr := cmp.Or(f.err, f.saveNotes())
+	return Outcome{Folder: f.Folder, Stopped: cmp.Or(saveErr, stopped), Collected: collected && saveErr == nil}
 }
 
 // watch looks at the pods while the journal is copied, until either says that the run is over.
@@ -109,12 +109,12 @@ func (f *follower) watch(ctx context.Context) error {
 			return ctx.Err()
 		case err := <-copied:
 			copied = nil
-			// The last look may know the cause behind the driver's own account.
-			if pods, unseen := f.pods(ctx); unseen == nil {
+			// The pods' status may show the cause of the error that the driver reported.
+			if pods, listErr := f.pods(ctx); listErr == nil {
 				return cmp.Or(f.inspect(pods), err)
 			}
 			return err
-		case <-time.After(lookInterval):
+		case <-time.After(pollInterval):
 		}
 	}
 }
@@ -124,7 +124,7 @@ func (f *follower) copyJournal(ctx context.Context, leader string, follow bool) 
 		pod.Program, "kube", "tail", fmt.Sprint("--offset=", f.rewind()), fmt.Sprint("--follow=", follow))
 }
 
-// copyToEnd takes up a broken stream where it stopped.
+// copyToEnd copies the whole journal. When the stream breaks, it resumes where it stopped.
 func (f *follower) copyToEnd(ctx context.Context, leader string) error {
 	const tries = 8
 	for failures := 1; ; failures++ {
@@ -139,7 +139,7 @@ func (f *follower) copyToEnd(ctx context.Context, leader string) error {
 		if failures == tries {
 			return fmt.Errorf("cannot read the driver's results: %w", cmp.Or(err, errors.New("they end early")))
 		}
-		if err := clock.Pause(ctx, time.Duration(failures)*lookInterval); err != nil {
+		if err := clock.Pause(ctx, time.Duration(failures)*pollInterval); err != nil {
 			return err
 		}
 	}
@@ -149,9 +149,10 @@ func (f *follower) copyToEnd(ctx context.Context, leader string) error {
 func (f *follower) inspect(pods []podState) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	pods = slices.DeleteFunc(pods, podState.leaving)
+	pods = slices.DeleteFunc(pods, podState.deleting)
 	for name, p := range f.seen {
-		if p.role() == manifest.ServerRole && !slices.ContainsFunc(pods, func(now podState) bool { return now.Metadata.Name == name }) {
+		exists := slices.ContainsFunc(pods, func(now podState) bool { return now.Metadata.Name == name })
+		if p.role() == manifest.ServerRole && !exists {
 			f.warn(p, "was deleted during the run; the operations that it missed are counted as failures")
 		}
 	}
@@ -163,15 +164,17 @@ func (f *follower) inspect(pods []podState) error {
 			f.addNodes(arm.Name, p.Spec.NodeName)
 		}
 		fault := scrub(f.plan, p.fault(f.strict)) // a fetch has only the redacted plan
+		isServer := p.role() == manifest.ServerRole
 		switch {
 		case p.leads() && p.main().State.Running != nil:
 			f.leader = p.Metadata.Name
 		case p.leads() && p.Status.Phase == "Succeeded":
-			f.lost, fatal = true, fmt.Errorf("the run was rendered without --keep, so its report is only in kubectl logs %s", p.Metadata.Name)
-		case fault != nil && (p.leads() || f.strict && p.role() == manifest.ServerRole):
+			f.lost, fatal = true, fmt.Errorf("the run was rendered without --keep, "+
+				"so its report is only in kubectl logs %s", p.Metadata.Name)
+		case fault != nil && (p.leads() || f.strict && isServer):
 			f.lost, fatal = f.lost || p.leads(), fmt.Errorf("%s %w", f.describe(p), fault)
-		case fault != nil && (p.role() == manifest.ServerRole || p.main().State.Terminated == nil || errors.Is(fault, errOutOfMemory)):
-			f.warn(p, fault.Error()) // of any other end of a driver, the leader tells
+		case fault != nil && (isServer || p.main().State.Terminated == nil || errors.Is(fault, errOutOfMemory)):
+			f.warn(p, fault.Error()) // the leader reports any other way in which a driver ends
 		case p.unschedulable() != nil && f.waits.after(settleTime, "node for "+p.Metadata.Name):
 			f.warn(p, p.unschedulable().Error())
 		}
@@ -182,7 +185,7 @@ func (f *follower) inspect(pods []podState) error {
 	return fatal
 }
 
-// warn speaks once of each pod.
+// warn prints and keeps a warning, at most one for each pod.
 func (f *follower) warn(p podState, what string) {
 	if !f.reported[p.Metadata.Name] {
 		f.reported[p.Metadata.Name] = true

@@ -1,5 +1,9 @@
-// Package kube carries out a plan on a Kubernetes cluster, through the user's
-// own kubectl: it deploys the run, watches its pods and brings its results home.
+// Package kube carries out a plan on a Kubernetes cluster, through the user's own kubectl.
+//
+// Cluster.Deploy creates the objects that package manifest builds, and waits for their pods. From then on the run
+// needs nothing from this machine: package pod measures inside the cluster and writes a journal. RemoteRun.Follow and
+// Fetch copy that journal into an ordinary run folder, and meanwhile watch the pods for faults that only the API
+// shows. Cluster.Clean removes the objects, which it finds by their labels.
 package kube
 
 import (
@@ -11,6 +15,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,10 +24,10 @@ import (
 	"wirecost/internal/kube/manifest"
 )
 
-// Cluster is one namespace of a cluster. What is empty is left to the user's kubeconfig.
+// Cluster is one namespace of a cluster. An empty Context or Namespace means the one in the user's kubeconfig.
 type Cluster struct {
 	Context, Namespace string
-	// Log hears of the progress.
+	// Log receives progress messages and warnings.
 	Log io.Writer
 }
 
@@ -38,11 +43,11 @@ func (c *Cluster) Flags() []string {
 	return flags
 }
 
-// stream runs kubectl until it ends. Its error is kubectl's last words.
+// stream runs kubectl until it ends. Its error is the last line that kubectl wrote to standard error.
 func (c *Cluster) stream(ctx context.Context, input []byte, output io.Writer, args ...string) error {
-	var complaints strings.Builder
+	var stderr strings.Builder
 	command := exec.CommandContext(ctx, "kubectl", append(c.Flags(), args...)...)
-	command.Stdin, command.Stdout, command.Stderr = bytes.NewReader(input), output, &complaints
+	command.Stdin, command.Stdout, command.Stderr = bytes.NewReader(input), output, &stderr
 	command.WaitDelay = time.Second
 	err := command.Run()
 	switch {
@@ -53,13 +58,14 @@ func (c *Cluster) stream(ctx context.Context, input []byte, output io.Writer, ar
 	case errors.Is(err, exec.ErrNotFound):
 		return errors.New("kubectl is not on the PATH; bench kube works through it")
 	}
-	lines := strings.Split(strings.TrimSpace(complaints.String()), "\n")
+	lines := strings.Split(strings.TrimSpace(stderr.String()), "\n")
 	return errors.New(cmp.Or(lines[len(lines)-1], "kubectl: "+err.Error()))
 }
 
 // kubectl runs a short command and returns its output, even if it failed.
 func (c *Cluster) kubectl(ctx context.Context, input []byte, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, fmt.Errorf("kubectl %s gave no answer for a minute", args[0]))
+	tooLate := fmt.Errorf("kubectl %s gave no answer for a minute", args[0])
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, tooLate)
 	defer cancel()
 	var output bytes.Buffer
 	err := c.stream(ctx, input, &output, args...)
@@ -85,7 +91,7 @@ func selecting(run string) string {
 	return selector
 }
 
-// version returns the cluster's, which shows that there is one.
+// version returns the cluster's Kubernetes version. It also serves as the test that the cluster can be reached.
 func (c *Cluster) version(ctx context.Context) (string, error) {
 	output, err := c.kubectl(ctx, nil, "version", "--output=json", "--request-timeout=8s")
 	var versions struct{ ServerVersion struct{ GitVersion string } }
@@ -98,22 +104,23 @@ func (c *Cluster) version(ctx context.Context) (string, error) {
 	return versions.ServerVersion.GitVersion, nil
 }
 
-// kinds is what a run creates.
+// kinds are the kinds of object that a run creates.
 var kinds = []string{"jobs.batch", "deployments.apps", "services", "configmaps", "secrets"}
 
-// checkPermissions asks first, so that no run is measured that could not be collected or removed.
+// checkPermissions is called before a run starts, so that nothing is measured that could not be collected or removed.
 func (c *Cluster) checkPermissions(ctx context.Context) error {
 	needs := []string{"list pods", "get pods", "create pods --subresource=exec"}
 	for _, kind := range kinds {
 		needs = append(needs, "create "+kind, "list "+kind, "delete "+kind)
 	}
-	denied := make([]bool, len(needs))
+	missing := make([]string, len(needs))
 	var asking errgroup.Group
 	asking.SetLimit(6)
 	for i, need := range needs {
 		asking.Go(func() error {
 			answer, err := c.kubectl(ctx, nil, strings.Fields("auth can-i "+need)...)
-			if denied[i] = bytes.HasPrefix(answer, []byte("no")); denied[i] {
+			if bytes.HasPrefix(answer, []byte("no")) {
+				missing[i] = strings.Replace(need, " --subresource=", "/", 1)
 				return nil
 			}
 			return err
@@ -122,14 +129,9 @@ func (c *Cluster) checkPermissions(ctx context.Context) error {
 	if err := asking.Wait(); err != nil {
 		return err
 	}
-	var missing []string
-	for i, need := range needs {
-		if denied[i] {
-			missing = append(missing, strings.Replace(need, " --subresource=", "/", 1))
-		}
-	}
-	if len(missing) > 0 {
-		return fmt.Errorf("you lack the permission to %s; the role edit in the namespace has all that a run needs", strings.Join(missing, ", "))
+	if missing = slices.DeleteFunc(missing, func(need string) bool { return need == "" }); len(missing) > 0 {
+		return fmt.Errorf("you lack the permission to %s; the role edit in the namespace has all that a run needs",
+			strings.Join(missing, ", "))
 	}
 	return nil
 }

@@ -21,14 +21,15 @@ func Resume(folder *store.Run, given *plan.Plan, options *manifest.Options) (*pl
 	case folder.Complete():
 		err = errors.New("it is complete; see bench report")
 	case was.Image != options.Image || was.Drivers != options.Drivers || was.Replicas != options.Replicas:
-		err = fmt.Errorf("it had --image %s --drivers %d --replicas %d; give the same flags as then", was.Image, was.Drivers, was.Replicas)
+		err = fmt.Errorf("it had --image %s --drivers %d --replicas %d; give the same flags as then", was.Image,
+			was.Drivers, was.Replicas)
 	}
 	if err != nil {
 		return nil, plan.Invalid(fmt.Errorf("cannot resume %s: %w", folder.Dir, err))
 	}
-	options.Resume = &pod.Done{Header: folder.Header, Keys: folder.Keys}
+	options.Resume = &pod.Stored{Header: folder.Header, Keys: folder.Keys}
 
-	// This machine measures nothing, so it is no change of machine.
+	// The cluster measures, so it does not matter whether this machine is the one that began the run.
 	asIfHere := *folder
 	asIfHere.Header.Machine, asIfHere.Header.Cluster = drive.ThisMachine(), nil
 	p, err := drive.Resume(&asIfHere, given)

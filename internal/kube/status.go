@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +13,8 @@ import (
 )
 
 var errOutOfMemory = errors.New("ran out of memory and was killed")
+
+var memoryFlag = map[string]string{manifest.ServerRole: "--memory", manifest.DriverRole: "--driver-memory"}
 
 type objectMeta struct {
 	Name                string
@@ -52,7 +53,7 @@ func (p podState) leads() bool {
 	return p.Metadata.Annotations["batch.kubernetes.io/job-completion-index"] == "0"
 }
 
-func (p podState) leaving() bool { return p.Metadata.DeletionTimestamp != "" }
+func (p podState) deleting() bool { return p.Metadata.DeletionTimestamp != "" }
 
 // main is the run's own container, among any that the cluster has added.
 func (p podState) main() containerStatus {
@@ -68,8 +69,9 @@ func (p podState) main() containerStatus {
 func (p podState) unschedulable() error {
 	for _, condition := range p.Status.Conditions {
 		if condition.Type == "PodScheduled" && condition.Reason == "Unschedulable" {
-			return fmt.Errorf("cannot be scheduled: %s\nAsk for less with --cpu, --memory, --driver-cpu or --driver-memory; "+
-				"on a single node, use --placement together; --patience waits for an autoscaler", condition.Message)
+			return fmt.Errorf("cannot be scheduled: %s\nAsk for less with --cpu, --memory, --driver-cpu or "+
+				"--driver-memory; on a single node, use --placement together; "+
+				"--patience waits for an autoscaler", condition.Message)
 		}
 	}
 	return nil
@@ -79,53 +81,58 @@ func (p podState) unschedulable() error {
 // program's last output is quoted only for a caller that can take the secrets out of it.
 func (p podState) fault(quoteOutput bool) error {
 	main := p.main()
-	if ended := cmp.Or(main.State.Terminated, main.LastState.Terminated); ended != nil && !p.leaving() {
+	if ended := cmp.Or(main.State.Terminated, main.LastState.Terminated); ended != nil && !p.deleting() {
 		switch {
 		case ended.Reason == "OOMKilled" || strings.Contains(ended.Message, pod.OutOfMemory):
-			flag := map[string]string{manifest.ServerRole: "--memory", manifest.DriverRole: "--driver-memory"}[p.role()]
-			return fmt.Errorf("%w; raise %s", errOutOfMemory, flag)
+			return fmt.Errorf("%w; raise %s", errOutOfMemory, memoryFlag[p.role()])
 		case strings.Contains(ended.Message, "exec format error"):
 			return errors.New("has an image for another architecture than its node's; see bench kube image --arch")
 		case p.role() == manifest.ServerRole && !quoteOutput:
-			return fmt.Errorf("ended with exit code %d; see kubectl logs --previous %s", ended.ExitCode, p.Metadata.Name)
+			return fmt.Errorf("ended with exit code %d; see kubectl logs --previous %s", ended.ExitCode,
+				p.Metadata.Name)
 		case ended.ExitCode != 0 || p.role() == manifest.ServerRole:
-			return fmt.Errorf("ended with exit code %d: %s", ended.ExitCode, cmp.Or(strings.TrimSpace(ended.Message), ended.Reason))
+			return fmt.Errorf("ended with exit code %d: %s", ended.ExitCode,
+				cmp.Or(strings.TrimSpace(ended.Message), ended.Reason))
 		}
 	}
 	if waiting := main.State.Waiting; waiting != nil {
 		switch waiting.Reason {
 		case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName":
-			return fmt.Errorf("cannot pull the image %s: %s\nPush it, load it on every node, or give --pull-secret", main.Image, waiting.Message)
+			return fmt.Errorf("cannot pull the image %s: %s\nPush it, load it on every node, or give --pull-secret",
+				main.Image, waiting.Message)
 		case "CreateContainerConfigError", "CreateContainerError":
 			return errors.New("cannot start: " + waiting.Message)
 		}
 	}
-	if p.Status.Phase == "Failed" && !p.leaving() {
+	if p.Status.Phase == "Failed" && !p.deleting() {
 		return fmt.Errorf("has failed: %s %s", p.Status.Reason, p.Status.Message)
 	}
 	return nil
 }
 
-// overdue tells when something has been so for too long.
-type overdue map[string]time.Time
+// timers holds the time at which each named condition was first seen.
+type timers map[string]time.Time
 
-func (o overdue) after(limit time.Duration, what string) bool {
-	if o[what].IsZero() {
-		o[what] = time.Now()
+// after reports whether the limit has passed since the first call with this name.
+func (t timers) after(limit time.Duration, name string) bool {
+	if t[name].IsZero() {
+		t[name] = time.Now()
 	}
-	return time.Since(o[what]) >= limit
+	return time.Since(t[name]) >= limit
 }
 
-// refused returns why the cluster will not create a run's pods: a quota, say, or
+// createFailure returns why the cluster will not create a run's pods: a quota, say, or
 // an admission policy. Only events tell, and the right to read them is not required.
-func (c *Cluster) refused(ctx context.Context, run string) error {
+func (c *Cluster) createFailure(ctx context.Context, run string) error {
 	type event struct {
 		InvolvedObject struct{ Name string }
 		Message        string
 	}
 	events, _ := list[event](ctx, c, "events", "--field-selector=reason=FailedCreate")
-	if i := slices.IndexFunc(events, func(e event) bool { return strings.HasPrefix(e.InvolvedObject.Name, run+"-") }); i >= 0 {
-		return errors.New("the cluster refuses the run's pods: " + events[i].Message)
+	for _, e := range events {
+		if strings.HasPrefix(e.InvolvedObject.Name, run+"-") {
+			return errors.New("the cluster refuses the run's pods: " + e.Message)
+		}
 	}
 	return nil
 }

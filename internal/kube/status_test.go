@@ -12,15 +12,19 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"server", `"state": {"running": {}}`, "<nil>"},
 		{"server", `"state": {"waiting": {"reason": "ContainerCreating"}}`, "<nil>"},
 		{"driver", `"state": {"terminated": {"reason": "Completed", "exitCode": 0}}`, "<nil>"},
-		{"server", `"image": "mine:1", "state": {"waiting": {"reason": "ImagePullBackOff"}}`, "cannot pull the image mine:1"},
-		{"server", `"state": {"running": {}}, "lastState": {"terminated": {"reason": "OOMKilled", "exitCode": 137}}`, "raise --memory"},
-		{"server", `"state": {"terminated": {"reason": "Error", "exitCode": 1, "message": "bench: out of memory"}}`, "raise --memory"},
+		{"server", `"image": "mine:1", "state": {"waiting": {"reason": "ImagePullBackOff"}}`,
+			"cannot pull the image mine:1"},
+		{"server", `"state": {"running": {}}, "lastState": {"terminated": {"reason": "OOMKilled", "exitCode": 137}}`,
+			"raise --memory"},
+		{"server", `"state": {"terminated": {"reason": "Error", "exitCode": 1, "message": "bench: out of memory"}}`,
+			"raise --memory"},
 		{"driver", `"state": {"terminated": {"reason": "OOMKilled", "exitCode": 137}}`, "raise --driver-memory"},
 		{"server", `"state": {"terminated": {"exitCode": 255, "message": "exec /bench: exec format error"}}`, "--arch"},
 		{"server", `"state": {"terminated": {"reason": "Completed", "exitCode": 0}}`, "ended with exit code 0"},
 	} {
 		// The first container stands for one that a service mesh has added.
-		source := fmt.Sprintf(`{"metadata": {"labels": {"wirecost/role": %q}}, "status": {"containerStatuses": [{"name": "proxy"}, {"name": %[1]q, %s}]}}`,
+		source := fmt.Sprintf(`{"metadata": {"labels": {"wirecost/role": %q}},
+			"status": {"containerStatuses": [{"name": "proxy"}, {"name": %[1]q, %s}]}}`,
 			test.role, test.status)
 		var p podState
 		if err := json.Unmarshal([]byte(source), &p); err != nil {

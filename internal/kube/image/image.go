@@ -1,4 +1,5 @@
-// Package image makes the container image without Docker: one layer on no base.
+// Package image makes the container image without Docker. The image has no base and one layer, which holds bench
+// itself and any servers that were built against other SDK versions.
 package image
 
 import (
@@ -54,14 +55,16 @@ func (i *Image) Fill(bench string, all []plan.Arm, servers map[string]server.Bin
 	if err != nil {
 		return err
 	}
-	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(packed)), nil },
-		tarball.WithCompressionLevel(6), tarball.WithCompressedCaching)
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(packed)), nil }
+	layer, err := tarball.LayerFromOpener(open, tarball.WithCompressionLevel(6), tarball.WithCompressedCaching)
 	if err != nil {
 		return err
 	}
 	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS: "linux", Architecture: i.arch, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{Entrypoint: []string{pod.Program}, User: fmt.Sprintf("%d:%[1]d", manifest.User), WorkingDir: pod.ScratchDir},
+		Config: v1.Config{
+			Entrypoint: []string{pod.Program}, User: fmt.Sprintf("%d:%[1]d", manifest.User), WorkingDir: pod.ScratchDir,
+		},
 	})
 	if err != nil {
 		return err
@@ -99,7 +102,8 @@ func pack(bench string, all []plan.Arm, servers map[string]server.Binary) ([]byt
 		{Typeflag: tar.TypeDir, Name: path.Dir(pod.ServersFile)[1:] + "/", Mode: 0o755},
 	}
 	for _, file := range slices.Sorted(maps.Keys(files)) {
-		headers = append(headers, tar.Header{Typeflag: tar.TypeReg, Name: file[1:], Mode: 0o555, Size: int64(len(files[file]))})
+		size := int64(len(files[file]))
+		headers = append(headers, tar.Header{Typeflag: tar.TypeReg, Name: file[1:], Mode: 0o555, Size: size})
 	}
 	for _, header := range headers {
 		if err := archive.WriteHeader(&header); err != nil {
@@ -129,8 +133,10 @@ func (i *Image) Save(file string) error {
 
 // Push sends the image to the registry in its name, with the credentials of docker login or podman login.
 func (i *Image) Push(ctx context.Context) error {
-	if err := remote.Write(i.tag, i.content, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
-		return fmt.Errorf("cannot push to %s (is it the right registry, and are you logged in?): %w", i.tag.RegistryStr(), err)
+	err := remote.Write(i.tag, i.content, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain))
+	if err != nil {
+		return fmt.Errorf("cannot push to %s (is it the right registry, and are you logged in?): %w",
+			i.tag.RegistryStr(), err)
 	}
 	return nil
 }

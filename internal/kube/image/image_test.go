@@ -52,7 +52,8 @@ func TestSavedAndPushed(t *testing.T) {
 	web := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer web.Close()
 	bench, old, file := filepath.Join(dir, "bench"), filepath.Join(dir, "old"), filepath.Join(dir, "image.tar")
-	must(t, errors.Join(os.WriteFile(bench, []byte("the harness"), 0o600), os.WriteFile(old, []byte("an old server"), 0o600)))
+	must(t, errors.Join(os.WriteFile(bench, []byte("the harness"), 0o600),
+		os.WriteFile(old, []byte("an old server"), 0o600)))
 
 	made, err := New(strings.TrimPrefix(web.URL, "http://")+"/wirecost:1", "arm64")
 	must(t, err)

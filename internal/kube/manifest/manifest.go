@@ -1,5 +1,8 @@
-// Package manifest turns a plan into Kubernetes objects. It is the one source
-// of what bench kube deploys, of what it renders, and of the files in k8s/.
+// Package manifest turns a plan into Kubernetes objects. It is the one source of what bench kube deploys, of what it
+// renders, and of the files in k8s/.
+//
+// Each arm that has no url gets a Deployment, a Service for the load, and a headless Service that lists its pods. The
+// drivers are one Indexed Job. A ConfigMap holds the plan, and Secrets hold its credentials and the control token.
 package manifest
 
 import (
@@ -39,7 +42,7 @@ const maxData = 1 << 20
 
 // Set is a run's objects.
 type Set struct {
-	// Stages are in the order in which their pods find their nodes.
+	// Stages are created one after the other, because the first stage's pods decide where the second's may run.
 	Stages [2]Stage
 	// Secret is set if the objects hold secrets of the plan.
 	Secret bool
@@ -72,7 +75,8 @@ func Build(protocols arms.Set, p *plan.Plan, options Options) (Set, error) {
 		return Set{}, err
 	}
 	if len(spec) > maxData {
-		return Set{}, plan.Invalid(fmt.Errorf("the plan's %d conditions pass the 1 MiB that a ConfigMap holds; split the plan", len(p.Conditions)))
+		return Set{}, plan.Invalid(fmt.Errorf(
+			"the plan's %d conditions pass the 1 MiB that a ConfigMap holds; split the plan", len(p.Conditions)))
 	}
 
 	var servers Stage
@@ -137,13 +141,14 @@ func encode(data []byte) string { return base64.StdEncoding.EncodeToString(data)
 func (b *builder) hideArms(all []plan.Arm) error {
 	all = slices.Clone(all)
 	for i := range all {
-		for kind, file := range map[string]*string{"ca": &all[i].CAFile, "cert": &all[i].CertFile, "key": &all[i].KeyFile} {
+		arm := &all[i]
+		for kind, file := range map[string]*string{"ca": &arm.CAFile, "cert": &arm.CertFile, "key": &arm.KeyFile} {
 			if *file == "" {
 				continue
 			}
 			data, err := os.ReadFile(*file)
 			if err != nil {
-				return fmt.Errorf("arm %s: %s: %w", all[i].Name, kind, err)
+				return fmt.Errorf("arm %s: %s: %w", arm.Name, kind, err)
 			}
 			key := fmt.Sprintf("arm%d-%s.pem", i, kind)
 			b.secrets[key], *file = encode(data), path.Join(pod.SecretDir, key)

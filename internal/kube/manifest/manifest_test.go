@@ -53,7 +53,10 @@ func TestBaseIsWhatRenderPrints(t *testing.T) {
 	for i := range p.Conditions {
 		p.Conditions[i].Group = min(p.Conditions[i].Group, len(p.Arms))
 	}
-	rendered, err := render(t, p, func(o *Options) { o.Command = []string{"bench", "kube", "render", "--image", o.Image} })
+	rendered, err := render(t, p, func(o *Options) {
+		o.Command = []string{"bench", "kube", "render", "--image",
+			o.Image}
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -116,14 +119,16 @@ func TestTextStaysText(t *testing.T) {
 		t.Error(diff)
 	}
 	var spec pod.Spec
-	if err := json.Unmarshal([]byte(objects["ConfigMap/wirecost"].Data[pod.SpecFile]), &spec); err != nil || spec.Plan.Description != p.Description {
+	if err := json.Unmarshal([]byte(objects["ConfigMap/wirecost"].Data[pod.SpecFile]), &spec); err != nil ||
+		spec.Plan.Description != p.Description {
 		t.Errorf("the description came back as %q, %v", spec.Plan.Description, err)
 	}
 }
 
 func TestSecretsAreOnlyInSecrets(t *testing.T) {
 	const secret = "hunter2-hunter2"
-	p := parse(t, `arms: [{protocol: http, image: mine, command: [serve, "{{port}}", --token, `+secret+`], env: {KEY: `+secret+`}, token: `+secret+`}]`)
+	p := parse(t, `arms: [{protocol: http, image: mine, command: [serve, "{{port}}", --token, `+secret+`], `+
+		`env: {KEY: `+secret+`}, token: `+secret+`}]`)
 	rendered, err := render(t, p, func(o *Options) { o.Command = []string{"bench", "--arm", "http,token=" + secret} })
 	if err != nil {
 		t.Fatal(err)
@@ -141,7 +146,7 @@ func TestSecretsAreOnlyInSecrets(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for source, want := range map[string]string{
-		`arms: [{protocol: http, command: [server, "{{port}}"]}]`:                       "a command runs on this machine",
+		`arms: [{protocol: http, command: [server, "{{port}}"]}]`:                       "a command runs on",
 		`arms: [{protocol: mcp, transport: stdio}]`:                                     "standard input and output",
 		`arms: [{protocol: http, url: "http://[::1]:80"}]`:                              "leads to that pod itself",
 		`arms: [{protocol: http, callback_listen: "127.0.0.1:0"}]`:                      "callback_listen",

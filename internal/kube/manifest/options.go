@@ -62,7 +62,8 @@ var (
 // CheckName refuses what cannot be a run's name.
 func CheckName(name string) error {
 	if !runName.MatchString(name) {
-		return fmt.Errorf("%q is not the name of a run: up to 40 lower-case letters, digits and dashes, a letter first", name)
+		return fmt.Errorf("%q is not the name of a run: up to 40 lower-case letters, digits and dashes, a letter first",
+			name)
 	}
 	return nil
 }
@@ -87,19 +88,20 @@ func (o Options) check(protocols arms.Set, p *plan.Plan) error {
 	}
 	for _, condition := range p.Conditions {
 		if condition.Concurrency < o.Drivers {
-			return fmt.Errorf("scenario %s: a concurrency of %d cannot be split over %d drivers; raise it", condition.Scenario, condition.Concurrency, o.Drivers)
+			return fmt.Errorf("scenario %s: a concurrency of %d cannot be split over %d drivers; raise it",
+				condition.Scenario, condition.Concurrency, o.Drivers)
 		}
 	}
 	for _, arm := range p.Arms {
-		if reason := o.obstacle(protocols.Find(arm.Protocol), arm); reason != "" {
+		if reason := o.unsupported(protocols.Find(arm.Protocol), arm); reason != "" {
 			return fmt.Errorf("arm %s: %s", arm.Name, reason)
 		}
 	}
 	return CheckName(o.Name)
 }
 
-// obstacle says why an arm cannot work on a cluster, or nothing.
-func (o Options) obstacle(protocol *arms.Protocol, arm plan.Arm) string {
+// unsupported says why an arm cannot work on a cluster. It returns "" for an arm that can.
+func (o Options) unsupported(protocol *arms.Protocol, arm plan.Arm) string {
 	address, _ := url.Parse(arm.URL) // the plan has checked both
 	listen, _, _ := net.SplitHostPort(arm.CallbackListen)
 	switch {

@@ -29,7 +29,7 @@ func (b *builder) server(index int, arm plan.Arm) []Object {
 		main.Command = []text{pod.Program, "kube", "agent"}
 	} else {
 		main.Image, main.Readiness.TCP.Port, main.Security.ReadOnlyRoot = text(arm.Image), pod.ServerPort, false
-		main.Command, main.Env = b.foreignCommand(index, arm)
+		main.Command, main.Env = b.imageCommand(index, arm)
 	}
 	deployment := b.object("apps/v1", "Deployment", name)
 	deployment.Spec = deploymentSpec{b.Replicas, selector{own}, template{metadata{Labels: own}, spec}}
@@ -40,8 +40,8 @@ func (b *builder) server(index int, arm plan.Arm) []Object {
 	return []Object{service, agents, deployment}
 }
 
-// foreignCommand passes the environment, and any argument with a secret, through the Secret.
-func (b *builder) foreignCommand(index int, arm plan.Arm) (command []text, env []variable) {
+// imageCommand passes the environment, and any argument with a secret, through the Secret.
+func (b *builder) imageCommand(index int, arm plan.Arm) (command []text, env []variable) {
 	fill := strings.NewReplacer("{{port}}", strconv.Itoa(pod.ServerPort)).Replace
 	hide := func(name, value string) {
 		key := fmt.Sprintf("arm%d-env%d", index, len(env))
@@ -80,11 +80,13 @@ func (b *builder) drivers(withServers bool) []Object {
 	}
 
 	service, job := b.object("v1", "Service", b.Job()), b.object("batch/v1", "Job", b.Job())
-	service.Spec = serviceSpec{ClusterIP: "None", PublishNotReady: true, Selector: own, Ports: []servicePort{{pod.ControlPort}}}
+	control := []servicePort{{pod.ControlPort}}
+	service.Spec = serviceSpec{ClusterIP: "None", PublishNotReady: true, Selector: own, Ports: control}
+	keep := labels{"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}
 	// The limit is per index, so that one failed driver does not take the leader's results with it.
 	job.Spec = jobSpec{
 		CompletionMode: "Indexed", Completions: b.Drivers, Parallelism: b.Drivers, BackoffLimitPerIndex: 0,
-		Template: template{metadata{Labels: own, Annotations: labels{"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}}, spec},
+		Template: template{metadata{Labels: own, Annotations: keep}, spec},
 	}
 	return []Object{service, job}
 }

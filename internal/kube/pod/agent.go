@@ -16,18 +16,18 @@ import (
 	"wirecost/internal/server/host"
 )
 
-// OutOfMemory begins the last words of an agent whose server passed the pod's memory limit.
+// OutOfMemory begins the final error message of an agent whose server passed the pod's memory limit.
 const OutOfMemory = "out of memory"
 
-// order asks an agent for a fresh server. All replicas of an arm get the same one.
-type order struct {
+// startRequest asks an agent for a fresh server. All replicas of an arm get the same one.
+type startRequest struct {
 	Arm         plan.Arm
 	ServerKey   string
 	Token       string
 	Credentials *host.Credentials
 }
 
-type started struct{ Node, Go, SDKVersion string }
+type startReply struct{ Node, Go, SDKVersion string }
 
 type agent struct {
 	protocols arms.Set
@@ -38,9 +38,8 @@ type agent struct {
 	server *server.Server
 }
 
-// Agent is the first process of a server's pod. It starts a fresh server when
-// told, and says what that has used. If the server dies, so does the agent,
-// which puts the cause in the pod's status.
+// Agent is the first process of a server's pod. On request it starts a fresh server, or reports that server's CPU and
+// memory. If the server dies, the agent exits too, so that the cause shows in the pod's status.
 func Agent(ctx context.Context, protocols arms.Set) error {
 	token, err := controlToken()
 	if err != nil {
@@ -69,13 +68,14 @@ func (a *agent) control(token string) *control {
 	return c
 }
 
-func (a *agent) start(ctx context.Context, o order) (started, error) {
+func (a *agent) start(ctx context.Context, o startRequest) (startReply, error) {
 	if !o.Arm.Server().BuiltIn() || a.protocols.Find(o.Arm.Protocol) == nil {
-		return started{}, errors.New("the image has no such built-in server")
+		return startReply{}, errors.New("the image has no such built-in server")
 	}
 	binary, built := a.binaries[o.ServerKey]
 	if o.ServerKey != "" && !built {
-		return started{}, errors.New("the image lacks the servers of this plan's sdk arms: make it with bench kube image PLAN")
+		return startReply{}, errors.New(
+			"the image lacks the servers of this plan's sdk arms: make it with bench kube image PLAN")
 	}
 	a.stop()
 	a.mu.Lock()
@@ -86,10 +86,10 @@ func (a *agent) start(ctx context.Context, o order) (started, error) {
 	}
 	server, err := local.Start(ctx, o.Arm)
 	if err != nil {
-		return started{}, explainDeath(err)
+		return startReply{}, explainDeath(err)
 	}
 	a.server = server
-	return started{os.Getenv(NodeVariable), server.Go, server.SDKVersion}, nil
+	return startReply{os.Getenv(NodeVariable), server.Go, server.SDKVersion}, nil
 }
 
 func (a *agent) read(_ context.Context, query host.Query) (host.Reading, error) {

@@ -15,7 +15,8 @@ var ownCgroup = cgroup{os.DirFS("/sys/fs/cgroup")}
 
 // throttled is the time for which the CPU limit has held the container back.
 func (c cgroup) throttled() time.Duration {
-	return time.Duration(c.counter("cpu.stat", "throttled_usec"))*time.Microsecond + time.Duration(c.counter("cpu/cpu.stat", "throttled_time"))
+	return time.Duration(c.counter("cpu.stat", "throttled_usec"))*time.Microsecond +
+		time.Duration(c.counter("cpu/cpu.stat", "throttled_time"))
 }
 
 // killedForMemory reports whether the memory limit has ended one of the container's processes.
@@ -23,7 +24,7 @@ func (c cgroup) killedForMemory() bool {
 	return c.counter("memory.events", "oom_kill")+c.counter("memory/memory.oom_control", "oom_kill") > 0
 }
 
-// counter is zero for a file that belongs to the other version.
+// counter reads one line of a statistics file. It returns zero if this cgroup version has no such file.
 func (c cgroup) counter(file, name string) int64 {
 	data, _ := fs.ReadFile(c, file)
 	for line := range strings.Lines(string(data)) {
@@ -47,7 +48,7 @@ func (l *throttleLog) begin() {
 	l.open, l.before = true, ownCgroup.throttled()
 }
 
-// end is called at each sign that a window is over; the first one counts.
+// end closes the open window, if there is one.
 func (l *throttleLog) end() {
 	if l.open {
 		l.open, l.windows = false, append(l.windows, ownCgroup.throttled()-l.before)

@@ -12,9 +12,12 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"wirecost/internal/drive/clock"
 )
 
-// control is the line between pods: JSON over HTTP, with the run's token on every call.
+// control is both the server and the client of the calls between pods: JSON over HTTP, with the run's token on
+// every call.
 type control struct {
 	token string
 	mux   *http.ServeMux
@@ -22,8 +25,8 @@ type control struct {
 }
 
 func newControl(token string) *control {
-	dialer := &net.Dialer{Timeout: 3 * time.Second}
-	return &control{token, http.NewServeMux(), &http.Client{Transport: &http.Transport{DialContext: dialer.DialContext}}}
+	transport := &http.Transport{DialContext: (&net.Dialer{Timeout: 3 * time.Second}).DialContext}
+	return &control{token, http.NewServeMux(), &http.Client{Transport: transport}}
 }
 
 func (c *control) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -34,7 +37,7 @@ func (c *control) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c.mux.ServeHTTP(w, r)
 }
 
-// listen opens the control port. Closing it lets the answers under way go out.
+// listen opens the control port. closePort waits briefly for the replies that are still being sent.
 func (c *control) listen() (closePort func(), err error) {
 	listener, err := net.Listen("tcp", fmt.Sprintf(":%d", ControlPort))
 	if err != nil {
@@ -69,8 +72,8 @@ func handle[In, Out any](c *control, name string, answer func(context.Context, I
 	})
 }
 
-// refusal is an error from a pod that was reached.
-type refusal struct{ error }
+// remoteError is an error from a pod that was reached.
+type remoteError struct{ error }
 
 func call[Out any](ctx context.Context, c *control, address, name string, in any) (out Out, err error) {
 	body, err := json.Marshal(in)
@@ -91,7 +94,7 @@ func call[Out any](ctx context.Context, c *control, address, name string, in any
 		return out, err
 	}
 	if response.StatusCode != http.StatusOK {
-		return out, refusal{errors.New(strings.TrimSpace(string(body)))}
+		return out, remoteError{errors.New(strings.TrimSpace(string(body)))}
 	}
 	return out, json.Unmarshal(body, &out)
 }
@@ -99,20 +102,18 @@ func call[Out any](ctx context.Context, c *control, address, name string, in any
 // podPatience is how long a pod may take to appear, with its image and its name in DNS.
 const podPatience = 10 * time.Minute
 
-// persist tries until a pod answers.
-func persist(ctx context.Context, try func() error) error {
+// retry calls try until a pod answers, whether with a result or with an error.
+func retry(ctx context.Context, try func() error) error {
 	for began := time.Now(); ; {
 		err := try()
-		if _, refused := errors.AsType[refusal](err); err == nil || refused {
+		if _, refused := errors.AsType[remoteError](err); err == nil || refused {
 			return err
 		}
 		if time.Since(began) > podPatience {
 			return fmt.Errorf("no answer for %v (does a NetworkPolicy keep the pods apart?): %w", podPatience, err)
 		}
-		select {
-		case <-ctx.Done():
+		if clock.Pause(ctx, 250*time.Millisecond) != nil {
 			return context.Cause(ctx)
-		case <-time.After(250 * time.Millisecond):
 		}
 	}
 }

@@ -22,12 +22,12 @@ import (
 	"wirecost/internal/store"
 )
 
-// startLead is the time from a meeting to the common start. Each driver counts
-// it on its own clock, so the nodes' clocks need not agree.
+// startLead is the time from the barrier to the common start of a window. Each driver counts it on its own clock, so
+// the nodes' clocks need not agree.
 const startLead = 10 * time.Millisecond
 
 type driver struct {
-	*fleet
+	*launcher
 	abort   context.CancelCauseFunc
 	journal *json.Encoder
 	// share holds this driver's own samples.
@@ -63,12 +63,12 @@ func Drive(ctx context.Context, protocols arms.Set, log io.Writer) (report bool,
 	running, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	leader := net.JoinHostPort(spec.Job()+"-0."+spec.Job(), strconv.Itoa(ControlPort))
-	d := &driver{abort: abort, journal: json.NewEncoder(journal), fleet: &fleet{
+	d := &driver{abort: abort, journal: json.NewEncoder(journal), launcher: &launcher{
 		ctx: running, protocols: protocols, spec: spec, throttle: &throttleLog{},
-		team:  newTeam(running, abort, newControl(token), pace.Share{Index: index, Count: spec.Drivers}, leader),
-		nodes: map[string][]string{}, agents: map[string][]string{},
+		barrier: newBarrier(running, abort, newControl(token), pace.Share{Index: index, Count: spec.Drivers}, leader),
+		nodes:   map[string][]string{}, agents: map[string][]string{},
 	}}
-	closePort, err := d.team.control.listen()
+	closePort, err := d.barrier.control.listen()
 	if err != nil {
 		return false, err
 	}
@@ -78,9 +78,9 @@ func Drive(ctx context.Context, protocols arms.Set, log io.Writer) (report bool,
 	if ctx.Err() != nil {
 		err = errors.New("the driver's pod was deleted")
 	}
-	if !d.team.leads() {
+	if !d.barrier.leads() {
 		if err != nil {
-			d.team.resign(context.WithoutCancel(ctx), err)
+			d.barrier.reportFailure(context.WithoutCancel(ctx), err)
 		}
 		return false, err
 	}
@@ -100,10 +100,11 @@ func Drive(ctx context.Context, protocols arms.Set, log io.Writer) (report bool,
 }
 
 func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
-	if err := d.team.join(d.ctx); err != nil {
+	if err := d.barrier.join(d.ctx); err != nil {
 		return err
 	}
-	d.driverNodes, err = meet(d.ctx, d.team, "nodes", os.Getenv(NodeVariable), func(nodes []string) ([]string, error) { return Union(nodes), nil })
+	distinct := func(nodes []string) ([]string, error) { return Union(nodes), nil }
+	d.driverNodes, err = gather(d.ctx, d.barrier, "nodes", os.Getenv(NodeVariable), distinct)
 	if err != nil {
 		return err
 	}
@@ -120,7 +121,7 @@ func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
 
 	meter := progress.New(log)
 	defer meter.Close()
-	runner := drive.Runner{Protocols: d.protocols, Launcher: d.fleet, Share: d.team.Share, Await: d.await}
+	runner := drive.Runner{Protocols: d.protocols, Launcher: d.launcher, Share: d.barrier.Share, Await: d.await}
 	runner.Stored = func(key store.Key) { d.fail(d.publish(key)) }
 	runner.Progress = func(step drive.Step) {
 		meter.Show(step)
@@ -145,27 +146,31 @@ func (d *driver) header(p *plan.Plan) store.Header {
 	}
 	header := drive.NewHeader(d.protocols, p, d.spec.Command)
 	header.Plan = d.spec.Plan
-	header.Cluster = &store.Cluster{Version: d.spec.ClusterVersion, Image: d.spec.Image, Drivers: d.spec.Drivers, Replicas: d.spec.Replicas}
+	header.Cluster = &store.Cluster{
+		Version: d.spec.ClusterVersion, Image: d.spec.Image, Drivers: d.spec.Drivers, Replicas: d.spec.Replicas,
+	}
 	for _, arm := range p.Arms {
 		if arm.Image != "" {
 			header.Warnings = append(header.Warnings, arm.Name+": an image keeps its process from round to round, "+
-				"so its interval leaves out how one process differs from the next, and its CPU and memory are not measured")
+				"so its interval leaves out how one process differs from the next, "+
+				"and its CPU and memory are not measured")
 		}
 	}
 	return header
 }
 
+// await makes all drivers start a window together.
 func (d *driver) await(ctx context.Context) (start time.Time, err error) {
 	d.throttle.end()
-	if d.team.Count > 1 {
-		_, err = once(ctx, d.team, "window", func() (bool, error) { return true, nil })
+	if d.barrier.Count > 1 {
+		_, err = onLeader(ctx, d.barrier, "window", func() (bool, error) { return true, nil })
 		start = time.Now().Add(startLead)
 	}
 	d.throttle.begin()
 	return start, err
 }
 
-// publish brings this driver's share of a block to the leader, who puts the whole in the journal.
+// publish sends this driver's share of a block to the leader, which merges all shares and writes them to the journal.
 func (d *driver) publish(key store.Key) error {
 	throttled := d.throttle.take()
 	block, err := d.share.Block(key)
@@ -175,7 +180,7 @@ func (d *driver) publish(key store.Key) error {
 	for i, part := range block.Parts {
 		block.Parts[i].DriverThrottled = throttled[part.Window]
 	}
-	_, err = meet(d.ctx, d.team, "block", pack(block), func(shares []parcel) (bool, error) {
+	_, err = gather(d.ctx, d.barrier, "block", pack(block), func(shares []driverResult) (bool, error) {
 		whole, err := merge(shares)
 		if err != nil {
 			return false, err

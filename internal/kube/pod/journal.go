@@ -42,7 +42,7 @@ type End struct {
 	Invalid bool `json:"invalid,omitempty"`
 }
 
-// Err is nil for a run that was carried through.
+// Err is nil for a run that finished.
 func (e End) Err() error {
 	switch {
 	case e.Message == "":
@@ -70,7 +70,7 @@ func (e Entry) Block() (store.Block, error) {
 	if err != nil {
 		return store.Block{}, err
 	}
-	var p parcel
+	var p driverResult
 	if err := json.NewDecoder(reader).Decode(&p); err != nil {
 		return store.Block{}, err
 	}
@@ -89,8 +89,8 @@ func Tail(ctx context.Context, w io.Writer, offset int64, follow bool) error {
 		return err
 	}
 	for {
-		_, open := os.Stat(closedFile)
-		if _, err := io.Copy(w, file); err != nil || open == nil || !follow {
+		_, notClosed := os.Stat(closedFile)
+		if _, err := io.Copy(w, file); err != nil || notClosed == nil || !follow {
 			return err
 		}
 		if err := clock.Pause(ctx, 100*time.Millisecond); err != nil {

@@ -9,21 +9,21 @@ import (
 	"wirecost/internal/store/measure"
 )
 
-// parcel is a block on its way, with the samples that a block's own JSON leaves out.
-type parcel struct {
+// driverResult is a block as a driver sends it. It adds the samples, which a block's own JSON leaves out.
+type driverResult struct {
 	Block   store.Block
 	Samples [][]measure.Sample
 }
 
-func pack(block store.Block) parcel {
-	p := parcel{Block: block}
+func pack(block store.Block) driverResult {
+	p := driverResult{Block: block}
 	for _, part := range block.Parts {
 		p.Samples = append(p.Samples, part.Samples)
 	}
 	return p
 }
 
-func (p parcel) unpack() (store.Block, error) {
+func (p driverResult) unpack() (store.Block, error) {
 	if len(p.Samples) != len(p.Block.Parts) {
 		return store.Block{}, errors.New("a block's samples do not match its parts")
 	}
@@ -36,7 +36,7 @@ func (p parcel) unpack() (store.Block, error) {
 // merge joins the drivers' shares of a block. Samples, traffic and the drivers'
 // CPU add up. The servers' usage and a client's setup are the same for all, and
 // count once. The throttled time is that of the driver who was held back most.
-func merge(shares []parcel) (store.Block, error) {
+func merge(shares []driverResult) (store.Block, error) {
 	whole, err := shares[0].unpack()
 	if err != nil {
 		return whole, err
@@ -48,7 +48,8 @@ func merge(shares []parcel) (store.Block, error) {
 		}
 		alike := func(a, b store.Part) bool { return a.Arm == b.Arm && a.Window == b.Window }
 		if block.Key != whole.Key || !slices.EqualFunc(whole.Parts, block.Parts, alike) {
-			return whole, errors.New("the drivers did not measure the same cells: a server told them different things about itself")
+			return whole, errors.New("the drivers did not measure the same cells: " +
+				"a server told them different things about itself")
 		}
 		for i, other := range block.Parts {
 			part := &whole.Parts[i]

@@ -3,6 +3,7 @@ package pod
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http/httptest"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"wirecost/internal/drive/pace"
 	"wirecost/internal/plan"
 	"wirecost/internal/registry"
+	"wirecost/internal/server/host"
 	"wirecost/internal/store"
 	"wirecost/internal/store/measure"
 )
@@ -27,14 +29,20 @@ func serve(t *testing.T, c *control) (address string) {
 
 func TestAgentObeysOnlyTheTokenAndRunsNoCommand(t *testing.T) {
 	address := serve(t, (&agent{protocols: registry.Protocols()}).control("right"))
-	foreign := order{Arm: plan.Arm{Protocol: "http", Command: []string{"true"}}}
-	unbuilt := order{Arm: plan.Arm{Protocol: "mcp"}, ServerKey: "mcp@v1.8.0"}
+	foreign := startRequest{Arm: plan.Arm{Protocol: "http", Command: []string{"true"}}}
+	unbuilt := startRequest{Arm: plan.Arm{Protocol: "mcp"}, ServerKey: "mcp@v1.8.0"}
 	for _, test := range []struct {
-		token string
-		order order
-		want  string
-	}{{"", unbuilt, "token"}, {"wrong", unbuilt, "token"}, {"right", foreign, "no such built-in"}, {"right", unbuilt, "bench kube image PLAN"}} {
-		if _, err := call[started](t.Context(), newControl(test.token), address, "start", test.order); err == nil || !strings.Contains(err.Error(), test.want) {
+		token   string
+		request startRequest
+		want    string
+	}{
+		{"", unbuilt, "token"},
+		{"wrong", unbuilt, "token"},
+		{"right", foreign, "no such built-in"},
+		{"right", unbuilt, "bench kube image PLAN"},
+	} {
+		_, err := call[startReply](t.Context(), newControl(test.token), address, "start", test.request)
+		if err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("token %q: got %v, want %q", test.token, err, test.want)
 		}
 	}
@@ -44,28 +52,31 @@ func TestAgentObeysOnlyTheTokenAndRunsNoCommand(t *testing.T) {
 	}
 }
 
-func newTeams(t *testing.T, count int) (context.Context, []*team) {
+func newBarriers(t *testing.T, count int) (context.Context, []*barrier) {
 	ctx, abort := context.WithCancelCause(t.Context())
-	teams := []*team{newTeam(ctx, abort, newControl("token"), pace.Share{Count: count}, "")}
-	address := serve(t, teams[0].control)
+	barriers := []*barrier{newBarrier(ctx, abort, newControl("token"), pace.Share{Count: count}, "")}
+	address := serve(t, barriers[0].control)
 	for index := 1; index < count; index++ {
-		teams = append(teams, newTeam(ctx, abort, newControl("token"), pace.Share{Index: index, Count: count}, address))
+		barriers = append(barriers, newBarrier(ctx, abort, newControl("token"), pace.Share{Index: index, Count: count},
+			address))
 	}
-	return ctx, teams
+	return ctx, barriers
 }
 
 func TestAllDriversGetTheLeadersDecision(t *testing.T) {
-	ctx, teams := newTeams(t, 3)
+	ctx, barriers := newBarriers(t, 3)
 	var drivers sync.WaitGroup
-	for _, member := range teams {
+	for _, member := range barriers {
 		drivers.Go(func() {
 			for round := range 20 {
-				got, err := meet(ctx, member, "numbers", round+member.Index, func(all []int) ([]int, error) { return all, nil })
+				got, err := gather(ctx, member, "numbers", round+member.Index,
+					func(all []int) ([]int, error) { return all, nil })
 				if err != nil || !cmp.Equal(got, []int{round, round + 1, round + 2}) {
 					t.Errorf("driver %d in round %d: %v, %v", member.Index, round, got, err)
 				}
 			}
-			if _, err := once(ctx, member, "fault", func() (int, error) { return 0, errors.New("gone") }); err == nil || err.Error() != "gone" {
+			if _, err := onLeader(ctx, member, "fault",
+				func() (int, error) { return 0, errors.New("gone") }); err == nil || err.Error() != "gone" {
 				t.Errorf("driver %d: got %v", member.Index, err)
 			}
 		})
@@ -74,23 +85,54 @@ func TestAllDriversGetTheLeadersDecision(t *testing.T) {
 }
 
 func TestLeaderDoesNotWaitForADriverThatFailed(t *testing.T) {
-	ctx, teams := newTeams(t, 2)
-	go teams[1].resign(t.Context(), errors.New("disk full"))
-	if _, err := once(ctx, teams[0], "window", func() (bool, error) { return true, nil }); err == nil || err.Error() != "driver 1: disk full" {
+	ctx, barriers := newBarriers(t, 2)
+	go barriers[1].reportFailure(t.Context(), errors.New("disk full"))
+	if _, err := onLeader(ctx, barriers[0], "window", func() (bool, error) { return true, nil }); err == nil ||
+		err.Error() != "driver 1: disk full" {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestReadingsOfReplicasAddUp(t *testing.T) {
+	ctx, barriers := newBarriers(t, 1)
+	l := &launcher{ctx: ctx, barrier: barriers[0], throttle: &throttleLog{}, agents: map[string][]string{}}
+	for _, throttled := range []time.Duration{3, 4} {
+		c := newControl("token")
+		handle(c, "read", func(context.Context, host.Query) (host.Reading, error) {
+			return host.Reading{Throttled: throttled}, nil
+		})
+		l.agents["mcp"] = append(l.agents["mcp"], serve(t, c))
+	}
+	if got, err := (&replicas{launcher: l, arm: "mcp"}).Read(host.Query{}); err != nil || got.Throttled != 7 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestThrottledTimeBetweenWindowsIsLeftOut(t *testing.T) {
+	files, own := fstest.MapFS{}, ownCgroup
+	ownCgroup = cgroup{files}
+	defer func() { ownCgroup = own }()
+	var log throttleLog
+	// The counter reads 0, 1, 4, 9 and 16 µs at these five steps.
+	for i, step := range []func(){log.begin, log.end, log.end, log.begin, log.end} {
+		files["cpu.stat"] = &fstest.MapFile{Data: fmt.Append(nil, "throttled_usec ", i*i)}
+		step()
+	}
+	if diff := cmp.Diff([]time.Duration{time.Microsecond, 7 * time.Microsecond}, log.take()); diff != "" {
+		t.Error(diff)
 	}
 }
 
 func TestMerge(t *testing.T) {
 	block := func(trips int64, cpu, elapsed time.Duration, seqs ...int) store.Block {
 		part := store.Part{Arm: "mcp", Counts: measure.Counts{RoundTrips: trips}, DriverCPU: cpu, Elapsed: elapsed,
-			Server: &measure.Usage{CPU: 7, RSSGrowth: new(int64(0))}}
+			DriverThrottled: 3 * elapsed, Server: &measure.Usage{CPU: 7, RSSGrowth: new(int64(0))}}
 		for _, seq := range seqs {
 			part.Samples = append(part.Samples, measure.Sample{Seq: seq, Done: time.Duration(seq), Outcome: measure.OK})
 		}
 		return store.Block{Key: store.Key{Round: 1}, Parts: []store.Part{part}}
 	}
-	whole, err := merge([]parcel{pack(block(3, 10, 5, 0, 2, 4)), pack(block(2, 20, 6, 1, 3))})
+	whole, err := merge([]driverResult{pack(block(3, 10, 5, 0, 2, 4)), pack(block(2, 20, 6, 1, 3))})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,7 +146,7 @@ func TestMerge(t *testing.T) {
 	}
 	other := block(1, 1, 1, 1)
 	other.Parts[0].Arm = "a2a"
-	if _, err := merge([]parcel{pack(block(1, 1, 1, 0)), pack(other)}); err == nil {
+	if _, err := merge([]driverResult{pack(block(1, 1, 1, 0)), pack(other)}); err == nil {
 		t.Error("the samples of two arms were merged")
 	}
 }

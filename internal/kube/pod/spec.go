@@ -1,6 +1,11 @@
-// Package pod is what runs inside the cluster: an agent beside each built-in
-// server, and the drivers. Neither talks to the Kubernetes API, so their pods
-// need no permission.
+// Package pod is the code that runs inside the cluster.
+//
+// A server's pod runs an Agent, which starts a fresh built-in server for each round and reports its CPU and memory. A
+// driver's pod runs Drive, which carries out the plan with the same code as a local run. Several drivers each send a
+// share of the operations, and a barrier keeps them in step. Driver 0 is the leader: it calls the agents, merges the
+// drivers' samples and appends each block to a journal file, which bench reads through kubectl exec.
+//
+// The pods call one another on a control port. None of them uses the Kubernetes API, so they need no permission.
 package pod
 
 import (
@@ -17,7 +22,7 @@ import (
 	"wirecost/internal/store"
 )
 
-// The ports of a pod: one takes the load, the other the drivers' orders.
+// ServerPort takes the load, and ControlPort takes the calls between drivers and agents.
 const (
 	ServerPort  = 8080
 	ControlPort = 8081
@@ -58,11 +63,11 @@ type Spec struct {
 	Keep bool      `json:"keep"`
 	Plan plan.Plan `json:"plan"`
 	// Resume is set for a run that is partly done.
-	Resume *Done `json:"resume,omitempty"`
+	Resume *Stored `json:"resume,omitempty"`
 }
 
-// Done is what a run has stored so far.
-type Done struct {
+// Stored is what a run has stored so far.
+type Stored struct {
 	Header store.Header `json:"header"`
 	Keys   []store.Key  `json:"keys"`
 }

@@ -44,14 +44,14 @@ type gridLine struct {
 type box struct{ X, Width, Opacity float64 }
 
 type legendEntry struct {
-	Name string
-	Look look
+	Name  string
+	Style seriesStyle
 	// Opacity is that of a shaded area, and zero for a line.
 	Opacity float64
 }
 
-// look tells one series from the others.
-type look struct{ Colour, Dashes, Marker string }
+// seriesStyle tells one series from the others.
+type seriesStyle struct{ Colour, Dashes, Marker string }
 
 var (
 	// The colours of Okabe and Ito without black and yellow, which vanish on
@@ -65,13 +65,13 @@ var (
 		"M0-5 5 4H-5z",
 		"M0 5 5-4H-5z",
 	}
-	neutral = look{Colour: "#7a8594", Dashes: dashes[0], Marker: markers[0]}
+	neutral = seriesStyle{Colour: "#7a8594", Dashes: dashes[0], Marker: markers[0]}
 )
 
-// looks gives each series its look, in the order in which they were first named.
-type looks struct{ names []string }
+// seriesStyles gives each series its style, in the order in which they were first named.
+type seriesStyles struct{ names []string }
 
-func (l *looks) of(series string) look {
+func (l *seriesStyles) of(series string) seriesStyle {
 	if series == "" {
 		return neutral
 	}
@@ -79,11 +79,11 @@ func (l *looks) of(series string) look {
 		l.names = append(l.names, series)
 	}
 	n := slices.Index(l.names, series)
-	return look{palette[n%len(palette)], dashes[n/len(palette)%len(dashes)], markers[n%len(markers)]}
+	return seriesStyle{palette[n%len(palette)], dashes[n/len(palette)%len(dashes)], markers[n%len(markers)]}
 }
 
 // layOut returns nil for a chart with nothing in it.
-func (l *looks) layOut(c Chart) *figure {
+func (l *seriesStyles) layOut(c Chart) *figure {
 	f := &figure{Title: c.Title, XLabel: c.X.Label}
 	switch {
 	case len(c.Intervals) > 0:
@@ -100,8 +100,8 @@ func (l *looks) layOut(c Chart) *figure {
 	return f
 }
 
-// across adds the horizontal axis, and widens the margins for its outer labels.
-func (f *figure) across(x scale) {
+// addXAxis adds the horizontal axis, and widens the margins for its outer labels.
+func (f *figure) addXAxis(x scale) {
 	ticks := slices.Clone(x.ticks)
 	for i := range ticks {
 		ticks[i].Label = shorten(ticks[i].Label, 16)
@@ -136,10 +136,10 @@ func shorten(label string, columns int) string {
 	return label
 }
 
-// curve is a Line in place.
+// curve is a Line after layout.
 type curve struct {
-	Name string
-	Look look
+	Name  string
+	Style seriesStyle
 	// Path is in percent across and pixels down.
 	Path string
 	Dots []dot
@@ -152,7 +152,7 @@ type dot struct {
 
 func (p Point) drawable() bool { return units.Finite(p.X) && units.Finite(p.Y) }
 
-func (f *figure) lines(c Chart, l *looks) {
+func (f *figure) lines(c Chart, l *seriesStyles) {
 	const inset = 8
 	f.YLabel, f.PlotHeight = c.Y.Label, 230
 	if len(c.Lines) > len(palette) {
@@ -177,19 +177,19 @@ func (f *figure) lines(c Chart, l *looks) {
 	}
 	for _, line := range c.Lines {
 		if next := trace(line, x.percent, down); next.Path != "" {
-			next.Look = l.of(line.Series)
+			next.Style = l.of(line.Series)
 			f.Curves = append(f.Curves, next)
 			if line.Series != "" {
-				f.Legend = append(f.Legend, legendEntry{Name: line.Series, Look: next.Look})
+				f.Legend = append(f.Legend, legendEntry{Name: line.Series, Style: next.Style})
 			}
 		}
 	}
 	f.Right = inset
-	f.across(x)
+	f.addXAxis(x)
 }
 
-// trace leaves a gap at a point that is not a number. A long line gets a
-// marker only now and then, and wherever a point would otherwise not show.
+// trace lays out a line, with a gap at each point that is not a number. A long line gets a marker only now and then,
+// and wherever a point would otherwise not show.
 func trace(line Line, across, down func(float64) float64) curve {
 	const mostDots = 16
 	c := curve{Name: line.Series}

@@ -8,21 +8,21 @@ import (
 	"wirecost/internal/analysis/units"
 )
 
-// chartRow is an Interval or a Bar in place.
+// chartRow is an Interval or a Bar after layout.
 type chartRow struct {
 	// Hint is the row in words, for a pointer or a screen reader.
 	Hint, Label, Value string
 	// Above puts the label over the marks, because it is too long to stand beside them.
 	Above bool
 	Y     float64
-	Look  look
+	Style seriesStyle
 
 	Boxes   []box
 	Whisker *box
 	Dots    []dot
 }
 
-func (f *figure) intervals(c Chart, l *looks) {
+func (f *figure) intervals(c Chart, l *seriesStyles) {
 	var values []float64
 	if !c.X.Log {
 		values = append(values, 0)
@@ -37,7 +37,7 @@ func (f *figure) intervals(c Chart, l *looks) {
 	if c.Band != nil && units.Finite(c.Band.Low+c.Band.High) {
 		f.Band = new(x.span(c.Band.Low, c.Band.High))
 		f.Band.Opacity = 0.3
-		f.Legend = []legendEntry{{Name: c.Band.Label, Look: neutral, Opacity: f.Band.Opacity}}
+		f.Legend = []legendEntry{{Name: c.Band.Label, Style: neutral, Opacity: f.Band.Opacity}}
 	}
 	for _, entry := range c.Intervals {
 		row := newRow(cmp.Or(entry.Label, entry.Series), entry.Value, l.of(entry.Series))
@@ -53,7 +53,7 @@ func (f *figure) intervals(c Chart, l *looks) {
 	f.stack(c.X, x)
 }
 
-func (f *figure) bars(c Chart, l *looks) {
+func (f *figure) bars(c Chart, l *seriesStyles) {
 	var values []float64
 	for _, bar := range c.Bars {
 		values = append(values, bar.edges()...)
@@ -74,7 +74,7 @@ func (f *figure) bars(c Chart, l *looks) {
 		return hundredths(1 - 0.72*float64(part)/float64(max(len(c.Parts)-1, part, 1)))
 	}
 	for part, name := range c.Parts {
-		f.Legend = append(f.Legend, legendEntry{Name: name, Look: neutral, Opacity: opacity(part)})
+		f.Legend = append(f.Legend, legendEntry{Name: name, Style: neutral, Opacity: opacity(part)})
 	}
 	for _, bar := range c.Bars {
 		edges := bar.edges()
@@ -107,7 +107,7 @@ func (b Bar) edges() []float64 {
 	return edges
 }
 
-// span is never too thin to see.
+// span returns the box between two values, widened if it would be too thin to see.
 func (s scale) span(from, to float64) box {
 	left, right := s.percent(min(from, to)), s.percent(max(from, to))
 	return box{X: left, Width: max(hundredths(right-left), 0.25)}
@@ -116,8 +116,9 @@ func (s scale) span(from, to float64) box {
 // End is where the box ends.
 func (b box) End() float64 { return hundredths(b.X + b.Width) }
 
-func newRow(label string, value float64, appearance look) chartRow {
-	return chartRow{Hint: label + ": " + units.Count(value), Label: shorten(label, 44), Value: units.Count(value), Look: appearance}
+func newRow(label string, value float64, style seriesStyle) chartRow {
+	text := units.Count(value)
+	return chartRow{Hint: label + ": " + text, Label: shorten(label, 44), Value: text, Style: style}
 }
 
 // stack sets the rows one under another, and makes room for their labels and values.
@@ -139,5 +140,5 @@ func (f *figure) stack(axis Axis, x scale) {
 		}
 		f.Right = max(f.Right, textWidth(row.Value)+14)
 	}
-	f.across(x)
+	f.addXAxis(x)
 }

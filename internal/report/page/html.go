@@ -24,7 +24,7 @@ func HTML(w io.Writer, p Page) error {
 		Section
 		Figures []*figure
 	}
-	series := looks{slices.Clone(p.Series)}
+	series := seriesStyles{slices.Clone(p.Series)}
 	sections := make([]drawnSection, len(p.Sections))
 	for i, section := range p.Sections {
 		sections[i].Section = section
@@ -56,7 +56,7 @@ type placedEntry struct {
 // dark backgrounds. The series are as in Page.
 func SVG(w io.Writer, c Chart, series []string) error {
 	const width, line, swatch = 720, 20, 52
-	f := (&looks{slices.Clone(series)}).layOut(c)
+	f := (&seriesStyles{slices.Clone(series)}).layOut(c)
 	if f == nil {
 		return errors.New("the chart has nothing to draw")
 	}

@@ -82,12 +82,7 @@ func markdownTable(t Table) string {
 			cells[1] = cells[1][1:] + ":"
 		}
 		for n, cell := range cells {
-			padding := strings.Repeat(" ", max(0, width-twwidth.Width(cell)))
-			if column.Numeric {
-				lines[n] += "| " + padding + cell + " "
-			} else {
-				lines[n] += "| " + cell + padding + " "
-			}
+			lines[n] += "| " + column.pad(cell, width) + " "
 		}
 	}
 	return strings.Join(lines, "|\n") + "|"

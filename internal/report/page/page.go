@@ -1,6 +1,8 @@
-// Package page renders a result for people: on a terminal, as Markdown and as
-// one self-contained HTML file. Every string in a Page is plain text, whoever
-// wrote it, and each renderer keeps it so.
+// Package page renders a result for people: on a terminal, as Markdown and as one self-contained HTML file.
+//
+// A command describes its result once, as a Page of sections with text, tables and charts, and knows nothing of the
+// formats. Every string in a Page is plain text, whoever wrote it, and each renderer escapes it for its own format.
+// Charts are drawn as SVG, so only HTML shows them. The package also writes JSON and JUnit XML.
 package page
 
 // Page is one result.
@@ -29,7 +31,7 @@ type Section struct {
 	// Notes are small print, such as a table's legend.
 	Notes []string
 
-	// Alert draws the eye, as warnings should.
+	// Alert highlights the section, as for warnings.
 	Alert bool
 	// Folded starts closed in HTML and Markdown, and is left off the terminal.
 	Folded bool

@@ -28,12 +28,15 @@ var nan = math.NaN()
 // sample has every kind of content, for that many series. The last has a hostile name.
 func sample(count int) Page {
 	var names []string
-	overhead := Chart{Title: "Overhead", X: Axis{Label: "overhead at p50 (µs)"}, Band: &Band{"the control's noise", -12, 15}}
+	overhead := Chart{Title: "Overhead", X: Axis{Label: "overhead at p50 (µs)"},
+		Band: &Band{"the control's noise", -12, 15}}
 	latency := Chart{Title: "Latency by percentile", Y: Axis{Label: "latency (µs)", Log: true},
 		X: Axis{Label: "percentile", Ticks: []Tick{{0, "p50"}, {1, "p90"}, {2, "p99"}, {3, "max"}}}}
 	rounds := Chart{Title: "Round by round", X: Axis{Label: "round"}, Y: Axis{Label: "p50 (µs)"}}
-	sizes := Chart{Title: "Bytes", X: Axis{Label: "bytes per operation"}, Parts: []string{"payload", "envelope", "headers"}}
-	table := &Table{Columns: []Column{{"arm", false}, {"p50", true}, {"overhead", true}, {"bytes", true}, {"remark", false}}}
+	sizes := Chart{Title: "Bytes", X: Axis{Label: "bytes per operation"},
+		Parts: []string{"payload", "envelope", "headers"}}
+	table := &Table{Columns: []Column{{"arm", false}, {"p50", true}, {"overhead", true}, {"bytes", true},
+		{"remark", false}}}
 	for i := range count {
 		name, n := fmt.Sprint("arm-", i), float64(i)
 		if i == count-1 {
@@ -41,23 +44,27 @@ func sample(count int) Page {
 		}
 		names = append(names, name)
 		overhead.Intervals = append(overhead.Intervals, Interval{name, name, 130 * n, 110*n - 10, 150*n + 10})
-		latency.Lines = append(latency.Lines, Line{name, []Point{{X: 0, Y: 250 + 130*n}, {X: 1, Y: 400 + 170*n}, {X: 2, Y: 900 + 400*n}, {X: 3, Y: 4000 + 2000*n}}})
+		latency.Lines = append(latency.Lines, Line{name,
+			[]Point{{X: 0, Y: 250 + 130*n}, {X: 1, Y: 400 + 170*n}, {X: 2, Y: 900 + 400*n}, {X: 3, Y: 4000 + 2000*n}}})
 		line := Line{Series: name}
 		for round := 1.0; round <= 6; round++ {
 			line.Points = append(line.Points, Point{round, 250 + 130*n + 20*math.Sin(round+n), i == 1 && round == 4})
 		}
 		rounds.Lines = append(rounds.Lines, line)
-		sizes.Bars = append(sizes.Bars, Bar{Label: fmt.Sprint("arm-", i), Series: name, Values: []float64{35, 120 + 90*n, 260}})
+		sizes.Bars = append(sizes.Bars, Bar{Label: fmt.Sprint("arm-", i), Series: name,
+			Values: []float64{35, 120 + 90*n, 260}})
 		table.Rows = append(table.Rows, Row{
-			Cells: []string{name, units.Micros(250 + 130*n), units.SignedMicros(130 * n), units.Bytes(415 + 90*n), "as expected"},
-			Tone:  Tone(i % 4), Break: i == 2,
+			Cells: []string{name, units.Micros(250 + 130*n), units.SignedMicros(130 * n), units.Bytes(415 + 90*n),
+				"as expected"},
+			Tone: Tone(i % 4), Break: i == 2,
 		})
 	}
 	return Page{
 		Title: "A sample", Subtitle: "invented figures", Series: names,
 		Answer: []string{"The first sentence is the answer.", "The others qualify it: " + hostile},
 		Sections: []Section{
-			{Title: "Overhead", Text: []string{"What each arm adds."}, Charts: []Chart{overhead, sizes}, Table: table, Notes: []string{hostile}},
+			{Title: "Overhead", Text: []string{"What each arm adds."}, Charts: []Chart{overhead, sizes}, Table: table,
+				Notes: []string{hostile}},
 			{Title: "Latency", Charts: []Chart{latency, rounds}},
 			{Title: "Warnings", Alert: true, Items: []string{hostile, strings.Repeat("long", 60)}},
 			{Title: hostile, Folded: true, Code: "```\n" + hostile},
@@ -105,7 +112,8 @@ func small() Page {
 	return Page{Title: "Title", Answer: []string{"The answer."}, Sections: []Section{
 		{Title: "Cells", Notes: []string{"A note."}, Table: &Table{
 			Columns: []Column{{"arm", false}, {"p50", true}},
-			Rows:    []Row{{Cells: []string{"http", "250 µs"}}, {Cells: []string{"mcp", "1.42 ms"}, Break: true, Tone: Bad}, {Cells: []string{"short"}}},
+			Rows: []Row{{Cells: []string{"http", "250 µs"}},
+				{Cells: []string{"mcp", "1.42 ms"}, Break: true, Tone: Bad}, {Cells: []string{"short"}}},
 		}},
 		{Title: "Picture", Text: []string{"A caption."}, Charts: []Chart{{}}},
 		{Title: "Plan", Folded: true, Code: "```"},
@@ -114,8 +122,10 @@ func small() Page {
 
 func TestTextLayouts(t *testing.T) {
 	for format, want := range map[string]string{
-		"table": "Title\n\nCells\narm        p50\n─────  ───────\nhttp    250 µs\n\nmcp    1.42 ms\nshort\nA note.\n\nThe answer.\n",
-		"markdown": "# Title\n\nThe answer.\n\n## Cells\n\n| arm   |     p50 |\n| ----- | ------: |\n| http  |  250 µs |\n| mcp   | 1.42 ms |\n| short |         |\n\n" +
+		"table": "Title\n\nCells\narm        p50\n─────  ───────\n" +
+			"http    250 µs\n\nmcp    1.42 ms\nshort\nA note.\n\nThe answer.\n",
+		"markdown": "# Title\n\nThe answer.\n\n## Cells\n\n| arm   |     p50 |\n| ----- | ------: |\n" +
+			"| http  |  250 µs |\n| mcp   | 1.42 ms |\n| short |         |\n\n" +
 			"A note.\n\n<details>\n<summary>Plan</summary>\n\n````\n```\n````\n\n</details>\n",
 	} {
 		if diff := cmp.Diff(want, render(t, format, small())); diff != "" {
@@ -126,9 +136,7 @@ func TestTextLayouts(t *testing.T) {
 
 func TestColourFollowsTone(t *testing.T) {
 	s := screen{colour: true}
-	if err := s.page(small()); err != nil {
-		t.Fatal(err)
-	}
+	s.page(small())
 	if got := s.text.String(); !strings.Contains(got, "\nhttp    250 µs\n\n\x1b[31mmcp    1.42 ms\x1b[0m\nshort\n") {
 		t.Errorf("got %q", got)
 	}
@@ -176,13 +184,18 @@ func TestMarkdownEscapes(t *testing.T) {
 
 func TestNumbersAndCSVText(t *testing.T) {
 	for _, pair := range [][2]string{
-		{units.Micros(312.4), "312 µs"}, {units.Micros(999.6), "1.00 ms"}, {units.Micros(1420), "1.42 ms"}, {units.Micros(15e6), "15.0 s"},
+		{units.Micros(312.4), "312 µs"}, {units.Micros(999.6), "1.00 ms"}, {units.Micros(1420), "1.42 ms"},
+		{units.Micros(15e6), "15.0 s"},
 		{units.Micros(999_600), "1.00 s"}, {units.Micros(-2.44), "-2.4 µs"}, {units.Micros(nan), units.Missing},
-		{units.SignedMicros(312), "+312 µs"}, {units.SignedMicros(-0.01), "0.0 µs"}, {units.SignedMicros(0.01), "0.0 µs"},
-		{units.Bytes(99_999), "99,999 B"}, {units.Bytes(100_000), "97.7 KiB"}, {units.Bytes(16 << 20), "16.0 MiB"}, {units.Bytes(-0.2), "0 B"},
-		{units.Count(3000), "3,000"}, {units.Count(10), "10"}, {units.Count(4.25), "4.25"}, {units.Count(99.96), "100"}, {units.Count(0.0004), "0.00040"}, {units.Count(0), "0"},
+		{units.SignedMicros(312), "+312 µs"}, {units.SignedMicros(-0.01), "0.0 µs"},
+		{units.SignedMicros(0.01), "0.0 µs"},
+		{units.Bytes(99_999), "99,999 B"}, {units.Bytes(100_000), "97.7 KiB"}, {units.Bytes(16 << 20), "16.0 MiB"},
+		{units.Bytes(-0.2), "0 B"},
+		{units.Count(3000), "3,000"}, {units.Count(10), "10"}, {units.Count(4.25), "4.25"}, {units.Count(99.96), "100"},
+		{units.Count(0.0004), "0.00040"}, {units.Count(0), "0"},
 		{units.Percent(0.125), "12.5%"},
-		{CSVText("mcp-old"), "mcp-old"}, {CSVText("=1+1"), "'=1+1"}, {CSVText("\t@x"), "' @x"}, {CSVText("\r-1"), `\r-1`},
+		{CSVText("mcp-old"), "mcp-old"}, {CSVText("=1+1"), "'=1+1"}, {CSVText("\t@x"), "' @x"},
+		{CSVText("\r-1"), `\r-1`},
 	} {
 		if pair[0] != pair[1] {
 			t.Errorf("got %q, want %q", pair[0], pair[1])
@@ -197,7 +210,8 @@ func TestJUnit(t *testing.T) {
 		t.Fatal(err)
 	}
 	wellFormed(t, out.Bytes())
-	for _, want := range []string{`tests="3" failures="1" errors="0" skipped="1"`, `<failure message="&lt;img`, `<skipped message="why">`} {
+	for _, want := range []string{`tests="3" failures="1" errors="0" skipped="1"`, `<failure message="&lt;img`,
+		`<skipped message="why">`} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %s in\n%s", want, &out)
 		}
@@ -213,7 +227,8 @@ func TestFifteenSeriesFitInASmallPage(t *testing.T) {
 		return
 	}
 	odd := Page{Title: "Odd charts", Answer: []string{hostile}, Sections: []Section{{Charts: oddCharts}}}
-	for name, text := range map[string]string{"crowded": crowded, "plain": render(t, "html", sample(4)), "odd": render(t, "html", odd)} {
+	for name, text := range map[string]string{"crowded": crowded, "plain": render(t, "html", sample(4)),
+		"odd": render(t, "html", odd)} {
 		if err := os.WriteFile(filepath.Join(*pagesDir, name+".html"), []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}

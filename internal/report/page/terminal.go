@@ -27,9 +27,7 @@ func Terminal(w io.Writer, p Page) error {
 	file, isFile := w.(*os.File)
 	s := screen{colour: isFile && term.IsTerminal(int(file.Fd())) &&
 		os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
-	if err := s.page(p); err != nil {
-		return err
-	}
+	s.page(p)
 	_, err := io.WriteString(w, s.text.String())
 	return err
 }
@@ -39,22 +37,18 @@ type screen struct {
 	colour bool
 }
 
-func (s *screen) page(p Page) error {
+func (s *screen) page(p Page) {
 	s.prose(bold, "", p.Title)
 	s.prose(faint, "", p.Subtitle)
 	for _, section := range p.Sections {
-		if section.Folded || section.onlyCharts() {
-			continue
-		}
-		if err := s.section(section); err != nil {
-			return err
+		if !section.Folded && !section.onlyCharts() {
+			s.section(section)
 		}
 	}
 	if len(p.Answer) > 0 {
 		s.gap()
 		s.prose(bold, "", p.Answer...)
 	}
-	return nil
 }
 
 // onlyCharts reports whether a format without charts would show just a caption.
@@ -62,7 +56,7 @@ func (s Section) onlyCharts() bool {
 	return len(s.Charts) > 0 && s.Table == nil && len(s.Items) == 0 && s.Code == ""
 }
 
-func (s *screen) section(section Section) error {
+func (s *screen) section(section Section) {
 	s.gap()
 	heading := bold
 	if section.Alert {
@@ -71,16 +65,13 @@ func (s *screen) section(section Section) error {
 	s.prose(heading, "", section.Title)
 	s.prose("", "", section.Text...)
 	if section.Table != nil {
-		if err := s.table(*section.Table); err != nil {
-			return err
-		}
+		s.table(*section.Table)
 	}
 	s.prose("", "- ", section.Items...)
 	for line := range strings.Lines(Printable(section.Code)) {
 		s.line("", "  "+line)
 	}
 	s.prose(faint, "", section.Notes...)
-	return nil
 }
 
 func (s *screen) gap() {
@@ -89,7 +80,7 @@ func (s *screen) gap() {
 	}
 }
 
-// prose writes paragraphs, each hanging from the bullet.
+// prose wraps paragraphs. Each starts with the bullet, and its later lines are indented by the bullet's width.
 func (s *screen) prose(style, bullet string, paragraphs ...string) {
 	for _, paragraph := range paragraphs {
 		lead := bullet

@@ -4,9 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
-	"github.com/olekukonko/tablewriter/tw"
 )
 
 const (
@@ -17,15 +15,24 @@ const (
 	longestNumber = 48
 )
 
-// fitted is a column on a terminal.
-type fitted struct {
+// sizedColumn is a column on a terminal.
+type sizedColumn struct {
 	Column
 	index int
 	// width starts as what the column needs without wrapping, and may shrink to least.
 	width, least int
 }
 
-// cell tolerates a short row.
+// pad aligns a cell within the column's width.
+func (c Column) pad(cell string, width int) string {
+	padding := strings.Repeat(" ", max(0, width-twwidth.Width(cell)))
+	if c.Numeric {
+		return padding + cell
+	}
+	return cell + padding
+}
+
+// cell returns "" for a column that the row does not reach.
 func (r Row) cell(column int) string {
 	if column >= len(r.Cells) {
 		return ""
@@ -35,7 +42,7 @@ func (r Row) cell(column int) string {
 
 // table writes one grid or, if the numbers cannot fit side by side, several
 // that each repeat the columns which name the row.
-func (s *screen) table(t Table) error {
+func (s *screen) table(t Table) {
 	columns := measureColumns(t)
 	names := 0
 	for names < min(len(columns), 2) && !columns[names].Numeric {
@@ -48,15 +55,14 @@ func (s *screen) table(t Table) error {
 			next++
 		}
 		shrink(part)
-		if err := s.grid(part, t.Rows); err != nil || next == len(columns) {
-			return err
+		if s.grid(part, t.Rows); next == len(columns) {
+			return
 		}
 	}
-	return nil
 }
 
-func measureColumns(t Table) []fitted {
-	columns := make([]fitted, len(t.Columns))
+func measureColumns(t Table) []sizedColumn {
+	columns := make([]sizedColumn, len(t.Columns))
 	for i, column := range t.Columns {
 		cells, titleWord := 1, 0
 		for _, row := range t.Rows {
@@ -69,7 +75,7 @@ func measureColumns(t Table) []fitted {
 		if column.Numeric {
 			limit = longestNumber
 		}
-		columns[i] = fitted{
+		columns[i] = sizedColumn{
 			Column: column, index: i,
 			width: max(cells, twwidth.Width(oneLine(column.Title))),
 			least: min(max(cells, titleWord), limit),
@@ -78,7 +84,7 @@ func measureColumns(t Table) []fitted {
 	return columns
 }
 
-func leastWidth(columns []fitted) int {
+func leastWidth(columns []sizedColumn) int {
 	total := -len(columnGap)
 	for _, column := range columns {
 		total += column.least + len(columnGap)
@@ -87,28 +93,28 @@ func leastWidth(columns []fitted) int {
 }
 
 // shrink fits columns into a line: it wraps the titles of numbers first, then the widest text.
-func shrink(columns []fitted) {
+func shrink(columns []sizedColumn) {
 	excess := leastWidth(columns) - lineWidth
 	for _, column := range columns {
 		excess += column.width - column.least
 	}
-	slack := func(c fitted) int {
+	slack := func(c sizedColumn) int {
 		if c.Numeric {
 			return (c.width - c.least) * lineWidth
 		}
 		return c.width - c.least
 	}
 	for ; excess > 0; excess-- {
-		loosest := slices.MaxFunc(columns, func(a, b fitted) int { return slack(a) - slack(b) })
+		loosest := slices.MaxFunc(columns, func(a, b sizedColumn) int { return slack(a) - slack(b) })
 		columns[slices.Index(columns, loosest)].width--
 	}
 }
 
-// grid hands tablewriter one row for each line, so that a line's style is known.
-func (s *screen) grid(columns []fitted, rows []Row) error {
+// grid writes the titles, a rule and the rows. A row takes as many lines as its longest wrapped cell.
+func (s *screen) grid(columns []sizedColumn, rows []Row) {
 	var lines [][]string
 	var styles []string
-	add := func(style string, text func(fitted) string) {
+	add := func(style string, text func(sizedColumn) string) {
 		first := len(lines)
 		for i, column := range columns {
 			for n, piece := range wrapCell(oneLine(text(column)), column.width) {
@@ -119,51 +125,29 @@ func (s *screen) grid(columns []fitted, rows []Row) error {
 			}
 		}
 	}
-	add("", func(c fitted) string { return c.Title })
-	add(faint, func(fitted) string { return "" })
+	add("", func(c sizedColumn) string { return c.Title })
+	add(faint, func(sizedColumn) string { return "" })
 	rule := lines[len(lines)-1]
 	for i, row := range rows {
 		if row.Break && i > 0 {
-			add("", func(fitted) string { return "" })
+			add("", func(sizedColumn) string { return "" })
 		}
-		add(toneStyles[row.Tone], func(c fitted) string { return row.cell(c.index) })
+		add(toneStyles[row.Tone], func(c sizedColumn) string { return row.cell(c.index) })
 	}
 
-	alignment := make(tw.Alignment, len(columns))
 	for i, column := range columns {
-		alignment[i] = tw.AlignLeft
-		if column.Numeric {
-			alignment[i] = tw.AlignRight
-		}
 		used := 1
 		for _, line := range lines {
 			used = max(used, twwidth.Width(line[i]))
 		}
 		rule[i] = strings.Repeat("─", used/twwidth.Width("─"))
+		for _, line := range lines {
+			line[i] = column.pad(line[i], used)
+		}
 	}
-
-	var text strings.Builder
-	writer := tablewriter.NewTable(&text,
-		tablewriter.WithRendition(tw.Rendition{
-			Borders:  tw.BorderNone,
-			Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone},
-		}),
-		tablewriter.WithPadding(tw.Padding{Right: columnGap, Overwrite: true}),
-		tablewriter.WithAlignment(alignment),
-		tablewriter.WithRowAutoWrap(tw.WrapNone),
-		tablewriter.WithTrimSpace(tw.Off),
-		tablewriter.WithTrimLine(tw.Off),
-	)
-	if err := writer.Bulk(lines); err != nil {
-		return err
+	for i, line := range lines {
+		s.line(styles[i], strings.Join(line, columnGap))
 	}
-	if err := writer.Render(); err != nil {
-		return err
-	}
-	for i, line := range slices.Collect(strings.Lines(text.String())) {
-		s.line(styles[i], line)
-	}
-	return nil
 }
 
 // wrapCell leaves a cell that fits as it is, indentation included.

@@ -1,4 +1,4 @@
-// Package preview shows what a plan would do, before it runs.
+// Package preview lays out the page of bench plan: a plan's arms, its cells and its running time. It starts no server.
 package preview
 
 import (
@@ -18,9 +18,9 @@ import (
 
 // BuiltIn lists the built-in plans.
 func BuiltIn() page.Page {
-	table := &page.Table{Columns: []page.Column{{Title: "plan"}, {Title: "what it measures"}}}
+	table := page.NewTable("plan", "what it measures")
 	for _, builtIn := range plan.BuiltIn() {
-		table.Rows = append(table.Rows, page.Row{Cells: []string{builtIn.Name, builtIn.Description}})
+		table.Add(builtIn.Name, builtIn.Description)
 	}
 	return page.Page{
 		Title:    "Built-in plans",
@@ -61,15 +61,15 @@ func settings(p *plan.Plan) string {
 }
 
 func armSection(p *plan.Plan) page.Section {
-	table := &page.Table{Columns: []page.Column{{Title: "arm"}, {Title: "protocol"}, {Title: "settings"}}}
+	table := page.NewTable("arm", "protocol", "settings")
 	for i, arm := range p.Redacted().Arms {
 		words := armSettings(arm)
 		if arm.Control {
 			words = []string{"a second copy of the baseline"}
-		} else if i == 0 {
+		} else if _, paired := p.BaselineOf(i); !paired {
 			words = slices.Insert(words, 0, "(baseline)")
 		}
-		table.Rows = append(table.Rows, page.Row{Cells: []string{arm.Name, arm.Protocol, strings.Join(words, " ")}})
+		table.Add(arm.Name, arm.Protocol, strings.Join(words, " "))
 	}
 	return page.Section{Title: "Arms", Table: table}
 }
@@ -113,13 +113,14 @@ func armSettings(a plan.Arm) []string {
 	return words
 }
 
-// scenarioSections has a row for each condition, which stands for a cell of each able arm.
+// scenarioSections has a row for each condition, which stands for a cell of each arm that supports it.
 func scenarioSections(protocols arms.Set, p *plan.Plan) []page.Section {
 	columns := []page.Column{{Title: "mode"}, {Title: "connection"}}
 	for _, title := range []string{"rate", "concurrency", "payload", "work", "poll", "arms", "windows"} {
 		columns = append(columns, page.Column{Title: title, Numeric: true})
 	}
 	var sections []page.Section
+	var table *page.Table
 	for i, c := range p.Conditions {
 		if i == 0 || c.Scenario != p.Conditions[i-1].Scenario {
 			text := fmt.Sprintf("duration %v, warmup %v", c.Duration, c.Warmup)
@@ -129,18 +130,18 @@ func scenarioSections(protocols arms.Set, p *plan.Plan) []page.Section {
 			if c.Steps > 0 {
 				text += fmt.Sprint(", steps ", c.Steps)
 			}
-			sections = append(sections, page.Section{Title: "Scenario " + c.Scenario, Text: []string{text}, Table: &page.Table{Columns: columns}})
+			table = &page.Table{Columns: columns}
+			sections = append(sections, page.Section{Title: "Scenario " + c.Scenario, Text: []string{text},
+				Table: table})
 		}
 		able := p.Able(protocols, c)
 		poll := "-"
 		if c.Poll > 0 {
 			poll = c.Poll.String()
 		}
-		table := sections[len(sections)-1].Table
-		table.Rows = append(table.Rows, page.Row{Cells: []string{
-			string(c.Mode), string(c.Connection), plan.FormatRate(c.Rate), strconv.Itoa(c.Concurrency), plan.FormatSize(c.Payload),
-			c.Work.String(), poll, strconv.Itoa(len(able)), strconv.Itoa(len(c.Windows(able))),
-		}})
+		table.Add(string(c.Mode), string(c.Connection), plan.FormatRate(c.Rate), strconv.Itoa(c.Concurrency),
+			plan.FormatSize(c.Payload), c.Work.String(), poll, strconv.Itoa(len(able)),
+			strconv.Itoa(len(c.Windows(able))))
 	}
 	return sections
 }
@@ -167,7 +168,8 @@ func skipSection(protocols arms.Set, p *plan.Plan) (section page.Section, skippe
 			skipped++
 		}
 		for _, reason := range reasons {
-			section.Items = append(section.Items, fmt.Sprintf("%s in %s: %s", arm.Name, strings.Join(ruledOut[reason], ", "), reason))
+			section.Items = append(section.Items,
+				fmt.Sprintf("%s in %s: %s", arm.Name, strings.Join(ruledOut[reason], ", "), reason))
 		}
 	}
 	return section, skipped

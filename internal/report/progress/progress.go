@@ -16,7 +16,7 @@ import (
 	"wirecost/internal/report/page"
 )
 
-// redraw is seldom, because a terminal that repaints competes with the measurement.
+// redraw is the time between two drawings. It is long because a terminal that repaints competes with the measurement.
 const redraw = 500 * time.Millisecond
 
 const barWidth = 24

@@ -25,46 +25,47 @@ const (
 	proxyLag = 2 * time.Second
 )
 
-// fleet is the launcher for servers in other pods. Only the leader gives orders.
-type fleet struct {
-	// ctx is the run's.
+// launcher starts servers in other pods. Every driver calls it, but only the leader calls the pods' agents.
+type launcher struct {
+	// ctx ends when the run does.
 	ctx       context.Context
 	protocols arms.Set
 	spec      Spec
-	team      *team
+	barrier   *barrier
 	throttle  *throttleLog
 
 	mu sync.Mutex
-	// nodes and agents are by arm name, and known to the leader.
+	// nodes and agents are keyed by arm name. Only the leader fills them.
 	nodes, agents map[string][]string
 }
 
-// placed is what every driver needs to know of an arm's fresh servers.
-type placed struct {
-	started
+// endpoint is what every driver needs to know of an arm's fresh servers.
+type endpoint struct {
+	startReply
 	Address     string
 	Token       string
 	Credentials *host.Credentials
 }
 
 // Start implements server.Launcher.
-func (f *fleet) Start(ctx context.Context, arm plan.Arm) (*server.Server, error) {
+func (l *launcher) Start(ctx context.Context, arm plan.Arm) (*server.Server, error) {
 	if arm.URL != "" {
 		return new(server.Local).Start(ctx, arm)
 	}
-	index := slices.IndexFunc(f.spec.Plan.Arms, func(other plan.Arm) bool { return other.Name == arm.Name })
-	at, err := once(ctx, f.team, "start "+arm.Name, func() (placed, error) { return f.place(ctx, index) })
+	index := slices.IndexFunc(l.spec.Plan.Arms, func(other plan.Arm) bool { return other.Name == arm.Name })
+	at, err := onLeader(ctx, l.barrier, "start "+arm.Name, func() (endpoint, error) { return l.restart(ctx, index) })
 	if err != nil {
 		return nil, err
 	}
 	remote := &server.Server{Token: at.Token, Credentials: at.Credentials, Go: at.Go, SDKVersion: at.SDKVersion}
 	if arm.Server().BuiltIn() {
-		remote.Process = &replicas{fleet: f, arm: arm.Name}
+		remote.Process = &replicas{launcher: l, arm: arm.Name}
 	}
 	// Each node learns of a Service's pods in its own time.
-	ctx, cancel := context.WithTimeoutCause(ctx, serviceTime, fmt.Errorf("its Service leads to no server after %v", serviceTime))
+	tooLate := fmt.Errorf("its Service leads to no server after %v", serviceTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, serviceTime, tooLate)
 	defer cancel()
-	err = persist(ctx, func() error {
+	err = retry(ctx, func() error {
 		conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", at.Address)
 		if err != nil {
 			return err
@@ -74,13 +75,14 @@ func (f *fleet) Start(ctx context.Context, arm plan.Arm) (*server.Server, error)
 	if err != nil {
 		return nil, err
 	}
-	remote.URL, err = server.Address(f.protocols.Find(arm.Protocol), arm, at.Address)
+	remote.URL, err = server.Address(l.protocols.Find(arm.Protocol), arm, at.Address)
 	return remote, err
 }
 
-func (f *fleet) place(ctx context.Context, index int) (at placed, err error) {
-	arm := f.spec.Plan.Arms[index]
-	o := order{Arm: arm, ServerKey: ServerKey(f.spec.Plan.Arms, arm)}
+// restart asks the agent in each of an arm's pods for a fresh server. An image arm keeps its process.
+func (l *launcher) restart(ctx context.Context, index int) (at endpoint, err error) {
+	arm := l.spec.Plan.Arms[index]
+	o := startRequest{Arm: arm, ServerKey: ServerKey(l.spec.Plan.Arms, arm)}
 	if arm.Server().BuiltIn() {
 		config, err := new(server.Local).HostConfig(arm)
 		if err != nil {
@@ -90,28 +92,28 @@ func (f *fleet) place(ctx context.Context, index int) (at placed, err error) {
 	}
 	at.Token, at.Credentials = o.Token, o.Credentials
 
-	err = persist(ctx, func() error {
-		// With the Service's number in place of its name, a new connection measures no DNS.
-		service, err := lookUp(ctx, f.spec.Service(index), ServerPort, 1)
+	err = retry(ctx, func() error {
+		// Load goes to the Service's IP address, so that the time of a new connection includes no DNS lookup.
+		service, err := lookUp(ctx, l.spec.Service(index), ServerPort, 1)
 		if err != nil {
 			return err
 		}
 		if at.Address = service[0]; !arm.Server().BuiltIn() && arm.TLS != plan.TLSOff { // its certificate holds a name
-			at.Address = net.JoinHostPort(f.spec.Service(index), strconv.Itoa(ServerPort))
+			at.Address = net.JoinHostPort(l.spec.Service(index), strconv.Itoa(ServerPort))
 		}
-		agents, err := lookUp(ctx, f.spec.Agents(index), ControlPort, f.spec.Replicas)
+		agents, err := lookUp(ctx, l.spec.Agents(index), ControlPort, l.spec.Replicas)
 		if err != nil {
 			return err
 		}
 		if arm.Server().BuiltIn() {
 			for _, agent := range agents {
-				if at.started, err = call[started](ctx, f.team.control, agent, "start", o); err != nil {
+				if at.startReply, err = call[startReply](ctx, l.barrier.control, agent, "start", o); err != nil {
 					return err
 				}
-				f.noteNode(arm.Name, at.Node)
+				l.noteNode(arm.Name, at.Node)
 			}
 		}
-		if changed := f.noteAgents(arm.Name, agents); changed && len(agents) > 1 {
+		if changed := l.noteAgents(arm.Name, agents); changed && len(agents) > 1 {
 			return clock.Pause(ctx, proxyLag)
 		}
 		return nil
@@ -119,7 +121,7 @@ func (f *fleet) place(ctx context.Context, index int) (at placed, err error) {
 	return at, err
 }
 
-// lookUp wants exactly count addresses for a name, and returns them with the port.
+// lookUp returns a name's addresses with the port added. It fails unless there are exactly count of them.
 func lookUp(ctx context.Context, name string, port, count int) ([]string, error) {
 	addresses, err := net.DefaultResolver.LookupHost(ctx, name)
 	if err != nil {
@@ -135,17 +137,17 @@ func lookUp(ctx context.Context, name string, port, count int) ([]string, error)
 	return addresses, nil
 }
 
-func (f *fleet) noteNode(arm, node string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.nodes[arm] = Union(f.nodes[arm], node)
+func (l *launcher) noteNode(arm, node string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.nodes[arm] = Union(l.nodes[arm], node)
 }
 
-func (f *fleet) noteAgents(arm string, agents []string) (changed bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	changed = !slices.Equal(f.agents[arm], agents)
-	f.agents[arm] = agents
+func (l *launcher) noteAgents(arm string, agents []string) (changed bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	changed = !slices.Equal(l.agents[arm], agents)
+	l.agents[arm] = agents
 	return changed
 }
 
@@ -156,21 +158,22 @@ func Union(names []string, more ...string) []string {
 
 // replicas is an arm's server processes for one round.
 type replicas struct {
-	*fleet
+	*launcher
 	arm  string
 	lost error
 }
 
-// Read waits for all drivers, so that a span covers the load of each and the warm-up of none.
+// Read sums the replicas' readings. It waits for all drivers first, so that the time between two readings covers
+// every driver's load and no driver's warm-up.
 func (r *replicas) Read(query host.Query) (host.Reading, error) {
 	r.throttle.end()
-	return once(r.ctx, r.team, "read "+r.arm, func() (total host.Reading, _ error) {
+	return onLeader(r.ctx, r.barrier, "read "+r.arm, func() (total host.Reading, _ error) {
 		ctx, cancel := context.WithTimeout(r.ctx, readTime)
 		defer cancel()
 		for _, agent := range r.agents[r.arm] {
 			if r.lost == nil {
 				var reading host.Reading
-				reading, r.lost = call[host.Reading](ctx, r.team.control, agent, "read", query)
+				reading, r.lost = call[host.Reading](ctx, r.barrier.control, agent, "read", query)
 				total = total.Plus(reading)
 			}
 		}
@@ -181,8 +184,8 @@ func (r *replicas) Read(query host.Query) (host.Reading, error) {
 // Err is always nil: a lost pod is counted in failures, and its successor joins the next round.
 func (*replicas) Err() error { return nil }
 
-// Output is in the pods' logs.
+// Output is empty, since the servers write to their pods' logs.
 func (*replicas) Output() string { return "" }
 
-// Stop leaves the servers to the next Start, since other drivers may still be taking their leave.
+// Stop leaves the servers to the next Start, since other drivers may still be closing their sessions.
 func (*replicas) Stop() {}
