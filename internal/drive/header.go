@@ -55,9 +55,9 @@ func ThisMachine() store.Machine {
 	return machine
 }
 
-// updateHeader stores what only the running servers can tell. Once the run has
+// UpdateHeader stores what only the running servers can tell. Once the run has
 // a block, it checks instead that the servers are still the same.
-func (s *Servers) updateHeader(folder *store.Run) error {
+func (s *Servers) UpdateHeader(folder *store.Run) error {
 	header := &folder.Header
 	if len(folder.Keys) > 0 {
 		for i, arm := range s.arms {

@@ -19,6 +19,10 @@ func Resume(folder *store.Run, given *plan.Plan) (*plan.Plan, error) {
 		return nil, plan.Invalid(fmt.Errorf("%s was run on a cluster: finish it with bench kube run --resume",
 			folder.Dir))
 	}
+	if folder.Header.Search != nil {
+		return nil, plan.Invalid(fmt.Errorf(
+			"%s is a capacity search, which cannot be resumed: run bench capacity again", folder.Dir))
+	}
 	p := folder.Header.Plan
 	if len(folder.Header.Cells) != len(p.Conditions)*len(p.Arms) {
 		return nil, fmt.Errorf("%s is damaged: its cells do not match its plan",

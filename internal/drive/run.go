@@ -65,7 +65,7 @@ func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run) e
 		if err != nil {
 			return err
 		}
-		err = servers.updateHeader(folder)
+		err = servers.UpdateHeader(folder)
 		if err == nil {
 			err = servers.measureRound(ctx, folder, round)
 		}

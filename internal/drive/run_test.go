@@ -143,6 +143,11 @@ func TestResumingRepeatsNothing(t *testing.T) {
 	if _, err := Resume(folder, parse(t, "rounds: 3")); !plan.IsInvalid(err) {
 		t.Errorf("another plan: got %v", err)
 	}
+	search := *folder
+	search.Header.Search = &store.Search{}
+	if _, err := Resume(&search, nil); !plan.IsInvalid(err) {
+		t.Errorf("a capacity search: got %v", err)
+	}
 	if p, err = Resume(folder, nil); err != nil {
 		t.Fatal(err)
 	}
