@@ -6,6 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 need jq
 use_bench
+cd "$work"
 
 for ((run = 1; run <= ${1:-20}; run++)); do
   "$BENCH" calibrate --handicap 20us --format json 2>/dev/null | tee -a "$work/interleaved" |

@@ -1,13 +1,16 @@
 package main
 
 import (
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"wirecost/internal/analysis"
+	"wirecost/internal/drive"
 	"wirecost/internal/drive/calibrate"
 	"wirecost/internal/plan"
-	"wirecost/internal/report/progress"
+	"wirecost/internal/report"
 )
 
 func init() { register(newCalibrateCommand) }
@@ -22,9 +25,11 @@ func newCalibrateCommand(app *app) *cobra.Command {
   bench calibrate --handicap 5us,50us --rounds 30`,
 		Args: cobra.NoArgs,
 	}
-	format := addFormatFlag(command, resultFormats...)
+	format := addFormatFlag(command, report.ResultFormats...)
+	out := addOutFlag(command)
 	flags := command.Flags()
-	handicaps := flags.DurationSlice("handicap", []time.Duration{20 * time.Microsecond, 100 * time.Microsecond}, "the `LIST` of delays to plant")
+	handicaps := flags.DurationSlice("handicap", []time.Duration{20 * time.Microsecond, 100 * time.Microsecond},
+		"the `LIST` of delays to plant")
 	var overrides plan.Overrides
 	flags.StringVar(&overrides.Rounds, "rounds", "", "`N` rounds, each on fresh servers (default 10)")
 	flags.StringVar(&overrides.Duration, "duration", "", "measured `TIME` in each round (default 3s)")
@@ -40,14 +45,25 @@ func newCalibrateCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		meter := progress.New(app.stderr)
-		runner.Progress = meter.Show
-		result, err := calibrate.Measure(command.Context(), runner, p)
-		meter.Close()
+		header := drive.NewHeader(app.protocols, p, repeatCommand())
+		if header.Calibration, err = calibrate.Probe(command.Context(), runner, p); err != nil {
+			return err
+		}
+		folder, err := createRun(*out, header)
 		if err != nil {
 			return err
 		}
-		return app.writeResult(*format, result)
+		if err := app.measure(command.Context(), p, folder); err != nil {
+			folder.DiscardIfEmpty()
+			return err
+		}
+		result, err := analysis.CalibrationOf(folder)
+		if err != nil {
+			return err
+		}
+		return app.publish(folder, *format, func(w io.Writer, format string) error {
+			return report.WriteCalibration(w, format, result)
+		})
 	}
 	return command
 }

@@ -3,13 +3,18 @@ package main
 import (
 	"cmp"
 	"errors"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"wirecost/internal/analysis"
+	"wirecost/internal/drive"
 	"wirecost/internal/drive/capacity"
 	"wirecost/internal/plan"
+	"wirecost/internal/report"
 	"wirecost/internal/report/progress"
+	"wirecost/internal/store"
 )
 
 func init() { register(newCapacityCommand) }
@@ -19,19 +24,22 @@ func newCapacityCommand(app *app) *cobra.Command {
 		Use:   "capacity [PLAN]",
 		Short: "Find the highest rate that each arm holds",
 		Long: "Find the highest rate that each arm holds with no failures and a p99 under a limit.\n" +
-			"The search starts at the plan's rate. Without a PLAN, it tries the three protocols on the short job.",
+			"The search starts at the plan's rate.\n" +
+			"Without a PLAN, it tries the three protocols on the short job.",
 		Example: `  bench capacity
   bench capacity --arm mcp,url=http://127.0.0.1:3001/mcp --p99 20ms --max-rate 5000`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	overrides := addOverrideFlags(command, app.protocols)
-	format := addFormatFlag(command, resultFormats...)
-	var options capacity.Options
-	command.Flags().DurationVar(&options.P99, "p99", 50*time.Millisecond, "the limit on p99 latency, beyond the job's own length and polling interval")
-	command.Flags().Float64Var(&options.MaxRate, "max-rate", 100_000, "never offer more operations a second than `N`")
+	format := addFormatFlag(command, report.ResultFormats...)
+	out := addOutFlag(command)
+	var search store.Search
+	command.Flags().DurationVar(&search.P99, "p99", 50*time.Millisecond,
+		"the limit on p99 latency, beyond the job's own length and polling interval")
+	command.Flags().Float64Var(&search.MaxRate, "max-rate", 100_000, "never offer more operations a second than `N`")
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		if options.P99 <= 0 || !(options.MaxRate >= 1 && options.MaxRate <= 1e6) {
+		if search.P99 <= 0 || !(search.MaxRate >= 1 && search.MaxRate <= 1e6) {
 			return plan.Invalid(errors.New("--p99 must be above zero, and --max-rate between 1 and 1000000"))
 		}
 		var p *plan.Plan
@@ -47,14 +55,29 @@ func newCapacityCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		p = capacity.Prepare(p, &search)
+		header := drive.NewHeader(app.protocols, p, repeatCommand())
+		header.Search = &search
+		folder, err := createRun(*out, header)
+		if err != nil {
+			return err
+		}
 		meter := progress.New(app.stderr)
-		options.Progress = meter.Show
-		result, stopped := capacity.Find(command.Context(), runner, p, options)
+		runner.Progress = meter.Show
+		stopped := capacity.Find(command.Context(), runner, p, folder)
 		meter.Close()
-		if len(result.Cells) == 0 && stopped != nil {
+		if len(folder.Keys) == 0 {
+			folder.DiscardIfEmpty()
 			return stopped
 		}
-		return cmp.Or(errors.Join(stopped, app.writeResult(*format, result)), withCode(exitBadVerdict, result.Verdict()))
+		result, err := analysis.CapacityOf(folder)
+		if err != nil {
+			return errors.Join(stopped, err)
+		}
+		err = app.publish(folder, *format, func(w io.Writer, format string) error {
+			return report.WriteCapacity(w, format, result)
+		})
+		return cmp.Or(errors.Join(stopped, err), withCode(exitBadVerdict, result.Verdict()))
 	}
 	return command
 }

@@ -5,7 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/compare"
+	"wirecost/internal/report"
+	"wirecost/internal/store"
 )
 
 func init() { register(newCompareCommand) }
@@ -25,11 +28,11 @@ if the rounds cannot decide or something is missing.`,
 	}
 	format, options := addComparisonFlags(command)
 	command.RunE = func(_ *cobra.Command, dirs []string) error {
-		result, err := compare.Folders(dirs, *options)
+		result, err := compareRuns(dirs, *options)
 		if err != nil {
 			return err
 		}
-		if err := result.Write(app.stdout, *format); err != nil {
+		if err := report.WriteComparison(app.stdout, *format, result); err != nil {
 			return err
 		}
 		return result.Err()
@@ -37,11 +40,30 @@ if the rounds cannot decide or something is missing.`,
 	return command
 }
 
+// compareRuns compares the arms of one stored run, or the second run with the first.
+func compareRuns(dirs []string, options compare.Options) (*compare.Comparison, error) {
+	sides := make([]*compare.Side, len(dirs))
+	for i, dir := range dirs {
+		run, err := store.Open(dir)
+		if err != nil {
+			return nil, err
+		}
+		if sides[i], err = compare.NewSide(dir, run); err != nil {
+			return nil, err
+		}
+	}
+	if len(sides) == 1 {
+		return compare.Within(sides[0], options)
+	}
+	return compare.Between(sides[0], sides[1], options)
+}
+
 // addComparisonFlags gives a command the flags that compare and history share.
 func addComparisonFlags(command *cobra.Command) (format *string, options *compare.Options) {
 	options = &compare.Options{Threshold: compare.DefaultThreshold, Gate: slices.Clone(compare.DefaultGate)}
 	command.Flags().Var(&options.Threshold, "threshold", "the rise in a cost that matters")
-	command.Flags().Var(&gateFlag{Gate: &options.Gate}, "gate", "the metrics that decide, from "+compare.Metrics.String())
+	command.Flags().Var(&gateFlag{Gate: &options.Gate}, "gate",
+		"the metrics that decide, from "+compare.Gate(analysis.Metrics()).String())
 	command.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	return addFormatFlag(command, "table", "markdown", "json", "junit", "html"), options
 }

@@ -3,6 +3,10 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"wirecost/internal/analysis/compare"
+	"wirecost/internal/report"
+	"wirecost/internal/store"
+
 	"wirecost/internal/analysis/history"
 )
 
@@ -18,12 +22,23 @@ func newHistoryCommand(app *app) *cobra.Command {
 	}
 	format, options := addComparisonFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		runs, err := history.Read(command.Context(), args[0], *options)
+		var runs []*compare.Side
+		unreadable, err := store.Walk(command.Context(), args[0], func(path string, run *store.Run) error {
+			side, err := compare.NewSide(path, run)
+			if err == nil {
+				runs = append(runs, side)
+			}
+			return err
+		})
 		if err != nil {
 			return err
 		}
-		app.warn(runs.Unreadable...)
-		return runs.Write(app.stdout, *format)
+		result, err := history.Of(args[0], runs, unreadable, *options)
+		if err != nil {
+			return err
+		}
+		app.warn(result.Unreadable...)
+		return report.WriteHistory(app.stdout, *format, result)
 	}
 	return command
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/analysis"
 	"wirecost/internal/report"
 	"wirecost/internal/store"
 )
@@ -30,11 +29,7 @@ it could be written, also for a run with failures or one that is incomplete.`,
 		if err != nil {
 			return err
 		}
-		s, err := analysis.Of(run)
-		if err != nil {
-			return err
-		}
-		return report.Write(app.stdout, *format, run, s)
+		return report.WriteStored(app.stdout, *format, run)
 	}
 	return command
 }

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -41,7 +39,7 @@ func newRunCommand(app *app) *cobra.Command {
 	}
 	overrides := addOverrideFlags(command, app.protocols)
 	format := addFormatFlag(command, report.Formats...)
-	out := command.Flags().String("out", "", "the `DIR` for the run (default results/<UTC time>-<plan name>)")
+	out := addOutFlag(command)
 	resume := command.Flags().String("resume", "",
 		"finish the run in `DIR`; give its PLAN again only if that holds secrets")
 	command.MarkFlagsMutuallyExclusive("out", "resume")
@@ -55,8 +53,7 @@ func newRunCommand(app *app) *cobra.Command {
 		}
 		var folder *store.Run
 		if *resume == "" {
-			folder, err = store.Create(cmp.Or(*out, store.DefaultDir(p.Name, time.Now())),
-				drive.NewHeader(app.protocols, p, repeatCommand()))
+			folder, err = createRun(*out, drive.NewHeader(app.protocols, p, repeatCommand()))
 		} else if folder, err = store.Open(*resume); err == nil {
 			p, err = drive.Resume(folder, p)
 		}
@@ -135,11 +132,8 @@ func (a *app) conclude(folder *store.Run, format string, stopped error) error {
 	if err != nil {
 		return errors.Join(stopped, err)
 	}
-	html := filepath.Join(folder.Dir, store.ReportFile)
-	htmlErr := store.WriteFile(html, func(w io.Writer) error { return report.Write(w, "html", folder, result) })
-	if htmlErr == nil {
-		fmt.Fprintf(a.stderr, "stored in %s, with charts in %s\n\n", page.Printable(folder.Dir), store.ReportFile)
-	}
-	return cmp.Or(errors.Join(stopped, htmlErr, report.Write(a.stdout, format, folder, result)),
-		withCode(exitBadVerdict, result.Verdict()))
+	err = a.publish(folder, format, func(w io.Writer, format string) error {
+		return report.Write(w, format, folder, result)
+	})
+	return cmp.Or(errors.Join(stopped, err), withCode(exitBadVerdict, result.Verdict()))
 }

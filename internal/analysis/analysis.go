@@ -1,14 +1,25 @@
-// Package analysis reduces a stored run to the figures that every report shows,
-// and says where it doubts them.
+// Package analysis turns a stored run into figures and findings. It is pure: it
+// reads a Source, opens no file and lays nothing out.
 //
-// The JSON form of a Summary is the public report. Times are in microseconds,
-// and a nil pointer is a figure that was not measured.
+// The work goes in four steps. The samples of one arm in one window are reduced
+// to a part (part.go), which is paired with its baseline's part in the same
+// window. Each metric in metrics.go is read from both, which gives a Round. The
+// rounds of one arm under one condition make a Cell (celldata.go), whose
+// intervals come from how its rounds scatter. Last, each rule in findings.go
+// looks for a reason to distrust the figures.
+//
+// The subpackages compare and history judge the same Rounds, and capacity.go
+// judges the same parts. The JSON form of a Summary is the public report. Times
+// are in microseconds, and a nil pointer is a figure that was not measured.
 package analysis
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"wirecost/internal/plan"
 	"wirecost/internal/store"
 )
 
@@ -18,11 +29,21 @@ const Confidence = 0.95
 // reportFormat is the version of the JSON report.
 const reportFormat = 1
 
+// Source is a run as the store keeps it. A *store.Run is one.
+type Source interface {
+	// Contents returns the header, and the keys of the stored blocks by round and then by condition.
+	Contents() (*store.Header, []store.Key)
+	Block(store.Key) (store.Block, error)
+	Complete() bool
+}
+
 // Summary is a whole run.
 type Summary struct {
-	Format   int    `json:"format"`
-	Complete bool   `json:"complete"`
-	Baseline string `json:"baseline"`
+	Format   int  `json:"format"`
+	Complete bool `json:"complete"`
+	// Baseline is the first of Baselines, which are the arms that are paired with no other.
+	Baseline  string   `json:"baseline"`
+	Baselines []string `json:"-"`
 	// Cells are in the order of the plan: by condition, then by arm. A cell
 	// that an incomplete run never reached is left out.
 	Cells   []Cell    `json:"cells"`
@@ -44,6 +65,7 @@ type Summary struct {
 	Machine store.Machine  `json:"machine"`
 	Cluster *store.Cluster `json:"cluster"`
 	Servers []store.Server `json:"servers"`
+	Header  *store.Header  `json:"-"`
 }
 
 // Skipped is a cell that its arm cannot do.
@@ -53,35 +75,47 @@ type Skipped struct {
 }
 
 // Of summarises a run. It holds the samples of one condition at a time.
-func Of(run *store.Run) (*Summary, error) {
-	header := &run.Header
+func Of(run Source) (*Summary, error) {
+	header, _ := run.Contents()
+	if header.Search != nil {
+		return nil, plan.Invalid(errors.New("this run is a capacity search, whose windows are at many rates; " +
+			"bench report shows it as table, markdown, json or html"))
+	}
 	s := &Summary{
-		Format: reportFormat, Complete: run.Complete(), Baseline: header.Plan.Arms[0].Name,
-		Cells: []Cell{}, Skipped: []Skipped{}, Findings: []Finding{},
+		Format: reportFormat, Complete: run.Complete(), Cells: []Cell{}, Skipped: []Skipped{}, Header: header,
 		Plan: header.Plan.Name, Tool: header.Tool, Started: header.Started, Command: header.Command,
 		Seed: header.Seed, Machine: header.Machine, Cluster: header.Cluster, Servers: header.Servers,
 	}
+	for i, arm := range header.Plan.Arms {
+		if _, paired := header.Plan.BaselineOf(i); !paired {
+			s.Baselines = append(s.Baselines, arm.Name)
+		}
+	}
+	s.Baseline = s.Baselines[0]
+	for _, cell := range header.Cells {
+		if cell.Skip != "" {
+			s.Skipped = append(s.Skipped, Skipped{placeOf(&header.Plan, cell.Condition, cell.Arm), cell.Skip})
+		}
+	}
 	var cellFindings []Finding
 	for condition := range header.Plan.Conditions {
-		tallies, skipped, err := tallyCondition(run, condition)
+		cells, err := readCondition(run, condition)
 		if err != nil {
 			return nil, err
 		}
-		s.Skipped = append(s.Skipped, skipped...)
-		for _, t := range tallies {
-			cell := t.cell()
-			for _, finding := range t.doubts(&cell) {
+		for _, c := range cells {
+			for _, finding := range c.findings() {
 				cellFindings = append(cellFindings, finding)
 				if finding.Level == Warning {
-					cell.Warnings = append(cell.Warnings, finding.text(finding.Message))
+					c.Warnings = append(c.Warnings, finding.sentence(""))
 				}
 			}
-			s.Cells = append(s.Cells, cell)
+			s.Cells = append(s.Cells, c.Cell)
 		}
 	}
-	s.Findings = append(append(s.Findings, s.runFindings(run)...), cellFindings...)
+	s.Findings = append(s.findings(), cellFindings...)
 	s.Warnings, s.Notes = sentences(s.Findings, Warning), sentences(s.Findings, Note)
-	s.Ladders, s.PayloadFits, s.Crossovers = s.ladders(&header.Plan), s.payloadFits(), s.crossovers()
+	s.Ladders, s.PayloadFits, s.Crossovers = s.ladders(), s.payloadFits(), s.crossovers()
 	return s, nil
 }
 
@@ -97,7 +131,7 @@ func (s *Summary) Cell(condition int, arm string) *Cell {
 
 // ByCondition returns the cells of each condition that has any.
 func (s *Summary) ByCondition() [][]*Cell {
-	return groupBy(s.cellsWhere(func(*Cell) bool { return true }), func(c *Cell) int { return c.Condition })
+	return GroupBy(s.cellsWhere(func(*Cell) bool { return true }), func(c *Cell) int { return c.Condition })
 }
 
 func (s *Summary) cellsWhere(keep func(*Cell) bool) []*Cell {
@@ -108,20 +142,6 @@ func (s *Summary) cellsWhere(keep func(*Cell) bool) []*Cell {
 		}
 	}
 	return cells
-}
-
-// groupBy keeps the order in which keys first appear.
-func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	index := map[K]int{}
-	for _, item := range items {
-		i, known := index[key(item)]
-		if !known {
-			i, index[key(item)], groups = len(groups), len(groups), append(groups, nil)
-		}
-		groups[i] = append(groups[i], item)
-	}
-	return groups
 }
 
 // Verdict is nil if every operation gave the right result, and else says how many did not.
@@ -142,4 +162,23 @@ func (s *Summary) Verdict() error {
 		return fmt.Errorf("%d of %d operations were shed", all.Shed, all.Offered)
 	}
 	return nil
+}
+
+// GroupBy groups the items that share a key, in the order in which the keys first appear.
+func GroupBy[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		i, known := index[key(item)]
+		if !known {
+			i, index[key(item)], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], item)
+	}
+	return groups
+}
+
+// Filter returns a new slice of the items to keep.
+func Filter[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }

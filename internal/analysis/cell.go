@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"time"
 
 	"wirecost/arms"
@@ -28,6 +29,15 @@ type Place struct {
 	Label     string `json:"label"`
 }
 
+func placeOf(p *plan.Plan, index int, arm string) Place {
+	c := p.Conditions[index]
+	return Place{
+		Scenario: c.Scenario, Arm: arm, Mode: c.Mode, Rate: c.Rate, Concurrency: c.Concurrency,
+		Connection: c.Connection, Payload: c.Payload, Work: Micros(c.Work), Jitter: Micros(c.Jitter), Steps: c.Steps,
+		Poll: Micros(c.Poll), Condition: index, Label: p.Label(index),
+	}
+}
+
 // Cell is one arm under one condition, over all rounds.
 type Cell struct {
 	Place
@@ -35,6 +45,8 @@ type Cell struct {
 	Protocol string        `json:"protocol"`
 	Control  bool          `json:"control"`
 	Revision *string       `json:"revision"`
+	// Baseline is the arm that this one is paired with, or nil if it is paired with none.
+	Baseline *string `json:"-"`
 
 	Rounds int `json:"rounds"`
 	Outcomes
@@ -59,7 +71,7 @@ type Cell struct {
 	Server   *ServerCost `json:"server"`
 	Warnings []string    `json:"warnings"`
 
-	PerRound []Round      `json:"per_round"`
+	PerRound Rounds       `json:"per_round"`
 	Curve    []Percentile `json:"latency_curve"`
 }
 
@@ -68,6 +80,17 @@ type Cell struct {
 // ResultLag and a PerOp. A nil cell is not clean.
 func (c *Cell) Clean() bool {
 	return c != nil && c.OK > 0 && c.OK == c.Offered && (c.Reference == nil || c.Reference.OK == c.Reference.Offered)
+}
+
+// Quotable reports whether the cell is clean and not the control.
+func (c *Cell) Quotable() bool { return c.Clean() && !c.Control }
+
+// Family names the baseline that the cell is measured against, which for a baseline is itself.
+func (c *Cell) Family() string { return *cmp.Or(c.Baseline, &c.Arm) }
+
+// Overheads returns the cell's overhead in each round that could be paired.
+func (c *Cell) Overheads() []float64 {
+	return collect(c.PerRound, func(r Round) *float64 { return r.Overhead })
 }
 
 // Outcomes counts operations: Offered = OK + Failed + Shed.
@@ -111,6 +134,7 @@ type Overhead struct {
 // Distinct reports whether there is an interval and it rules out zero.
 func (o *Overhead) Distinct() bool { return o != nil && o.Low != nil && (*o.Low > 0 || *o.High < 0) }
 
+// overheadOf is the one place where rounds become an overhead and its interval.
 func overheadOf(differences []float64) *Overhead {
 	if len(differences) == 0 {
 		return nil
@@ -162,8 +186,13 @@ type Round struct {
 	Round int `json:"round"`
 	Outcomes
 	AchievedRate float64 `json:"achieved_rate"`
-	// P50 and P99 are of latency. The baseline's are those of the part that
-	// this one is paired with, and nil in the baseline's own cell.
+	// Own has every metric of the cell, and Baseline those of the part that it
+	// is paired with. An arm that has no baseline is paired with itself.
+	Own      Values `json:"-"`
+	Baseline Values `json:"-"`
+
+	// The JSON report repeats some of them. P50 and P99 are of latency.
+	// The baseline's are nil in the baseline's own cell.
 	P50         *float64 `json:"p50_us"`
 	P99         *float64 `json:"p99_us"`
 	BaselineP50 *float64 `json:"baseline_p50_us"`
@@ -175,6 +204,8 @@ type Round struct {
 	Allocs     *float64 `json:"allocs_per_op"`
 	// DriverCores is how many cores the driver kept busy, for all arms of the window.
 	DriverCores float64 `json:"driver_cores"`
+	// Overhead is what the arm added to its baseline's latency, or nil if the round could not be paired.
+	Overhead *float64 `json:"-"`
 }
 
 // Micros returns a duration in the unit of a Summary.

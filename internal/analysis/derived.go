@@ -28,63 +28,56 @@ type Step struct {
 	WireBytes float64  `json:"wire_bytes"`
 }
 
-// Between returns what one clean cell costs more than another of the same
-// condition, or nil if they have no round in common.
+// stepBetween returns what one clean cell costs more than another with the
+// same condition and baseline, or nil if they have no round in common.
 //
 // The value is the difference of their overheads, so that steps add up. The
 // interval is that of the differences by round, stretched to hold the value.
-func (s *Summary) Between(from, to *Cell) *Step {
-	// A round's overhead is measured against the baseline in its own window.
-	overheads := func(c *Cell) (whole float64, byRound map[int]float64) {
-		byRound = map[int]float64{}
-		for _, round := range c.PerRound {
-			if c.Arm == s.Baseline {
-				byRound[round.Round] = 0
-			} else if round.P50 != nil && round.BaselineP50 != nil {
-				whole, byRound[round.Round] = c.Overhead.P50, *round.P50-*round.BaselineP50
-			}
-		}
-		return whole, byRound
+func stepBetween(from, to *Cell) *Step {
+	step := &Step{From: from.Arm, Arm: to.Arm, WireBytes: to.PerOp.WireBytes() - from.PerOp.WireBytes()}
+	if to.Overhead == nil {
+		return nil
 	}
-	wholeFrom, roundsFrom := overheads(from)
-	wholeTo, roundsTo := overheads(to)
-	var differences []float64
-	for round, overhead := range roundsTo {
-		if before, paired := roundsFrom[round]; paired {
-			differences = append(differences, overhead-before)
-		}
+	if from.Arm == to.Family() {
+		step.Overhead = *to.Overhead
+		return step
 	}
-	overhead := overheadOf(differences)
+	overhead := overheadOf(collect(to.PerRound, func(after Round) *float64 {
+		i := slices.IndexFunc(from.PerRound, func(r Round) bool { return r.Round == after.Round && r.Overhead != nil })
+		if i < 0 || after.Overhead == nil {
+			return nil
+		}
+		return new(*after.Overhead - *from.PerRound[i].Overhead)
+	}))
 	if overhead == nil {
 		return nil
 	}
-	overhead.P50 = wholeTo - wholeFrom
+	overhead.P50 = to.Overhead.P50 - from.Overhead.P50
 	if overhead.Low != nil {
 		*overhead.Low, *overhead.High = min(*overhead.Low, overhead.P50), max(*overhead.High, overhead.P50)
 	}
-	return &Step{From: from.Arm, Arm: to.Arm, Overhead: *overhead, WireBytes: to.PerOp.WireBytes() - from.PerOp.WireBytes()}
+	step.Overhead = *overhead
+	return step
 }
 
-// Quotable reports whether the cell is clean and not the control.
-func (c *Cell) Quotable() bool { return c.Clean() && !c.Control }
-
-func (s *Summary) ladders(p *plan.Plan) []Ladder {
+func (s *Summary) ladders() []Ladder {
 	ladders := []Ladder{}
-	if !p.Ladder {
+	if !s.Header.Plan.Ladder {
 		return ladders
 	}
-	for _, rungs := range groupBy(s.cellsWhere((*Cell).Quotable), func(c *Cell) int { return c.Condition }) {
-		if rungs[0].Arm != s.Baseline {
+	family := func(c *Cell) Place { return Place{Condition: c.Condition, Arm: c.Family()} }
+	for _, cells := range GroupBy(s.cellsWhere((*Cell).Quotable), family) {
+		if cells[0].Baseline != nil {
 			continue
 		}
-		ladder, last := Ladder{Condition: rungs[0].Condition, Label: rungs[0].Label}, rungs[0]
-		for _, rung := range rungs[1:] {
-			if step := s.Between(last, rung); step != nil {
-				ladder.Steps, last = append(ladder.Steps, *step), rung
+		ladder, last := Ladder{Condition: cells[0].Condition, Label: cells[0].Label}, cells[0]
+		for _, cell := range cells[1:] {
+			if step := stepBetween(last, cell); step != nil {
+				ladder.Steps, last = append(ladder.Steps, *step), cell
 			}
 		}
 		if len(ladder.Steps) > 0 {
-			ladder.Total = *s.Between(rungs[0], last)
+			ladder.Total = *stepBetween(cells[0], last)
 			ladders = append(ladders, ladder)
 		}
 	}
@@ -108,7 +101,7 @@ type PayloadFit struct {
 // Least squares would let a megabyte's framing swamp the fixed part.
 func (s *Summary) payloadFits() []PayloadFit {
 	fits := []PayloadFit{}
-	for _, cells := range groupBy(s.cellsWhere((*Cell).Quotable), func(c *Cell) Place {
+	for _, cells := range GroupBy(s.cellsWhere((*Cell).Quotable), func(c *Cell) Place {
 		return Place{Arm: c.Arm, Mode: c.Mode, Connection: c.Connection, Work: c.Work, Steps: c.Steps, Poll: c.Poll}
 	}) {
 		slices.SortStableFunc(cells, func(a, b *Cell) int { return cmp.Compare(a.Payload, b.Payload) })
@@ -157,15 +150,17 @@ type Crossover struct {
 
 func (s *Summary) crossovers() []Crossover {
 	crossovers := []Crossover{}
-	for _, cells := range groupBy(s.cellsWhere((*Cell).Quotable), func(c *Cell) Place {
+	for _, cells := range GroupBy(s.cellsWhere((*Cell).Quotable), func(c *Cell) Place {
 		return Place{Arm: c.Arm, Connection: c.Connection, Payload: c.Payload, Steps: c.Steps}
 	}) {
-		polled := slices.DeleteFunc(slices.Clone(cells), func(c *Cell) bool { return c.Mode != arms.Polling })
-		if !slices.ContainsFunc(polled, func(c *Cell) bool { return c.Work != polled[0].Work || c.Poll != polled[0].Poll }) {
+		polled := Filter(cells, func(c *Cell) bool { return c.Mode == arms.Polling })
+		if len(GroupBy(polled, func(c *Cell) Place { return Place{Work: c.Work, Poll: c.Poll} })) < 2 {
 			continue
 		}
-		slices.SortStableFunc(polled, func(a, b *Cell) int { return cmp.Or(cmp.Compare(a.Poll, b.Poll), cmp.Compare(a.Work, b.Work)) })
-		for _, series := range groupBy(polled, func(c *Cell) float64 { return c.Poll }) {
+		slices.SortStableFunc(polled, func(a, b *Cell) int {
+			return cmp.Or(cmp.Compare(a.Poll, b.Poll), cmp.Compare(a.Work, b.Work))
+		})
+		for _, series := range GroupBy(polled, func(c *Cell) float64 { return c.Poll }) {
 			for _, mode := range []arms.Mode{arms.Streaming, arms.Push} {
 				if crossover := crossoverOf(series, cells, mode); crossover != nil {
 					crossovers = append(crossovers, *crossover)
@@ -176,12 +171,12 @@ func (s *Summary) crossovers() []Crossover {
 	return crossovers
 }
 
-// crossoverOf walks polling cells by rising job length beside their rivals in a mode.
-func crossoverOf(polled, rivals []*Cell, mode arms.Mode) *Crossover {
+// crossoverOf walks polling cells by rising job length beside their others in a mode.
+func crossoverOf(polled, others []*Cell, mode arms.Mode) *Crossover {
 	var crossover *Crossover
 	var lastSaving float64
 	for _, polling := range polled {
-		i := slices.IndexFunc(rivals, func(c *Cell) bool { return c.Mode == mode && c.Work == polling.Work })
+		i := slices.IndexFunc(others, func(c *Cell) bool { return c.Mode == mode && c.Work == polling.Work })
 		if i < 0 {
 			continue
 		}
@@ -191,7 +186,7 @@ func crossoverOf(polled, rivals []*Cell, mode arms.Mode) *Crossover {
 				Poll: polling.Poll, Overtakes: Always, Work: polling.Work,
 			}
 		}
-		saving := polling.PerOp.WireBytes() - rivals[i].PerOp.WireBytes()
+		saving := polling.PerOp.WireBytes() - others[i].PerOp.WireBytes()
 		if saving <= 0 {
 			crossover.Overtakes, crossover.Work = Never, polling.Work
 		} else if crossover.Overtakes == Never {
@@ -199,7 +194,7 @@ func crossoverOf(polled, rivals []*Cell, mode arms.Mode) *Crossover {
 			crossover.Work += (polling.Work - crossover.Work) * lastSaving / (lastSaving - saving)
 		}
 		lastSaving = saving
-		crossover.ResultLag, crossover.PollingResultLag = rivals[i].ResultLag.P50, polling.ResultLag.P50
+		crossover.ResultLag, crossover.PollingResultLag = others[i].ResultLag.P50, polling.ResultLag.P50
 	}
 	return crossover
 }

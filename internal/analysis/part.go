@@ -17,7 +17,7 @@ type part struct {
 	Outcomes
 	round  int
 	errors map[string]int
-	// The clocks are sorted. All but sendLag are of right results only.
+	// These times are sorted. All but sendLag are of right results only.
 	latency, service, sendLag, firstEvent, resultLag []time.Duration
 	// span is the time in which the results were achieved.
 	span time.Duration
@@ -25,7 +25,7 @@ type part struct {
 	baseline *part
 	// windowCPU is what the driver and all servers of the window used.
 	windowCPU time.Duration
-	signs     signs
+	evidence  evidence
 }
 
 func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm) *part {
@@ -46,35 +46,38 @@ func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm
 		waited, worked = waited || sample.Wait != 0, worked || sample.Work != 0
 	}
 
-	// Clocks that agree share their memory.
-	p.latency = sortedClock(samples, succeeded, measure.Sample.Latency)
+	// Times that are the same share their memory.
+	p.latency = sortedTimes(samples, succeeded, measure.Sample.Latency)
 	p.service, p.resultLag = p.latency, p.latency
 	if waited {
-		p.service = sortedClock(samples, succeeded, measure.Sample.Service)
+		p.service = sortedTimes(samples, succeeded, measure.Sample.Service)
 	}
 	if worked {
-		p.resultLag = sortedClock(samples, succeeded, measure.Sample.ResultLag)
+		p.resultLag = sortedTimes(samples, succeeded, measure.Sample.ResultLag)
 	}
 	if condition.Rate > 0 {
-		p.sendLag = sortedClock(samples, func(s measure.Sample) bool { return s.Outcome != measure.Shed }, measure.Sample.SendLag)
+		sent := func(s measure.Sample) bool { return s.Outcome != measure.Shed }
+		p.sendLag = sortedTimes(samples, sent, measure.Sample.SendLag)
 	}
 	if condition.Mode == arms.Streaming || condition.Mode == arms.Push {
-		p.firstEvent = sortedClock(samples,
+		p.firstEvent = sortedTimes(samples,
 			func(s measure.Sample) bool { return succeeded(s) && s.FirstEvent != 0 },
 			func(s measure.Sample) time.Duration { return s.FirstEvent - s.Sent + s.Wait })
 	}
 	p.span = p.spanOf(samples, condition)
-	p.signs = signsOf(samples, p, condition, arm)
+	p.evidence = evidenceOf(samples, p, condition, arm)
 	return p
 }
 
 func succeeded(s measure.Sample) bool { return s.Outcome == measure.OK }
 
-func sortedClock(samples []measure.Sample, keep func(measure.Sample) bool, clock func(measure.Sample) time.Duration) []time.Duration {
+func sortedTimes(
+	samples []measure.Sample, keep func(measure.Sample) bool, read func(measure.Sample) time.Duration,
+) []time.Duration {
 	times := make([]time.Duration, 0, len(samples))
 	for _, sample := range samples {
 		if keep(sample) {
-			times = append(times, clock(sample))
+			times = append(times, read(sample))
 		}
 	}
 	slices.Sort(times)
@@ -99,28 +102,27 @@ func (p *part) spanOf(samples []measure.Sample, condition plan.Condition) time.D
 	return span
 }
 
-// quantile returns nil for a part that is missing or has no right result.
-func (p *part) quantile(q float64) *float64 {
-	if p == nil || p.OK == 0 {
-		return nil
+// pair finds, among the parts of a block, the one of the baseline arm that
+// shared this part's window or, if none did, the baseline's own.
+func (p *part) pair(block []*part, baseline *string) {
+	p.windowCPU = p.DriverCPU
+	for _, other := range block {
+		beside := other.Window == p.Window
+		if beside && other.Server != nil {
+			p.windowCPU += other.Server.CPU
+		}
+		if baseline != nil && other.Arm == *baseline && (beside || p.baseline == nil && !other.Reference) {
+			p.baseline = other
+		}
 	}
-	return new(Micros(stats.Quantile(p.latency, q)))
 }
 
-func (p *part) figures() Round {
-	round := Round{
-		Round: p.round, Outcomes: p.Outcomes, AchievedRate: ratio(float64(p.OK), p.span.Seconds()),
-		P50: p.quantile(0.5), P99: p.quantile(0.99),
-		BaselineP50: p.baseline.quantile(0.5), BaselineP99: p.baseline.quantile(0.99),
-		DriverCores: ratio(p.DriverCPU, p.Elapsed),
-	}
-	if traffic := perOp(p.Counts, p.Sent()); traffic != nil {
-		round.WireBytes, round.RoundTrips = new(traffic.WireBytes()), &traffic.RoundTrips
-	}
-	if cost := serverCost([]*part{p}); cost != nil {
-		round.CPU, round.Allocs = &cost.CPUPerOp, cost.AllocsPerOp
-	}
-	return round
+// perOp divides an amount by the operations sent, and returns nil if there were none.
+func (p *part) perOp(amount float64) *float64 { return Known(amount / float64(p.Sent())) }
+
+// quantile is in microseconds, and nil if there are no times.
+func quantile(sorted []time.Duration, q float64) *float64 {
+	return Known(Micros(stats.Quantile(sorted, q)))
 }
 
 // ratio is zero for an empty whole, since JSON has no NaN.

@@ -25,7 +25,8 @@ func wantNear(t *testing.T, what string, got, want, tolerance float64) {
 }
 
 func TestFigures(t *testing.T) {
-	s := summarise(t, analysistest.Store(t, analysistest.Header(analysistest.Short, analysistest.Long), failing(measure.Shed)))
+	s := summarise(t,
+		analysistest.Make(analysistest.Header(analysistest.Short, analysistest.Long), failing(measure.Shed)))
 	light, shedding := s.Cell(0, "light"), s.Cell(0, "heavy")
 	wantNear(t, "the low end", *light.Overhead.Low, 300, 12)
 	wantNear(t, "the high end", *light.Overhead.High, 300, 12)
@@ -39,19 +40,20 @@ func TestFigures(t *testing.T) {
 }
 
 func TestAchievedRate(t *testing.T) {
-	unpaced := func(r *store.Run) { r.Header.Plan.Conditions[0].Rate = 0 }
+	unpaced := func(r *analysistest.Run) { r.Header.Plan.Conditions[0].Rate = 0 }
 	for name, c := range map[string]struct {
 		condition plan.Condition
 		edit      func(*measure.Sample)
-		after     func(*store.Run)
+		after     func(*analysistest.Run)
 		want      float64
 	}{
-		"a long job's drain":    {analysistest.Long, func(*measure.Sample) {}, nil, 20},
-		"a stall that passes":   {analysistest.Short, func(s *measure.Sample) { s.Done = max(s.Done, time.Second) }, nil, 100},
+		"a long job's drain": {analysistest.Long, func(*measure.Sample) {}, nil, 20},
+		"a stall that passes": {analysistest.Short, func(s *measure.Sample) { s.Done = max(s.Done, time.Second) },
+			nil, 100},
 		"a server at half pace": {analysistest.Short, func(s *measure.Sample) { s.Done += s.Due }, nil, 50},
 		"unpaced, with a drain": {analysistest.Long, func(s *measure.Sample) { s.Done = time.Second }, unpaced, 10},
 	} {
-		run := analysistest.Store(t, analysistest.Header(c.condition), samplesOf(3, c.edit))
+		run := analysistest.Make(analysistest.Header(c.condition), samplesOf(3, c.edit))
 		if c.after != nil {
 			c.after(run)
 		}
@@ -60,7 +62,7 @@ func TestAchievedRate(t *testing.T) {
 }
 
 func TestAnArmIsPairedInItsOwnWindow(t *testing.T) {
-	s := summarise(t, analysistest.Store(t, analysistest.Header(analysistest.Short), func(b *store.Block) {
+	s := summarise(t, analysistest.Make(analysistest.Header(analysistest.Short), func(b *store.Block) {
 		reference := b.Parts[0]
 		reference.Samples, reference.Reference, reference.Window = slices.Clone(reference.Samples), true, 1
 		reference.Samples[0].Outcome = "timeout"
@@ -73,15 +75,17 @@ func TestAnArmIsPairedInItsOwnWindow(t *testing.T) {
 	wantNear(t, "beside a reference", s.Cell(0, "heavy").Overhead.P50, 600, 10)
 	wantNear(t, "alone in its window", s.Cell(0, "light").Overhead.P50, 300, 10)
 	base := s.Cell(0, "base")
-	if base.Offered != 900 || base.Clean() || len(base.Warnings) != 1 || fmt.Sprint(s.Verdict()) != "6 of 4500 operations failed" {
+	if base.Offered != 900 || base.Clean() || len(base.Warnings) != 1 ||
+		fmt.Sprint(s.Verdict()) != "6 of 4500 operations failed" {
 		t.Errorf("verdict %v of %+v", s.Verdict(), base)
 	}
 }
 
 func TestUnmeasuredIsNull(t *testing.T) {
-	text, err := json.Marshal(summarise(t, analysistest.Store(t, analysistest.Header(analysistest.Short),
+	text, err := json.Marshal(summarise(t, analysistest.Make(analysistest.Header(analysistest.Short),
 		samplesOf(3, func(s *measure.Sample) { s.Outcome = measure.Shed }))))
-	for _, want := range []string{`"latency_us":null`, `"per_op":null`, `"server":null`, `"errors":{}`, `"skipped":[]`, `"warnings":[]`} {
+	for _, want := range []string{`"latency_us":null`, `"per_op":null`, `"server":null`, `"errors":{}`, `"skipped":[]`,
+		`"warnings":[]`} {
 		if !strings.Contains(string(text), want) {
 			t.Errorf("no %s in the report (%v)", want, err)
 		}
@@ -100,10 +104,11 @@ func TestDerivedViews(t *testing.T) {
 	}
 	header := analysistest.Header(conditions...)
 	header.Plan.Ladder = true
-	s := summarise(t, analysistest.Store(t, header, nil))
+	s := summarise(t, analysistest.Make(header, nil))
 
 	steps := s.Ladders[0].Steps
-	wantNear(t, "the sum of the steps", steps[0].Overhead.P50+steps[1].Overhead.P50, s.Cell(0, "heavy").Overhead.P50, 1e-9)
+	wantNear(t, "the sum of the steps", steps[0].Overhead.P50+steps[1].Overhead.P50, s.Cell(0, "heavy").Overhead.P50,
+		1e-9)
 	wantNear(t, "the second step's bytes", steps[1].WireBytes, 500, 0)
 	wantNear(t, "fixed bytes", s.PayloadFits[1].Fixed, 800, 1e-6)
 	wantNear(t, "bytes per byte", s.PayloadFits[1].PerByte, 2, 1e-9)
@@ -121,7 +126,7 @@ func BenchmarkOf(b *testing.B) {
 			condition := analysistest.Short
 			condition.Work, condition.Mode = ms, arms.Streaming
 			condition.Rate = float64(samples) / 24 / condition.Duration.Seconds()
-			run := analysistest.Store(b, analysistest.Header(condition), nil)
+			run := analysistest.Make(analysistest.Header(condition), nil)
 			for b.Loop() {
 				summarise(b, run)
 			}

@@ -27,7 +27,10 @@ func (v view) answer() []string {
 		sentences = append(sentences, fmt.Sprintf("%v. No figure in these sentences comes from such a cell.", err))
 	}
 	if cells := v.headline(); cells != nil {
-		sentences = append(sentences, v.latency(cells), traffic(quotable(cells)))
+		for _, family := range analysis.GroupBy(cells, (*analysis.Cell).Family) {
+			sentences = append(sentences, v.latency(family))
+		}
+		sentences = append(sentences, traffic(quotable(cells)))
 	}
 	sentences = append(sentences, v.largestStep(), v.modes())
 	if !v.Complete {
@@ -41,7 +44,7 @@ func (v view) answer() []string {
 
 // paired reports whether a cell has an overhead that no failure touched, on either side.
 func (v view) paired(c *analysis.Cell) bool {
-	return c.Clean() && c.Overhead != nil && v.Cell(c.Condition, v.Baseline).Clean()
+	return c.Clean() && c.Overhead != nil && v.Cell(c.Condition, c.Family()).Clean()
 }
 
 // headline returns the first condition that compares arms, or else the first with a figure to quote.
@@ -59,8 +62,15 @@ func (v view) headline() []*analysis.Cell {
 	return nil
 }
 
+// latency tells of cells that have the same condition and baseline.
 func (v view) latency(cells []*analysis.Cell) string {
-	first := quotable(cells)[0]
+	if len(quotable(cells)) == 0 {
+		return ""
+	}
+	first, baseline := quotable(cells)[0], cells[0].Family()
+	if cell := v.Cell(first.Condition, baseline); cell.Clean() {
+		first = cell
+	}
 	text := fmt.Sprintf("In %s, %s takes %s at the median", first.Label, first.Arm, units.Micros(first.Latency.P50))
 	if first.Rate == 0 {
 		text += fmt.Sprintf(" and does %s operations a second", units.Count(first.AchievedRate))
@@ -79,21 +89,25 @@ func (v view) latency(cells []*analysis.Cell) string {
 			level, hidden = append(level, cell.Arm), max(hidden, bound(*cell.Overhead))
 		}
 	}
-	slices.SortStableFunc(distinct, func(a, b *analysis.Cell) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
+	slices.SortStableFunc(distinct,
+		func(a, b *analysis.Cell) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
 	for _, cell := range distinct {
 		verb := "adds"
 		if cell.Overhead.P50 < 0 {
 			verb = "saves"
 		}
-		claims = append(claims, fmt.Sprintf("%s %s %s ± %s", cell.Arm, verb, units.Micros(math.Abs(cell.Overhead.P50)), units.Micros(margin(*cell.Overhead))))
+		claims = append(claims, fmt.Sprintf("%s %s %s ± %s", cell.Arm, verb, units.Micros(math.Abs(cell.Overhead.P50)),
+			units.Micros(margin(*cell.Overhead))))
 	}
 	if n := len(claims); n > mostNamed {
-		text += fmt.Sprintf("; of the %d arms that differ from it, %s at best and %s at worst", n, claims[0], claims[n-1])
+		text += fmt.Sprintf("; of the %d arms that differ from it, %s at best and %s at worst", n, claims[0],
+			claims[n-1])
 	} else if n > 0 {
 		text += "; " + listed(claims)
 	}
 	if len(level) > 0 {
-		text += fmt.Sprintf("; %s cannot be told from %s, though the noise could hide up to %s", listed(level), v.Baseline, units.Micros(hidden))
+		text += fmt.Sprintf("; %s cannot be told from %s, though the noise could hide up to %s", listed(level),
+			baseline, units.Micros(hidden))
 	}
 	if len(unsure) > 0 {
 		text += fmt.Sprintf("; comparing it with %s takes at least %d rounds", listed(unsure), stats.MinRounds)
@@ -104,14 +118,16 @@ func (v view) latency(cells []*analysis.Cell) string {
 	text += fmt.Sprintf(". The intervals are 95%%, over %s", counted(first.Rounds, "round"))
 	for _, cell := range cells {
 		if cell.Control && v.paired(cell) && cell.Overhead.Low != nil {
-			text += fmt.Sprintf("; a second copy of %s came within %s of the first", v.Baseline, units.Micros(bound(*cell.Overhead)))
+			text += fmt.Sprintf("; a second copy of %s came within %s of the first", baseline,
+				units.Micros(bound(*cell.Overhead)))
 		}
 	}
 	return text + "."
 }
 
 func traffic(cells []*analysis.Cell) string {
-	slices.SortStableFunc(cells, func(a, b *analysis.Cell) int { return cmp.Compare(a.PerOp.WireBytes(), b.PerOp.WireBytes()) })
+	slices.SortStableFunc(cells,
+		func(a, b *analysis.Cell) int { return cmp.Compare(a.PerOp.WireBytes(), b.PerOp.WireBytes()) })
 	var sizes []string
 	for _, cell := range cells {
 		sizes = append(sizes, units.Bytes(cell.PerOp.WireBytes())+" with "+cell.Arm)
@@ -127,7 +143,8 @@ func (v view) largestStep() string {
 		return ""
 	}
 	ladder := v.Ladders[0]
-	step := slices.MaxFunc(ladder.Steps, func(a, b analysis.Step) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
+	step := slices.MaxFunc(ladder.Steps,
+		func(a, b analysis.Step) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
 	if !step.Overhead.Distinct() || !ladder.Total.Overhead.Distinct() {
 		return ""
 	}
@@ -154,7 +171,8 @@ func (v view) modes() string {
 			}
 		}
 		if len(bytes) > 0 {
-			clauses = append(clauses, fmt.Sprintf("%s takes %s and lags by %s", label, spread(bytes, units.Bytes), spread(lags, units.Micros)))
+			clauses = append(clauses, fmt.Sprintf("%s takes %s and lags by %s", label, spread(bytes, units.Bytes),
+				spread(lags, units.Micros)))
 		}
 	}
 	return fmt.Sprintf("For a job of %s, %s.", units.Micros(cells[0].Work), strings.Join(clauses, "; "))

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -27,7 +28,8 @@ func (v view) perCondition(title, text string, draw func([]*analysis.Cell) page.
 			continue
 		}
 		if len(section.Charts) == mostCharts {
-			section.Notes = []string{fmt.Sprintf("Only the first %d conditions are drawn; the tables have them all.", mostCharts)}
+			section.Notes = []string{fmt.Sprintf("Only the first %d conditions are drawn; the tables have them all.",
+				mostCharts)}
 			break
 		}
 		chart.Title = cells[0].Label
@@ -36,21 +38,26 @@ func (v view) perCondition(title, text string, draw func([]*analysis.Cell) page.
 	return section
 }
 
+func intervalOf(label, series string, o analysis.Overhead) page.Interval {
+	none := new(math.NaN())
+	return page.Interval{Label: label, Series: series, Value: o.P50, Low: *cmp.Or(o.Low, none),
+		High: *cmp.Or(o.High, none)}
+}
+
 func (v view) overheadCharts() page.Section {
-	text := "What each arm adds to the median latency of " + v.Baseline + ", with its 95% interval. " +
-		"The band, where there is one, is the control: a copy of the baseline, which shows the noise. Cells with failures are left out."
+	text := "What each arm adds to the median latency of " + listed(v.Baselines) + ", with its 95% interval. " +
+		"The band, where there is one, is the control: a copy of the baseline, which shows the noise. " +
+		"Cells with failures are left out."
 	return v.perCondition("Overhead", text, func(cells []*analysis.Cell) page.Chart {
 		chart := page.Chart{X: page.Axis{Label: overheadAxis}}
 		for _, cell := range cells {
 			if !v.paired(cell) {
 				continue
 			}
-			interval := page.Interval{Label: name(cell), Series: cell.Arm, Value: cell.Overhead.P50, Low: math.NaN(), High: math.NaN()}
-			if cell.Overhead.Low != nil {
-				interval.Low, interval.High = *cell.Overhead.Low, *cell.Overhead.High
-				if cell.Control {
-					chart.Band = &page.Band{Label: "the control's noise", Low: min(interval.Low, 0), High: max(interval.High, 0)}
-				}
+			interval := intervalOf(name(cell), cell.Arm, *cell.Overhead)
+			if cell.Control && cell.Overhead.Low != nil {
+				chart.Band = &page.Band{Label: "the control's noise", Low: min(interval.Low, 0),
+					High: max(interval.High, 0)}
 			}
 			chart.Intervals = append(chart.Intervals, interval)
 		}
@@ -80,22 +87,26 @@ func lines(cells []*analysis.Cell, x page.Axis, quantity string, points func(*an
 func (v view) percentileCharts() page.Section {
 	// Each further nine takes the same room.
 	nines := func(percent float64) float64 { return math.Log10(100 / (100 - percent)) }
-	return v.perCondition("Latency by percentile", "All right results of all rounds.", func(cells []*analysis.Cell) page.Chart {
-		furthest := 0.0
-		chart := lines(cells, page.Axis{Label: "percentile (%)"}, "latency", func(c *analysis.Cell) (points []page.Point) {
-			for _, point := range c.Curve {
-				points, furthest = append(points, page.Point{X: nines(point.Percent), Y: point.Latency}), max(furthest, point.Percent)
+	return v.perCondition("Latency by percentile", "All right results of all rounds.",
+		func(cells []*analysis.Cell) page.Chart {
+			furthest := 0.0
+			chart := lines(cells, page.Axis{Label: "percentile (%)"}, "latency",
+				func(c *analysis.Cell) (points []page.Point) {
+					for _, point := range c.Curve {
+						points, furthest = append(points, page.Point{X: nines(point.Percent), Y: point.Latency}),
+							max(furthest,
+								point.Percent)
+					}
+					return points
+				})
+			for _, percent := range []float64{0, 50, 90, 99, 99.9, 99.99, 99.999} {
+				if percent <= furthest {
+					chart.X.Ticks = append(chart.X.Ticks, page.Tick{Value: nines(percent), Label: fmt.Sprint(percent)})
+				}
 			}
-			return points
+			chart.Y.Log = cells[0].Work == 0
+			return chart
 		})
-		for _, percent := range []float64{0, 50, 90, 99, 99.9, 99.99, 99.999} {
-			if percent <= furthest {
-				chart.X.Ticks = append(chart.X.Ticks, page.Tick{Value: nines(percent), Label: fmt.Sprint(percent)})
-			}
-		}
-		chart.Y.Log = cells[0].Work == 0
-		return chart
-	})
 }
 
 func (v view) roundCharts() page.Section {
@@ -103,12 +114,14 @@ func (v view) roundCharts() page.Section {
 	for round := 1; round <= v.plan.Rounds; round += 1 + (v.plan.Rounds-1)/10 {
 		x.Ticks = append(x.Ticks, page.Tick{Value: float64(round), Label: fmt.Sprint(round)})
 	}
-	text := "Lines that rise and fall together show the machine's drift, which pairing removes. A marked round had failed or shed operations."
+	text := "Lines that rise and fall together show the machine's drift, which pairing removes. " +
+		"A marked round had failed or shed operations."
 	return v.perCondition("Round by round", text, func(cells []*analysis.Cell) page.Chart {
 		return lines(cells, x, "p50 latency", func(c *analysis.Cell) (points []page.Point) {
 			for _, round := range c.PerRound {
 				if round.P50 != nil {
-					points = append(points, page.Point{X: float64(round.Round), Y: *round.P50, Marked: round.OK < round.Offered})
+					points = append(points,
+						page.Point{X: float64(round.Round), Y: *round.P50, Marked: round.OK < round.Offered})
 				}
 			}
 			return points
@@ -144,8 +157,9 @@ func (v view) modeCells() []*analysis.Cell {
 		}
 		var alike []*analysis.Cell
 		for _, c := range all {
-			if c.Work == model.Work && c.Payload == model.Payload && c.Connection == model.Connection && c.Steps == model.Steps && c.Rate == model.Rate &&
-				!slices.ContainsFunc(alike, func(other *analysis.Cell) bool { return other.Mode == c.Mode && other.Condition != c.Condition }) {
+			taken := func(other *analysis.Cell) bool { return other.Mode == c.Mode && other.Condition != c.Condition }
+			if c.Work == model.Work && c.Payload == model.Payload && c.Connection == model.Connection &&
+				c.Steps == model.Steps && c.Rate == model.Rate && !slices.ContainsFunc(alike, taken) {
 				alike = append(alike, c)
 			}
 		}
@@ -161,7 +175,8 @@ func (v view) modeCharts() page.Section {
 	if cells == nil {
 		return page.Section{}
 	}
-	section := page.Section{Title: "The modes compared", Text: []string{"A job of " + units.Micros(cells[0].Work) + "."}}
+	section := page.Section{Title: "The modes compared",
+		Text: []string{"A job of " + units.Micros(cells[0].Work) + "."}}
 	if i := slices.IndexFunc(cells, func(c *analysis.Cell) bool { return c.Mode == arms.Polling }); i >= 0 {
 		section.Text[0] += " Polling asks every " + units.Micros(cells[i].Poll) + "."
 	}
@@ -170,12 +185,15 @@ func (v view) modeCharts() page.Section {
 		figure      func(*analysis.Cell) float64
 	}{
 		{"Bytes", wireAxis, func(c *analysis.Cell) float64 { return c.PerOp.WireBytes() }},
-		{"Round trips", "the client's requests (for one operation)", func(c *analysis.Cell) float64 { return c.PerOp.RoundTrips }},
-		{"Result lag", "latency minus work time, at p50 (ms)", func(c *analysis.Cell) float64 { return c.ResultLag.P50 / 1000 }},
+		{"Round trips", "the client's requests (for one operation)",
+			func(c *analysis.Cell) float64 { return c.PerOp.RoundTrips }},
+		{"Result lag", "latency minus work time, at p50 (ms)",
+			func(c *analysis.Cell) float64 { return c.ResultLag.P50 / 1000 }},
 	} {
 		chart := page.Chart{Title: kind.title, X: page.Axis{Label: kind.axis}}
 		for _, cell := range cells {
-			chart.Bars = append(chart.Bars, page.Bar{Label: string(cell.Mode) + " " + name(cell), Series: cell.Arm, Values: []float64{kind.figure(cell)}})
+			chart.Bars = append(chart.Bars, page.Bar{Label: string(cell.Mode) + " " + name(cell), Series: cell.Arm,
+				Values: []float64{kind.figure(cell)}})
 		}
 		section.Charts = append(section.Charts, chart)
 	}

@@ -17,14 +17,16 @@ func (v view) ladders() []page.Section {
 		start := 0.0
 		for _, step := range ladder.Steps {
 			addRow(table, step.From, step.Arm, difference(step.Overhead), units.Signed(units.Bytes, step.WireBytes))
-			chart.Bars = append(chart.Bars, page.Bar{Label: step.Arm, Series: step.Arm, Start: start, Values: []float64{step.Overhead.P50}})
+			chart.Bars = append(chart.Bars,
+				page.Bar{Label: step.Arm, Series: step.Arm, Start: start, Values: []float64{step.Overhead.P50}})
 			start += step.Overhead.P50
 		}
 		whole := ladder.Total
 		table.Rows = append(table.Rows, page.Row{Break: true, Cells: []string{
 			"in all", "", difference(whole.Overhead), units.Signed(units.Bytes, whole.WireBytes),
 		}})
-		sections = append(sections, page.Section{Title: "Where the cost comes from: " + ladder.Label, Charts: []page.Chart{chart}, Table: table})
+		sections = append(sections, page.Section{Title: "Where the cost comes from: " + ladder.Label,
+			Charts: []page.Chart{chart}, Table: table})
 	}
 	return sections
 }
@@ -36,7 +38,8 @@ func (v view) payloadFits() page.Section {
 	charts := map[string][]page.Chart{}
 	for _, fit := range v.PayloadFits {
 		mode := fmt.Sprintf("%s %s", fit.Mode, fit.Connection)
-		addRow(table, mode, fit.Arm, units.Bytes(fit.Fixed), fmt.Sprintf("%.3f B", fit.PerByte), units.Percent(fit.WorstError))
+		addRow(table, mode, fit.Arm, units.Bytes(fit.Fixed), fmt.Sprintf("%.3f B", fit.PerByte),
+			units.Percent(fit.WorstError))
 		if charts[mode] == nil {
 			modes, charts[mode] = append(modes, mode), []page.Chart{
 				{Title: "Bytes: " + mode, X: payload, Y: page.Axis{Label: wireAxis, Log: true}},
@@ -55,7 +58,8 @@ func (v view) payloadFits() page.Section {
 		}
 	}
 	section := page.Section{Title: "Bytes by payload", Table: table, Notes: []string{
-		"Wire bytes, both ways, as a line through the smallest and the largest payload. worst miss: how far another size is from it.",
+		"Wire bytes, both ways, as a line through the smallest and the largest payload. " +
+			"worst miss: how far another size is from it.",
 	}}
 	for _, mode := range modes {
 		section.Charts = append(section.Charts, charts[mode]...)

@@ -15,7 +15,6 @@ import (
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/report/page"
-	"wirecost/internal/store"
 	"wirecost/internal/store/measure"
 )
 
@@ -52,11 +51,12 @@ func writeBenchstat(w io.Writer, s *analysis.Summary) error {
 // writeVegeta writes every operation of every cell as one of vegeta's JSON
 // results. Its plot wants each attack numbered without gaps and in the order of
 // time, and its report judges by status code alone.
-func writeVegeta(w io.Writer, run *store.Run) error {
+func writeVegeta(w io.Writer, run analysis.Source) error {
+	header, keys := run.Contents()
 	out := bufio.NewWriter(w)
 	encode := vegeta.NewJSONEncoder(out)
 	next := map[string]uint64{}
-	for _, key := range run.Keys {
+	for _, key := range keys {
 		block, err := run.Block(key)
 		if err != nil {
 			return err
@@ -65,7 +65,7 @@ func writeVegeta(w io.Writer, run *store.Run) error {
 			if part.Reference {
 				continue
 			}
-			attack := url.QueryEscape(run.Header.Plan.Label(key.Condition)) + "/" + url.QueryEscape(part.Arm)
+			attack := url.QueryEscape(header.Plan.Label(key.Condition)) + "/" + url.QueryEscape(part.Arm)
 			sent := 0
 			for _, sample := range part.Samples {
 				if sample.Outcome != measure.Shed {
@@ -75,10 +75,12 @@ func writeVegeta(w io.Writer, run *store.Run) error {
 			mean := func(bytes int64) uint64 { return uint64(math.Round(float64(bytes) / float64(max(sent, 1)))) }
 			slices.SortStableFunc(part.Samples, func(a, b measure.Sample) int { return cmp.Compare(a.Due, b.Due) })
 			for _, sample := range part.Samples {
-				result := vegeta.Result{Attack: attack, Seq: next[attack], Timestamp: part.Started.Add(sample.Due), Latency: sample.Wait}
+				result := vegeta.Result{Attack: attack, Seq: next[attack], Timestamp: part.Started.Add(sample.Due),
+					Latency: sample.Wait}
 				if sample.Outcome != measure.Shed {
 					result.Latency = sample.Latency()
-					result.BytesOut, result.BytesIn = mean(part.Counts.RequestBodyBytes), mean(part.Counts.ResponseBodyBytes)
+					result.BytesOut = mean(part.Counts.RequestBodyBytes)
+					result.BytesIn = mean(part.Counts.ResponseBodyBytes)
 				}
 				result.Code, result.Error = statusOf(sample.Outcome)
 				if err := encode(&result); err != nil {
@@ -116,7 +118,8 @@ func writeGitHub(w io.Writer, s *analysis.Summary) error {
 	benchmarks := []benchmark{}
 	for _, cell := range s.Cells {
 		add := func(figure, unit string, value float64, extra string) {
-			benchmarks = append(benchmarks, benchmark{page.Printable(cell.Label + " / " + cell.Arm + " / " + figure), unit, value, extra})
+			benchmarks = append(benchmarks,
+				benchmark{page.Printable(cell.Label + " / " + cell.Arm + " / " + figure), unit, value, extra})
 		}
 		add("failed or shed", "operations", float64(cell.Failed+cell.Shed), "")
 		if !cell.Quotable() {

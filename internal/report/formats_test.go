@@ -21,7 +21,8 @@ func TestARunOfEachFormatGivesTheFiguresThatItGaveThen(t *testing.T) {
 		}
 		stored, err := os.ReadFile(dir + ".json")
 		var then, now any
-		if err != nil || json.Unmarshal(stored, &then) != nil || json.Unmarshal([]byte(render(t, run, "json")), &now) != nil {
+		if err != nil || json.Unmarshal(stored, &then) != nil ||
+			json.Unmarshal([]byte(render(t, run, "json")), &now) != nil {
 			t.Fatal("cannot read the reports of", dir, err)
 		}
 		holdsAllOf(t, dir, now, then)

@@ -1,28 +1,64 @@
-// Package report writes the summary of a run, for people and for other tools.
+// Package report writes what package analysis found, for people and for other
+// tools. It computes no figure.
+//
+// Each kind of result (a run, a comparison, a history, a capacity search, a
+// calibration) has a view, which fills in a page.Page: sentences, tables and
+// charts without any format. Package page renders that for a terminal, as
+// Markdown or as HTML. The JSON of a result is the analysis type itself.
 package report
 
 import (
 	"errors"
-	"fmt"
 	"io"
+	"slices"
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/report/page"
-	"wirecost/internal/store"
 )
 
 // Formats lists what Write can write, the default first.
 var Formats = []string{"table", "markdown", "json", "csv", "html", "svg", "benchstat", "vegeta", "github"}
 
+// ResultFormats are those that every kind of result has.
+var ResultFormats = []string{"table", "markdown", "json", "html"}
+
+// writeResult writes a result in one of the ResultFormats.
+func writeResult(w io.Writer, format string, result any, layOut func() page.Page) error {
+	if format == "json" {
+		return page.JSON(w, result)
+	}
+	return page.Write(w, format, layOut())
+}
+
+// WriteStored writes a stored run of any kind as the command that made it did.
+func WriteStored(w io.Writer, format string, run analysis.Source) error {
+	header, _ := run.Contents()
+	switch common := slices.Contains(ResultFormats, format); {
+	case common && header.Search != nil:
+		capacity, err := analysis.CapacityOf(run)
+		if err != nil {
+			return err
+		}
+		return WriteCapacity(w, format, capacity)
+	case common && header.Calibration != nil:
+		calibration, err := analysis.CalibrationOf(run)
+		if err != nil {
+			return err
+		}
+		return WriteCalibration(w, format, calibration)
+	}
+	s, err := analysis.Of(run)
+	if err != nil {
+		return err
+	}
+	return Write(w, format, run, s)
+}
+
 // Write writes a run, of which s is the summary, in one of the Formats.
-func Write(w io.Writer, format string, run *store.Run, s *analysis.Summary) error {
+func Write(w io.Writer, format string, run analysis.Source, s *analysis.Summary) error {
 	switch format {
-	case "table", "markdown", "html":
-		return page.Write(w, format, newView(run, s).page())
 	case "svg":
-		return writeHeadline(w, newView(run, s))
-	case "json":
-		return page.JSON(w, s)
+		return writeHeadline(w, newView(s))
 	case "csv":
 		return writeCSV(w, s)
 	case "benchstat":
@@ -32,7 +68,7 @@ func Write(w io.Writer, format string, run *store.Run, s *analysis.Summary) erro
 	case "github":
 		return writeGitHub(w, s)
 	}
-	return fmt.Errorf("no report has the format %q", format)
+	return writeResult(w, format, s, newView(s).page)
 }
 
 // writeHeadline draws the page's first chart alone, for a README or a slide.

@@ -21,7 +21,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-func render(t *testing.T, run *store.Run, format string) string {
+func render(t *testing.T, run analysis.Source, format string) string {
 	t.Helper()
 	var out strings.Builder
 	s, err := analysis.Of(run)
@@ -53,10 +53,10 @@ func TestGolden(t *testing.T) {
 	c := derived.Plan.Conditions
 	c[1].Connection, c[1].Payload = plan.Reuse, 1024
 	c[2].Mode, c[2].Poll = arms.Polling, 400*time.Millisecond
-	modes := analysistest.Store(t, allModes(), nil)
+	modes := analysistest.Make(allModes(), nil)
 	for name, got := range map[string]string{
 		"modes.txt": render(t, modes, "table"), "modes.md": render(t, modes, "markdown"),
-		"derived.txt": render(t, analysistest.Store(t, derived, nil), "table"),
+		"derived.txt": render(t, analysistest.Make(derived, nil), "table"),
 	} {
 		if *update {
 			if err := os.WriteFile("testdata/"+name, []byte(got), 0o666); err != nil {
@@ -78,10 +78,11 @@ func TestHostileTextStaysText(t *testing.T) {
 	header := analysistest.Header(analysistest.Short)
 	header.Plan.Name, header.Plan.Conditions[0].Scenario, header.Machine.CPU = hostile, hostile, hostile
 	header.Plan.Arms[2].Name, header.Servers[2].Arm, header.Command[1] = hostile, hostile, "\x1b[2J"
-	run := analysistest.Store(t, header, func(b *store.Block) {
+	run := analysistest.Make(header, func(b *store.Block) {
 		b.Parts[3].Samples[0].Outcome, b.Parts[3].Examples = "malformed", map[string]string{"malformed": hostile}
 	})
-	forbidden := map[string][]string{"html": {"<script>"}, "svg": {"<script>"}, "markdown": {"1<script>", "a|b"}, "benchstat": {"\nBenchmarkX"}, "vegeta": {"<script>"}}
+	forbidden := map[string][]string{"html": {"<script>"}, "svg": {"<script>"}, "markdown": {"1<script>", "a|b"},
+		"benchstat": {"\nBenchmarkX"}, "vegeta": {"<script>"}}
 	for _, format := range Formats {
 		out := render(t, run, format)
 		for _, text := range append(forbidden[format], "\x1b") {
@@ -102,32 +103,37 @@ func TestTheAnswerClaimsOnlyWhatItKnows(t *testing.T) {
 		edit              func(*store.Block)
 		says, never       string
 	}{
-		"no difference":     {6, 0, func(b *store.Block) { b.Parts[2].Samples = b.Parts[1].Samples }, "light cannot be told from base", "light adds"},
-		"a failed arm":      {6, 0, func(b *store.Block) { b.Parts[3].Samples[0].Outcome = "timeout" }, "6 of 3600 operations failed", "heavy"},
-		"a failed baseline": {6, 0, func(b *store.Block) { b.Parts[0].Samples[0].Outcome = "timeout" }, "light takes", "adds"},
-		"two rounds":        {2, 0, nil, "at least 3 rounds", "adds"},
-		"fifteen arms":      {3, 11, nil, "of the 13 arms", "arm5"},
-		"nothing stored":    {0, 0, nil, "Nothing was measured", "takes"},
+		"no difference": {6, 0, func(b *store.Block) { b.Parts[2].Samples = b.Parts[1].Samples },
+			"light cannot be told from base", "light adds"},
+		"a failed arm": {6, 0, func(b *store.Block) { b.Parts[3].Samples[0].Outcome = "timeout" },
+			"6 of 3600 operations failed", "heavy"},
+		"a failed baseline": {6, 0, func(b *store.Block) { b.Parts[0].Samples[0].Outcome = "timeout" }, "light takes",
+			"adds"},
+		"two rounds":     {2, 0, nil, "at least 3 rounds", "adds"},
+		"fifteen arms":   {3, 11, nil, "of the 13 arms", "arm5"},
+		"nothing stored": {0, 0, nil, "Nothing was measured", "takes"},
 	} {
 		header := analysistest.Header(analysistest.Short)
 		header.Plan.Rounds = c.rounds
 		for i := range c.extraArms {
 			arm := fmt.Sprint("arm", i)
-			header.Plan.Arms, header.Servers = append(header.Plan.Arms, plan.Arm{Name: arm}), append(header.Servers, store.Server{Arm: arm})
+			header.Plan.Arms, header.Servers = append(header.Plan.Arms, plan.Arm{Name: arm}), append(header.Servers,
+				store.Server{Arm: arm})
 		}
-		run := analysistest.Store(t, header, c.edit)
+		run := analysistest.Make(header, c.edit)
 		s, err := analysis.Of(run)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if answer := strings.Join(newView(run, s).answer(), " "); !strings.Contains(answer, c.says) || strings.Contains(answer, c.never) {
+		if answer := strings.Join(newView(s).answer(), " "); !strings.Contains(answer, c.says) ||
+			strings.Contains(answer, c.never) {
 			t.Errorf("%s: %s", name, answer)
 		}
 	}
 }
 
 func TestVegetaCountsEveryFailure(t *testing.T) {
-	run := analysistest.Store(t, analysistest.Header(analysistest.Short), func(b *store.Block) {
+	run := analysistest.Make(analysistest.Header(analysistest.Short), func(b *store.Block) {
 		for i, outcome := range []string{"shed", "http_302", "http_503", "wrong_result"} {
 			b.Parts[3].Samples[i].Outcome = outcome
 		}

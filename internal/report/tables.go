@@ -20,15 +20,15 @@ func (v view) cells() page.Section {
 	table := newTable(conditionAndArm, "p50", "p99", "overhead", "trips", "bytes", "CPU")
 	for _, cells := range v.conditions {
 		addGroup(table, cells, func(c *analysis.Cell) []string {
-			overhead := shown(c.Overhead, difference)
-			if c.Arm == v.Baseline {
+			overhead := units.Optional(c.Overhead, difference)
+			if c.Baseline == nil {
 				overhead = "baseline"
 			}
 			return []string{
-				shown(c.Latency, median), shown(c.Latency, tail), overhead,
-				shown(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.RoundTrips) }),
-				shown(c.PerOp, func(p analysis.PerOp) string { return units.Bytes(p.WireBytes()) }),
-				shown(c.Server, func(s analysis.ServerCost) string { return units.Micros(s.CPUPerOp) }),
+				units.Optional(c.Latency, median), units.Optional(c.Latency, tail), overhead,
+				units.Optional(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.RoundTrips) }),
+				units.Optional(c.PerOp, func(p analysis.PerOp) string { return units.Bytes(p.WireBytes()) }),
+				units.Optional(c.Server, func(s analysis.ServerCost) string { return units.Micros(s.CPUPerOp) }),
 			}
 		})
 	}
@@ -54,13 +54,15 @@ func (v view) longJobs() page.Section {
 		}
 		addGroup(table, armsOf(cells), func(c *analysis.Cell) []string {
 			return []string{
-				shown(c.FirstEvent, median), shown(c.ResultLag, median), shown(c.ResultLag, tail),
-				shown(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.Events) }),
-				shown(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.Callbacks) }),
+				units.Optional(c.FirstEvent, median), units.Optional(c.ResultLag, median),
+				units.Optional(c.ResultLag, tail),
+				units.Optional(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.Events) }),
+				units.Optional(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.Callbacks) }),
 			}
 		})
 	}
-	return page.Section{Title: "Long jobs", Table: table, Notes: []string{"result lag: latency minus the job's own length, at p50."}}
+	return page.Section{Title: "Long jobs", Table: table,
+		Notes: []string{"result lag: latency minus the job's own length, at p50."}}
 }
 
 func (v view) serverCost() page.Section {
@@ -70,10 +72,10 @@ func (v view) serverCost() page.Section {
 			cost := cmp.Or(c.Server, &analysis.ServerCost{})
 			return []string{
 				units.Count(c.AchievedRate) + "/s",
-				shown(c.Server, func(s analysis.ServerCost) string { return units.Micros(s.CPUPerOp) }),
-				shown(cost.AllocsPerOp, units.Count),
-				shown(cost.PeakRSS, func(n int64) string { return units.Bytes(float64(n)) }),
-				shown(cost.RSSGrowth, units.Bytes),
+				units.Optional(c.Server, func(s analysis.ServerCost) string { return units.Micros(s.CPUPerOp) }),
+				units.Optional(cost.AllocsPerOp, units.Count),
+				units.Optional(cost.PeakRSS, func(n int64) string { return units.Bytes(float64(n)) }),
+				units.Optional(cost.RSSGrowth, units.Bytes),
 			}
 		})
 	}
@@ -81,17 +83,18 @@ func (v view) serverCost() page.Section {
 		Title: "Server cost", Table: table,
 		// The rate is the very result of an unpaced cell, so it must not be folded away.
 		Folded: !slices.ContainsFunc(v.Cells, func(c analysis.Cell) bool { return c.Rate == 0 }),
-		Notes:  []string{"rate: right results a second. CPU and allocations are for one operation, growth for one round."},
+		Notes: []string{"rate: right results a second. CPU and allocations are for one operation, " +
+			"growth for one round."},
 	}
 }
+
+func armOf(c *analysis.Cell) string { return c.Arm }
 
 // firstCells returns each arm's first cell, without the control's.
 func (v view) firstCells() []*analysis.Cell {
 	var cells []*analysis.Cell
-	for _, cell := range armsOf(slices.Concat(v.conditions...)) {
-		if !slices.ContainsFunc(cells, func(c *analysis.Cell) bool { return c.Arm == cell.Arm }) {
-			cells = append(cells, cell)
-		}
+	for _, sameArm := range analysis.GroupBy(armsOf(slices.Concat(v.conditions...)), armOf) {
+		cells = append(cells, sameArm[0])
 	}
 	return cells
 }
@@ -104,29 +107,28 @@ func (v view) setup() page.Section {
 		for _, step := range cell.Setup.Steps {
 			text := step.Name + " " + units.Bytes(float64(step.Counts.SentBytes+step.Counts.ReceivedBytes))
 			if step.Extra {
-				text, notes = "("+text+")", []string{"A step in brackets is not needed for a first contact, and is not in the total."}
+				text, notes = "("+text+")", []string{"A step in brackets is not needed for a first contact, " +
+					"and is not in the total."}
 			}
 			steps = append(steps, text)
 		}
-		addRow(table, cell.Arm, shown(cell.Revision, strings.TrimSpace), cmp.Or(strings.Join(steps, ", "), "none"),
-			units.Count(float64(cell.Setup.RoundTrips)), units.Bytes(float64(cell.Setup.SentBytes+cell.Setup.ReceivedBytes)))
+		addRow(table, cell.Arm, units.Optional(cell.Revision, strings.TrimSpace),
+			cmp.Or(strings.Join(steps, ", "), "none"),
+			units.Count(float64(cell.Setup.RoundTrips)),
+			units.Bytes(float64(cell.Setup.SentBytes+cell.Setup.ReceivedBytes)))
 	}
 	return page.Section{Title: "Setup, once for each client", Table: table, Notes: notes}
 }
 
 func (v view) skipped() page.Section {
-	var causes [][2]string
-	labels := map[[2]string][]string{}
-	for _, cell := range v.Skipped {
-		cause := [2]string{cell.Arm, cell.Reason}
-		if labels[cause] == nil {
-			causes = append(causes, cause)
-		}
-		labels[cause] = append(labels[cause], cell.Label)
-	}
 	section := page.Section{Title: "Skipped"}
-	for _, cause := range causes {
-		section.Items = append(section.Items, fmt.Sprintf("%s in %s: %s", cause[0], listed(labels[cause]), cause[1]))
+	cause := func(s analysis.Skipped) [2]string { return [2]string{s.Arm, s.Reason} }
+	for _, same := range analysis.GroupBy(v.Skipped, cause) {
+		var labels []string
+		for _, cell := range same {
+			labels = append(labels, cell.Label)
+		}
+		section.Items = append(section.Items, fmt.Sprintf("%s in %s: %s", same[0].Arm, listed(labels), same[0].Reason))
 	}
 	return section
 }
@@ -147,7 +149,8 @@ func (v view) planSection() page.Section {
 	section := page.Section{Title: "Plan", Table: table, Folded: true}
 	for i, arm := range v.plan.Arms {
 		server := v.Servers[i]
-		facts := []string{arm.Protocol, string(arm.Client) + " client", string(server.Transport), "TLS " + string(arm.TLS)}
+		facts := []string{arm.Protocol, string(arm.Client) + " client", string(server.Transport),
+			"TLS " + string(arm.TLS)}
 		for _, key := range slices.Sorted(maps.Keys(arm.Options)) {
 			facts = append(facts, key+"="+arm.Options[key])
 		}
@@ -157,7 +160,8 @@ func (v view) planSection() page.Section {
 		if arm.Handicap > 0 {
 			facts = append(facts, "handicap "+arm.Handicap.String())
 		}
-		facts = append(facts, arm.URL, arm.Image, page.Command(arm.Command...), strings.TrimSpace(server.SDK+" "+server.SDKVersion), server.Go)
+		facts = append(facts, arm.URL, arm.Image, page.Command(arm.Command...),
+			strings.TrimSpace(server.SDK+" "+server.SDKVersion), server.Go)
 		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 		section.Items = append(section.Items, arm.Name+": "+strings.Join(facts, ", "))
 	}
@@ -167,12 +171,14 @@ func (v view) planSection() page.Section {
 func (v view) reproduce() page.Section {
 	m := v.Machine
 	items := []string{
-		fmt.Sprintf("%s, %s, %s of memory; %s/%s %s", m.CPU, counted(m.Cores, "core"), units.Bytes(float64(m.Memory)), m.OS, m.Arch, m.Kernel),
+		fmt.Sprintf("%s, %s, %s of memory; %s/%s %s", m.CPU, counted(m.Cores, "core"), units.Bytes(float64(m.Memory)),
+			m.OS, m.Arch, m.Kernel),
 		fmt.Sprintf("bench %s, built with %s; seed %d", v.Tool, m.Go, v.Seed),
 	}
 	if c := v.Cluster; c != nil {
 		items = append(items, fmt.Sprintf("Kubernetes %s, image %s; %s on %s; %s of each server",
-			c.Version, c.Image, counted(c.Drivers, "driver"), strings.Join(c.DriverNodes, ", "), counted(c.Replicas, "replica")))
+			c.Version, c.Image, counted(c.Drivers, "driver"), strings.Join(c.DriverNodes, ", "), counted(c.Replicas,
+				"replica")))
 		for _, arm := range slices.Sorted(maps.Keys(c.ServerNodes)) {
 			items = append(items, arm+" ran on "+strings.Join(c.ServerNodes[arm], ", "))
 		}

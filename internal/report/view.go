@@ -9,7 +9,6 @@ import (
 	"wirecost/internal/analysis/units"
 	"wirecost/internal/plan"
 	"wirecost/internal/report/page"
-	"wirecost/internal/store"
 )
 
 // view lays a summary out as a page.
@@ -20,15 +19,17 @@ type view struct {
 	conditions [][]*analysis.Cell
 }
 
-func newView(run *store.Run, s *analysis.Summary) view {
-	return view{s, &run.Header.Plan, s.ByCondition()}
+func newView(s *analysis.Summary) view {
+	return view{s, &s.Header.Plan, s.ByCondition()}
 }
 
 func (v view) page() page.Page {
 	p := page.Page{
 		Title: "What each protocol costs: " + v.Plan,
-		Subtitle: fmt.Sprintf("%s, %s; baseline %s; %s/%s, %s; %s", counted(v.plan.Rounds, "round"), v.plan.Schedule, v.Baseline,
-			v.Machine.OS, v.Machine.Arch, counted(v.Machine.Cores, "core"), v.Started.UTC().Format("2006-01-02 15:04 UTC")),
+		Subtitle: fmt.Sprintf("%s, %s; baseline %s; %s/%s, %s; %s", counted(v.plan.Rounds, "round"), v.plan.Schedule,
+			listed(v.Baselines),
+			v.Machine.OS, v.Machine.Arch, counted(v.Machine.Cores, "core"),
+			v.Started.UTC().Format("2006-01-02 15:04 UTC")),
 		Answer: v.answer(),
 	}
 	for _, arm := range v.plan.Arms {
@@ -38,7 +39,8 @@ func (v view) page() page.Page {
 		[]page.Section{v.overheadCharts(), v.cells(), v.longJobs(), v.modeCharts()},
 		v.ladders(),
 		[]page.Section{
-			v.payloadFits(), v.crossovers(), v.percentileCharts(), v.roundCharts(), v.byteCharts(), v.serverCost(), v.setup(), v.skipped(),
+			v.payloadFits(), v.crossovers(), v.percentileCharts(), v.roundCharts(), v.byteCharts(), v.serverCost(),
+			v.setup(), v.skipped(),
 			{Title: "Notes", Items: v.Notes},
 			{Title: "Warnings", Items: v.Warnings, Alert: true},
 			v.planSection(), v.reproduce(),
@@ -51,11 +53,11 @@ func (v view) page() page.Page {
 
 // armsOf leaves out the control, which only repeats the baseline.
 func armsOf(cells []*analysis.Cell) []*analysis.Cell {
-	return slices.DeleteFunc(slices.Clone(cells), func(c *analysis.Cell) bool { return c.Control })
+	return analysis.Filter(cells, func(c *analysis.Cell) bool { return !c.Control })
 }
 
 func quotable(cells []*analysis.Cell) []*analysis.Cell {
-	return slices.DeleteFunc(slices.Clone(cells), func(c *analysis.Cell) bool { return !c.Quotable() })
+	return analysis.Filter(cells, (*analysis.Cell).Quotable)
 }
 
 // name marks an arm in a mode that the application had to build.
@@ -91,14 +93,6 @@ func addGroup(table *page.Table, cells []*analysis.Cell, figures func(*analysis.
 		}
 		table.Rows = append(table.Rows, row)
 	}
-}
-
-// shown formats a figure that may not have been measured.
-func shown[T any](value *T, format func(T) string) string {
-	if value == nil {
-		return units.Missing
-	}
-	return format(*value)
 }
 
 func median(q analysis.Quantiles) string { return units.Micros(q.P50) }

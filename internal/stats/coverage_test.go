@@ -88,7 +88,8 @@ func TestCoverage(t *testing.T) {
 					widest = 0.5
 				}
 				if ratio > widest {
-					t.Errorf("%d rounds: %.2f times as wide as a plain mean's interval, want at most %.2f", rounds, ratio, widest)
+					t.Errorf("%d rounds: %.2f times as wide as a plain mean's interval, want at most %.2f", rounds,
+						ratio, widest)
 				}
 			}
 		})

@@ -109,3 +109,15 @@ func (i Interval) RoundsFor(halfWidth float64) int {
 func critical(confidence, df float64) float64 {
 	return distuv.StudentsT{Sigma: 1, Nu: df}.Quantile((1 + confidence) / 2)
 }
+
+// Logs returns the logarithms of values, for estimating a ratio. It returns none
+// if a value was too small for its meter, since the others alone would overstate it.
+func Logs(values []float64) []float64 {
+	logs := make([]float64, len(values))
+	for i, value := range values {
+		if logs[i] = math.Log(value); math.IsNaN(logs[i]) || math.IsInf(logs[i], 0) {
+			return nil
+		}
+	}
+	return logs
+}

@@ -63,14 +63,16 @@ func TestProperties(t *testing.T) {
 		half := got.RoundsFor(got.HalfWidth() / 2)
 		sorted, q := slices.Sorted(slices.Values(values)), r.Float64()
 		for property, holds := range map[string]bool{
-			"leaves its input alone":         slices.Equal(values, before),
-			"follows shift, scale and order": near(gotMoved.Low, shift-scale*got.High) && near(gotMoved.High, shift-scale*got.Low),
-			"widens with confidence":         got.At(0.99).Low < got.Low && got.At(0.99) == Estimate(values, 0.99),
-			"difference is antisymmetric":    near(Difference(values, moved, 0.9).Low, -Difference(moved, values, 0.9).High),
-			"half the width takes more":      half > len(values) && half <= 4*len(values),
-			"a wider goal takes no more":     got.RoundsFor(2*got.HalfWidth()) == len(values),
-			"no width cannot be had":         got.RoundsFor(0) == MaxRounds,
-			"quantiles rise":                 Quantile(sorted, q/2) <= Quantile(sorted, q),
+			"leaves its input alone": slices.Equal(values, before),
+			"follows shift, scale and order": near(gotMoved.Low, shift-scale*got.High) &&
+				near(gotMoved.High, shift-scale*got.Low),
+			"widens with confidence": got.At(0.99).Low < got.Low && got.At(0.99) == Estimate(values, 0.99),
+			"difference is antisymmetric": near(Difference(values, moved, 0.9).Low,
+				-Difference(moved, values, 0.9).High),
+			"half the width takes more":  half > len(values) && half <= 4*len(values),
+			"a wider goal takes no more": got.RoundsFor(2*got.HalfWidth()) == len(values),
+			"no width cannot be had":     got.RoundsFor(0) == MaxRounds,
+			"quantiles rise":             Quantile(sorted, q/2) <= Quantile(sorted, q),
 		} {
 			if !holds {
 				t.Fatalf("%s: not for %v", property, values)

@@ -1,9 +1,8 @@
-// Package analysistest stores made-up runs whose true figures are known.
+// Package analysistest makes up runs whose true figures are known, and keeps them in memory.
 package analysistest
 
 import (
 	"math/rand/v2"
-	"testing"
 	"time"
 
 	"wirecost/arms"
@@ -15,7 +14,8 @@ import (
 // The conditions of a default run's short and long job.
 var (
 	Short = plan.Condition{
-		Scenario: "short", Mode: arms.Blocking, Rate: 100, Concurrency: 16, Connection: plan.Reuse, Payload: 11, Duration: 1500 * time.Millisecond,
+		Scenario: "short", Mode: arms.Blocking, Rate: 100, Concurrency: 16, Connection: plan.Reuse, Payload: 11,
+		Duration: 1500 * time.Millisecond,
 	}
 	Long = plan.Condition{
 		Scenario: "long", Mode: arms.Streaming, Rate: 20, Concurrency: 32, Connection: plan.Reuse, Payload: 11,
@@ -28,22 +28,33 @@ func Header(conditions ...plan.Condition) store.Header {
 	header := store.Header{
 		Tool: "v1", Started: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Command: []string{"bench", "run"}, Seed: 1,
 		Machine: store.Machine{OS: "linux", Arch: "amd64", CPU: "some CPU", Cores: 2, Memory: 8 << 30, Go: "go1"},
-		Plan:    plan.Plan{Name: "made-up", Rounds: 6, Schedule: plan.Interleaved, MaxWait: 5 * time.Second, Conditions: conditions},
+		Plan: plan.Plan{
+			Name: "made-up", Rounds: 6, Schedule: plan.Interleaved, MaxWait: 5 * time.Second, Conditions: conditions,
+		},
 	}
 	for _, name := range []string{"base", plan.ControlName, "light", "heavy"} {
 		header.Plan.Arms = append(header.Plan.Arms, plan.Arm{
-			Name: name, Protocol: name, Control: name == plan.ControlName, Client: plan.WireClient, HTTP: plan.HTTP1, TLS: plan.TLSOff,
+			Name: name, Protocol: name, Control: name == plan.ControlName, Client: plan.WireClient, HTTP: plan.HTTP1,
+			TLS: plan.TLSOff,
 		})
 		header.Servers = append(header.Servers, store.Server{Arm: name})
 	}
 	return header
 }
 
-// Store measures a healthy but noisy run, and lets edit, if not nil, change
-// each block before it is stored. Each arm after the control takes 300 µs and
+// Run is an analysis.Source.
+type Run struct {
+	store.Run
+	Blocks map[store.Key]store.Block
+}
+
+// Block returns one of the Blocks.
+func (r *Run) Block(key store.Key) (store.Block, error) { return r.Blocks[key], nil }
+
+// Make makes up a healthy but noisy run, and lets edit, if not nil, change
+// each block. Each arm after the control takes 300 µs and
 // 500 bytes more than the one before.
-func Store(t testing.TB, header store.Header, edit func(*store.Block)) *store.Run {
-	t.Helper()
+func Make(header store.Header, edit func(*store.Block)) *Run {
 	for i, condition := range header.Plan.Conditions {
 		for rank, arm := range header.Plan.Arms {
 			cell := store.Cell{Condition: i, Arm: arm.Name, Contract: arms.ByProtocol}
@@ -53,10 +64,7 @@ func Store(t testing.TB, header store.Header, edit func(*store.Block)) *store.Ru
 			header.Cells = append(header.Cells, cell)
 		}
 	}
-	run, err := store.Create(t.TempDir(), header)
-	if err != nil {
-		t.Fatal(err)
-	}
+	run := &Run{Run: store.Run{Header: header}, Blocks: map[store.Key]store.Block{}}
 	random := rand.New(rand.NewPCG(header.Seed, 0))
 	for round := 1; round <= header.Plan.Rounds; round++ {
 		for i, condition := range header.Plan.Conditions {
@@ -70,9 +78,7 @@ func Store(t testing.TB, header store.Header, edit func(*store.Block)) *store.Ru
 			if edit != nil {
 				edit(&block)
 			}
-			if err := run.Add(block); err != nil {
-				t.Fatal(err)
-			}
+			run.Keys, run.Blocks[block.Key] = append(run.Keys, block.Key), block
 		}
 	}
 	return run
@@ -87,7 +93,8 @@ func measured(random *rand.Rand, c plan.Condition, weight int64, drift time.Dura
 	part := store.Part{
 		Elapsed: c.Duration + c.Work, DriverCPU: c.Duration / 5,
 		Server: &measure.Usage{
-			CPU: time.Duration(count*(1+weight)) * 100 * time.Microsecond, Allocs: new(count * 40), PeakRSS: new(int64(20 << 20)), RSSGrowth: new(int64(2 << 20)),
+			CPU: time.Duration(count*(1+weight)) * 100 * time.Microsecond, Allocs: new(count * 40),
+			PeakRSS: new(int64(20 << 20)), RSSGrowth: new(int64(2 << 20)),
 		},
 	}
 	trips := int64(1)
@@ -100,10 +107,12 @@ func measured(random *rand.Rand, c plan.Condition, weight int64, drift time.Dura
 	}
 	part.Counts = measure.Counts{
 		RoundTrips: count * trips, Dials: min(count, 3+int64(c.Operations(c.Work))),
-		RequestBodyBytes: count * body, ResponseBodyBytes: count * body, SentBytes: count * (body + 100*trips), ReceivedBytes: count * (body + 100*trips),
+		RequestBodyBytes: count * body, ResponseBodyBytes: count * body, SentBytes: count * (body + 100*trips),
+		ReceivedBytes: count * (body + 100*trips),
 	}
 	for seq := range int(count) {
-		s := measure.Sample{Seq: seq, Due: time.Duration(seq) * c.Duration / time.Duration(count), Work: c.Work, Outcome: measure.OK}
+		s := measure.Sample{Seq: seq, Due: time.Duration(seq) * c.Duration / time.Duration(count), Work: c.Work,
+			Outcome: measure.OK}
 		s.Sent = s.Due + upTo(random, 80*time.Microsecond)
 		if random.IntN(100) == 0 {
 			s.Sent += upTo(random, 8*time.Millisecond)

@@ -12,10 +12,10 @@ import (
 )
 
 // noteDifferences names all that differs between two runs and may explain a change.
-func (r *Result) noteDifferences(older, newer *Run, successor map[string]string) {
+func (r *Comparison) noteDifferences(older, newer *Side, successor map[string]string) {
 	was, is := older.Header, newer.Header
 	if machine := changes(was.Machine, is.Machine); r.note("Machine", machine) {
-		r.caveats = append(r.caveats, "The runs differ in machine or toolchain, which can move even relative costs.")
+		r.Caveats = append(r.Caveats, "The runs differ in machine or toolchain, which can move even relative costs.")
 	}
 	if (was.Cluster == nil) != (is.Cluster == nil) {
 		r.note("Machine", []string{"only one of the runs was on a cluster"})
@@ -47,17 +47,16 @@ func (r *Result) noteDifferences(older, newer *Run, successor map[string]string)
 	}
 }
 
-func (r *Result) noteServers(subject string, before, after store.Server) {
+func (r *Comparison) noteServers(subject string, before, after store.Server) {
 	r.note(subject, changes(before, after, "Arm"))
 	if before.Revision != after.Revision && before.Revision != "" && after.Revision != "" {
-		r.caveats = append(r.caveats, fmt.Sprintf(
-			"This compares different protocol revisions (%s: %s → %s), so a change may be the protocol's and not the SDK's.",
-			subject, before.Revision, after.Revision))
+		r.Caveats = append(r.Caveats, fmt.Sprintf("This compares different protocol revisions (%s: %s → %s), "+
+			"so a change may be the protocol's and not the SDK's.", subject, before.Revision, after.Revision))
 	}
 }
 
 // note reports whether there was a change to note.
-func (r *Result) note(subject string, changes []string) bool {
+func (r *Comparison) note(subject string, changes []string) bool {
 	if len(changes) > 0 {
 		r.Differences = append(r.Differences, subject+": "+strings.Join(changes, "; "))
 	}

@@ -19,17 +19,17 @@ func matchArms(older, newer []plan.Arm) map[string]string {
 	}
 	successor, taken := map[string]string{}, map[string]bool{}
 	for _, alike := range ways {
-		choices, suitors := map[string][]string{}, map[string]int{}
+		choices, claims := map[string][]string{}, map[string]int{}
 		for _, a := range older {
 			for _, b := range newer {
 				if successor[a.Name] == "" && !taken[b.Name] && alike(a, b) {
 					choices[a.Name] = append(choices[a.Name], b.Name)
-					suitors[b.Name]++
+					claims[b.Name]++
 				}
 			}
 		}
 		for name, choice := range choices {
-			if len(choice) == 1 && suitors[choice[0]] == 1 {
+			if len(choice) == 1 && claims[choice[0]] == 1 {
 				successor[name], taken[choice[0]] = choice[0], true
 			}
 		}

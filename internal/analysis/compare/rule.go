@@ -26,8 +26,8 @@ const (
 	passConfidence = 0.80
 	// steadyMargin is the number of standard errors that chance does not cross.
 	steadyMargin = 10
-	// mostRounds is where more rounds stop being useful advice.
-	mostRounds = 1000
+	// MostRounds is where more rounds stop being useful advice.
+	MostRounds = 1000
 )
 
 // rule judges a family of estimates. Its limit is in their unit: the logarithm of a ratio.
@@ -74,7 +74,7 @@ func (r rule) judge(estimate stats.Interval) ruling {
 	default:
 		result.rounds = pass.RoundsFor(r.limit - estimate.Value)
 	}
-	if result.rounds > mostRounds {
+	if result.rounds > MostRounds {
 		result.rounds = 0
 	}
 	return result

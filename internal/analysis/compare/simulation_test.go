@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"wirecost/internal/analysis"
 	"wirecost/internal/plan"
 	"wirecost/internal/store"
 )
@@ -19,9 +20,13 @@ type world struct {
 	slowdown float64
 }
 
+func costs(p50, trips float64) analysis.Values {
+	return analysis.Values{"p50": &p50, "bytes": new(900 * trips), "round_trips": &trips, "failures": new(0.0)}
+}
+
 // run has the default plan's shape: two short conditions, and four whose
 // latency is nearly all the job's. Polling meets an extra poll now and then.
-func (w world) run(random *rand.Rand) *Run {
+func (w world) run(random *rand.Rand) *Side {
 	const polling = 3
 	header := store.Header{
 		Plan:    plan.Plan{Arms: []plan.Arm{{Name: "old"}, {Name: "new"}}},
@@ -29,34 +34,36 @@ func (w world) run(random *rand.Rand) *Run {
 	}
 	for condition := range 6 {
 		header.Plan.Conditions = append(header.Plan.Conditions, plan.Condition{Scenario: fmt.Sprint(condition)})
-		header.Cells = append(header.Cells, store.Cell{Condition: condition, Arm: "old"}, store.Cell{Condition: condition, Arm: "new"})
+		header.Cells = append(header.Cells, store.Cell{Condition: condition, Arm: "old"},
+			store.Cell{Condition: condition, Arm: "new"})
 	}
-	run := newRun("simulated", header)
-	run.Complete = true
+	run := sideOf("simulated", &analysis.Summary{Header: &header, Servers: header.Servers, Complete: true})
 	for condition := range 6 {
-		draw := func(micros float64) costs {
+		draw := func(micros float64) analysis.Values {
 			if condition < 2 {
-				return costs{P50: micros, Bytes: 900, RoundTrips: 1, Failures: 0}
+				return costs(micros, 1)
 			}
-			c := costs{P50: 200_000 + micros + 300*random.NormFloat64(), Bytes: 900, RoundTrips: 1, Failures: 0}
+			p50, trips := 200_000+micros+300*random.NormFloat64(), 1.0
 			if condition == polling {
-				c[RoundTrips] = 5.5
+				trips = 5.5
 				for range 10 {
 					if random.Float64() < 0.03 {
-						c[RoundTrips] += 0.1
-						c[P50] += 5000 * random.Float64()
+						trips += 0.1
+						p50 += 5000 * random.Float64()
 					}
 				}
-				c[Bytes] *= c[RoundTrips]
 			}
-			return c
+			return costs(p50, trips)
 		}
 		for range w.rounds {
 			micros := 600 * (1 + 0.1*random.NormFloat64())
 			baseline := draw(micros)
-			for i, own := range []costs{baseline, draw(micros * (1 + w.slowdown + w.scatter*random.NormFloat64()))} {
-				cell := run.Cells[2*condition+i]
-				cell.rounds = append(cell.rounds, round{own: own, baseline: baseline, offered: 10})
+			slower := draw(micros * (1 + w.slowdown + w.scatter*random.NormFloat64()))
+			for i, own := range []analysis.Values{baseline, slower} {
+				cell := run.Subjects[2*condition+i]
+				cell.Rounds = append(cell.Rounds, analysis.Round{
+					Own: own, Baseline: baseline, Outcomes: analysis.Outcomes{Offered: 10, OK: 10},
+				})
 			}
 		}
 	}
@@ -106,7 +113,8 @@ func TestTheRoundsAskedForUsuallyDecide(t *testing.T) {
 			continue
 		}
 		asked++
-		if second, _ := Within(world{first.RoundsNeeded, 0.06, 0}.run(random), first.Options); second.Verdict != Undecided {
+		if second, _ := Within(world{first.RoundsNeeded, 0.06, 0}.run(random),
+			first.Options); second.Verdict != Undecided {
 			decided++
 		}
 	}

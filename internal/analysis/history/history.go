@@ -4,15 +4,14 @@
 package history
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
+	"math"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/compare"
 	"wirecost/internal/plan"
 	"wirecost/internal/store"
@@ -24,14 +23,14 @@ type History struct {
 	Dir    string `json:"dir"`
 	compare.Options
 	// Runs are the oldest first.
-	Runs  []Run    `json:"runs"`
+	Runs  []Entry  `json:"runs"`
 	Cells []*Track `json:"cells"`
 	// Unreadable says why each run that was skipped could not be read.
 	Unreadable []string `json:"unreadable"`
 }
 
-// Run names one run.
-type Run struct {
+// Entry names one run.
+type Entry struct {
 	// Dir is relative to the history's.
 	Dir      string        `json:"dir"`
 	Started  time.Time     `json:"started"`
@@ -56,59 +55,41 @@ type Point struct {
 	SDKVersion string `json:"sdk_version"`
 	Revision   string `json:"revision"`
 
-	Values map[compare.Metric]*float64 `json:"values"`
+	Values analysis.Values `json:"values"`
 	// P50Ratio is p50 in proportion to the baseline's.
 	P50Ratio *float64 `json:"p50_ratio"`
 	// Verdict is against the point before, and empty for the first.
-	Verdict compare.Verdict   `json:"verdict,omitempty"`
-	Steps   []compare.Finding `json:"steps,omitempty"`
+	Verdict compare.Verdict  `json:"verdict,omitempty"`
+	Steps   []compare.Change `json:"steps,omitempty"`
 }
 
-// Read finds the runs at any depth under dir, and skips those that it cannot read.
-func Read(ctx context.Context, dir string, options compare.Options) (*History, error) {
-	if info, err := os.Stat(dir); err != nil {
-		return nil, plan.Invalid(err)
-	} else if !info.IsDir() {
-		return nil, plan.Invalid(fmt.Errorf("%s is a file: name the folder that holds the runs", dir))
-	}
+// Of follows the cells of some runs, which it sorts by their start. Unreadable
+// says why others under the same folder were left out.
+func Of(dir string, runs []*compare.Side, unreadable []error, options compare.Options) (*History, error) {
 	h := &History{Format: 1, Dir: dir, Options: options, Cells: []*Track{}, Unreadable: []string{}}
-	var runs []*compare.Run
-	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == store.HeaderFile {
-			var run *compare.Run
-			if run, err = compare.Open(filepath.Join(dir, filepath.Dir(path))); err == nil {
-				run.Dir = filepath.Dir(path)
-				runs = append(runs, run)
-			}
-		}
-		if err != nil {
+	for _, err := range unreadable {
+		if !errors.Is(err, compare.ErrOtherKind) {
 			h.Unreadable = append(h.Unreadable, "Skipped: "+err.Error())
 		}
-		return ctx.Err()
-	})
-	if err != nil {
-		return nil, err
 	}
 	if len(runs) == 0 {
-		message := fmt.Sprintf("%s holds no run that can be read: store some with bench run --out %s", dir, filepath.Join(dir, "NAME"))
-		for _, reason := range h.Unreadable {
-			message += "\n" + reason
-		}
-		return nil, plan.Invalid(errors.New(message))
+		message := fmt.Sprintf("%s holds no run that can be read: store some with bench run --out %s",
+			dir, filepath.Join(dir, "NAME"))
+		return nil, plan.Invalid(errors.Join(errors.New(message), errors.Join(unreadable...)))
 	}
-	slices.SortStableFunc(runs, func(a, b *compare.Run) int { return a.Header.Started.Compare(b.Header.Started) })
+	slices.SortStableFunc(runs, func(a, b *compare.Side) int { return a.Started.Compare(b.Started) })
 	h.follow(runs)
 	return h, nil
 }
 
-func (h *History) follow(runs []*compare.Run) {
-	tracks := map[*compare.Cell]*Track{}
+func (h *History) follow(runs []*compare.Side) {
+	tracks := map[*compare.Subject]*Track{}
 	for index, run := range runs {
-		h.Runs = append(h.Runs, Run{
+		h.Runs = append(h.Runs, Entry{
 			Dir: run.Dir, Started: run.Header.Started, Plan: run.Header.Plan.Name,
-			Baseline: run.Header.Plan.Arms[0].Name, Complete: run.Complete, Machine: run.Header.Machine,
+			Baseline: run.Baseline, Complete: run.Complete, Machine: run.Header.Machine,
 		})
-		cells := slices.DeleteFunc(slices.Clone(run.Cells), func(c *compare.Cell) bool { return !c.Measured() || c.Arm.Control })
+		cells := analysis.Filter(run.Subjects, func(c *compare.Subject) bool { return c.Measured() && !c.Arm.Control })
 		pairs := h.predecessors(run, len(cells), runs[:index], tracks)
 		for _, cell := range cells {
 			pair, continued := pairs[cell]
@@ -130,8 +111,10 @@ func (h *History) follow(runs []*compare.Run) {
 
 // predecessors pairs a run's cells with the ends of tracks. It looks further
 // back than one run, since a folder may hold the runs of several plans.
-func (h *History) predecessors(run *compare.Run, wanted int, earlier []*compare.Run, ends map[*compare.Cell]*Track) map[*compare.Cell]compare.Pair {
-	pairs := map[*compare.Cell]compare.Pair{}
+func (h *History) predecessors(
+	run *compare.Side, wanted int, earlier []*compare.Side, ends map[*compare.Subject]*Track,
+) map[*compare.Subject]compare.Pair {
+	pairs := map[*compare.Subject]compare.Pair{}
 	for _, older := range slices.Backward(earlier) {
 		if len(pairs) == wanted {
 			break
@@ -145,17 +128,18 @@ func (h *History) predecessors(run *compare.Run, wanted int, earlier []*compare.
 	return pairs
 }
 
-func newPoint(run int, cell *compare.Cell, pair compare.Pair) Point {
+func newPoint(run int, cell *compare.Subject, pair compare.Pair) Point {
 	point := Point{
 		Run: run, Arm: cell.Arm.Name, SDKVersion: cell.Server.SDKVersion, Revision: cell.Server.Revision,
-		Values: map[compare.Metric]*float64{}, P50Ratio: cell.Ratio(compare.P50), Verdict: pair.Verdict(),
+		Values: analysis.Values{}, Verdict: pair.Verdict(),
+		P50Ratio: analysis.Known(math.Exp(cell.Ratio(analysis.P50).Value)),
 	}
-	for _, metric := range compare.Metrics {
+	for _, metric := range analysis.Metrics() {
 		point.Values[metric] = cell.Typical(metric)
 	}
-	for _, finding := range pair.Findings {
-		if finding.Decides && (finding.Verdict == compare.Worse || finding.Verdict == compare.Better) {
-			point.Steps = append(point.Steps, finding)
+	for _, change := range pair.Changes {
+		if change.Decides && change.Proved() {
+			point.Steps = append(point.Steps, change)
 		}
 	}
 	return point

@@ -13,6 +13,29 @@ import (
 // Missing stands for a number that was not measured.
 const Missing = "–"
 
+// Unit is what a metric is measured in.
+type Unit struct {
+	// Symbol labels an axis.
+	Symbol string
+	Format func(float64) string
+}
+
+// The units.
+var (
+	Time   = Unit{"µs", Micros}
+	Size   = Unit{"bytes", Bytes}
+	Number = Unit{"per operation", Count}
+	Share  = Unit{"share of operations", func(share float64) string { return Count(100*share) + "%" }}
+)
+
+// Optional formats a figure that may not have been measured.
+func Optional[T any](value *T, format func(T) string) string {
+	if value == nil {
+		return Missing
+	}
+	return format(*value)
+}
+
 // Micros formats a time given in microseconds, to three digits: "312 µs", "1.42 ms", "15.0 s".
 func Micros(us float64) string {
 	switch size := math.Abs(us); {
@@ -68,6 +91,9 @@ func Count(n float64) string {
 	}
 	return strings.TrimSuffix(strings.TrimRight(threeDigits(n), "0"), ".")
 }
+
+// Times formats a ratio: "1.42×".
+func Times(ratio float64) string { return decimals(ratio, 2) + "×" }
 
 // Percent formats a share of one: "12.5%".
 func Percent(share float64) string {

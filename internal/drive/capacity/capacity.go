@@ -1,17 +1,23 @@
 // Package capacity finds the highest rate that each arm holds. Arms are tried
 // one at a time, since an arm at its limit would disturb any other.
+//
+// This package chooses the rates and stores every window. Package analysis judges
+// each window, both to steer the search and to read the answer from the stored run.
 package capacity
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"time"
 
-	"wirecost/arms"
+	"wirecost/internal/analysis"
 	"wirecost/internal/drive"
 	"wirecost/internal/plan"
+	"wirecost/internal/store"
 )
 
 // DefaultPlan is searched when the user names none.
@@ -20,134 +26,115 @@ const DefaultPlan = "{name: capacity, rounds: 5, duration: 1s, warmup: 200ms, co
 // fewestOperations is the least in a window from which a rate can be judged.
 const fewestOperations = 4
 
-// Options bound a search.
-type Options struct {
-	// P99 limits the latency beyond the job's own length and polling interval.
-	P99     time.Duration
-	MaxRate float64
-	// Progress, if set, is told of each window.
-	Progress func(drive.Step)
-}
-
-// Find searches every cell in every round. If it is stopped, it returns the rounds that it has with the error.
-func Find(ctx context.Context, runner *drive.Runner, original *plan.Plan, options Options) (*Result, error) {
+// Prepare returns the plan of a search and completes its settings. The plan has
+// no control, and one condition for each that differs in more than its rate.
+func Prepare(original *plan.Plan, settings *store.Search) *plan.Plan {
 	p := *original
-	p.Arms = slices.DeleteFunc(slices.Clone(p.Arms), func(arm plan.Arm) bool { return arm.Control })
-	p.MaxWait = min(p.MaxWait, 2*options.P99) // by then the rate is lost, and a long queue only costs time
-	f := finder{plan: &p, options: options, result: newResult(&p, options)}
-	f.listCells(runner.Protocols)
-
-	var err error
-	for round := 1; round <= p.Rounds && err == nil; round++ {
-		var servers *drive.Servers
-		if servers, err = runner.Start(ctx, &p, round == 1); err == nil {
-			err = f.searchRound(ctx, servers, round)
-			servers.Stop()
-		}
-	}
-	f.result.finish(f.cells, err == nil)
-	return f.result, err
-}
-
-type finder struct {
-	plan     *plan.Plan
-	options  Options
-	cells    []*cell
-	result   *Result
-	searched int
-}
-
-// cell is one arm under one condition, whatever its rate.
-type cell struct {
-	arm       int
-	condition plan.Condition
-	// ownSlots is set when the plan chose the concurrency, which then stays as the rate rises.
-	ownSlots bool
-	skipped  bool
-	Cell
-}
-
-func (f *finder) listCells(protocols arms.Set) {
+	p.Arms = analysis.Filter(p.Arms, func(arm plan.Arm) bool { return !arm.Control })
+	p.MaxWait = min(p.MaxWait, 2*settings.P99) // By then the rate is lost, and a long queue only costs time.
 	var longestRTT time.Duration
-	for _, arm := range f.plan.Arms {
+	for _, arm := range p.Arms {
 		longestRTT = max(longestRTT, arm.RTT)
 	}
-	var seen []plan.Condition
-	for _, condition := range f.plan.Conditions {
-		ownSlots := condition.Concurrency != condition.AmpleConcurrency(longestRTT)
-		shape := condition
-		shape.Rate, shape.Group = 0, 0
-		if !ownSlots {
-			shape.Concurrency = 0
+	fixedSlots := func(c plan.Condition) bool { return c.Concurrency != c.AmpleConcurrency(longestRTT) }
+	withoutRate := func(c plan.Condition) plan.Condition {
+		if !fixedSlots(c) {
+			c.Concurrency = 0
 		}
-		if slices.Contains(seen, shape) {
-			continue
-		}
-		seen = append(seen, shape)
-		for i, arm := range f.plan.Arms {
-			c := &cell{arm: i, condition: condition, ownSlots: ownSlots, Cell: newCell(arm, shape)}
-			f.cells = append(f.cells, c)
-			f.skip(c, arm.Offer(protocols, condition).Skip)
+		c.Rate, c.Group = 0, 0
+		return c
+	}
+	p.Conditions = nil
+	for i, alike := range analysis.GroupBy(original.Conditions, withoutRate) {
+		if p.Conditions = append(p.Conditions, alike[0]); fixedSlots(alike[0]) {
+			settings.FixedSlots = append(settings.FixedSlots, i)
 		}
 	}
+	settings.Cores = runtime.GOMAXPROCS(0)
+	return &p
 }
 
-func (f *finder) skip(c *cell, reason string) {
-	if reason != "" && !c.skipped {
-		c.skipped = true
-		f.result.Skipped = append(f.result.Skipped, Skipped{Scenario: c.Scenario, Arm: c.Arm, Mode: c.Mode, Reason: reason})
-	}
-}
-
-func (f *finder) searchRound(ctx context.Context, servers *drive.Servers, round int) error {
-	random := rand.New(rand.NewPCG(f.plan.Seed, uint64(round)))
-	for _, index := range random.Perm(len(f.cells)) {
-		c := f.cells[index]
-		if f.skip(c, servers.Lacks(c.arm, c.Mode)); !c.skipped {
-			if err := f.searchCell(ctx, servers, c, round, random); err != nil {
-				return err
-			}
+// Find searches every cell in every round, and stores each window that it
+// tried. The plan and the header's Search come from Prepare.
+func Find(ctx context.Context, runner *drive.Runner, p *plan.Plan, folder *store.Run) error {
+	f := finder{runner: runner, plan: p, folder: folder, lastRate: map[[2]int]float64{}}
+	for round := 1; round <= p.Rounds; round++ {
+		servers, err := runner.Start(ctx, p, round == 1)
+		if err != nil {
+			return err
 		}
-		f.searched++
+		if err = servers.UpdateHeader(folder); err == nil {
+			err = f.searchRound(ctx, servers, round)
+		}
+		if servers.Stop(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (f *finder) searchCell(ctx context.Context, servers *drive.Servers, c *cell, round int, random *rand.Rand) error {
-	guess, stride := max(c.condition.Rate, 1), 4.0
-	if len(c.Rounds) > 0 && c.Rounds[len(c.Rounds)-1].Rate > 0 {
-		guess, stride = c.Rounds[len(c.Rounds)-1].Rate, 1.08
-	}
-	found := Round{Round: round, Limit: MaxRate}
-	try := func(rate float64) (probe, error) {
-		condition := c.condition
-		condition.Rate = rate
-		if !c.ownSlots {
-			condition.Concurrency = slotsFor(condition, f.plan.Arms[c.arm].RTT)
+type finder struct {
+	runner *drive.Runner
+	plan   *plan.Plan
+	folder *store.Run
+	// lastRate is what the round before found, by condition and arm.
+	lastRate map[[2]int]float64
+	// searched counts the cells that are done, in all rounds.
+	searched int
+}
+
+// searchRound takes conditions and arms in a new order each round. If it is
+// stopped, it stores the searches that it has finished.
+func (f *finder) searchRound(ctx context.Context, servers *drive.Servers, round int) (err error) {
+	random := rand.New(rand.NewPCG(f.plan.Seed, uint64(round)))
+	for _, condition := range random.Perm(len(f.plan.Conditions)) {
+		block := store.Block{Key: store.Key{Round: round, Condition: condition}}
+		for _, arm := range random.Perm(len(f.plan.Arms)) {
+			if err == nil && f.folder.Header.Cells[condition*len(f.plan.Arms)+arm].Skip == "" {
+				err = f.searchCell(ctx, servers, &block, arm, random)
+			}
+			f.searched++
 		}
-		f.report(c, round, condition)
-		parts, err := servers.Window(ctx, condition, random.Uint64(), []int{c.arm})
+		if len(block.Parts) > 0 {
+			err = errors.Join(err, f.folder.Add(block))
+		}
+	}
+	return err
+}
+
+// searchCell adds the windows of one arm's search to a block, if the search ends.
+func (f *finder) searchCell(
+	ctx context.Context, servers *drive.Servers, block *store.Block, arm int, random *rand.Rand,
+) error {
+	header, condition, parts := &f.folder.Header, f.plan.Conditions[block.Condition], block.Parts
+	cell, guess, stride := [2]int{block.Condition, arm}, max(condition.Rate, 1), 4.0
+	if f.lastRate[cell] > 0 {
+		guess, stride = f.lastRate[cell], 1.08
+	}
+	try := func(rate float64) (analysis.Probe, error) {
+		if condition.Rate = rate; !slices.Contains(header.Search.FixedSlots, block.Condition) {
+			condition.Concurrency = slotsFor(condition, f.plan.Arms[arm].RTT)
+		}
+		f.showProgress(block.Round, arm, condition)
+		measured, err := servers.Window(ctx, condition, random.Uint64(), []int{arm})
 		if err != nil {
-			return probe{}, err
+			return analysis.Probe{}, err
 		}
-		return judge(parts[0], condition, c.ownSlots, f.options.P99), servers.Err()
+		part := measured[0]
+		part.Window, part.Rate, part.Concurrency = len(parts), rate, condition.Concurrency
+		parts = append(parts, part)
+		return analysis.ProbeOf(header, block.Condition, part), servers.Err()
 	}
-	lowest := min(fewestOperations/c.condition.Duration.Seconds(), f.options.MaxRate)
-	rate, err := search(guess, stride, lowest, f.options.MaxRate, func(rate float64) (bool, error) {
-		result, err := try(rate)
-		if err == nil && result.limit != "" && result.hiccup {
-			result, err = try(rate)
+	lowest := min(fewestOperations/condition.Duration.Seconds(), header.Search.MaxRate)
+	rate, err := search(guess, stride, lowest, header.Search.MaxRate, func(rate float64) (bool, error) {
+		probe, err := try(rate)
+		if err == nil && probe.Retry {
+			probe, err = try(rate)
 		}
-		if result.limit == "" {
-			found.P99, found.OpsPerCPUSecond = new(float64(result.p99)/1e3), result.opsPerCPU
-		} else {
-			found.Limit, found.Failure = result.limit, result.firstFailure
-		}
-		return result.limit == "", err
+		return probe.Limit == "", err
 	})
 	if err == nil {
-		found.Rate = rate
-		c.Rounds = append(c.Rounds, found)
+		block.Parts, f.lastRate[cell] = parts, rate
 	}
 	return err
 }
@@ -157,15 +144,16 @@ func slotsFor(condition plan.Condition, rtt time.Duration) int {
 	return min(condition.AmpleConcurrency(rtt), 100_000, max(1<<30/condition.Payload, 1))
 }
 
-// report guesses the time left: a first search takes about ten windows, and a later one five.
-func (f *finder) report(c *cell, round int, condition plan.Condition) {
-	if f.options.Progress == nil {
+// showProgress guesses the time left: a first search takes about ten windows, and a later one five.
+func (f *finder) showProgress(round, arm int, condition plan.Condition) {
+	if f.runner.Progress == nil {
 		return
 	}
-	windows := 5*(f.plan.Rounds*len(f.cells)-f.searched) + 5*max(len(f.cells)-f.searched, 0)
-	f.options.Progress(drive.Step{
+	cells := len(f.folder.Header.Cells)
+	windows := 5*(f.plan.Rounds*cells-f.searched) + 5*max(cells-f.searched, 0)
+	f.runner.Progress(drive.Step{
 		Round: round, Rounds: f.plan.Rounds,
-		Label: fmt.Sprintf("%s %s at %.0f/s", c.Arm, c.Mode, condition.Rate),
+		Label: fmt.Sprintf("%s %s at %.0f/s", f.plan.Arms[arm].Name, condition.Mode, condition.Rate),
 		Takes: condition.WindowTime(),
 		Left:  time.Duration(windows) * condition.WindowTime(),
 	})

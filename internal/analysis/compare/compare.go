@@ -1,14 +1,19 @@
 // Package compare says whether a cost went up, in a way that CI can trust. It
 // has three answers and never rounds the third to one of the others: worse, no
 // worse than the threshold, or not known from these rounds.
+//
+// A Comparison sets cells side by side in Pairs: an arm and its baseline in one
+// run (Within), or a cell and the same cell in an older run (Between). Each Pair
+// has a Change for each metric that analysis declares, and rule.go turns its
+// interval into a verdict.
 package compare
 
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
+	"wirecost/internal/analysis"
 	"wirecost/internal/stats"
 )
 
@@ -18,8 +23,8 @@ type Options struct {
 	Gate      Gate      `json:"gate"`
 }
 
-// Result is a comparison. Its JSON form is the output of --format json.
-type Result struct {
+// Comparison is the verdict on one or two runs. Its JSON form is the output of --format json.
+type Comparison struct {
 	Format  int     `json:"format"`
 	Verdict Verdict `json:"verdict"`
 	Options
@@ -37,35 +42,37 @@ type Result struct {
 	Differences []string `json:"differences"`
 	Warnings    []string `json:"warnings"`
 
-	// caveats are the differences that the answer must mention.
-	caveats []string
-	arms    []string
+	// Caveats are the differences that the answer must mention.
+	Caveats []string `json:"-"`
+	// Arms and Baselines are those of the newest run.
+	Arms      []string `json:"-"`
+	Baselines []string `json:"-"`
 }
 
 // Pair is a cell judged against another: the baseline's, or its own in an older run.
 type Pair struct {
-	Condition string    `json:"condition"`
-	Arm       string    `json:"arm"`
-	Against   string    `json:"against"`
-	Control   bool      `json:"control,omitempty"`
-	Findings  []Finding `json:"metrics"`
+	Condition string   `json:"condition"`
+	Arm       string   `json:"arm"`
+	Against   string   `json:"against"`
+	Control   bool     `json:"control,omitempty"`
+	Changes   []Change `json:"metrics"`
 
-	Before *Cell `json:"-"`
-	After  *Cell `json:"-"`
+	Before *Subject `json:"-"`
+	After  *Subject `json:"-"`
 	// untimed says that times should decide, and had no common baseline.
 	untimed bool
 }
 
-// Finding is the verdict on one metric of a Pair. What is not known is nil.
-type Finding struct {
-	Metric  Metric  `json:"metric"`
-	Verdict Verdict `json:"verdict"`
-	Decides bool    `json:"decides"`
+// Change is the verdict on one metric of a Pair. What is not known is nil.
+type Change struct {
+	Metric  analysis.Metric `json:"metric"`
+	Verdict Verdict         `json:"verdict"`
+	Decides bool            `json:"decides"`
 
 	Before *float64 `json:"before"`
 	After  *float64 `json:"after"`
-	// Change is a share of the cost before or, for failures, of the operations.
-	Change  *float64 `json:"change"`
+	// Size is a share of the cost before or, for failures, of the operations.
+	Size    *float64 `json:"change"`
 	AtLeast *float64 `json:"at_least"`
 	AtMost  *float64 `json:"at_most"`
 
@@ -74,22 +81,14 @@ type Finding struct {
 	estimate stats.Interval
 }
 
-// known turns what JSON cannot hold into nil.
-func known(value float64) *float64 {
-	if math.IsNaN(value) || math.IsInf(value, 0) {
-		return nil
-	}
-	return &value
-}
-
-func newResult(options Options, runs ...*Run) *Result {
+func newComparison(options Options, runs ...*Side) *Comparison {
 	newest := runs[len(runs)-1]
-	r := &Result{
-		Format: 1, Options: options, Baseline: newest.baseline().Name,
+	r := &Comparison{
+		Format: 1, Options: options, Baseline: newest.Baseline, Baselines: newest.Baselines,
 		Gaps: []string{}, Skipped: []string{}, Differences: []string{}, Warnings: []string{},
 	}
 	for _, arm := range newest.Header.Plan.Arms {
-		r.arms = append(r.arms, arm.Name)
+		r.Arms = append(r.Arms, arm.Name)
 	}
 	for _, run := range runs {
 		r.Runs = append(r.Runs, run.Dir)
@@ -103,48 +102,62 @@ func newResult(options Options, runs ...*Run) *Result {
 	return r
 }
 
-func (r *Result) gap(format string, args ...any) {
+func (r *Comparison) gap(format string, args ...any) {
 	r.Gaps = append(r.Gaps, fmt.Sprintf(format, args...))
 }
 
 // add takes in a pair, with the estimated logarithm of the ratio of each of its costs.
-func (r *Result) add(pair Pair, metrics []Metric, estimate func(Metric) stats.Interval) {
+func (r *Comparison) add(pair Pair, metrics []analysis.Metric, estimate func(analysis.Metric) stats.Interval) {
 	for _, metric := range metrics {
-		finding := Finding{
+		change := Change{
 			Metric: metric, Decides: !pair.Control && slices.Contains(r.Gate, metric),
 			Before: pair.Before.Typical(metric), After: pair.After.Typical(metric),
 		}
-		if metric == Failures {
-			finding.estimate = stats.Difference(pair.After.values(metric), pair.Before.values(metric), changeConfidence)
+		if metric == analysis.Failures {
+			change.estimate = stats.Difference(pair.After.Series(metric), pair.Before.Series(metric), changeConfidence)
 		} else {
-			finding.estimate = estimate(metric)
+			change.estimate = estimate(metric)
 		}
-		pair.Findings = append(pair.Findings, finding)
+		pair.Changes = append(pair.Changes, change)
 	}
 	r.Cells = append(r.Cells, pair)
 }
 
-// findings yields every finding with its pair.
-func (r *Result) findings(yield func(*Pair, *Finding) bool) {
+// All yields every change with its pair.
+func (r *Comparison) All(yield func(*Pair, *Change) bool) {
 	for i := range r.Cells {
-		for j := range r.Cells[i].Findings {
-			if !yield(&r.Cells[i], &r.Cells[i].Findings[j]) {
+		for j := range r.Cells[i].Changes {
+			if !yield(&r.Cells[i], &r.Cells[i].Changes[j]) {
 				return
 			}
 		}
 	}
 }
 
-// deciding counts the findings that decide and have this verdict.
-func (r *Result) deciding(verdict Verdict) int {
+// Deciding counts the changes that decide and have this verdict.
+func (r *Comparison) Deciding(verdict Verdict) int {
 	count := 0
-	for _, finding := range r.findings {
-		if finding.Decides && finding.Verdict == verdict {
+	for _, change := range r.All {
+		if change.Decides && change.Verdict == verdict {
 			count++
 		}
 	}
 	return count
 }
+
+// Verdict is the gravest of the changes that decide, or empty if none does.
+func (p Pair) Verdict() Verdict {
+	for _, verdict := range []Verdict{Worse, Undecided, Better, Same} {
+		has := slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Decides && c.Verdict == verdict })
+		if has || p.untimed && verdict == Undecided {
+			return verdict
+		}
+	}
+	return ""
+}
+
+// ErrOtherKind is why NewSide refuses a run that bench run did not make.
+var ErrOtherKind = errors.New("is a capacity search or a calibration, which cannot be compared")
 
 // The two ways for a comparison not to pass.
 var (
@@ -153,7 +166,7 @@ var (
 )
 
 // Err is nil if the comparison passed, and otherwise wraps ErrRegression or ErrUndecided.
-func (r *Result) Err() error {
+func (r *Comparison) Err() error {
 	switch r.Verdict {
 	case Worse:
 		return ErrRegression

@@ -16,7 +16,7 @@ import (
 
 const ms = time.Millisecond
 
-func summarise(t testing.TB, run *store.Run) *Summary {
+func summarise(t testing.TB, run Source) *Summary {
 	t.Helper()
 	s, err := Of(run)
 	if err != nil {
@@ -70,14 +70,18 @@ func TestEachFindingIsProvokedAlone(t *testing.T) {
 		{"", "", func(h *store.Header) { h.Plan.Conditions[0].Work = 40 * ms }, nil},
 		{"buffered_stream", "buffered", long, samplesOf(3, func(s *measure.Sample) { s.FirstEvent = s.Done })},
 		{"memory_growth", "30.0 MiB", nil, heavy(func(p *store.Part) { p.Server.RSSGrowth = new(int64(30 << 20)) })},
-		{"failed", "6 of 900 operations failed as timeout and are not in the latency figures; for example: the reply", nil, failing("timeout")},
+		{"failed", "6 of 900 operations failed as timeout and are not in the latency figures; for example: the reply",
+			nil, failing("timeout")},
 		{"driver_limits", "ulimit", nil, failing("driver_limits")},
 		{"shed", "6 of 900", nil, failing(measure.Shed)},
-		{"failed lost_jobs", "3 replicas", func(h *store.Header) { h.Cluster = &store.Cluster{Drivers: 1, Replicas: 3} }, failing("rpc_error")},
+		{"failed lost_jobs", "3 replicas",
+			func(h *store.Header) { h.Cluster = &store.Cluster{Drivers: 1, Replicas: 3} }, failing("rpc_error")},
 		{"round", "the server died", nil, heavy(func(p *store.Part) { p.Warnings = []string{"the server died"} })},
 		{"run", "another host", func(h *store.Header) { h.Warnings = []string{"another host"} }, nil},
-		{"transports_differ", "heavy runs on HTTP/2", func(h *store.Header) { h.Servers[3].Transport = store.HTTP2 }, nil},
-		{"poll_in_step", "jitter", func(h *store.Header) { h.Plan.Conditions[0].Work, h.Plan.Conditions[0].Poll = 40*ms, 10*ms }, nil},
+		{"transports_differ", "heavy runs on HTTP/2", func(h *store.Header) { h.Servers[3].Transport = store.HTTP2 },
+			nil},
+		{"poll_in_step", "jitter",
+			func(h *store.Header) { h.Plan.Conditions[0].Work, h.Plan.Conditions[0].Poll = 40*ms, 10*ms }, nil},
 		{"few_rounds", "--rounds 3", func(h *store.Header) { h.Plan.Rounds = 2 }, nil},
 		{"incomplete", "--resume", func(h *store.Header) { h.Plan.Rounds = 4 }, nil},
 		{"different_work", "heavy", func(h *store.Header) { h.Plan.Arms[3].Call = "echo" }, nil},
@@ -91,7 +95,7 @@ func TestEachFindingIsProvokedAlone(t *testing.T) {
 			if c.plan != nil {
 				c.plan(&header)
 			}
-			run := analysistest.Store(t, header, c.edit)
+			run := analysistest.Make(header, c.edit)
 			if c.codes == "incomplete" {
 				run.Keys = run.Keys[1:]
 			}
@@ -117,7 +121,7 @@ func TestAHealthyRunRaisesNothing(t *testing.T) {
 	for seed := range uint64(8) {
 		header := analysistest.Header(conditions...)
 		header.Seed = seed
-		if s := summarise(t, analysistest.Store(t, header, nil)); len(s.Findings) > 0 || s.Verdict() != nil {
+		if s := summarise(t, analysistest.Make(header, nil)); len(s.Findings) > 0 || s.Verdict() != nil {
 			t.Errorf("seed %d: %v", seed, s.Findings)
 		}
 	}

@@ -1,23 +1,22 @@
-package history
+package report
 
 import (
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"wirecost/internal/analysis/compare"
-	"wirecost/internal/analysis/compare/comparetest"
+	"wirecost/internal/analysis/history"
 	"wirecost/internal/plan"
 )
 
 var defaults = compare.Options{Threshold: compare.DefaultThreshold, Gate: compare.DefaultGate}
 
-func day(n int, sdk string, baseline, mcp float64) comparetest.Run {
-	return comparetest.Run{Day: n, Arms: []comparetest.Arm{
+func day(n int, sdk string, baseline, mcp float64) planted {
+	return planted{Day: n, Arms: []arm{
 		{Name: "http", Micros: []float64{baseline}},
 		{Name: "control", Micros: []float64{baseline}},
 		{Name: "mcp-" + sdk, Protocol: "mcp", SDK: sdk, Micros: []float64{mcp}},
@@ -25,22 +24,17 @@ func day(n int, sdk string, baseline, mcp float64) comparetest.Run {
 }
 
 func TestStepsAreMarkedAndDriftIsNot(t *testing.T) {
-	dir := t.TempDir()
 	other := day(2, "v1", 300, 3000)
 	other.Scenario = "other"
 	// The names sort against the dates, and another plan's run comes between two of these.
-	for name, run := range map[string]comparetest.Run{
+	var runs []*compare.Side
+	for name, run := range map[string]planted{
 		"z": day(0, "v1", 300, 600), "y": day(1, "v1", 450, 900), "x": other,
 		"deep/er": day(3, "v2", 300, 750), "a": day(4, "v3", 300, 600),
 	} {
-		run.Store(t, filepath.Join(dir, name))
+		runs = append(runs, sideOf(t, name, run))
 	}
-	broken := day(5, "v3", 300, 600).Store(t, filepath.Join(dir, "broken"))
-	if err := os.WriteFile(filepath.Join(broken, "run.json"), []byte("{"), 0o644); err != nil {
-		t.Fatal(err)
-	}
-
-	h, err := Read(t.Context(), dir, defaults)
+	h, err := history.Of("results", runs, []error{errors.New("broken")}, defaults)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,7 +42,8 @@ func TestStepsAreMarkedAndDriftIsNot(t *testing.T) {
 	for _, track := range h.Cells {
 		for _, point := range track.Points {
 			name := track.Arm + " in " + track.Condition
-			got[name] = append(got[name], strings.TrimSpace(fmt.Sprintf("%d %.1f %s", point.Run, *point.P50Ratio, point.change())))
+			got[name] = append(got[name],
+				strings.TrimSpace(fmt.Sprintf("%d %.1f %s", point.Run, *point.P50Ratio, stepsOf(point))))
 		}
 	}
 	if diff := cmp.Diff(map[string][]string{
@@ -67,7 +62,7 @@ func TestStepsAreMarkedAndDriftIsNot(t *testing.T) {
 		"junit": {`tests="4" failures="0" errors="0" skipped="2"`},
 	} {
 		var out strings.Builder
-		if err := h.Write(&out, format); err != nil {
+		if err := WriteHistory(&out, format, h); err != nil {
 			t.Fatal(err)
 		}
 		for _, want := range wanted {
@@ -79,9 +74,7 @@ func TestStepsAreMarkedAndDriftIsNot(t *testing.T) {
 }
 
 func TestAFolderWithoutRunsIsRefused(t *testing.T) {
-	for _, dir := range []string{t.TempDir(), filepath.Join(t.TempDir(), "absent")} {
-		if _, err := Read(t.Context(), dir, defaults); !plan.IsInvalid(err) {
-			t.Errorf("%s: %v", dir, err)
-		}
+	if _, err := history.Of("results", nil, nil, defaults); !plan.IsInvalid(err) {
+		t.Error(err)
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"wirecost/internal/store/measure"
 )
 
-// signs is the evidence for warnings that needs the samples of a part.
-type signs struct {
+// evidence is what detectors need from the samples of a part, which are not kept.
+type evidence struct {
 	// queued counts the operations that waited noticeably for a slot.
 	queued      int
 	longestWait time.Duration
@@ -37,31 +37,31 @@ const (
 	spareDials     = 4
 )
 
-func signsOf(samples []measure.Sample, p *part, condition plan.Condition, arm plan.Arm) signs {
-	var s signs
+func evidenceOf(samples []measure.Sample, p *part, condition plan.Condition, arm plan.Arm) evidence {
+	var e evidence
 	for _, sample := range samples {
 		if sample.Outcome != measure.Shed && sample.Wait > noticeableWait {
-			s.queued, s.longestWait = s.queued+1, max(s.longestWait, sample.Wait)
+			e.queued, e.longestWait = e.queued+1, max(e.longestWait, sample.Wait)
 		}
 		if !succeeded(sample) {
 			continue
 		}
 		switch unexplained := sample.Service() - sample.Work - arm.Handicap; {
 		case pileFrom <= unexplained && unexplained <= pileTo:
-			s.piled++
+			e.piled++
 		case besideFrom <= unexplained && unexplained <= besideTo:
-			s.beside++
+			e.beside++
 		}
 		if condition.Mode == arms.Streaming && sample.Work >= shortestStream &&
 			sample.FirstEvent-sample.Sent > sample.Work/2 && sample.Done-sample.FirstEvent < sample.Work/10 {
-			s.buffered++
+			e.buffered++
 		}
 	}
 	third := len(samples) / 3
-	early := sortedClock(samples[:third], succeeded, measure.Sample.ResultLag)
-	late := sortedClock(samples[len(samples)-third:], succeeded, measure.Sample.ResultLag)
+	early := sortedTimes(samples[:third], succeeded, measure.Sample.ResultLag)
+	late := sortedTimes(samples[len(samples)-third:], succeeded, measure.Sample.ResultLag)
 	if min(len(early), len(late)) >= fewestPerThird {
-		s.early, s.late = time.Duration(stats.Quantile(early, 0.5)), time.Duration(stats.Quantile(late, 0.5))
+		e.early, e.late = time.Duration(stats.Quantile(early, 0.5)), time.Duration(stats.Quantile(late, 0.5))
 	}
 	if condition.Connection == plan.Reuse && p.Counts.Dials > spareDials {
 		// A failure may cost a connection, and a callback needs one of its own.
@@ -69,14 +69,14 @@ func signsOf(samples []measure.Sample, p *part, condition plan.Condition, arm pl
 		if condition.Mode == arms.Push {
 			pool *= 2
 		}
-		s.extraDials = int(p.Counts.Dials) - pool - p.Failed - spareDials
+		e.extraDials = int(p.Counts.Dials) - pool - p.Failed - spareDials
 	}
-	return s
+	return e
 }
 
 func mostInFlight(samples []measure.Sample) int {
-	starts := sortedClock(samples, succeeded, func(s measure.Sample) time.Duration { return s.Sent })
-	ends := sortedClock(samples, succeeded, func(s measure.Sample) time.Duration { return s.Done })
+	starts := sortedTimes(samples, succeeded, func(s measure.Sample) time.Duration { return s.Sent })
+	ends := sortedTimes(samples, succeeded, func(s measure.Sample) time.Duration { return s.Done })
 	most := 0
 	for i, start := range starts {
 		ended, _ := slices.BinarySearch(ends, start)

@@ -1,4 +1,4 @@
-package history
+package report
 
 import (
 	"cmp"
@@ -9,46 +9,37 @@ import (
 	"strconv"
 	"strings"
 
+	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/compare"
+	"wirecost/internal/analysis/history"
 	"wirecost/internal/analysis/units"
 	"wirecost/internal/report/page"
 )
 
-const (
-	// recentRuns is how many of a cell's last runs a table shows, even if nothing changed.
-	recentRuns = 10
-	// namedSteps is how many of the latest steps the answer spells out.
-	namedSteps = 3
-)
+// recentRuns is how many of a cell's last runs a table shows, even if nothing changed.
+const recentRuns = 10
 
-// Write renders the history as "table", "markdown", "html", "json" or "junit".
-func (h *History) Write(w io.Writer, format string) error {
-	switch format {
-	case "json":
-		return page.JSON(w, h)
-	case "junit":
-		return page.JUnit(w, h.suite())
+// historyView lays a history out.
+type historyView struct{ *history.History }
+
+// WriteHistory writes a history as table, markdown, html, json or junit.
+func WriteHistory(w io.Writer, format string, h *history.History) error {
+	if format == "junit" {
+		return page.JUnit(w, historyView{h}.suite())
 	}
-	return page.Write(w, format, h.page())
+	return writeResult(w, format, h, historyView{h}.page)
 }
 
-func (h *History) page() page.Page {
+func (h historyView) page() page.Page {
 	p := page.Page{
-		Title:    "History of " + h.Dir,
-		Subtitle: fmt.Sprintf("%s to %s · threshold %s", h.Runs[0].date(), h.Runs[len(h.Runs)-1].date(), h.Threshold),
+		Title: "History of " + h.Dir,
+		Subtitle: fmt.Sprintf("%s to %s · threshold %s", startOf(h.Runs[0]), startOf(h.Runs[len(h.Runs)-1]),
+			h.Threshold),
 		Answer:   h.answer(),
 		Sections: []page.Section{h.runSection()},
 	}
-	var conditions []string
-	tracks := map[string][]*Track{}
-	for _, track := range h.Cells {
-		if tracks[track.Condition] == nil {
-			conditions = append(conditions, track.Condition)
-		}
-		tracks[track.Condition] = append(tracks[track.Condition], track)
-	}
-	for _, condition := range conditions {
-		p.Sections = append(p.Sections, h.conditionSection(tracks[condition]))
+	for _, tracks := range analysis.GroupBy(h.Cells, func(t *history.Track) string { return t.Condition }) {
+		p.Sections = append(p.Sections, h.conditionSection(tracks))
 	}
 	if len(h.Unreadable) > 0 {
 		p.Sections = append(p.Sections, page.Section{Title: "Unreadable runs", Items: h.Unreadable, Alert: true})
@@ -56,14 +47,14 @@ func (h *History) page() page.Page {
 	return p
 }
 
-func (r Run) date() string { return r.Started.UTC().Format("2006-01-02 15:04") }
+func startOf(r history.Entry) string { return r.Started.UTC().Format("2006-01-02 15:04") }
 
-func (h *History) answer() []string {
+func (h historyView) answer() []string {
 	var steps []string
 	undecided := 0
 	for run := len(h.Runs) - 1; run > 0; run-- {
 		for _, track := range h.Cells {
-			i := slices.IndexFunc(track.Points, func(p Point) bool { return p.Run == run })
+			i := slices.IndexFunc(track.Points, func(p history.Point) bool { return p.Run == run })
 			if i > 0 && len(track.Points[i].Steps) > 0 {
 				steps = append(steps, h.sentence(track, i))
 			} else if i > 0 && track.Points[i].Verdict == compare.Undecided {
@@ -72,14 +63,15 @@ func (h *History) answer() []string {
 		}
 	}
 	opening := fmt.Sprintf("Step changes of more than %s in %d runs: %d.", h.Threshold, len(h.Runs), len(steps))
-	if !slices.ContainsFunc(h.Cells, func(t *Track) bool { return len(t.Points) > 1 }) {
+	if !slices.ContainsFunc(h.Cells, func(t *history.Track) bool { return len(t.Points) > 1 }) {
 		opening = "No cell is in more than one run, so there is no trend yet."
 	} else if len(steps) == 0 {
 		opening = fmt.Sprintf("No step change of more than %s was found in %d runs.", h.Threshold, len(h.Runs))
 	}
-	answer := append([]string{opening}, steps[:min(len(steps), namedSteps)]...)
+	answer := append([]string{opening}, steps[:min(len(steps), mostNamed)]...)
 	if undecided > 0 {
-		answer = append(answer, fmt.Sprintf("Changes that these runs cannot decide: %d. bench compare says why.", undecided))
+		answer = append(answer,
+			fmt.Sprintf("Changes that these runs cannot decide: %d. bench compare says why.", undecided))
 	}
 	if len(h.Unreadable) > 0 {
 		answer = append(answer, fmt.Sprintf("Runs skipped as unreadable: %d.", len(h.Unreadable)))
@@ -88,9 +80,9 @@ func (h *History) answer() []string {
 }
 
 // sentence tells of a point's steps, and of what else changed with them.
-func (h *History) sentence(track *Track, i int) string {
+func (h historyView) sentence(track *history.Track, i int) string {
 	before, after := track.Points[i-1], track.Points[i]
-	text := fmt.Sprintf("Run %d, %s in %s: %s", after.Run+1, track.Arm, track.Condition, after.change())
+	text := fmt.Sprintf("Run %d, %s in %s: %s", after.Run+1, track.Arm, track.Condition, stepsOf(after))
 	if before.SDKVersion != after.SDKVersion {
 		text += fmt.Sprintf(", with SDK %s → %s", before.SDKVersion, after.SDKVersion)
 	}
@@ -103,10 +95,11 @@ func (h *History) sentence(track *Track, i int) string {
 	return text + "."
 }
 
-func (p Point) change() string {
+func stepsOf(p history.Point) string {
 	var parts []string
 	for _, step := range p.Steps {
-		parts = append(parts, fmt.Sprintf("%s (%s)", step, step.Verdict))
+		parts = append(parts,
+			fmt.Sprintf("%s %s (%s)", step.Metric.Label(), formatChange(step.Metric, step.Size), step.Verdict))
 	}
 	if len(parts) == 0 && p.Verdict == compare.Undecided {
 		return string(p.Verdict)
@@ -114,9 +107,10 @@ func (p Point) change() string {
 	return strings.Join(parts, ", ")
 }
 
-func (h *History) runSection() page.Section {
+func (h historyView) runSection() page.Section {
 	table := &page.Table{Columns: []page.Column{
-		{Title: "run", Numeric: true}, {Title: "started (UTC)"}, {Title: "folder"}, {Title: "plan"}, {Title: "baseline"}, {Title: "remarks"},
+		{Title: "run", Numeric: true}, {Title: "started (UTC)"}, {Title: "folder"}, {Title: "plan"},
+		{Title: "baseline"}, {Title: "remarks"},
 	}}
 	for i, run := range h.Runs {
 		var remarks []string
@@ -127,7 +121,7 @@ func (h *History) runSection() page.Section {
 			remarks = append(remarks, "another machine or toolchain")
 		}
 		table.Rows = append(table.Rows, page.Row{Cells: []string{
-			strconv.Itoa(i + 1), run.date(), run.Dir, run.Plan, run.Baseline, strings.Join(remarks, ", "),
+			strconv.Itoa(i + 1), startOf(run), run.Dir, run.Plan, run.Baseline, strings.Join(remarks, ", "),
 		}})
 	}
 	return page.Section{Title: "Runs", Table: table, Notes: []string{
@@ -136,60 +130,51 @@ func (h *History) runSection() page.Section {
 	}}
 }
 
-func (h *History) conditionSection(tracks []*Track) page.Section {
-	section := page.Section{Title: tracks[0].Condition, Table: &page.Table{Columns: []page.Column{{Title: "arm"}, {Title: "SDK"}}}}
-	for _, title := range []string{"run", "p50", "ratio", "bytes", "round trips", "failures"} {
-		section.Table.Columns = append(section.Table.Columns, page.Column{Title: title, Numeric: true})
-	}
+func (h historyView) conditionSection(tracks []*history.Track) page.Section {
+	section := page.Section{Title: tracks[0].Condition}
+	section.Table = newTable([]string{"arm", "SDK"}, "run", "p50", "ratio", "bytes", "round trips", "failures")
 	section.Table.Columns = append(section.Table.Columns, page.Column{Title: "step"})
 	for _, track := range tracks {
 		for i, point := range track.Points {
-			if i > 0 && i < len(track.Points)-recentRuns && len(point.Steps) == 0 && point.SDKVersion == track.Points[i-1].SDKVersion {
-				section.Notes = []string{"Older runs without a step or a new SDK are left out of the table; --format json has them all."}
+			if i > 0 && i < len(track.Points)-recentRuns && len(point.Steps) == 0 &&
+				point.SDKVersion == track.Points[i-1].SDKVersion {
+				section.Notes = []string{
+					"Older runs without a step or a new SDK are left out of the table; --format json has them all.",
+				}
 				continue
 			}
-			section.Table.Rows = append(section.Table.Rows, point.row(i == 0))
+			section.Table.Rows = append(section.Table.Rows, historyRow(point, i == 0))
 		}
 	}
-	for _, metric := range compare.Metrics {
+	for _, metric := range analysis.Metrics() {
 		chart := h.chart(tracks, metric)
 		marked := slices.ContainsFunc(chart.Lines, func(line page.Line) bool {
 			return slices.ContainsFunc(line.Points, func(p page.Point) bool { return p.Marked })
 		})
-		if marked || metric == compare.P50 || metric == compare.Bytes {
+		if marked || metric == analysis.P50 || metric == analysis.Bytes {
 			section.Charts = append(section.Charts, chart)
 		}
 	}
 	return section
 }
 
-func (p Point) row(first bool) page.Row {
-	ratio := units.Missing
-	if p.P50Ratio != nil {
-		ratio = fmt.Sprintf("%.2f×", *p.P50Ratio)
-	}
-	value := func(metric compare.Metric) string { return metric.Format(p.Values[metric]) }
-	return page.Row{Break: first, Tone: p.Verdict.Tone(), Cells: []string{
-		p.Arm, cmp.Or(p.SDKVersion, units.Missing), strconv.Itoa(p.Run + 1), value(compare.P50), ratio,
-		value(compare.Bytes), value(compare.RoundTrips), value(compare.Failures), p.change(),
+func historyRow(p history.Point, first bool) page.Row {
+	ratio := units.Optional(p.P50Ratio, units.Times)
+	value := func(metric analysis.Metric) string { return metric.Format(p.Values[metric]) }
+	return page.Row{Break: first, Tone: verdictTones[p.Verdict], Cells: []string{
+		p.Arm, cmp.Or(p.SDKVersion, units.Missing), strconv.Itoa(p.Run + 1), value(analysis.P50), ratio,
+		value(analysis.Bytes), value(analysis.RoundTrips), value(analysis.Failures), stepsOf(p),
 	}}
 }
 
-var axisLabels = map[compare.Metric]string{
-	compare.P50:        "p50 (× the baseline's)",
-	compare.P99:        "p99 as measured (µs)",
-	compare.Bytes:      "bytes per operation",
-	compare.RoundTrips: "round trips per operation",
-	compare.CPU:        "server CPU per operation (µs)",
-	compare.Allocs:     "allocations per operation",
-	compare.Failures:   "failures (share of operations)",
-}
-
-func (h *History) chart(tracks []*Track, metric compare.Metric) page.Chart {
+func (h historyView) chart(tracks []*history.Track, metric analysis.Metric) page.Chart {
 	chart := page.Chart{
 		Title: metric.Label() + " over time",
 		X:     page.Axis{Label: "run, oldest first"},
-		Y:     page.Axis{Label: axisLabels[metric]},
+		Y:     page.Axis{Label: metric.Label() + " (" + metric.Info().Unit.Symbol + ")"},
+	}
+	if metric == analysis.P50 {
+		chart.Y.Label = "p50 (× the baseline's)"
 	}
 	for i := range h.Runs {
 		chart.X.Ticks = append(chart.X.Ticks, page.Tick{Value: float64(i + 1), Label: strconv.Itoa(i + 1)})
@@ -198,12 +183,13 @@ func (h *History) chart(tracks []*Track, metric compare.Metric) page.Chart {
 		line := page.Line{Series: track.Arm}
 		for _, point := range track.Points {
 			value := point.Values[metric]
-			if metric == compare.P50 {
+			if metric == analysis.P50 {
 				value = point.P50Ratio
 			}
 			line.Points = append(line.Points, page.Point{
 				X: float64(point.Run + 1), Y: *cmp.Or(value, new(math.NaN())),
-				Marked: slices.ContainsFunc(point.Steps, func(step compare.Finding) bool { return step.Metric == metric }),
+				Marked: slices.ContainsFunc(point.Steps,
+					func(step compare.Change) bool { return step.Metric == metric }),
 			})
 		}
 		chart.Lines = append(chart.Lines, line)
@@ -212,7 +198,7 @@ func (h *History) chart(tracks []*Track, metric compare.Metric) page.Chart {
 }
 
 // suite has a case for each cell, which fails if its latest run is a step for the worse.
-func (h *History) suite() page.Suite {
+func (h historyView) suite() page.Suite {
 	suite := page.Suite{Name: "bench history"}
 	for _, track := range h.Cells {
 		next, last := page.Case{Class: track.Arm, Name: track.Condition}, len(track.Points)-1

@@ -1,0 +1,155 @@
+package analysis
+
+import (
+	"errors"
+	"slices"
+
+	"wirecost/arms"
+	"wirecost/internal/plan"
+	"wirecost/internal/stats"
+	"wirecost/internal/store"
+)
+
+// Capacity is what a capacity search found. Its JSON form is the output of bench capacity.
+type Capacity struct {
+	Format   int            `json:"format"`
+	Complete bool           `json:"complete"`
+	Plan     string         `json:"plan"`
+	Machine  store.Machine  `json:"machine"`
+	P99Limit float64        `json:"p99_limit_us"`
+	Cells    []CapacityCell `json:"cells"`
+	Skipped  []CapacitySkip `json:"skipped"`
+}
+
+// CapacityCell is one arm's capacity under one condition.
+type CapacityCell struct {
+	Scenario   string          `json:"scenario"`
+	Arm        string          `json:"arm"`
+	Mode       arms.Mode       `json:"mode"`
+	Connection plan.Connection `json:"connection"`
+	Payload    int             `json:"payload"`
+	Work       int64           `json:"work_us"`
+	Poll       int64           `json:"poll_us"`
+	// Concurrency is zero when it follows the rate.
+	Concurrency int `json:"concurrency"`
+
+	// Rate is the median of the rounds, Low the lowest and High the highest.
+	Rate float64 `json:"rate"`
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+	// P99 and OpsPerCPUSecond are medians at the rates that held.
+	P99             *float64 `json:"p99_us"`
+	OpsPerCPUSecond *float64 `json:"ops_per_cpu_second"`
+	// Limit is the one met in most rounds.
+	Limit  Limit           `json:"limit"`
+	Rounds []CapacityRound `json:"rounds"`
+}
+
+// CapacityRound is one search.
+type CapacityRound struct {
+	Round           int      `json:"round"`
+	Rate            float64  `json:"rate"`
+	P99             *float64 `json:"p99_us"`
+	OpsPerCPUSecond *float64 `json:"ops_per_cpu_second"`
+	Limit           Limit    `json:"limit"`
+	// Failure is a sample from the lowest rate that did not hold, if anything failed there.
+	Failure string `json:"failure,omitempty"`
+}
+
+// CapacitySkip is a cell that its arm cannot do.
+type CapacitySkip struct {
+	Scenario string    `json:"scenario"`
+	Arm      string    `json:"arm"`
+	Mode     arms.Mode `json:"mode"`
+	Reason   string    `json:"reason"`
+}
+
+// CapacityOf reads a run that bench capacity stored.
+func CapacityOf(run Source) (*Capacity, error) {
+	header, keys := run.Contents()
+	searches := map[int]map[string][]CapacityRound{}
+	for _, key := range keys {
+		block, err := run.Block(key)
+		if err != nil {
+			return nil, err
+		}
+		if searches[key.Condition] == nil {
+			searches[key.Condition] = map[string][]CapacityRound{}
+		}
+		byArm := searches[key.Condition]
+		for _, parts := range GroupBy(block.Parts, func(p store.Part) string { return p.Arm }) {
+			byArm[parts[0].Arm] = append(byArm[parts[0].Arm], replaySearch(header, key, parts))
+		}
+	}
+	c := &Capacity{
+		Format: 1, Complete: true, Plan: header.Plan.Name, Machine: header.Machine,
+		P99Limit: Micros(header.Search.P99), Cells: []CapacityCell{}, Skipped: []CapacitySkip{},
+	}
+	for _, planned := range header.Cells {
+		condition, rounds := header.Plan.Conditions[planned.Condition], searches[planned.Condition][planned.Arm]
+		if planned.Skip != "" {
+			c.Skipped = append(c.Skipped, CapacitySkip{condition.Scenario, planned.Arm, condition.Mode, planned.Skip})
+			continue
+		}
+		c.Complete = c.Complete && len(rounds) == header.Plan.Rounds
+		if !slices.Contains(header.Search.FixedSlots, planned.Condition) {
+			condition.Concurrency = 0
+		}
+		if len(rounds) > 0 {
+			c.Cells = append(c.Cells, capacityCell(planned.Arm, condition, rounds))
+		}
+	}
+	return c, nil
+}
+
+// replaySearch goes through one arm's windows in the order in which they were
+// tried. A search closes in from both sides, so the last rate that held is the
+// highest, and the last that did not is the lowest.
+func replaySearch(header *store.Header, key store.Key, parts []store.Part) CapacityRound {
+	found := CapacityRound{Round: key.Round, Limit: MaxRateLimit}
+	for i, stored := range parts {
+		if retried := i+1 < len(parts) && parts[i+1].Rate == stored.Rate; retried {
+			continue
+		}
+		if probe := ProbeOf(header, key.Condition, stored); probe.Limit == "" {
+			found.Rate, found.P99, found.OpsPerCPUSecond = stored.Rate, probe.p99, probe.opsPerCPU
+		} else {
+			found.Limit, found.Failure = probe.Limit, probe.failure
+		}
+	}
+	return found
+}
+
+func capacityCell(arm string, c plan.Condition, rounds []CapacityRound) CapacityCell {
+	median := func(figure func(CapacityRound) *float64) *float64 {
+		return Known(stats.Median(collect(rounds, figure)))
+	}
+	rates := collect(rounds, func(r CapacityRound) *float64 { return &r.Rate })
+	cell := CapacityCell{
+		Scenario: c.Scenario, Arm: arm, Mode: c.Mode, Connection: c.Connection, Payload: c.Payload,
+		Work: c.Work.Microseconds(), Poll: c.Poll.Microseconds(), Concurrency: c.Concurrency,
+		Rate: stats.Median(rates), Low: slices.Min(rates), High: slices.Max(rates), Rounds: rounds,
+		P99:             median(func(r CapacityRound) *float64 { return r.P99 }),
+		OpsPerCPUSecond: median(func(r CapacityRound) *float64 { return r.OpsPerCPUSecond }),
+	}
+	met := map[Limit]int{}
+	for _, round := range rounds {
+		if met[round.Limit]++; met[round.Limit] > met[cell.Limit] {
+			cell.Limit = round.Limit
+		}
+	}
+	return cell
+}
+
+// AtLeast reports whether something other than the server ended the search, so that its capacity may be higher.
+func (c CapacityCell) AtLeast() bool {
+	return c.Limit == DriverLimit || c.Limit == MaxRateLimit || c.Limit == ConcurrencyLimit
+}
+
+// Verdict is an error if some arm held no rate at all.
+func (c *Capacity) Verdict() error {
+	if slices.ContainsFunc(c.Cells, func(cell CapacityCell) bool { return cell.Rate == 0 }) {
+		return errors.New("an arm held not even the lowest rate")
+	}
+	return nil
+}

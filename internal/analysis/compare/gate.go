@@ -1,0 +1,49 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"wirecost/internal/analysis"
+)
+
+// DefaultGate holds the metrics that a short run measures well.
+var DefaultGate = Gate{analysis.P50, analysis.Bytes, analysis.RoundTrips, analysis.Failures}
+
+// Gate is the metrics that decide.
+type Gate []analysis.Metric
+
+func (g Gate) String() string {
+	names := make([]string, len(g))
+	for i, metric := range g {
+		names[i] = string(metric)
+	}
+	return strings.Join(names, ",")
+}
+
+// Add reads names such as "p50,cpu" into the gate.
+func (g *Gate) Add(names string) error {
+	for name := range strings.SplitSeq(names, ",") {
+		typed := strings.ToLower(strings.TrimSpace(name))
+		metric := analysis.Metric(strings.NewReplacer("-", "_", " ", "_").Replace(typed))
+		if !slices.Contains(analysis.Metrics(), metric) {
+			return fmt.Errorf("%q is not a metric; choose from %s", name, Gate(analysis.Metrics()))
+		}
+		if !slices.Contains(*g, metric) {
+			*g = append(*g, metric)
+		}
+	}
+	return nil
+}
+
+// Labels lists the metrics as they are named in a sentence.
+func (g Gate) Labels() string {
+	labels := make([]string, len(g))
+	for i, metric := range g {
+		labels[i] = metric.Label()
+	}
+	return strings.Join(labels, ", ")
+}
+
+func relative(metric analysis.Metric) bool { return metric.Info().Relative }

@@ -1,0 +1,115 @@
+package analysis
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"wirecost/internal/plan"
+	"wirecost/internal/stats"
+	"wirecost/internal/store"
+)
+
+func (s *Summary) incomplete() []Finding {
+	if s.Complete {
+		return nil
+	}
+	command := "bench run"
+	if s.Cluster != nil {
+		command = "bench kube run"
+	}
+	return []Finding{{
+		Message: "The run is incomplete: the figures rest on the rounds that were stored before it stopped",
+		Remedy:  "Finish it with " + command + " --resume and the run's folder.",
+	}}
+}
+
+func (s *Summary) storedWarnings() (findings []Finding) {
+	for _, warning := range s.Header.Warnings {
+		findings = append(findings, Finding{Message: warning})
+	}
+	return findings
+}
+
+func (s *Summary) fewRounds() string {
+	if !slices.ContainsFunc(s.Cells, func(c Cell) bool { return c.Overhead != nil && c.Overhead.Low == nil }) {
+		return ""
+	}
+	return fmt.Sprintf("An overhead needs %d rounds with results to have an interval, and without one it may be noise",
+		stats.MinRounds)
+}
+
+func (s *Summary) simulatedRTT() string {
+	var delays []string
+	delayed := Filter(s.Header.Plan.Arms, func(a plan.Arm) bool { return a.RTT != 0 && !a.Control })
+	for _, same := range GroupBy(delayed, func(a plan.Arm) time.Duration { return a.RTT }) {
+		delays = append(delays, fmt.Sprintf("%s for %s", same[0].RTT, armNames(same)))
+	}
+	if len(delays) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The round-trip time is simulated (%s): a steady delay, with no loss and no limit on bandwidth",
+		strings.Join(delays, "; "))
+}
+
+func (s *Summary) transportsDiffer() string {
+	for _, pair := range s.Header.Plan.Pairs() {
+		own, baseline := s.Servers[pair.Arm], s.Servers[pair.Baseline]
+		if (own.Transport == store.HTTP2) != (baseline.Transport == store.HTTP2) {
+			return fmt.Sprintf("%s runs on %s and the baseline on %s, "+
+				"so its overhead includes the driver's costlier client for HTTP/2",
+				own.Arm, own.Transport, baseline.Transport)
+		}
+	}
+	return ""
+}
+
+func (s *Summary) pollInStep() string {
+	inStep := func(c plan.Condition) bool { return c.Work >= c.Poll && 2*c.Jitter < c.Poll }
+	if !slices.ContainsFunc(s.Header.Plan.Conditions, inStep) {
+		return ""
+	}
+	return "Every polled job ends at about the same point between two polls, " +
+		"so its result lag follows from work and poll and is not typical"
+}
+
+func (s *Summary) differentWork() string {
+	ownWork := Filter(s.Header.Plan.Arms, func(a plan.Arm) bool { return !a.Server().HasWork && !a.Control })
+	if len(ownWork) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The arms do not share the work function (%s set call, input or expect), "+
+		"so differences include what each server does", armNames(ownWork))
+}
+
+func (s *Summary) revisionsDiffer() (findings []Finding) {
+	revision := func(a plan.Arm) string { return serverOf(s.Header, a.Name).Revision }
+	known := Filter(s.Header.Plan.Arms, func(a plan.Arm) bool { return !a.Control && revision(a) != "" })
+	for _, sameProtocol := range GroupBy(known, func(a plan.Arm) string { return a.Protocol }) {
+		var finding Finding
+		var speakers []string
+		for _, same := range GroupBy(sameProtocol, revision) {
+			server := serverOf(s.Header, same[0].Name)
+			speakers = append(speakers, server.Arm+" speaks "+server.Revision)
+			if server.SDKVersion != serverOf(s.Header, sameProtocol[0].Name).SDKVersion {
+				finding.Level = Warning // Two things changed at once.
+			}
+		}
+		if len(speakers) > 1 {
+			finding.Message = fmt.Sprintf(
+				"Protocol revisions differ (%s), and that is part of the difference between those arms",
+				strings.Join(speakers, ", "))
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+func armNames(all []plan.Arm) string {
+	var names []string
+	for _, arm := range all {
+		names = append(names, arm.Name)
+	}
+	return strings.Join(names, ", ")
+}

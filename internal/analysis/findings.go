@@ -1,0 +1,172 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"wirecost/internal/stats"
+)
+
+// rules declares every finding, in the order in which they are told. A new one
+// is an entry here, with its detector in a detect_*.go file and a row in
+// docs/warnings.md.
+//
+// A warning that healthy runs raise teaches people to ignore all of them. So
+// each detector asks for a margin that matters, and for evidence from more
+// than one moment.
+var rules = []rule{
+	{code: "incomplete", level: Warning, inRun: (*Summary).incomplete},
+	{code: "run", level: Warning, inRun: (*Summary).storedWarnings,
+		remedy: "Mend that and run again before quoting the figures."},
+	{code: "few_rounds", level: Note, inRun: one((*Summary).fewRounds),
+		remedy: fmt.Sprintf("Use --rounds %d or more.", stats.MinRounds)},
+	{code: "simulated_rtt", level: Note, inRun: one((*Summary).simulatedRTT),
+		remedy: "For a real network, give an arm the url of a distant server."},
+	{code: "transports_differ", level: Note, inRun: one((*Summary).transportsDiffer),
+		remedy: "To price a protocol on HTTP/2, set it beside an arm with http: 2."},
+	{code: "poll_in_step", level: Note, inRun: one((*Summary).pollInStep),
+		remedy: "For a typical lag, set jitter to half the poll interval or more."},
+	{code: "different_work", level: Warning, inRun: one((*Summary).differentWork),
+		remedy: "To price the protocol alone, give each server the work function and drop call, input and expect."},
+	{code: "revisions_differ", level: Note, inRun: (*Summary).revisionsDiffer,
+		remedy: "To compare anything else, give the arms the same version."},
+
+	{code: "driver_limits", level: Warning, inCell: (*cellData).driverLimits,
+		remedy: "Raise ulimit -n, widen the local port range, reuse connections or lower the rate."},
+	{code: "failed", level: Warning, inCell: (*cellData).failed,
+		remedy: "See the whole exchange with bench wire."},
+	{code: "lost_jobs", level: Warning, inCell: (*cellData).lostJobs,
+		remedy: "Keep that state in a shared store, or route each client to one pod."},
+	{code: "shed", level: Warning, inCell: (*cellData).shed,
+		remedy: "Raise concurrency or lower the rate."},
+	{code: "round", level: Warning, inCell: (*cellData).storedWarnings,
+		remedy: "Mend that and run again before quoting this cell."},
+	{code: "control_differs", level: Warning, inCell: one((*cellData).controlDiffers),
+		remedy: "Trust no difference of that size; quieten the machine, or add rounds."},
+	{code: "driver_late", level: Warning, inCell: one((*cellData).driverLate),
+		remedy: "Lower the rate, or give the driver a quieter machine."},
+	{code: "driver_cpu", level: Warning, inCell: one((*cellData).outOfCPU),
+		remedy: "Lower the rate or the number of arms, or use more cores."},
+	{code: "driver_throttled", level: Warning, inCell: one((*cellData).driverThrottled),
+		remedy: "Raise the driver's CPU limit, or lower the rate."},
+	{code: "server_throttled", level: Warning, inCell: one((*cellData).serverThrottled),
+		remedy: "Raise the server's CPU limit, or lower the rate."},
+	{code: "queued", level: Warning, inCell: one((*cellData).queued),
+		remedy: "Raise concurrency or lower the rate; service_us leaves the wait out."},
+	{code: "redialing", level: Warning, inCell: one((*cellData).redialing),
+		remedy: "Turn keep-alive on in the server and in any proxy before it."},
+	{code: "drift", level: Warning, inCell: one((*cellData).drift),
+		remedy: "If it falls, lengthen warmup; if it rises, lower the rate or look for state that piles up."},
+	{code: "nagle", level: Warning, inCell: one((*cellData).nagle),
+		remedy: "Unless the server really takes that long, set TCP_NODELAY in it, or write headers and body at once."},
+	{code: "buffered_stream", level: Warning, inCell: one((*cellData).bufferedStream),
+		remedy: "Flush after each event, and turn buffering off in any proxy (nginx: proxy_buffering off)."},
+	{code: "memory_growth", level: Note, inCell: one((*cellData).memoryGrowth),
+		remedy: "A store that keeps finished jobs does this, as does a leak; " +
+			"a longer duration shows whether it levels off."},
+}
+
+// rule declares one kind of finding. It has one of the two detectors. A
+// detector sets the Message of each finding, and may set a Level, a Remedy or
+// a topic for that case.
+type rule struct {
+	code   string
+	level  Level
+	remedy string
+	// inCell looks at one cell, with its samples. inRun looks at the figures of all cells.
+	inCell func(*cellData) []Finding
+	inRun  func(*Summary) []Finding
+}
+
+// one adapts a detector that returns a message, or "" if all is well.
+func one[T any](detect func(T) string) func(T) []Finding {
+	return func(subject T) []Finding {
+		if message := detect(subject); message != "" {
+			return []Finding{{Message: message}}
+		}
+		return nil
+	}
+}
+
+// Level says how much a Finding weighs.
+type Level string
+
+// A Warning is a reason to distrust a figure. A Note helps to read one.
+const (
+	Warning Level = "warning"
+	Note    Level = "note"
+)
+
+// Finding is one thing that a run has to say about itself.
+type Finding struct {
+	// Code is stable; docs/warnings.md lists them all.
+	Code  string `json:"code"`
+	Level Level  `json:"level"`
+	// Arm and Condition are nil for a finding about the whole run.
+	Arm       *string `json:"arm"`
+	Condition *int    `json:"condition"`
+	Message   string  `json:"message"`
+	Remedy    string  `json:"remedy"`
+
+	// where names the cell. Findings with the same code and topic are told once.
+	where, topic string
+}
+
+func (r rule) complete(f Finding) Finding {
+	f.Code, f.Level, f.Remedy = r.code, cmp.Or(f.Level, r.level), cmp.Or(f.Remedy, r.remedy)
+	return f
+}
+
+// findings applies the rules for cells.
+func (c *cellData) findings() []Finding {
+	var findings []Finding
+	for _, rule := range rules {
+		if rule.inCell == nil {
+			continue
+		}
+		for _, f := range rule.inCell(c) {
+			f.Arm, f.Condition, f.where = new(c.Arm), new(c.Condition), c.Arm+" in "+c.Label
+			findings = append(findings, rule.complete(f))
+		}
+	}
+	return findings
+}
+
+// findings applies the rules for the whole run.
+func (s *Summary) findings() []Finding {
+	findings := []Finding{}
+	for _, rule := range rules {
+		if rule.inRun == nil {
+			continue
+		}
+		for _, f := range rule.inRun(s) {
+			f.topic = f.Message
+			findings = append(findings, rule.complete(f))
+		}
+	}
+	return findings
+}
+
+// sentence tells the finding after a prefix, such as the name of its cell.
+func (f Finding) sentence(prefix string) string {
+	return fmt.Sprintf("%s%s. %s [%s]", prefix, strings.TrimRight(f.Message, ". \n"), f.Remedy, f.Code)
+}
+
+// sentences tells each kind of trouble once, however many cells it touched.
+func sentences(findings []Finding, level Level) []string {
+	findings = Filter(findings, func(f Finding) bool { return f.Level == level })
+	told := []string{}
+	for _, alike := range GroupBy(findings, func(f Finding) [2]string { return [2]string{f.Code, f.topic} }) {
+		prefix := alike[0].where
+		switch {
+		case prefix == "":
+		case len(alike) == 1:
+			prefix += ": "
+		default:
+			prefix += fmt.Sprintf(" (the first of %d such cells): ", len(alike))
+		}
+		told = append(told, alike[0].sentence(prefix))
+	}
+	return told
+}

@@ -1,0 +1,154 @@
+package analysis
+
+import (
+	"cmp"
+	"slices"
+
+	"wirecost/internal/analysis/units"
+	"wirecost/internal/stats"
+)
+
+// Metric names one cost of an operation. Less is always better.
+type Metric string
+
+// The metrics that other code refers to by name.
+const (
+	P50        Metric = "p50"
+	P99        Metric = "p99"
+	Bytes      Metric = "bytes"
+	RoundTrips Metric = "round_trips"
+	CPU        Metric = "cpu"
+	Allocs     Metric = "allocs"
+	Failures   Metric = "failures"
+)
+
+// metrics declares every metric, in the order in which they are shown. A new
+// entry here is all that compare, history and --gate need.
+var metrics = []MetricInfo{
+	{Name: P50, Unit: units.Time, Relative: true, read: func(p *part) *float64 { return quantile(p.latency, 0.5) }},
+	{Name: P99, Unit: units.Time, Relative: true, read: func(p *part) *float64 { return quantile(p.latency, 0.99) }},
+	{Name: Bytes, Unit: units.Size, read: func(p *part) *float64 {
+		return p.perOp(float64(p.Counts.SentBytes + p.Counts.ReceivedBytes))
+	}},
+	{Name: RoundTrips, Label: "round trips", Unit: units.Number, read: func(p *part) *float64 {
+		return p.perOp(float64(p.Counts.RoundTrips))
+	}},
+	{Name: CPU, Label: "CPU", Unit: units.Time, Relative: true, read: func(p *part) *float64 {
+		if p.Server == nil {
+			return nil
+		}
+		return p.perOp(Micros(p.Server.CPU))
+	}},
+	{Name: Allocs, Label: "allocations", Unit: units.Number, Relative: true, read: func(p *part) *float64 {
+		if p.Server == nil || p.Server.Allocs == nil {
+			return nil
+		}
+		return p.perOp(float64(*p.Server.Allocs))
+	}},
+	{Name: Failures, Unit: units.Share, read: func(p *part) *float64 {
+		return Known(float64(p.Failed+p.Shed) / float64(p.Offered))
+	}},
+}
+
+// MetricInfo is the declaration of a metric.
+type MetricInfo struct {
+	Name Metric
+	// Label names the metric in a sentence, where its Name would not do.
+	Label string
+	Unit  units.Unit
+	// Relative says that the metric depends on the machine or the toolchain,
+	// so that two runs are compared in proportion to their baselines.
+	Relative bool
+	// read returns the metric's value in one round, or nil if it was not measured.
+	read func(*part) *float64
+}
+
+// Metrics returns the names of all metrics.
+func Metrics() []Metric {
+	names := make([]Metric, len(metrics))
+	for i, info := range metrics {
+		names[i] = info.Name
+	}
+	return names
+}
+
+// Info returns the declaration of a metric, which must be one of Metrics.
+func (m Metric) Info() MetricInfo {
+	return metrics[slices.IndexFunc(metrics, func(info MetricInfo) bool { return info.Name == m })]
+}
+
+// Label names the metric in a sentence.
+func (m Metric) Label() string { return cmp.Or(m.Info().Label, string(m)) }
+
+// Format writes a value of the metric with its unit.
+func (m Metric) Format(value *float64) string { return units.Optional(value, m.Info().Unit.Format) }
+
+// Values holds the metrics of one arm in one round. One that was not measured is nil.
+type Values map[Metric]*float64
+
+// values reads every metric from a part, which may be nil.
+func (p *part) values() Values {
+	if p == nil {
+		return nil
+	}
+	values := Values{}
+	for _, info := range metrics {
+		values[info.Name] = info.read(p)
+	}
+	return values
+}
+
+// Rounds are the rounds of one cell.
+type Rounds []Round
+
+// Series returns a metric's value in each round that measured it.
+func (rounds Rounds) Series(metric Metric) []float64 {
+	return collect(rounds, func(r Round) *float64 { return r.Own[metric] })
+}
+
+// Ratios returns a metric in proportion to the baseline's, for each round that measured both.
+func (rounds Rounds) Ratios(metric Metric) []float64 {
+	return collect(rounds, func(r Round) *float64 {
+		if r.Own[metric] == nil || r.Baseline[metric] == nil {
+			return nil
+		}
+		return new(*r.Own[metric] / *r.Baseline[metric])
+	})
+}
+
+// Ratio estimates a metric in proportion to the baseline's. The estimate is of the ratio's logarithm.
+func (rounds Rounds) Ratio(metric Metric) stats.Interval {
+	return stats.Estimate(stats.Logs(rounds.Ratios(metric)), Confidence)
+}
+
+// Typical is the median of the rounds or, for failures, the share of all
+// operations. It is nil if the metric was not measured.
+func (rounds Rounds) Typical(metric Metric) *float64 {
+	if metric != Failures {
+		return Known(stats.Median(rounds.Series(metric)))
+	}
+	var all Outcomes
+	for _, round := range rounds {
+		all.add(round.Outcomes)
+	}
+	return Known(float64(all.Failed+all.Shed) / float64(all.Offered))
+}
+
+// collect returns the figures that are not nil.
+func collect[T any](items []T, figure func(T) *float64) []float64 {
+	var values []float64
+	for _, item := range items {
+		if value := figure(item); value != nil {
+			values = append(values, *value)
+		}
+	}
+	return values
+}
+
+// Known returns nil for NaN and infinity, which JSON cannot hold.
+func Known(value float64) *float64 {
+	if !units.Finite(value) {
+		return nil
+	}
+	return &value
+}

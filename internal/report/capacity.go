@@ -1,0 +1,139 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/units"
+	"wirecost/internal/plan"
+	"wirecost/internal/report/page"
+)
+
+// WriteCapacity writes a capacity search in one of the ResultFormats.
+func WriteCapacity(w io.Writer, format string, r *analysis.Capacity) error {
+	return writeResult(w, format, r, func() page.Page { return capacityPage(r) })
+}
+
+func capacityPage(r *analysis.Capacity) page.Page {
+	p := page.Page{
+		Title: "Capacity",
+		Subtitle: fmt.Sprintf("plan %s · no failures and p99 under %s · %d cores of %s", r.Plan,
+			units.Micros(r.P99Limit), r.Machine.Cores, r.Machine.CPU),
+	}
+	conditions := analysis.GroupBy(r.Cells, capacityLabel)
+	for _, cells := range conditions {
+		sentence := capacitySentence(cells)
+		if len(conditions) > 1 {
+			sentence = capacityLabel(cells[0]) + ": " + sentence
+		}
+		p.Sections, p.Answer = append(p.Sections, capacitySection(cells)), append(p.Answer, sentence)
+	}
+	for _, sameArm := range analysis.GroupBy(r.Cells, func(c analysis.CapacityCell) string { return c.Arm }) {
+		p.Series = append(p.Series, sameArm[0].Arm)
+	}
+	if len(r.Skipped) > 0 {
+		skipped := page.Section{Title: "Skipped"}
+		for _, cell := range r.Skipped {
+			skipped.Items = append(skipped.Items,
+				fmt.Sprintf("%s, %s %s: %s", cell.Arm, cell.Scenario, cell.Mode, cell.Reason))
+		}
+		p.Sections = append(p.Sections, skipped)
+	}
+	p.Answer = append(p.Answer, capacityCaveats(r)...)
+	return p
+}
+
+func capacityLabel(c analysis.CapacityCell) string {
+	name := fmt.Sprintf("%s: %s, %s, %s", c.Scenario, c.Mode, c.Connection, plan.FormatSize(c.Payload))
+	if c.Work > 0 {
+		name += ", job of " + units.Micros(float64(c.Work))
+	}
+	if c.Poll > 0 {
+		name += ", polled every " + units.Micros(float64(c.Poll))
+	}
+	if c.Concurrency > 0 {
+		name += fmt.Sprintf(", %d in flight", c.Concurrency)
+	}
+	return name
+}
+
+func capacitySection(cells []analysis.CapacityCell) page.Section {
+	table := newTable([]string{"arm"}, "rate held /s", "lowest", "highest", "p99 there", "ops per CPU-second")
+	table.Columns = append(table.Columns, page.Column{Title: "limited by"})
+	chart := page.Chart{Title: "Highest rate held, with its range over rounds",
+		X: page.Axis{Label: "rate (operations a second)"}}
+	var notes []string
+	for _, cell := range cells {
+		row := page.Row{Cells: []string{
+			cell.Arm, roundedRate(cell.Rate), roundedRate(cell.Low), roundedRate(cell.High),
+			units.Optional(cell.P99, units.Micros), units.Optional(cell.OpsPerCPUSecond, roundedRate),
+			string(cell.Limit),
+		}}
+		if cell.AtLeast() {
+			row.Tone = page.Doubtful
+		}
+		table.Rows = append(table.Rows, row)
+		chart.Intervals = append(chart.Intervals,
+			page.Interval{Label: cell.Arm, Series: cell.Arm, Value: cell.Rate, Low: cell.Low, High: cell.High})
+		if at := slices.IndexFunc(cell.Rounds,
+			func(r analysis.CapacityRound) bool { return r.Failure != "" }); at >= 0 {
+			notes = append(notes, fmt.Sprintf("%s past its limit: %s", cell.Arm, cell.Rounds[at].Failure))
+		}
+	}
+	return page.Section{Title: capacityLabel(cells[0]), Charts: []page.Chart{chart}, Table: table, Notes: notes}
+}
+
+func capacitySentence(cells []analysis.CapacityCell) string {
+	var parts []string
+	for _, cell := range cells {
+		switch {
+		case cell.Rate == 0:
+			parts = append(parts, cell.Arm+" holds no rate at all")
+		case cell.AtLeast():
+			parts = append(parts, fmt.Sprintf("%s holds at least %s a second", cell.Arm, roundedRate(cell.Rate)))
+		default:
+			parts = append(parts, fmt.Sprintf("%s holds about %s a second", cell.Arm, roundedRate(cell.Rate)))
+		}
+	}
+	return strings.Join(parts, "; ") + "."
+}
+
+func capacityCaveats(r *analysis.Capacity) (sentences []string) {
+	for _, caveat := range []struct {
+		limit analysis.Limit
+		text  string
+	}{
+		{analysis.DriverLimit, "The driver was the limit for %s, or took CPU that the server needed. " +
+			"Give it cores of its own, or compare operations per CPU-second."},
+		{analysis.ConcurrencyLimit, "Every slot was busy for %s. Raise concurrency, or leave it out."},
+		{analysis.MaxRateLimit, "The search ended at --max-rate for %s."},
+	} {
+		var names []string
+		for _, cell := range r.Cells {
+			if cell.Limit == caveat.limit && !slices.Contains(names, cell.Arm) {
+				names = append(names, cell.Arm)
+			}
+		}
+		if len(names) > 0 {
+			sentences = append(sentences, fmt.Sprintf(caveat.text, strings.Join(names, ", ")))
+		}
+	}
+	if !r.Complete {
+		sentences = append(sentences,
+			"The search was stopped early: these figures rest on the rounds that it finished.")
+	}
+	return sentences
+}
+
+// roundedRate keeps three digits, which is already more than a search can tell.
+func roundedRate(rate float64) string {
+	if rate < 999 {
+		return fmt.Sprintf("%.3g", rate)
+	}
+	unit := math.Pow(10, math.Floor(math.Log10(rate))-2)
+	return units.Count(math.Round(rate/unit) * unit)
+}
