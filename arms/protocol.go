@@ -106,6 +106,8 @@ type Config struct {
 	Foreign, Command bool
 	// SDK is the version or checkout that the server is built against, if not the harness's own.
 	SDK string
+	// Runtime is the language of a built-in server, such as "python". It is empty for Go.
+	Runtime string
 	// SDKClient asks for the protocol's official client.
 	SDKClient bool
 	// HTTP2 is set when the link speaks HTTP/2 for all requests.

@@ -20,6 +20,7 @@ func addOverrideFlags(command *cobra.Command, protocols arms.Set) *plan.Override
 	flags.StringArrayVar(&o.Concurrency, "concurrency", nil, "a `LIST` of operations in flight for each arm")
 	flags.StringArrayVar(&o.Connection, "connection", nil, "a `LIST` of reuse, close")
 	flags.StringArrayVar(&o.Payload, "payload", nil, "a `LIST` of sizes, such as 11B,1KiB")
+	flags.StringArrayVar(&o.Runtime, "runtime", nil, "repeat the built-in arms in a `LIST` of go, python, node")
 	flags.StringVar(&o.Rounds, "rounds", "", "`N` passes over every cell, each on fresh servers")
 	flags.StringVar(&o.Duration, "duration", "", "measured `TIME` for each cell and round, such as 3s")
 	flags.StringVar(&o.Warmup, "warmup", "", "unrecorded `TIME` before each measured one")
@@ -29,6 +30,7 @@ func addOverrideFlags(command *cobra.Command, protocols arms.Set) *plan.Override
 	completions := map[string]cobra.CompletionFunc{
 		"arm":         completeArm(protocols),
 		"mode":        completeList(arms.Modes()...),
+		"runtime":     completeList(plan.Runtimes...),
 		"rate":        completeList("50", "100", "1000", "max"),
 		"connection":  completeList(plan.Reuse, plan.Close),
 		"payload":     completeList("11B", "1KiB", "64KiB", "1MiB"),

@@ -117,7 +117,7 @@ func windowsOf(folder *store.Run, condition int) [][]int {
 			able = append(able, arm)
 		}
 	}
-	return p.Conditions[condition].Windows(able)
+	return p.Windows(p.Conditions[condition], able)
 }
 
 func (s *Servers) measureBlock(ctx context.Context, key store.Key, windows [][]int) (store.Block, error) {

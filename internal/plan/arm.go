@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -46,16 +47,25 @@ type armSource struct {
 	dir string
 }
 
-// readArms leaves each source in the form of a mapping.
-func readArms(protocols arms.Set, sources []armSource) ([]Arm, error) {
-	list := make([]Arm, len(sources))
-	for i := range sources {
-		var err error
-		if sources[i].kind == scalarNode {
-			if sources[i].node, err = specNode(sources[i].at, sources[i].text); err != nil {
-				return nil, err
+// asMappings turns each arm in the short form into the mapping that it stands for.
+func asMappings(sources []armSource) (err error) {
+	for i, source := range sources {
+		if source.kind == scalarNode {
+			if sources[i].node, err = specNode(source.at, source.text); err != nil {
+				return err
 			}
 		}
+	}
+	return nil
+}
+
+func readArms(protocols arms.Set, sources []armSource) ([]Arm, error) {
+	err := asMappings(sources)
+	if err != nil {
+		return nil, err
+	}
+	list := make([]Arm, len(sources))
+	for i := range sources {
 		if list[i], err = readArm(protocols, sources[i]); err != nil {
 			return nil, err
 		}
@@ -85,7 +95,10 @@ func readArm(protocols arms.Set, source armSource) (Arm, error) {
 	if len(arm.Command) > 0 && arm.Image == "" {
 		arm.Dir = source.dir
 	}
-	if err = arm.fillVariables(); err == nil {
+	if arm.Runtime == Go && arm.Server().BuiltIn() {
+		arm.Runtime = ""
+	}
+	if err = cmp.Or(arm.resolveSDK(source.dir), arm.fillVariables()); err == nil {
 		arm, err = arm.resolve(protocol)
 	}
 	if refused, ok := errors.AsType[*arms.OptionError](err); ok {

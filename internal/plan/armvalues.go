@@ -110,24 +110,13 @@ func pemFile(dir string) value[string] {
 	}}
 }
 
-var moduleVersion = regexp.MustCompile(`^[vV]?(\d+\.\d+\.\d+([-+][0-9A-Za-z.+-]+)?)$`)
-
-func sdkSource(dir string) value[string] {
-	return parsed(typed("string"), func(s string) (string, error) {
-		if strings.EqualFold(s, "latest") {
-			return "latest", nil
-		}
-		if version := moduleVersion.FindStringSubmatch(s); version != nil {
-			return "v" + version[1], nil
-		}
-		path := absolute(dir, s)
-		if _, err := os.Stat(filepath.Join(path, "go.mod")); err != nil || s == "" {
-			return "", fmt.Errorf("is not a version such as v1.8.0, nor latest, nor a folder with a go.mod; "+
-				"a relative path starts at %s", dir)
-		}
-		return path, nil
-	})
-}
+// sdkText is read as it is typed; resolveSDK gives it its meaning once the runtime is known.
+var sdkText = value[string]{schema: typed("string", "number"), read: func(n *node) (string, error) {
+	if _, err := nonEmptyText.read(n); err != nil {
+		return "", err
+	}
+	return expanded(n)
+}}
 
 var placeholder = regexp.MustCompile(`\{\{ *([\w.]+) *\}\}`)
 

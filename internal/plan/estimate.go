@@ -42,7 +42,7 @@ func (p *Plan) Estimate(protocols arms.Set) time.Duration {
 		rest = float64(p.Cooldown)
 	}
 	for _, c := range p.Conditions {
-		for _, window := range c.Windows(p.Able(protocols, c)) {
+		for _, window := range p.Windows(c, p.Able(protocols, c)) {
 			slowest := time.Duration(0)
 			for _, arm := range window {
 				slowest = max(slowest, c.linkTime(p.Arms[arm].RTT))

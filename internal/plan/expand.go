@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"net"
 	"slices"
 	"strings"
 	"time"
@@ -13,29 +12,6 @@ import (
 
 	"wirecost/arms"
 )
-
-// addControl puts a copy of the baseline after it, with a webhook port of its own.
-func (d *draft) addControl(sources []armSource) error {
-	if i := slices.IndexFunc(d.Arms, func(a Arm) bool { return a.Name == ControlName }); i >= 0 {
-		return errorAt(sources[i].where("name"), "name",
-			"%q is the name of the baseline's copy; choose another, or set control: false", ControlName)
-	}
-	control := d.Arms[0].mapTexts(func(_, _, text string) string { return text })
-	control.Name, control.Control = ControlName, true
-	if control.fixedCallbackPort() {
-		host, port, _ := net.SplitHostPort(control.CallbackListen)
-		control.CallbackListen = net.JoinHostPort(host, "0")
-		if _, filled := control.Written[control.CallbackURL]; !filled {
-			control.CallbackURL = strings.Replace(control.CallbackURL, ":"+port, ":"+portPlaceholder, 1)
-		}
-		if control.checkCallback() != nil {
-			return errorAt(sources[0].where("callback_url"), "callback_url",
-				"the control needs a webhook port of its own; put {{port}} in the address, or set control: false")
-		}
-	}
-	d.Arms = slices.Insert(d.Arms, 1, control)
-	return nil
-}
 
 func checkCallbackPorts(list []Arm, sources []armSource) error {
 	users := map[string]string{}

@@ -116,7 +116,7 @@ func TestWindowsHoldEachArmOnce(t *testing.T) {
 			}
 		}
 		group := 1 + random.IntN(8)
-		windows := Condition{Group: group}.Windows(able)
+		windows := (&Plan{Arms: make([]Arm, 100)}).Windows(Condition{Group: group}, able)
 		shared := group > 1 && len(able) > 1 && able[0] == 0
 		var seen []int
 		for i, window := range windows {

@@ -83,6 +83,7 @@ type draft struct {
 	duration, warmup time.Duration
 	control          bool
 	group            int // zero is auto
+	runtimes         []Runtime
 	arms, scenarios  []*node
 }
 
@@ -118,6 +119,8 @@ func (d *draft) keys(protocols arms.Set) []key {
 			"How long an operation may take, on top of its work. Default: 30s."),
 		newKey("max_wait", &d.MaxWait, positiveDuration,
 			"How long an operation may wait for a slot before it is shed. Default: 5s."),
+		newKey("runtimes", &d.runtimes, setOf(oneOf(Runtimes...)),
+			"Repeat the built-in arms in each of these languages. Default: go."),
 		newKey("arms", &d.arms, deferredList(definition("arm")),
 			"What to compare, the baseline first. Default: "+strings.Join(protocolNames(protocols), ", ")+"."),
 		newKey("scenarios", &d.scenarios, deferredList(definition("scenario")),
@@ -158,8 +161,11 @@ func (a *Arm) keys(dir string) []key {
 		newKey("image", &a.Image, nonEmptyText, "A container image with the server, for bench kube."),
 		newKey("path", &a.Path, nonEmptyText, "Completes the address of a command or an image."),
 		newKey("env", &a.Env, textMap, "Variables for a command or an image; {{port}} is filled in."),
-		newKey("sdk", &a.SDK, sdkSource(dir),
-			"Build the server against this module version, latest, or a local checkout."),
+		newKey("sdk", &a.SDK, sdkText,
+			"The SDK under the built-in server: a version, latest, a checkout's PATH, or PATH@REF."),
+		newKey("runtime", &a.Runtime, oneOf(Runtimes...), "The language of the built-in server. Default: go."),
+		newKey("baseline", &a.Baseline, nonEmptyText,
+			"The arm that this one is measured against. Default: the first arm, or its copy in this runtime."),
 		newKey("handicap", &a.Handicap, anyDuration, "Busy time added to each operation in the built-in server."),
 		newKey("headers", &a.Headers, textMap, "Headers for each request."),
 		newKey("call", &a.Call, nonEmptyText, "The tool or method to call. Default: work."),

@@ -154,22 +154,34 @@ func (d *draft) resolveArms(protocols arms.Set, root *node, filename string, ove
 	if sources, err = overrides.onArms(protocols, sources); err != nil {
 		return err
 	}
+	if err := asMappings(sources); err != nil {
+		return err
+	}
+	if sources, err = copyToRuntimes(sources, d.runtimes); err != nil {
+		return err
+	}
 	if len(sources) == 0 || len(sources) > maxCells {
 		return errorAt(root.where("arms"), "arms", "a plan needs at least one, and has a limit of %d cells", maxCells)
 	}
 	if d.Arms, err = readArms(protocols, sources); err != nil {
 		return err
 	}
+	if more := addRuntimeBaselines(d.Arms, sources); len(more) > len(sources) {
+		sources = more
+		if d.Arms, err = readArms(protocols, sources); err != nil {
+			return err
+		}
+	}
 	// Other arms than the plan's own are not known to be steps.
 	d.Ladder = d.Ladder && len(overrides.Arms) == 0
 	if d.Ladder && len(d.Arms) < 2 {
 		return errorAt(root.where("ladder"), "ladder", "needs at least two arms")
 	}
-	if err := checkCallbackPorts(d.Arms, sources); err != nil {
+	if err := cmp.Or(checkCallbackPorts(d.Arms, sources), d.pairArms(sources)); err != nil {
 		return err
 	}
 	if d.control || root.find("control") == nil && d.Arms[0].URL == "" {
-		return d.addControl(sources)
+		return d.addControls(sources)
 	}
 	return nil
 }

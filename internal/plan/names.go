@@ -29,11 +29,13 @@ func nameArms(list []Arm, sources []armSource) error {
 	}
 	differs := map[[2]string]bool{}
 	for i, arm := range list {
-		first := slices.IndexFunc(list, func(other Arm) bool { return other.Protocol == arm.Protocol })
+		first := slices.IndexFunc(list, func(other Arm) bool {
+			return other.Protocol == arm.Protocol && other.Runtime == arm.Runtime
+		})
 		for _, side := range []int{first, i} {
 			for key := range nameParts[side] {
 				if nameParts[i][key] != nameParts[first][key] {
-					differs[[2]string{arm.Protocol, key}] = true
+					differs[[2]string{arm.Protocol + arm.runtimeSuffix(), key}] = true
 				}
 			}
 		}
@@ -43,13 +45,13 @@ func nameArms(list []Arm, sources []armSource) error {
 		if list[i].Name != "" {
 			continue
 		}
-		name := list[i].Protocol
+		name, kind := list[i].Protocol, list[i].Protocol+list[i].runtimeSuffix()
 		for _, e := range sources[i].entries {
-			if word := nameParts[i][e.key]; word != "" && differs[[2]string{list[i].Protocol, e.key}] {
+			if word := nameParts[i][e.key]; word != "" && differs[[2]string{kind, e.key}] {
 				name += "-" + word
 			}
 		}
-		list[i].Name = names.unique(name, sources[i].at)
+		list[i].Name = names.unique(name+list[i].runtimeSuffix(), sources[i].at)
 	}
 	return nil
 }
@@ -88,6 +90,9 @@ func (a Arm) nameParts() map[string]string {
 		if path != "" {
 			nameParts[key] = filepath.Base(path)
 		}
+	}
+	if a.SDKRef != "" {
+		nameParts["sdk"] += "@" + a.SDKRef
 	}
 	for key, length := range map[string]time.Duration{"rtt": a.RTT, "handicap": a.Handicap} {
 		if length > 0 {

@@ -63,9 +63,15 @@ func (n *node) where(key string) string {
 
 // with returns a mapping in which a key is replaced; n may be shared by an alias.
 func (n *node) with(key string, value *node) *node {
+	changed := n.without(key)
+	changed.entries = append(changed.entries, entry{value.at, key, value})
+	return changed
+}
+
+// without returns a copy of a mapping that lacks a key.
+func (n *node) without(key string) *node {
 	changed := *n
 	changed.entries = slices.DeleteFunc(slices.Clone(n.entries), func(e entry) bool { return e.key == key })
-	changed.entries = append(changed.entries, entry{value.at, key, value})
 	return &changed
 }
 
@@ -81,7 +87,7 @@ func (n *node) list() []*node {
 type placedError struct{ at, key, cause string }
 
 func (m *placedError) Error() string {
-	if m.key == "" || m.at == "--"+m.key {
+	if m.key == "" || m.at == flagOf(m.key) {
 		return m.at + ": " + m.cause
 	}
 	return m.at + ": " + m.key + ": " + m.cause

@@ -14,7 +14,7 @@ type Overrides struct {
 	// Arms are PROTOCOL[,key=value...], or the names that the plan gave to its own.
 	Arms []string
 	// An entry of these lists may hold several values, with commas between them.
-	Mode, Rate, Concurrency, Connection, Payload []string
+	Mode, Rate, Concurrency, Connection, Payload, Runtime []string
 
 	Rounds, Duration, Warmup, Schedule, Seed string
 }
@@ -25,7 +25,7 @@ func override(n *node, key string, values ...string) *node {
 	if joined == "" || n.kind != mapNode {
 		return n
 	}
-	list := &node{at: "--" + key, kind: listNode}
+	list := &node{at: flagOf(key), kind: listNode}
 	for item := range strings.SplitSeq(joined, ",") {
 		list.items = append(list.items, &node{at: list.at, text: strings.TrimSpace(item)})
 	}
@@ -35,8 +35,17 @@ func override(n *node, key string, values ...string) *node {
 	return n.with(key, list)
 }
 
+// flagOf returns the flag that replaces a key.
+func flagOf(key string) string {
+	if key == "runtimes" {
+		return "--runtime"
+	}
+	return "--" + strings.ReplaceAll(key, "_", "-")
+}
+
 func (o Overrides) onPlan(n *node) *node {
 	n = override(n, "rounds", o.Rounds)
+	n = override(n, "runtimes", o.Runtime...)
 	n = override(n, "schedule", o.Schedule)
 	return override(n, "seed", o.Seed)
 }

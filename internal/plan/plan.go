@@ -62,6 +62,9 @@ type Arm struct {
 	Control  bool         `json:"control,omitempty"`
 	Options  arms.Options `json:"options,omitempty"`
 	Client   Client       `json:"client"`
+	// Baseline names the arm that this one is paired with. Empty is the first
+	// arm, and an arm that names itself has none. Read it through BaselineOf.
+	Baseline string `json:"baseline,omitempty"`
 
 	// At most one of URL, Command and Image is set, or Image with its Command.
 	// With none, the server is the built-in one.
@@ -73,8 +76,12 @@ type Arm struct {
 	// Dir is where Command runs: the folder of the plan's file.
 	Dir string `json:"dir,omitempty"`
 
-	// SDK is a module version, "latest", or the absolute path of a checkout.
+	// Runtime is the language of the built-in server; empty is Go.
+	Runtime Runtime `json:"runtime,omitempty"`
+	// SDK is a version, Latest, or the absolute path of a checkout. SDKRef is the
+	// git ref to take from that checkout; empty takes its files as they are.
 	SDK      string        `json:"sdk,omitempty"`
+	SDKRef   string        `json:"sdk_ref,omitempty"`
 	Handicap time.Duration `json:"handicap_ns,omitempty"`
 
 	Headers map[string]string `json:"headers,omitempty"`
@@ -141,6 +148,7 @@ func (a Arm) Config() arms.Config {
 		Foreign:   !a.Server().BuiltIn(),
 		Command:   a.Server().Origin == FromCommand,
 		SDK:       a.SDK,
+		Runtime:   string(a.Runtime),
 		SDKClient: a.Client == SDKClient,
 		HTTP2:     a.HTTP == HTTP2,
 		Call:      a.Call,

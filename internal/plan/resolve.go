@@ -102,6 +102,7 @@ func (a Arm) checkServer(protocol *arms.Protocol) error {
 			"is for a command or an image; a built-in server inherits the environment of bench"},
 		rule{"sdk", a.SDK != "" && foreign, builtInOnly},
 		rule{"sdk", a.SDK != "" && protocol.SDK == nil, "the " + protocol.Name + " server is built on no SDK"},
+		rule{"runtime", a.Runtime != "" && foreign, builtInOnly},
 		rule{"handicap", a.Handicap != 0 && foreign, builtInOnly},
 		rule{"call", a.Call != "" && !foreign, foreignOnly + "has only the work function"},
 		rule{"input", a.Input != nil && !foreign, foreignOnly + "has only the work function"},

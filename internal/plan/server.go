@@ -1,5 +1,7 @@
 package plan
 
+import "cmp"
+
 // Server describes an arm's server by the three things that later stages ask
 // about it. They are independent: someone else's server may have the work
 // function, and the harness may start a server that it did not write.
@@ -23,12 +25,6 @@ const (
 	AtURL       Origin = "url"      // already running
 )
 
-// Runtime names a language that has built-in servers.
-type Runtime string
-
-// Go is the runtime of bench itself.
-const Go Runtime = "go"
-
 // Server describes the arm's server.
 func (a Arm) Server() Server {
 	server := Server{HasWork: a.Call == "" && a.Input == nil && a.Expect == ""}
@@ -40,7 +36,7 @@ func (a Arm) Server() Server {
 	case len(a.Command) > 0:
 		server.Origin = FromCommand
 	default:
-		server.Origin, server.Runtime = FromSource, Go
+		server.Origin, server.Runtime = FromSource, cmp.Or(a.Runtime, Go)
 	}
 	return server
 }

@@ -141,7 +141,7 @@ func scenarioSections(protocols arms.Set, p *plan.Plan) []page.Section {
 		}
 		table.Add(string(c.Mode), string(c.Connection), plan.FormatRate(c.Rate), strconv.Itoa(c.Concurrency),
 			plan.FormatSize(c.Payload), c.Work.String(), poll, strconv.Itoa(len(able)),
-			strconv.Itoa(len(c.Windows(able))))
+			strconv.Itoa(len(p.Windows(c, able))))
 	}
 	return sections
 }
