@@ -29,6 +29,13 @@ type Client interface {
 	Close() error
 }
 
+// Canceler is a Client that can tell its server to stop a job.
+type Canceler interface {
+	// Cancel is called for a job whose operation has timed out. It must not wait
+	// for the server, and its traffic belongs on the Side link.
+	Cancel(jobID string)
+}
+
 // Info is what a client knows of its server after the setup.
 type Info struct {
 	// Revision is the protocol version in use, as negotiated.
@@ -39,7 +46,22 @@ type Info struct {
 	Lacks map[Mode]string
 	// Warnings are sentences for the user, each with its remedy.
 	Warnings []string
+	// Notes are facts about the server that need no remedy.
+	Notes []string
+	// Hint is remembered through a run, and later setups of the arm get it as
+	// Config.Hint. It spares them finding out the same thing again.
+	Hint string
 }
+
+// RestartError is an error from Connect that a fresh server and a hint would
+// avoid. The harness starts the server again, once, and passes Hint in Config.
+type RestartError struct {
+	Hint string
+	Err  error
+}
+
+func (e *RestartError) Error() string { return e.Err.Error() }
+func (e *RestartError) Unwrap() error { return e.Err }
 
 // Op is one operation, however many requests it takes. It belongs to one
 // goroutine, and to the client only during a call.
@@ -76,6 +98,11 @@ type Update struct {
 	// Result is the result's text. With Append, it continues the text so far.
 	Result string
 	Append bool
+	// Whole is all that the result says, as decoded text and without the echoed
+	// input. It is filled only under Config.WholeResult, and the last one counts.
+	Whole string
+	// PollInterval is the interval at which the server asks to be polled.
+	PollInterval time.Duration
 }
 
 // Webhook is where a server posts the changes of one job. The receiver takes

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"time"
 )
 
 // MaxReply is the largest reply, event or callback that is read.
@@ -24,6 +25,9 @@ type Link interface {
 	// reply to its end, unless each fails; each may return ErrDone to stop
 	// waiting for a stream that the server keeps open. Every error from the
 	// link itself is a *Failure, and so is any status outside 2xx.
+	//
+	// The link keeps cookies and undoes gzip. During Connect it also follows
+	// redirects within the origin and waits out Retry-After.
 	Do(op *Op, request *Request, each func(message []byte) error) (Response, error)
 
 	// Step runs part of the setup and reports its traffic under the step's name.
@@ -60,6 +64,20 @@ type Request struct {
 	GRPC bool
 	// KeepHeader asks for Response.Header, which costs allocations.
 	KeepHeader bool
+	// Streams says that a gRPC method returns a stream, whose messages count as events.
+	Streams bool
+
+	// Standing marks a stream that outlives operations. The Op's deadline, which
+	// may be zero, bounds only the reply's head. The stream then lasts until the
+	// Op's context ends, and each message is passed on as it arrives.
+	Standing bool
+	// OnHead, if set, is called once the head of a 2xx reply is in.
+	OnHead func(Response)
+	// OtherEvent, if set, gets the events that IsMessageEvent rejects, in order with the messages.
+	OtherEvent func(eventType string, data []byte) error
+	// Urgent, if set, picks out the messages of a stream that the server waits
+	// on. Others may wait 2 ms to be decoded. It runs on the clock, so it must not parse.
+	Urgent func(message []byte) bool
 }
 
 // Header is one line of a request's head.
@@ -68,7 +86,17 @@ type Header struct{ Name, Value string }
 // Response is the head of a reply.
 type Response struct {
 	Status int
-	Header http.Header
+	// Header is set under Request.KeepHeader, and for any status outside 2xx.
+	// Trailer is set for gRPC.
+	Header, Trailer http.Header
+	// URL is where the request went in the end. It must not be modified.
+	URL *url.URL
+
+	// Stream is set for an event stream. LastEventID and Retry are the last id
+	// and reconnection time that it gave, even if it then broke off.
+	Stream      bool
+	LastEventID string
+	Retry       time.Duration
 }
 
 // Step names a part of the setup.
@@ -83,4 +111,8 @@ type Step struct {
 type Traffic struct {
 	RoundTrips, Events          int64
 	RequestBytes, ResponseBytes int64
+	// Renewals counts lost sessions that were opened again.
+	Renewals int64
+	// StrayBytes counts lines on pipes that are no messages, with their line ends.
+	StrayBytes int64
 }

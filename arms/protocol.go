@@ -117,6 +117,11 @@ type Config struct {
 	Call string
 	// Input is a JSON template for its arguments: see Arguments.
 	Input json.RawMessage
+
+	// WholeResult asks for Update.Whole, because the result is not the work function's.
+	WholeResult bool
+	// Hint is the last Info.Hint or RestartError.Hint of this arm in the run.
+	Hint string
 }
 
 // Arguments returns a job as JSON. With an Input, that is the template with

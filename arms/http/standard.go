@@ -45,7 +45,7 @@ func readStandard(response *http.Response, each func([]byte) error) error {
 		case err != nil:
 			return err
 		case response.StatusCode/100 != 2:
-			return arms.FailStatus(response.StatusCode, reply)
+			return arms.FailResponse(response.StatusCode, response.Header, reply)
 		}
 		return each(reply)
 	}

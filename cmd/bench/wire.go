@@ -46,7 +46,8 @@ func newWireCommand(app *app) *cobra.Command {
 			return err
 		}
 		app.warn(operation.Warnings...)
-		return cmp.Or(wiretext.Write(app.stdout, operation), withCode(exitBadVerdict, operation.Failure))
+		return cmp.Or(wiretext.Write(app.stdout, operation), operation.SetupFailure,
+			withCode(exitBadVerdict, operation.Failure))
 	}
 	return command
 }

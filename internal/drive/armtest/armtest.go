@@ -24,8 +24,7 @@ import (
 // Rig is a connected arm that ends with its test.
 type Rig struct {
 	*session.Session
-	Arm    plan.Arm
-	Server *server.Server
+	Arm plan.Arm
 	// URL is nil for a server on pipes.
 	URL *url.URL
 	// Timeout bounds each Run, and Poll is its polling interval.
@@ -50,24 +49,38 @@ func Try(t testing.TB, protocols arms.Set, arm plan.Arm) (*Rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	started, err := Serve(t, protocols, arm)
-	if err != nil {
-		return nil, err
-	}
-	return Connect(t, protocols, arm, started)
+	return open(t, arm, func(options session.Options) (*session.Session, error) {
+		return session.Start(context.Background(), launcher{t, protocols}, protocols.Find(arm.Protocol), arm, options)
+	})
 }
 
 // Connect joins a resolved arm to a server.
 func Connect(t testing.TB, protocols arms.Set, arm plan.Arm, started *server.Server) (*Rig, error) {
-	rig := &Rig{Arm: arm, Server: started, URL: started.URL, Timeout: 30 * time.Second, Poll: 5 * time.Millisecond}
-	options := session.Options{Timeout: rig.Timeout, Push: true, Transcript: &rig.transcript}
+	return open(t, arm, func(options session.Options) (*session.Session, error) {
+		return session.Open(context.Background(), protocols.Find(arm.Protocol), arm, started, options)
+	})
+}
+
+func open(t testing.TB, arm plan.Arm, connect func(session.Options) (*session.Session, error)) (*Rig, error) {
+	rig := &Rig{Arm: arm, Timeout: 30 * time.Second, Poll: 5 * time.Millisecond}
 	var err error
-	rig.Session, err = session.Open(context.Background(), protocols.Find(arm.Protocol), arm, started, options)
+	rig.Session, err = connect(session.Options{Timeout: rig.Timeout, Push: true, Transcript: &rig.transcript})
 	if err != nil {
 		return nil, err
 	}
+	rig.URL = rig.Server.URL
 	t.Cleanup(rig.Close)
 	return rig, nil
+}
+
+// launcher starts servers with Serve.
+type launcher struct {
+	t         testing.TB
+	protocols arms.Set
+}
+
+func (l launcher) Start(_ context.Context, arm plan.Arm) (*server.Server, error) {
+	return Serve(l.t, l.protocols, arm)
 }
 
 // Serve starts the server of a resolved arm in this process.
@@ -135,9 +148,13 @@ func (r *Rig) Run(mode arms.Mode, job workloads.Job) (string, measure.Counts, er
 
 // Transcript returns what was said since the last call, with LF for CRLF. A
 // line ">>>" starts what the driver said, and "<<<" what the server said.
+// Side traffic is left out, since its order is not fixed.
 func (r *Rig) Transcript() string {
 	var text strings.Builder
 	for _, turn := range r.transcript.Take() {
+		if turn.Side {
+			continue
+		}
 		mark := "<<<"
 		if turn.Outgoing {
 			mark = ">>>"

@@ -1,7 +1,10 @@
 package pace
 
 import (
-	"errors"
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,12 +22,19 @@ type Target struct {
 	// contain Expect, with {{text}} filled in.
 	Exact  bool
 	Expect string
+	// Foreign is set for someone else's server.
+	Foreign bool
 }
 
 // Outcome is how one operation went. Times that were not reached are zero.
 type Outcome struct {
 	Sent, FirstEvent, Done time.Time
-	Result                 string
+	// Whole is all that the result says, where the client has given that.
+	Result, Whole string
+	// InFirstReply is set if the result came before any poll, later event or callback.
+	InFirstReply bool
+	// PollInterval is the interval that the server asked for, if any.
+	PollInterval time.Duration
 	// Failure is nil only for the right result.
 	Failure *arms.Failure
 }
@@ -55,6 +65,9 @@ func (t Target) Perform(op *arms.Op, mode arms.Mode, poll time.Duration) Outcome
 	}
 	if err != nil {
 		o.Failure = wire.Classify(err)
+		if canceler, ok := t.Client.(arms.Canceler); ok && o.Failure.Kind == arms.Timeout && o.jobID != "" {
+			canceler.Cancel(o.jobID)
+		}
 	}
 	return o.Outcome
 }
@@ -95,6 +108,10 @@ func (o *operation) note(update arms.Update, arrived time.Time) error {
 	} else if update.Result != "" {
 		o.Result = update.Result
 	}
+	if len(o.Result) > arms.MaxReply {
+		return arms.Fail(arms.TooLarge, nil, "a result past the limit of %d MiB", arms.MaxReply>>20)
+	}
+	o.Whole, o.PollInterval = cmp.Or(update.Whole, o.Whole), max(o.PollInterval, update.PollInterval)
 	if update.State == arms.Completed {
 		o.completed, o.Done = true, arrived
 	}
@@ -103,6 +120,7 @@ func (o *operation) note(update arms.Update, arrived time.Time) error {
 
 func (o *operation) poll(interval time.Duration) error {
 	err := o.take(o.Client.Start(o.op, nil))
+	o.InFirstReply = o.completed
 	for err == nil && !o.completed {
 		if o.jobID == "" {
 			return errNoJob()
@@ -122,10 +140,10 @@ func (o *operation) stream() error {
 	err := o.Client.Stream(o.op, func(update arms.Update) {
 		arrived := o.arrival()
 		if o.FirstEvent.IsZero() {
-			o.FirstEvent = arrived
+			o.FirstEvent, o.InFirstReply = arrived, update.State == arms.Completed
 		}
-		if !o.completed {
-			fault = errors.Join(fault, o.note(update, arrived))
+		if !o.completed && fault == nil {
+			fault = o.note(update, arrived)
 		}
 	})
 	switch {
@@ -146,12 +164,14 @@ func (o *operation) push() error {
 	switch {
 	case err != nil:
 		return err
-	case started.JobID == "" && started.State == arms.Completed: // answered in place, with no job to call back about
+	case started.State == arms.Completed && (started.JobID == "" || o.Foreign):
+		// A server that has answered in place need not call back at all.
+		o.InFirstReply = true
 		return o.take(started, nil)
 	case started.JobID == "":
 		return errNoJob()
 	}
-	// Even if this reply has the result already, push is about the callback.
+	// A built-in server always calls back, even if a short job was done before this reply.
 	o.jobID = started.JobID
 	for !o.completed {
 		callback := inbox.Next(o.op)
@@ -169,10 +189,12 @@ func (o *operation) push() error {
 			return err
 		}
 	}
-	if o.Result == "" { // the callback only said that there is a result
-		return o.take(o.Client.Status(o.op, o.jobID))
+	if o.Result != "" {
+		return nil
 	}
-	return nil
+	// The callback only said that there is a result, so the job ends with fetching it.
+	o.completed = false
+	return o.take(o.Client.Status(o.op, o.jobID))
 }
 
 func errNoJob() error {
@@ -186,8 +208,25 @@ func (o *operation) check() error {
 		return arms.Fail(arms.JobFailed, nil, "the call returned before its job was done")
 	case o.Exact && o.Result != o.op.Job.Result():
 		return arms.Fail(arms.WrongResult, []byte(o.Result), "not the work function's result"+hint)
-	case !o.Exact && !strings.Contains(o.Result, strings.ReplaceAll(o.Expect, "{{text}}", o.op.Job.Text)):
-		return arms.Fail(arms.WrongResult, []byte(o.Result), "the result does not contain %q", o.Expect)
+	case !o.Exact && !o.holds(strings.ReplaceAll(o.Expect, "{{text}}", o.op.Job.Text)):
+		return arms.Fail(arms.WrongResult, []byte(o.Text()), "the result does not contain %q", o.Expect)
 	}
 	return nil
 }
+
+// Text is all that the result says.
+func (o Outcome) Text() string { return cmp.Or(o.Whole, o.Result) }
+
+// holds seeks a text in the whole result. A result that is JSON may spell it with
+// escapes, so the strings in it are searched as well.
+func (o Outcome) holds(want string) bool {
+	if strings.Contains(o.Result, want) || strings.Contains(o.Whole, want) {
+		return true
+	}
+	return slices.ContainsFunc(jsonString.FindAllString(o.Result+"\n"+o.Whole, -1), func(quoted string) bool {
+		var text string
+		return json.Unmarshal([]byte(quoted), &text) == nil && strings.Contains(text, want)
+	})
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"`)

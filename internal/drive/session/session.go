@@ -8,11 +8,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"fmt"
+	"errors"
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"wirecost/arms"
@@ -21,6 +20,7 @@ import (
 	"wirecost/internal/plan"
 	"wirecost/internal/server"
 	"wirecost/internal/store/measure"
+	"wirecost/workloads"
 )
 
 // Options says what a session is for.
@@ -30,23 +30,60 @@ type Options struct {
 	// Push starts a webhook receiver.
 	Push       bool
 	Transcript *wire.Transcript
+	// Memory, if set, is shared by the sessions of one arm in a run.
+	Memory *Memory
 }
 
-// Session is a connected arm. It does not own its server.
+// Memory is what an arm's sessions have found out about its server, so that later
+// rounds need not. The zero value is ready. One session uses it at a time.
+type Memory struct {
+	hint    string
+	detours *wire.Detours
+}
+
+// Session is a connected arm. Closing it leaves its Server running.
 type Session struct {
 	pace.Target
-	Link  *wire.Link
-	Setup measure.Setup
+	Server *server.Server
+	Link   *wire.Link
+	Setup  measure.Setup
 
 	arm    plan.Arm
-	server *server.Server
+	memory *Memory
+	// authorized is set if requests carry an Authorization header.
+	authorized bool
+}
+
+// Start starts an arm's server and opens a session with it. If the protocol asks
+// for a fresh server, it gets one. After an error no server is left running.
+func Start(
+	ctx context.Context, launcher server.Launcher, protocol *arms.Protocol, arm plan.Arm, options Options,
+) (*Session, error) {
+	options.Memory = cmp.Or(options.Memory, &Memory{})
+	for restarted := false; ; restarted = true {
+		started, err := launcher.Start(ctx, arm)
+		if err != nil {
+			return nil, errors.New("cannot start the server: " + arm.Scrubber().Replace(err.Error()))
+		}
+		s, err := Open(ctx, protocol, arm, started, options)
+		if err == nil {
+			return s, nil
+		}
+		started.Stop()
+		restart, ok := errors.AsType[*arms.RestartError](err)
+		if !ok || restarted {
+			return nil, err
+		}
+		options.Memory.hint = restart.Hint
+	}
 }
 
 // Open connects to a server and does the protocol's setup. Ending ctx cuts the link.
 func Open(
 	ctx context.Context, protocol *arms.Protocol, arm plan.Arm, target *server.Server, options Options,
 ) (*Session, error) {
-	s := &Session{Target: pace.Target{Exact: arm.Server().HasWork, Expect: arm.Expect}, arm: arm, server: target}
+	s := &Session{Server: target, arm: arm, memory: cmp.Or(options.Memory, &Memory{})}
+	s.Target = pace.Target{Exact: arm.Server().HasWork, Expect: arm.Expect, Foreign: !arm.Server().BuiltIn()}
 	if err := s.connect(ctx, protocol, options); err != nil {
 		if s.Link != nil {
 			s.Link.Close()
@@ -57,18 +94,23 @@ func Open(
 }
 
 func (s *Session) connect(ctx context.Context, protocol *arms.Protocol, options Options) error {
-	receiverTLS, clientTLS, err := TLSConfigs(s.arm, s.server)
+	receiverTLS, clientTLS, err := TLSConfigs(s.arm, s.Server)
 	if err != nil {
 		return err
 	}
+	headers := Headers(protocol, s.arm, s.Server)
+	s.authorized = wire.HasHeader(headers, "Authorization")
 	s.Link = wire.NewLink(ctx, wire.Config{
-		URL:        s.server.URL,
-		Pipes:      s.server.Pipes,
-		Headers:    Headers(protocol, s.arm, s.server),
-		TLS:        clientTLS,
-		HTTP2:      s.arm.HTTP == plan.HTTP2,
-		RTT:        s.arm.RTT,
-		Transcript: options.Transcript,
+		URL:         s.Server.URL,
+		Pipes:       s.Server.Pipes,
+		Headers:     headers,
+		TLS:         clientTLS,
+		HTTP2:       s.arm.HTTP == plan.HTTP2,
+		RTT:         s.arm.RTT,
+		Transcript:  options.Transcript,
+		Foreign:     s.Foreign,
+		KeepCookies: true,
+		Detours:     s.memory.detours,
 	})
 	if options.Push {
 		config := wire.ReceiverConfig{Listen: s.arm.CallbackListen, URL: s.arm.CallbackURL, TLS: receiverTLS}
@@ -80,12 +122,50 @@ func (s *Session) connect(ctx context.Context, protocol *arms.Protocol, options 
 	if err := s.Link.Prime(1, deadline); err != nil {
 		return err
 	}
-	s.Client, err = protocol.Connect(&arms.Op{Context: ctx, Deadline: deadline}, s.Link, s.arm.Config())
+	config := s.arm.Config()
+	config.WholeResult, config.Hint = !s.Exact, s.memory.hint
+	err = s.Link.DuringSetup(func() (err error) {
+		s.Client, err = protocol.Connect(&arms.Op{Context: ctx, Deadline: deadline}, s.Link, config)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	s.Setup = s.Link.Setup()
+	s.memory.hint, s.memory.detours = cmp.Or(s.Client.Info().Hint, s.memory.hint), s.Link.Detours()
 	return nil
+}
+
+// Trial makes one call as part of the setup, to meet a refusal or a redirect before
+// any load. It returns an error only if the user must mend something first; any
+// other failure is a result to measure.
+func (s *Session) Trial(ctx context.Context, timeout time.Duration) (outcome pace.Outcome, err error) {
+	op := &arms.Op{Context: ctx, Deadline: time.Now().Add(timeout), Job: workloads.Job{Text: "hello-world"}}
+	err = s.Link.DuringSetup(func() error {
+		outcome = s.Perform(op, arms.Blocking, 0)
+		if f := outcome.Failure; f != nil &&
+			(f.Kind == arms.TLS || f.Status == http.StatusUnauthorized || f.Status == http.StatusForbidden) {
+			return s.Explain(f)
+		}
+		return nil
+	})
+	s.memory.detours = s.Link.Detours()
+	return outcome, err
+}
+
+// Warnings returns the setup's warnings, without secrets.
+func (s *Session) Warnings() []string { return s.scrubEach(s.Client.Info().Warnings) }
+
+// Notes returns what the setup found out that needs no remedy, without secrets.
+func (s *Session) Notes() []string {
+	return s.scrubEach(slices.Concat(s.Link.Detours().Notes(), s.Client.Info().Notes))
+}
+
+func (s *Session) scrubEach(texts []string) (scrubbed []string) {
+	for _, text := range texts {
+		scrubbed = append(scrubbed, s.Scrub(text))
+	}
+	return scrubbed
 }
 
 // Headers returns what goes with every request to an arm's own host.
@@ -115,8 +195,9 @@ func basicCredential(target *server.Server) string {
 	return base64.StdEncoding.EncodeToString([]byte(target.URL.User.Username() + ":" + password))
 }
 
-// Counts returns the link's traffic once every callback has been answered.
+// Counts returns the link's traffic once every reply has been read and every callback answered.
 func (s *Session) Counts() measure.Counts {
+	s.Link.Settle()
 	if s.Receiver != nil {
 		s.Receiver.Settle()
 	}
@@ -130,47 +211,3 @@ func (s *Session) Close() {
 	_ = s.Client.Close()
 	s.Link.Close()
 }
-
-// Scrub removes the arm's secrets, and the tokens made for it, from a text.
-// What was made here keeps its length, so that a transcript's sizes add up.
-func (s *Session) Scrub(text string) string {
-	made := []string{s.server.Token}
-	if s.Receiver != nil {
-		made = append(made, s.Receiver.Token())
-	}
-	if s.server.URL != nil && s.server.URL.User != nil {
-		made = append(made, basicCredential(s.server))
-	}
-	for _, token := range made {
-		if token != "" {
-			text = strings.ReplaceAll(text, token, strings.Repeat("*", len(token)))
-		}
-	}
-	return s.arm.Scrubber().Replace(text)
-}
-
-// Explain turns an error from the setup or a first call into words for the
-// user: without secrets, with the remedy and with the server's last output.
-func (s *Session) Explain(err error) error {
-	failure := wire.Classify(err)
-	switch {
-	case failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden:
-		err = fmt.Errorf("the server refuses the credentials (check headers or token): %w", err)
-	case failure.Kind == arms.TLS:
-		err = fmt.Errorf("%w; ca names the authority to trust, and cert and key the client's certificate", err)
-	case failure.Kind == arms.Unreachable:
-		err = fmt.Errorf("cannot reach the server: %w", err)
-	}
-	if s.server.Process != nil {
-		err = cmp.Or(s.server.Err(), server.WithOutput(err, s.server.Process.Output()))
-	}
-	return scrubbed{err, s.Scrub(err.Error())}
-}
-
-type scrubbed struct {
-	cause error
-	text  string
-}
-
-func (e scrubbed) Error() string { return e.text }
-func (e scrubbed) Unwrap() error { return e.cause }

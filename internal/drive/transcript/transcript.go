@@ -46,41 +46,38 @@ type Operation struct {
 	// Second says that an earlier operation, which is not shown, opened the connection.
 	Second bool
 	// Failure says why the result was not the right one.
-	Failure  error
-	Warnings []string
+	Failure error
+	// SetupFailure says why there was no operation. Setup then holds the exchange up to it.
+	SetupFailure    error
+	Warnings, Notes []string
 }
 
 // Record starts the plan's first arm and does one operation of its first condition.
 func Record(ctx context.Context, protocols arms.Set, launcher server.Launcher, p *plan.Plan) (*Operation, error) {
 	arm, condition := p.Arms[0], p.Conditions[0]
-	server, err := launcher.Start(ctx, arm)
-	if err != nil {
-		return nil, errors.New("cannot start the server: " + arm.Scrubber().Replace(err.Error()))
-	}
-	defer server.Stop()
 	transcript := &wire.Transcript{}
+	takeTurns := func(scrub func(string) string) []wire.Turn {
+		turns := transcript.Take()
+		for i := range turns {
+			turns[i].Text = scrub(turns[i].Text)
+		}
+		return turns
+	}
 	options := session.Options{Timeout: p.Timeout, Push: condition.Mode == arms.Push, Transcript: transcript}
-	connected, err := session.Open(ctx, protocols.Find(arm.Protocol), arm, server, options)
-	if err != nil {
+	connected, err := session.Start(ctx, launcher, protocols.Find(arm.Protocol), arm, options)
+	if failed, ok := errors.AsType[*session.Error](err); ok {
+		return &Operation{Setup: takeTurns(failed.Scrub), SetupFailure: err}, nil
+	} else if err != nil {
 		return nil, err
 	}
+	defer connected.Server.Stop()
 	defer connected.Close()
 	info := connected.Client.Info()
 	if reason := info.Lacks[condition.Mode]; reason != "" {
 		return nil, plan.Invalid(fmt.Errorf("no %s here: %s", condition.Mode, connected.Scrub(reason)))
 	}
-	takeTurns := func() []wire.Turn {
-		turns := transcript.Take()
-		for i := range turns {
-			turns[i].Text = connected.Scrub(turns[i].Text)
-		}
-		return turns
-	}
 
-	operation := &Operation{Setup: takeTurns(), SetupCounts: connected.Setup}
-	for _, warning := range info.Warnings {
-		operation.Warnings = append(operation.Warnings, connected.Scrub(warning))
-	}
+	operation := &Operation{Setup: takeTurns(connected.Scrub), SetupCounts: connected.Setup}
 	if condition.Connection == plan.Close {
 		connected.Link.SetReuse(false)
 	}
@@ -91,13 +88,21 @@ func Record(ctx context.Context, protocols arms.Set, launcher server.Launcher, p
 		before := connected.Counts()
 		op := &arms.Op{Context: ctx, Deadline: time.Now().Add(condition.Work + condition.Poll + p.Timeout), Job: job}
 		outcome := connected.Perform(op, condition.Mode, condition.Poll)
-		operation.Counts, operation.Turns = connected.Counts().Minus(before), takeTurns()
-		operation.Result = connected.Scrub(outcome.Result)
+		operation.Counts, operation.Turns = connected.Counts().Minus(before), takeTurns(connected.Scrub)
+		operation.Failure = nil
+		operation.Result = connected.Scrub(outcome.Text())
 		if failure := outcome.Failure; failure != nil {
 			operation.Failure = fmt.Errorf("the operation failed (%s): %w", failure.Kind, connected.Explain(failure))
 		}
 	}
-	perform()
+	// As in a run's trial call, the first request may still be redirected.
+	detours := connected.Link.Detours()
+	_ = connected.Link.DuringSetup(func() error { perform(); return nil })
+	if connected.Link.Detours() != detours && operation.Failure == nil {
+		operation.Setup = append(operation.Setup, operation.Turns...)
+		perform()
+	}
+	operation.Warnings, operation.Notes = connected.Warnings(), connected.Notes()
 	// A run's figures are for a connection in use, on which HTTP/2 has sent its settings and filled
 	// its header table.
 	opened := operation.Counts.Dials > 0 || arm.HTTP == plan.HTTP2

@@ -16,6 +16,8 @@ const decodeDelay = 2 * time.Millisecond
 // stamped as they come, and decoded when the stream ends or on a timer's goroutine.
 type backlog struct {
 	exchange *exchange
+	// stream is false for a single gRPC reply, whose status follows its message.
+	stream bool
 
 	mu      sync.Mutex
 	waiting []stamped
@@ -25,26 +27,35 @@ type backlog struct {
 	// decoding keeps the messages in order, and guards err and the exchange.
 	decoding sync.Mutex
 	err      error
+	// last is when the latest decoded message arrived.
+	last time.Time
 }
 
 type stamped struct {
-	message []byte
-	arrived time.Time
+	eventType string
+	message   []byte
+	arrived   time.Time
 }
 
 // add takes over a message that has just arrived.
-func (b *backlog) add(message []byte) {
+func (b *backlog) add(eventType string, message []byte) {
 	arrived := time.Now()
 	b.mu.Lock()
-	b.waiting, b.size = append(b.waiting, stamped{message, arrived}), b.size+len(message)
-	if len(b.waiting) == 1 {
+	b.waiting, b.size = append(b.waiting, stamped{eventType, message, arrived}), b.size+len(message)
+	atOnce := b.size > arms.MaxReply || b.urgent(message)
+	if len(b.waiting) == 1 && !atOnce {
 		b.timer = time.AfterFunc(decodeDelay, b.decode)
 	}
-	full := b.size > arms.MaxReply
 	b.mu.Unlock()
-	if full {
+	if atOnce {
 		b.decode()
 	}
+}
+
+func (b *backlog) urgent(message []byte) bool {
+	request := b.exchange.request
+	return request.Standing || (b.stream && b.exchange.detach != nil) ||
+		(request.Urgent != nil && request.Urgent(message))
 }
 
 func (b *backlog) decode() {
@@ -61,7 +72,11 @@ func (b *backlog) decode() {
 		if b.err != nil || b.exchange.done {
 			return
 		}
-		if b.err = b.exchange.deliver(next.message, next.arrived); b.err != nil || b.exchange.done {
+		b.err, b.last = b.exchange.deliver(next.eventType, next.message, next.arrived), next.arrived
+		if b.exchange.done && b.stream && b.exchange.detach != nil {
+			b.exchange.detach()
+		}
+		if b.err != nil || b.exchange.done {
 			b.exchange.linger()
 		}
 	}
@@ -69,7 +84,11 @@ func (b *backlog) decode() {
 
 // finish decodes the rest. How the stream ended matters only if its messages did not settle the reply.
 func (b *backlog) finish(ended error) error {
+	endedAt := time.Now()
 	b.decode()
+	if b.stream && b.exchange.done && !b.exchange.request.Standing {
+		b.exchange.noteEnd(endedAt.Sub(b.last), ended)
+	}
 	if b.err != nil || b.exchange.done || ended == nil {
 		return b.err
 	}

@@ -3,7 +3,9 @@ package wire
 import (
 	"bytes"
 	"io"
+	"strconv"
 	"sync"
+	"time"
 
 	"wirecost/arms"
 )
@@ -17,13 +19,15 @@ func isEventStream(contentType []byte) bool {
 
 // readEvents passes on the messages of an event stream.
 func (e *exchange) readEvents(body io.Reader) error {
-	messages := backlog{exchange: e}
-	parser := eventParser{meter: &e.link.meter, onMessage: messages.add}
+	messages := backlog{exchange: e, stream: true}
+	parser := eventParser{meter: &e.link.meter, messages: &messages}
 	chunk := readChunks.Get().(*[readBuffer]byte)
 	defer readChunks.Put(chunk)
 	_, err := io.CopyBuffer(&parser, struct{ io.Reader }{body}, chunk[:])
 	e.drained = err == nil
-	return messages.finish(err)
+	err = messages.finish(err)
+	e.response.LastEventID, e.response.Retry = parser.lastID, parser.retry
+	return err
 }
 
 // eventParser splits the bytes written to it into server-sent events, by the
@@ -31,14 +35,17 @@ func (e *exchange) readEvents(body io.Reader) error {
 // byte once, however many packets a large event arrives in.
 type eventParser struct {
 	meter *meter
-	// onMessage, if set, takes over the data of each event that is a protocol's message.
-	onMessage func(data []byte)
+	// messages, if set, takes over the data of each event that its request wants.
+	messages *backlog
+	// lastID is the id of the last whole event, and retry the last reconnection time.
+	lastID string
+	retry  time.Duration
 
 	// text holds the event's data so far, with a line feed after each line.
 	// The line that is being read follows, from lineStart on.
-	text      []byte
-	lineStart int
-	eventType string
+	text          []byte
+	lineStart     int
+	eventType, id string
 
 	afterCR, pastFirstLine bool
 }
@@ -77,20 +84,31 @@ func (p *eventParser) endLine() {
 	case string(field) == "data":
 		p.text = append(append(p.text, value...), '\n')
 	case string(field) == "event":
-		p.eventType = string(value)
+		if p.eventType = ""; string(value) != "message" { // the default, which needs no copy
+			p.eventType = string(value)
+		}
+	case string(field) == "id" && !bytes.ContainsRune(value, 0):
+		p.id = string(value)
+	case string(field) == "retry":
+		if milliseconds, err := strconv.ParseUint(string(value), 10, 32); err == nil {
+			p.retry = time.Duration(milliseconds) * time.Millisecond
+		}
 	}
 	p.lineStart = len(p.text)
 }
 
 func (p *eventParser) endEvent() {
 	data, eventType := bytes.TrimSuffix(p.text, []byte("\n")), p.eventType
-	p.text, p.eventType = p.text[:0], ""
+	p.text, p.eventType, p.lastID = p.text[:0], "", p.id
 	if len(data) == 0 { // a keep-alive, or an id to resume from
 		return
 	}
 	p.meter.events.Add(1)
-	if p.onMessage != nil && arms.IsMessageEvent(eventType) {
+	if arms.IsMessageEvent(eventType) {
+		eventType = ""
+	}
+	if p.messages != nil && (eventType == "" || p.messages.exchange.request.OtherEvent != nil) {
 		p.text = nil
-		p.onMessage(data)
+		p.messages.add(eventType, data)
 	}
 }

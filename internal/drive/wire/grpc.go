@@ -25,29 +25,32 @@ func (e *exchange) readGRPC(reply *http.Response) error {
 	if contentType := reply.Header.Get("Content-Type"); !strings.HasPrefix(contentType, "application/grpc") {
 		return arms.Fail(arms.Malformed, nil, "a reply of type %q instead of gRPC", contentType)
 	}
-	messages := backlog{exchange: e}
+	if e.request.OnHead != nil {
+		e.request.OnHead(e.response)
+	}
+	messages := backlog{exchange: e, stream: e.request.Streams}
 	for count := 1; ; count++ {
-		message, err := readGRPCMessage(reply.Body)
+		message, err := e.readGRPCMessage(reply.Body)
 		if errors.Is(err, io.EOF) {
+			e.response.Trailer = reply.Trailer
 			// The status counts even after a good message: it is part of gRPC's reply.
 			return cmp.Or(messages.finish(nil), grpcStatus(reply))
 		}
 		if err != nil {
 			return messages.finish(err)
 		}
-		messages.add(message)
 		e.link.meter.responseBody.Add(int64(len(message)))
-		// On the wire, only a second message tells a stream from a single reply.
-		if count == 2 {
-			e.link.meter.events.Add(2)
-		} else if count > 2 {
+		if e.request.Streams || count > 2 {
 			e.link.meter.events.Add(1)
+		} else if count == 2 { // without Streams, only a second message tells a stream from a single reply
+			e.link.meter.events.Add(2)
 		}
+		messages.add("", message)
 	}
 }
 
 // readGRPCMessage returns io.EOF only between messages.
-func readGRPCMessage(body io.Reader) ([]byte, error) {
+func (e *exchange) readGRPCMessage(body io.Reader) ([]byte, error) {
 	var prefix [grpcPrefix]byte
 	_, err := io.ReadFull(body, prefix[:])
 	length := binary.BigEndian.Uint32(prefix[1:])
@@ -56,10 +59,11 @@ func readGRPCMessage(body io.Reader) ([]byte, error) {
 		return nil, err
 	case prefix[0] != 0:
 		return nil, arms.Fail(arms.Malformed, nil, "a compressed gRPC message, which was not asked for")
-	case length > arms.MaxReply:
-		return nil, tooLarge()
 	}
-	message := make([]byte, length)
+	message, err := e.reserve(nil, int64(length))
+	if err != nil {
+		return nil, err
+	}
 	if _, err = io.ReadFull(body, message); errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"net/http"
 	"net/http/httputil"
@@ -28,9 +29,9 @@ var heads = sync.Pool{New: func() any { return new(fasthttp.ResponseHeader) }}
 // overHTTP1 writes the request and reads the reply on the calling goroutine.
 // The two hand-overs inside net/http's client would add tens of microseconds
 // of scheduling noise to every sample.
-func (e *exchange) overHTTP1() (arms.Response, error) {
+func (e *exchange) overHTTP1() error {
 	origin := e.link.origin(e.target, false)
-	closing := e.link.closeEach.Load()
+	closing := e.link.closeEach.Load() && !e.request.Standing
 	c := origin.take()
 	var message []byte
 	if c != nil {
@@ -41,13 +42,19 @@ func (e *exchange) overHTTP1() (arms.Response, error) {
 	if c != nil {
 		_ = c.SetDeadline(e.op.Deadline) // on a closed connection, the write says so
 	}
-	e.begin(len(e.request.Body))
+	e.begin()
 	if c == nil {
 		var err error
 		if c, err = origin.connect(e.op.Context, e.op.Deadline); err != nil {
-			return arms.Response{}, err
+			return err
 		}
 		_ = c.SetDeadline(e.op.Deadline)
+	}
+	if e.request.Standing {
+		origin.open.Add(-1) // Prime must not take it for a connection that operations can use
+		defer origin.open.Add(1)
+		tcp := c.tcp
+		defer context.AfterFunc(e.op.Context, func() { _ = tcp.Close() })()
 	}
 	c.buffer = message
 	// A server that refuses a request half-way says why in a reply, so a failed write is not the end.
@@ -58,7 +65,7 @@ func (e *exchange) overHTTP1() (arms.Response, error) {
 
 	head := heads.Get().(*fasthttp.ResponseHeader)
 	defer heads.Put(head)
-	response, err := e.readReply(c, head)
+	err := e.readReply(c, head)
 	switch {
 	case writeErr != nil || !e.drained:
 		_ = c.Close()
@@ -67,7 +74,7 @@ func (e *exchange) overHTTP1() (arms.Response, error) {
 		e.linger()
 		_, _ = c.reader.Discard(maxErrorBody)
 		_ = c.Close()
-	case closing || c.reader.Buffered() > 0:
+	case closing || e.request.Standing || c.reader.Buffered() > 0:
 		_ = c.Close()
 	default:
 		if cap(c.buffer) > keptBuffer {
@@ -75,7 +82,7 @@ func (e *exchange) overHTTP1() (arms.Response, error) {
 		}
 		origin.keep(c)
 	}
-	return response, err
+	return err
 }
 
 func (e *exchange) appendRequest(message []byte, closing bool) []byte {
@@ -112,19 +119,28 @@ func HasHeader(headers []arms.Header, name string) bool {
 	return slices.ContainsFunc(headers, func(header arms.Header) bool { return strings.EqualFold(header.Name, name) })
 }
 
-func (e *exchange) readReply(c *conn, head *fasthttp.ResponseHeader) (arms.Response, error) {
-	e.linger = func() { _ = c.SetDeadline(time.Now().Add(lingerTime + e.link.config.RTT)) }
+func (e *exchange) readReply(c *conn, head *fasthttp.ResponseHeader) error {
+	e.linger = func() { _ = c.SetDeadline(time.Now().Add(e.lingerLimit())) }
 	for first := true; first || head.StatusCode()/100 == 1; first = false {
 		if err := head.Read(c.reader); err != nil {
-			return arms.Response{}, headFailure(c)
+			return e.headFailure(c)
 		}
 	}
-	response := arms.Response{Status: head.StatusCode()}
-	if e.request.KeepHeader {
+	response := &e.response
+	response.Status = head.StatusCode()
+	if e.request.KeepHeader || response.Status/100 != 2 {
 		response.Header = http.Header{}
 		for name, value := range head.All() {
 			response.Header.Add(string(name), string(value))
 		}
+		e.link.learnFrom(e.target, response.Header)
+	} else if e.link.config.Foreign {
+		for _, line := range head.Cookies() {
+			e.link.setCookie(e.target, string(line))
+		}
+	}
+	if e.request.Standing && isEventStream(head.ContentType()) {
+		_ = c.SetDeadline(time.Time{})
 	}
 
 	const chunked = -1 // fasthttp's mark; any other negative length means "until the connection closes"
@@ -132,28 +148,39 @@ func (e *exchange) readReply(c *conn, head *fasthttp.ResponseHeader) (arms.Respo
 	if response.Status == http.StatusNoContent || response.Status == http.StatusNotModified {
 		length = 0
 	}
-	var body io.Reader = c.reader
+	body := body{Reader: c.reader, contentType: head.ContentType(), encoding: head.ContentEncoding(), length: length}
 	if length == chunked {
-		body = httputil.NewChunkedReader(c.reader)
+		body.Reader = httputil.NewChunkedReader(c.reader)
 	} else if length >= 0 {
-		body = io.LimitReader(c.reader, length)
+		body.Reader = io.LimitReader(c.reader, length)
 	}
-	err := e.readBody(response.Status, head.ContentType(), length, body, &c.buffer)
+	err := e.readBody(body, &c.buffer)
 	if e.drained && length == chunked {
 		e.linger()
 		_, trailerErr := textproto.NewReader(c.reader).ReadMIMEHeader()
 		e.drained = trailerErr == nil
 	}
-	return response, err
+	return err
 }
 
-func headFailure(c *conn) *arms.Failure {
+func (e *exchange) headFailure(c *conn) *arms.Failure {
 	seen, _ := c.reader.Peek(c.reader.Buffered())
 	switch {
+	case c.readErr != nil && len(seen) == 0 && !isTimeout(c.readErr) && e.metIdleTimeout(c):
+		return arms.Fail(arms.Connection, nil, "the server closed a connection without a reply, "+
+			"just as it was used again after %v of rest; that may be its idle timeout",
+			time.Since(c.idleSince).Round(10*time.Millisecond))
 	case c.readErr != nil && (len(seen) == 0 || isTimeout(c.readErr)):
 		return Classify(c.readErr)
 	case len(seen) == readBuffer:
 		return arms.Fail(arms.TooLarge, nil, "a reply whose head is past the limit of %d KiB", readBuffer>>10)
 	}
 	return arms.Fail(arms.Malformed, seen, "not the whole head of an HTTP/1.1 reply")
+}
+
+// metIdleTimeout reports whether a connection had rested for long enough, and
+// then closed soon enough, for the request to have crossed the server's close.
+func (e *exchange) metIdleTimeout(c *conn) bool {
+	const shortestTimeout, crossing = 100 * time.Millisecond, 50 * time.Millisecond
+	return c.rested >= shortestTimeout && time.Since(c.idleSince)-c.rested < crossing+e.link.config.RTT
 }

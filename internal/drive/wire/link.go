@@ -41,6 +41,13 @@ type Config struct {
 	RTT time.Duration
 	// Transcript, if set, records every byte in both directions.
 	Transcript *Transcript
+
+	// Foreign is set for someone else's server, whose habits the link adapts to.
+	Foreign bool
+	// KeepCookies sends the server's cookies back to it.
+	KeepCookies bool
+	// Detours, if set, is what an earlier link to this arm had to change.
+	Detours *Detours
 }
 
 // Link implements arms.Link and counts all its traffic.
@@ -48,8 +55,14 @@ type Link struct {
 	config Config
 	meter  meter
 	// closeEach is set while each request gets a connection of its own.
-	closeEach atomic.Bool
-	starved   atomic.Bool
+	closeEach      atomic.Bool
+	starved        atomic.Bool
+	inSetup        atomic.Bool
+	largestRequest atomic.Int64
+	learned        *learned
+	ends           streamEnds
+	// main is set in a side link, and is the link that it belongs to.
+	main *Link
 
 	// ctx ends with Close, and takes every connection and relay with it.
 	ctx    context.Context
@@ -63,11 +76,14 @@ type Link struct {
 	origins map[originKey]*origin
 	sockets map[*socket]struct{}
 	steps   []measure.SetupStep
+	side    *Link
 }
 
 // NewLink returns a link that has sent nothing yet. It closes when ctx ends.
 func NewLink(ctx context.Context, config Config) *Link {
 	link := &Link{config: config, origins: map[originKey]*origin{}, sockets: map[*socket]struct{}{}}
+	link.learned = &learned{}
+	link.learned.detours.Store(config.Detours)
 	link.ctx, link.cancel = context.WithCancel(ctx)
 	link.http1, link.http2 = link.newTransport(false), link.newTransport(true)
 	context.AfterFunc(link.ctx, link.Close)
@@ -94,20 +110,33 @@ func (l *Link) URL() *url.URL {
 	if l.config.URL == nil {
 		return nil
 	}
-	return new(*l.config.URL)
+	return new(*l.finalAddress(l.config.URL))
 }
 
 // Do implements arms.Link.
 func (l *Link) Do(op *arms.Op, request *arms.Request, each func([]byte) error) (arms.Response, error) {
-	method, target := cmp.Or(request.Method, http.MethodPost), cmp.Or(request.URL, l.config.URL)
 	if err := checkHeaders(request.Headers); err != nil {
 		return arms.Response{}, err
 	}
-	call := exchange{link: l, op: op, method: method, target: target, request: request, each: each}
-	if request.GRPC || l.config.HTTP2 {
-		return call.overHTTP2()
+	method, target := cmp.Or(request.Method, http.MethodPost), cmp.Or(request.URL, l.config.URL)
+	try := func() (arms.Response, error) {
+		e := &exchange{link: l, op: op, method: method, target: l.finalAddress(target), request: request, each: each}
+		if l.ends.late.Load() && !request.Standing {
+			return e.runDetached()
+		}
+		err := e.run()
+		return e.response, err
 	}
-	return call.overHTTP1()
+	if !l.inSetup.Load() {
+		return try()
+	}
+	tries := retries{link: l, ctx: op.Context, deadline: op.Deadline, method: method, target: target}
+	tries.before = l.Counts()
+	for sent := op.Sent; ; op.Sent = sent {
+		if response, err := try(); !tries.again(response.Status, response.Header) {
+			return response, err
+		}
+	}
 }
 
 // checkHeaders stops a value that a server supplied, such as a session's id,
@@ -121,14 +150,17 @@ func checkHeaders(headers []arms.Header) error {
 	return nil
 }
 
-// headersFor returns the arm's headers if target is on the arm's own host, and
-// is not plain HTTP where the arm has TLS.
-func (l *Link) headersFor(target *url.URL) []arms.Header {
+// headersFor returns what the link adds to a request. The arm's own headers go
+// only to the arm's own host, and not in plain HTTP where the arm has TLS.
+func (l *Link) headersFor(target *url.URL) (headers []arms.Header) {
 	own := l.config.URL
-	if !strings.EqualFold(target.Hostname(), own.Hostname()) || (own.Scheme == "https" && target.Scheme != "https") {
-		return nil
+	if strings.EqualFold(target.Hostname(), own.Hostname()) && (own.Scheme != "https" || target.Scheme == "https") {
+		headers = l.config.Headers
 	}
-	return l.config.Headers
+	if detours := l.Detours(); detours != nil && detours.userAgent && !HasHeader(headers, "User-Agent") {
+		headers = append(slices.Clip(headers), arms.Header{Name: "User-Agent", Value: userAgent})
+	}
+	return l.withCookies(headers, target)
 }
 
 // DialHTTP2 implements arms.Link.
@@ -140,41 +172,7 @@ func (l *Link) DialHTTP2(target *url.URL) (func(context.Context) (net.Conn, erro
 
 // Pipes implements arms.Link.
 func (l *Link) Pipes() io.ReadWriteCloser {
-	return &pipes{l.config.Pipes, &l.meter, l.config.Transcript.newTap(false)}
-}
-
-// Count implements arms.Link.
-func (l *Link) Count(traffic arms.Traffic) {
-	l.meter.roundTrips.Add(traffic.RoundTrips)
-	l.meter.events.Add(traffic.Events)
-	l.meter.requestBody.Add(traffic.RequestBytes)
-	l.meter.responseBody.Add(traffic.ResponseBytes)
-}
-
-// Counts returns all traffic so far.
-func (l *Link) Counts() measure.Counts { return l.meter.read() }
-
-// Step implements arms.Link.
-func (l *Link) Step(step arms.Step, run func() error) error {
-	before := l.Counts()
-	err := run()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.steps = append(l.steps, measure.SetupStep{Name: step.Name, Extra: step.Extra, Counts: l.Counts().Minus(before)})
-	return err
-}
-
-// Setup returns the traffic so far as a setup, with its steps.
-func (l *Link) Setup() measure.Setup {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	setup := measure.Setup{Total: l.Counts(), Steps: l.steps}
-	for _, step := range l.steps {
-		if step.Extra {
-			setup.Total = setup.Total.Minus(step.Counts)
-		}
-	}
-	return setup
+	return &pipes{l.config.Pipes, &l.meter, l.newTap(false)}
 }
 
 // SetReuse says whether requests share connections from now on. It drops the

@@ -265,7 +265,7 @@ func TestTheReceiverChecksItsToken(t *testing.T) {
 }
 
 func events(link *Link, stream io.Reader) (messages []string, err error) {
-	e := exchange{link: link, op: &arms.Op{}, each: func(message []byte) error {
+	e := exchange{link: link, op: &arms.Op{}, request: &arms.Request{}, each: func(message []byte) error {
 		messages = append(messages, string(message))
 		return nil
 	}}
@@ -307,7 +307,7 @@ func TestDecodingAnEventDoesNotDelayTheNextOnesArrival(t *testing.T) {
 		server.Close()
 	}()
 	var decoded time.Time
-	e := exchange{link: &Link{}, op: &arms.Op{}, each: func(message []byte) error {
+	e := exchange{link: &Link{}, op: &arms.Op{}, request: &arms.Request{}, each: func(message []byte) error {
 		if string(message) == "result" {
 			close(decoding)
 			<-read
@@ -350,8 +350,8 @@ func FuzzReply(f *testing.F) {
 		}()
 		c := &conn{Conn: near}
 		c.reader = bufio.NewReaderSize(c, readBuffer)
-		e := exchange{link: &Link{}, op: &arms.Op{}, request: &arms.Request{KeepHeader: true}}
-		_, err := e.readReply(c, new(fasthttp.ResponseHeader))
+		e := exchange{link: &Link{learned: &learned{}}, op: &arms.Op{}, request: &arms.Request{KeepHeader: true}}
+		err := e.readReply(c, new(fasthttp.ResponseHeader))
 		if (err != nil && kindOf(err) == "") || e.link.Counts().ResponseBodyBytes > int64(len(reply)) {
 			t.Errorf("%v, %+v", err, e.link.Counts())
 		}

@@ -15,6 +15,8 @@ type meter struct {
 	roundTrips, events, callbacks, dials atomic.Int64
 	requestBody, responseBody            atomic.Int64
 	sent, received                       atomic.Int64
+	side, stray, renewals                atomic.Int64
+	idleCloses, openStreams              atomic.Int64
 }
 
 func (m *meter) read() measure.Counts {
@@ -27,7 +29,22 @@ func (m *meter) read() measure.Counts {
 		ResponseBodyBytes: m.responseBody.Load(),
 		SentBytes:         m.sent.Load(),
 		ReceivedBytes:     m.received.Load(),
+		SideBytes:         m.side.Load(),
+		StrayBytes:        m.stray.Load(),
+		Renewals:          m.renewals.Load(),
+		IdleCloses:        m.idleCloses.Load(),
+		OpenStreams:       m.openStreams.Load(),
 	}
+}
+
+// setAside turns requests that have been counted already into side traffic.
+func (m *meter) setAside(counts measure.Counts) {
+	m.roundTrips.Add(-counts.RoundTrips)
+	m.requestBody.Add(-counts.RequestBodyBytes)
+	m.responseBody.Add(-counts.ResponseBodyBytes)
+	m.sent.Add(-counts.SentBytes)
+	m.received.Add(-counts.ReceivedBytes)
+	m.side.Add(counts.SentBytes + counts.ReceivedBytes)
 }
 
 func (m *meter) countRead(from io.Reader, p []byte) (int, error) {

@@ -1,12 +1,14 @@
 package wire
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"math"
 	"net"
 	"net/http"
 	"strings"
+	"time"
 )
 
 // originOfRequest is the context key under which a request tells the transport's dialler where it goes.
@@ -46,7 +48,11 @@ func (l *Link) send(transport *http.Transport, request *http.Request) (*http.Res
 			request.Header.Set(header.Name, header.Value)
 		}
 	}
-	return transport.RoundTrip(request)
+	reply, err := transport.RoundTrip(request)
+	if err == nil {
+		l.learnFrom(request.URL, reply.Header)
+	}
+	return reply, err
 }
 
 // HTTPClient implements arms.Link.
@@ -57,16 +63,53 @@ func (l *Link) HTTPClient() *http.Client {
 	}
 }
 
+// longestSDKWait bounds the wait for Retry-After where an official client sets no deadline.
+const longestSDKWait = 30 * time.Second
+
 type countingTransport struct{ link *Link }
 
 func (t countingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	hasBody := request.Body != nil && request.Body != http.NoBody
+	if !t.link.inSetup.Load() || (hasBody && request.GetBody == nil) {
+		return t.try(request)
+	}
+	tries := retries{link: t.link, ctx: request.Context(), method: request.Method, target: request.URL}
+	tries.before, tries.deadline = t.link.Counts(), time.Now().Add(longestSDKWait)
+	if deadline, ok := request.Context().Deadline(); ok {
+		tries.deadline = deadline
+	}
+	for {
+		reply, err := t.try(request)
+		if err != nil {
+			return nil, err
+		}
+		if reply.StatusCode/100 != 2 { // read now, so that its bytes belong to this try
+			text, _ := io.ReadAll(io.LimitReader(reply.Body, maxErrorBody))
+			_ = reply.Body.Close()
+			reply.Body = io.NopCloser(bytes.NewReader(text))
+		}
+		if !tries.again(reply.StatusCode, reply.Header) {
+			return reply, nil
+		}
+		if hasBody {
+			request = new(*request)
+			if request.Body, err = request.GetBody(); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+func (t countingTransport) try(request *http.Request) (*http.Response, error) {
 	meter := &t.link.meter
-	meter.roundTrips.Add(1)
-	if request.ContentLength > 0 {
-		meter.requestBody.Add(request.ContentLength)
-	} else if request.Body != nil && request.Body != http.NoBody {
+	t.link.noteRequest(max(request.ContentLength, 0))
+	if request.ContentLength <= 0 && request.Body != nil && request.Body != http.NoBody {
 		request = new(*request)
 		request.Body = readCloser{&countingReader{request.Body, &meter.requestBody}, request.Body}
+	}
+	if final := t.link.finalAddress(request.URL); final != request.URL {
+		request = new(*request)
+		request.URL = final
 	}
 	transport := t.link.http1
 	if t.link.config.HTTP2 {
@@ -76,14 +119,32 @@ func (t countingTransport) RoundTrip(request *http.Request) (*http.Response, err
 	if err != nil {
 		return nil, err
 	}
-	var body io.Reader = &countingReader{reply.Body, &meter.responseBody}
-	if isEventStream([]byte(reply.Header.Get("Content-Type"))) {
-		body = io.TeeReader(body, &eventParser{meter: meter})
-	} else {
-		body = &boundedReader{Reader: body}
+	body := &boundedBody{closer: reply.Body, counted: countingReader{reply.Body, &meter.responseBody}}
+	body.Reader, body.free = &body.counted, t.link.freeReplyBytes()
+	if encoding := reply.Header.Get("Content-Encoding"); encoding != "" {
+		body.Reader, reply.ContentLength = decoded(body.Reader, []byte(encoding)), -1
+		reply.Header.Del("Content-Encoding")
 	}
-	reply.Body = readCloser{body, reply.Body}
+	if body.stream = isEventStream([]byte(reply.Header.Get("Content-Type"))); body.stream {
+		body.Reader = io.TeeReader(body.Reader, &eventParser{meter: meter})
+		if request.Method == http.MethodGet { // a standing stream, which has no end
+			body.free = math.MaxInt64
+		}
+	}
+	reply.Body = body
 	return reply, nil
+}
+
+// boundedBody gives its share of the memory budget back when it is closed.
+type boundedBody struct {
+	boundedReader
+	counted countingReader
+	closer  io.Closer
+}
+
+func (b *boundedBody) Close() error {
+	defer b.release()
+	return b.closer.Close()
 }
 
 type readCloser struct {

@@ -53,9 +53,8 @@ func (l *Link) origin(target *url.URL, http2 bool) *origin {
 
 func (l *Link) newOrigin(key originKey, target *url.URL) *origin {
 	o := &origin{originKey: key, link: l}
-	port := "80"
 	if key.secure {
-		port, o.tls = "443", &tls.Config{}
+		o.tls = &tls.Config{}
 		if l.config.TLS != nil {
 			o.tls = l.config.TLS.Clone()
 		}
@@ -65,7 +64,7 @@ func (l *Link) newOrigin(key originKey, target *url.URL) *origin {
 			o.tls.NextProtos = []string{"h2"}
 		}
 	}
-	server := net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), port))
+	server := hostPort(target)
 	o.address = sync.OnceValues(func() (string, error) {
 		if l.config.RTT == 0 {
 			return server, nil
@@ -81,11 +80,21 @@ func (l *Link) newOrigin(key originKey, target *url.URL) *origin {
 	return o
 }
 
+func hostPort(target *url.URL) string {
+	port := "80"
+	if target.Scheme == "https" {
+		port = "443"
+	}
+	return net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), port))
+}
+
 // conn is a connection that is ready for HTTP, and is kept between requests.
 type conn struct {
 	net.Conn
 	tcp       net.Conn
 	idleSince time.Time
+	// rested is how long the connection had been idle when it was last taken.
+	rested time.Duration
 
 	// What follows belongs to the HTTP/1 client.
 	reader  *bufio.Reader
@@ -118,7 +127,7 @@ func (o *origin) connect(ctx context.Context, deadline time.Time) (*conn, error)
 			return nil, err
 		}
 	}
-	return &conn{Conn: o.link.config.Transcript.tapConn(top, false), tcp: tcp}, nil
+	return &conn{Conn: o.link.tapConn(top, false), tcp: tcp}, nil
 }
 
 func (o *origin) handshake(ctx context.Context, plain net.Conn, deadline time.Time) (net.Conn, error) {
@@ -164,6 +173,7 @@ func (o *origin) take() *conn {
 		if idle.alive() {
 			return idle
 		}
+		o.link.meter.idleCloses.Add(1)
 		_ = idle.Close()
 	}
 	return nil
@@ -172,7 +182,7 @@ func (o *origin) take() *conn {
 // alive checks that the server has not closed an idle connection. A request is
 // never sent twice, and a server's idle timeout must not count as a failure.
 func (c *conn) alive() bool {
-	if !mayHaveInput(c.tcp, time.Since(c.idleSince)) {
+	if c.rested = time.Since(c.idleSince); !mayHaveInput(c.tcp, c.rested) {
 		return true
 	}
 	// It may be only a TLS session ticket, which this read takes in.

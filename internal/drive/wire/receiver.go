@@ -100,7 +100,7 @@ func (l callbackListener) Accept() (net.Conn, error) {
 	if l.tls != nil {
 		conn = tls.Server(conn, l.tls)
 	}
-	return l.link.config.Transcript.tapConn(conn, true), nil
+	return l.link.tapConn(conn, true), nil
 }
 
 // Address is the HOST:PORT on which callbacks come in.
@@ -137,7 +137,11 @@ func (r *Receiver) read(request *http.Request) (Callback, int) {
 		failure := arms.Fail(arms.BadToken, nil, "a callback came without the token that the server was given")
 		return Callback{Err: failure}, http.StatusUnauthorized
 	}
-	body, err := io.ReadAll(&boundedReader{Reader: &countingReader{request.Body, &r.link.meter.responseBody}})
+	counted := &countingReader{request.Body, &r.link.meter.responseBody}
+	bounded := &boundedReader{Reader: decoded(counted, []byte(request.Header.Get("Content-Encoding")))}
+	bounded.free = r.link.freeReplyBytes()
+	defer bounded.release()
+	body, err := io.ReadAll(bounded)
 	if err != nil {
 		return Callback{Err: Classify(err)}, http.StatusBadRequest
 	}
@@ -147,7 +151,11 @@ func (r *Receiver) read(request *http.Request) (Callback, int) {
 // carriesToken looks in every header, since SDKs do not agree on the name.
 func (r *Receiver) carriesToken(header http.Header) bool {
 	for _, values := range header {
-		if subtle.ConstantTimeCompare([]byte(strings.TrimPrefix(values[0], "Bearer ")), []byte(r.token)) == 1 {
+		credential := values[0]
+		if scheme, rest, _ := strings.Cut(credential, " "); strings.EqualFold(scheme, "Bearer") {
+			credential = rest
+		}
+		if subtle.ConstantTimeCompare([]byte(credential), []byte(r.token)) == 1 {
 			return true
 		}
 	}

@@ -23,7 +23,9 @@ type Transcript struct {
 type Turn struct {
 	// Outgoing is set for what the driver sent, and Callback on a connection that the server opened.
 	Outgoing, Callback bool
-	Size               int
+	// Side is set for traffic that is counted apart.
+	Side bool
+	Size int
 	// Text is the bytes themselves or, for HTTP/2, a description of each frame.
 	Text string
 }
@@ -36,25 +38,25 @@ type turn struct {
 
 // tap records one connection.
 type tap struct {
-	transcript *Transcript
-	callback   bool
-	last       *turn
+	transcript     *Transcript
+	callback, side bool
+	last           *turn
 	// frames is set once the connection has turned out to be HTTP/2: outgoing first.
 	frames []*frameReader
 }
 
-func (t *Transcript) newTap(callback bool) *tap {
-	if t == nil {
+func (l *Link) newTap(callback bool) *tap {
+	if l.config.Transcript == nil {
 		return nil
 	}
-	return &tap{transcript: t, callback: callback}
+	return &tap{transcript: l.config.Transcript, callback: callback, side: l.main != nil}
 }
 
-func (t *Transcript) tapConn(conn net.Conn, callback bool) net.Conn {
-	if t == nil {
+func (l *Link) tapConn(conn net.Conn, callback bool) net.Conn {
+	if l.config.Transcript == nil {
 		return conn
 	}
-	return &tappedConn{conn, t.newTap(callback)}
+	return &tappedConn{conn, l.newTap(callback)}
 }
 
 type tappedConn struct {
@@ -97,7 +99,10 @@ func (t *Transcript) Take() []Turn {
 	}
 	turns := make([]Turn, len(t.turns))
 	for i, said := range t.turns {
-		turns[i] = Turn{Outgoing: said.outgoing, Callback: said.tap.callback, Size: len(said.data), Text: said.text()}
+		turns[i] = Turn{
+			Outgoing: said.outgoing, Callback: said.tap.callback, Side: said.tap.side,
+			Size: len(said.data), Text: said.text(),
+		}
 		said.tap.last = nil
 	}
 	t.turns = nil

@@ -25,31 +25,46 @@ func Write(w io.Writer, o *transcript.Operation) error {
 		out.WriteString("Setup, once for each client\n\n")
 		writeTurns(&out, o.Setup)
 	}
+	if o.SetupFailure == nil {
+		writeOperation(&out, o)
+	}
+	_, err := io.WriteString(w, page.Printable(out.String()))
+	return err
+}
+
+func writeOperation(out *strings.Builder, o *transcript.Operation) {
 	if o.Second {
 		out.WriteString("One operation, after another has opened the connection\n\n")
 	} else {
 		out.WriteString("One operation\n\n")
 	}
-	writeTurns(&out, o.Turns)
+	writeTurns(out, o.Turns)
 
 	if len(o.Setup) > 0 {
-		fmt.Fprintf(&out, "setup      %s\n", totals(o.SetupCounts.Total))
+		fmt.Fprintf(out, "setup      %s\n", totals(o.SetupCounts.Total))
 		for _, step := range o.SetupCounts.Steps {
 			name := step.Name
 			if step.Extra {
 				name += " (not in the total)"
 			}
-			fmt.Fprintf(&out, "           %s: %s\n", name, bothWays(step.Counts))
+			fmt.Fprintf(out, "           %s: %s\n", name, bothWays(step.Counts))
 		}
 	}
-	fmt.Fprintf(&out, "operation  %s\n", totals(o.Counts))
-	fmt.Fprintf(&out, "bodies     %d B in requests, %d B in responses\n",
+	fmt.Fprintf(out, "operation  %s\n", totals(o.Counts))
+	fmt.Fprintf(out, "bodies     %d B in requests, %d B in responses\n",
 		o.Counts.RequestBodyBytes, o.Counts.ResponseBodyBytes)
-	if o.Failure == nil {
-		fmt.Fprintf(&out, "result     %s\n", clip(strings.ReplaceAll(o.Result, "\n", " ")))
+	if side := o.SetupCounts.Total.SideBytes + o.Counts.SideBytes; side > 0 {
+		fmt.Fprintf(out, "side       %d B that belong to no operation, not in the totals\n", side)
 	}
-	_, err := io.WriteString(w, page.Printable(out.String()))
-	return err
+	if stray := o.SetupCounts.Total.StrayBytes + o.Counts.StrayBytes; stray > 0 {
+		fmt.Fprintf(out, "stray      %d B of output that is no message, not in the totals\n", stray)
+	}
+	if o.Failure == nil {
+		fmt.Fprintf(out, "result     %s\n", clip(strings.ReplaceAll(o.Result, "\n", " ")))
+	}
+	for _, note := range o.Notes {
+		fmt.Fprintf(out, "note       %s\n", note)
+	}
 }
 
 func writeTurns(out *strings.Builder, turns []wire.Turn) {
@@ -62,6 +77,9 @@ func writeTurns(out *strings.Builder, turns []wire.Turn) {
 			title = "callback"
 		case turn.Outgoing:
 			mark, title = ">", "request"
+		}
+		if turn.Side {
+			title = "side " + title
 		}
 		fmt.Fprintf(out, "%s, %d B\n", title, turn.Size)
 		text := strings.ToValidUTF8(strings.ReplaceAll(turn.Text, "\r\n", "\n"), "·")

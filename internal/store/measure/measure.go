@@ -47,6 +47,17 @@ type Counts struct {
 	ResponseBodyBytes int64 `json:"response_body_bytes"`
 	SentBytes         int64 `json:"sent_bytes"`
 	ReceivedBytes     int64 `json:"received_bytes"`
+
+	// SideBytes went either way for no operation, as on a standing stream.
+	// StrayBytes came on pipes and were no messages. Neither is in the counts above.
+	SideBytes  int64 `json:"side_bytes,omitempty"`
+	StrayBytes int64 `json:"stray_bytes,omitempty"`
+	// Renewals counts lost sessions that were opened again.
+	Renewals int64 `json:"renewals,omitempty"`
+	// IdleCloses counts kept connections that the server closed while they were
+	// idle, and OpenStreams the streams that it left open after their result.
+	IdleCloses  int64 `json:"idle_closes,omitempty"`
+	OpenStreams int64 `json:"open_streams,omitempty"`
 }
 
 // Plus returns the sum of two counts.
@@ -64,6 +75,11 @@ func (c Counts) combine(other Counts, sign int64) Counts {
 	c.ResponseBodyBytes += sign * other.ResponseBodyBytes
 	c.SentBytes += sign * other.SentBytes
 	c.ReceivedBytes += sign * other.ReceivedBytes
+	c.SideBytes += sign * other.SideBytes
+	c.StrayBytes += sign * other.StrayBytes
+	c.Renewals += sign * other.Renewals
+	c.IdleCloses += sign * other.IdleCloses
+	c.OpenStreams += sign * other.OpenStreams
 	return c
 }
 

@@ -1,0 +1,59 @@
+package session
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"wirecost/arms"
+)
+
+// longestExample is how many characters are stored of a failure or a result.
+const longestExample = 400
+
+// sessionInQuery matches a session id in an address, where the 2024-11-05 transport of MCP puts it.
+var sessionInQuery = regexp.MustCompile(`(?i)[?&]session[_-]?id=([\w.~%-]{8,})`)
+
+// Scrub removes secrets from a text: the arm's own, the tokens made for it, and
+// the cookies and session ids that its server has handed out. All but the arm's
+// own keep their length, so that a transcript's sizes add up.
+func (s *Session) Scrub(text string) string {
+	masked := []string{s.Server.Token}
+	if s.Receiver != nil {
+		masked = append(masked, s.Receiver.Token())
+	}
+	if s.Server.URL != nil && s.Server.URL.User != nil {
+		masked = append(masked, basicCredential(s.Server))
+	}
+	if s.Link != nil {
+		masked = append(masked, s.Link.Secrets()...)
+	}
+	for _, match := range sessionInQuery.FindAllStringSubmatch(text, -1) {
+		masked = append(masked, match[1])
+	}
+	// One secret may hold another, so the longest goes first.
+	slices.SortFunc(masked, func(a, b string) int { return len(b) - len(a) })
+	text = s.arm.Scrubber().Replace(text)
+	for _, secret := range masked {
+		if secret != "" && strings.Contains(text, secret) {
+			text = strings.ReplaceAll(text, secret, strings.Repeat("*", len(secret)))
+		}
+	}
+	return text
+}
+
+// Example returns a failure's text as it is stored: without secrets, and short.
+func (s *Session) Example(failure *arms.Failure) string {
+	return shorten(arms.ScrubError(failure, s.Scrub))
+}
+
+// shorten must come after scrubbing, or half a secret could stay.
+func shorten(text string) string {
+	count := 0
+	for i := range text {
+		if count++; count > longestExample {
+			return strings.ToValidUTF8(text[:i], "?") + "…"
+		}
+	}
+	return strings.ToValidUTF8(text, "?")
+}
