@@ -93,6 +93,8 @@ func (s *Session) refusalRemedy(failure *arms.Failure) string {
 	case challenge != "" || failure.Status == http.StatusUnauthorized:
 	case hostWord.MatchString(body):
 		return "the server refuses the Host or Origin header (set it in headers, or allow it in the server)"
+	case body == "":
+		return fmt.Sprintf(refuses, "check headers or token; some firewalls also want a User-Agent in headers")
 	case strings.Contains(body, "<html"):
 		return "a proxy or firewall seems to refuse the request (set a User-Agent or credentials in headers)"
 	}

@@ -126,7 +126,9 @@ func (r *retries) prepare(status int, header http.Header) bool {
 		wait, ok := retryAfter(header.Get("Retry-After"))
 		return ok && wait < time.Until(r.deadline) && clock.Pause(r.ctx, wait) == nil
 	case http.StatusForbidden:
-		if r.triedAgent || !r.link.config.Foreign || HasHeader(r.link.headersFor(r.target), "User-Agent") {
+		// A firewall that wants a User-Agent answers with a page, and asks for no credentials.
+		firewall := r.link.config.Foreign && header.Get("Content-Length") != "0" && header.Get("WWW-Authenticate") == ""
+		if !firewall || r.triedAgent || HasHeader(r.link.headersFor(r.target), "User-Agent") {
 			return false
 		}
 		r.triedAgent, r.onTrial = true, true
