@@ -135,20 +135,5 @@ func wait(ctx context.Context, length time.Duration, first, last int, observer O
 			observer.Progress(step)
 		}
 	}
-	return sleepUntil(ctx, start.Add(length))
-}
-
-func sleepUntil(ctx context.Context, deadline time.Time) error {
-	left := time.Until(deadline)
-	if left <= 0 {
-		return ctx.Err()
-	}
-	timer := time.NewTimer(left)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return sleepExactly(ctx, start.Add(length))
 }
