@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"wirecost/internal/plan"
@@ -15,12 +17,12 @@ import (
 
 // startCommand runs the user's program under a supervisor and waits until it listens.
 func startCommand(ctx context.Context, arm plan.Arm, onPipes bool) (*Server, error) {
-	address, release, err := reservePort()
+	addresses, release, err := reservePort()
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	_, port, _ := net.SplitHostPort(address)
+	_, port, _ := net.SplitHostPort(addresses[0])
 	fill := strings.NewReplacer("{{port}}", port).Replace
 	spec := commandSpec{Dir: arm.Dir}
 	for _, argument := range arm.Command {
@@ -40,10 +42,10 @@ func startCommand(ctx context.Context, arm plan.Arm, onPipes bool) (*Server, err
 		err = errors.New(refusal)
 	}
 	if err == nil && !onPipes {
-		err = awaitListening(ctx, supervisor, address)
-	}
-	if err == nil && !onPipes {
-		server.URL, err = Address(nil, arm, address)
+		var address string
+		if address, err = awaitListening(ctx, supervisor, addresses); err == nil {
+			server.URL, err = Address(nil, arm, address)
+		}
 	}
 	if err != nil {
 		server.Stop()
@@ -56,34 +58,54 @@ func startCommand(ctx context.Context, arm plan.Arm, onPipes bool) (*Server, err
 // could hand such a port out again.
 var reserved sync.Map
 
-func reservePort() (address string, release func(), err error) {
+// reservePort finds a port that is free on both loopback addresses, since a program
+// that listens on "localhost" may get either. It returns those that this machine has.
+func reservePort() (addresses []string, release func(), err error) {
 	for {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
-			return "", nil, err
+			return nil, nil, err
 		}
-		address = listener.Addr().String()
+		address := listener.Addr().(*net.TCPAddr)
+		addresses = []string{address.String()}
+		second, secondErr := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv6loopback, Port: address.Port})
+		if secondErr == nil {
+			addresses = append(addresses, second.Addr().String())
+			_ = second.Close()
+		}
 		if err := listener.Close(); err != nil {
-			return "", nil, err
+			return nil, nil, err
 		}
-		if _, taken := reserved.LoadOrStore(address, true); !taken {
-			return address, func() { reserved.Delete(address) }, nil
+		if errors.Is(secondErr, syscall.EADDRINUSE) {
+			continue
+		}
+		if _, taken := reserved.LoadOrStore(address.Port, true); !taken {
+			return addresses, func() { reserved.Delete(address.Port) }, nil
 		}
 	}
 }
 
-func awaitListening(ctx context.Context, supervisor *child, address string) error {
+// awaitListening returns the first of the addresses on which the program listens.
+func awaitListening(ctx context.Context, supervisor *child, addresses []string) (string, error) {
+	listens := func(address string) bool {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+		return err == nil && conn.Close() == nil
+	}
 	for {
-		if conn, err := new(net.Dialer).DialContext(ctx, "tcp", address); err == nil {
-			return conn.Close()
+		if found := slices.IndexFunc(addresses, listens); found >= 0 {
+			// A program that listens on both may have begun between two tries. It gets the same address every round.
+			if found > 0 && listens(addresses[0]) {
+				found = 0
+			}
+			return addresses[found], nil
 		}
 		select {
 		case <-supervisor.ended:
-			return supervisor.Err()
+			return "", supervisor.Err()
 		case <-ctx.Done():
 			cause := fmt.Errorf("%w: nothing listens on %s, the port that {{port}} stands for",
-				context.Cause(ctx), address)
-			return WithOutput(cause, supervisor.Output())
+				context.Cause(ctx), strings.Join(addresses, " or "))
+			return "", WithOutput(cause, supervisor.Output())
 		case <-time.After(10 * time.Millisecond):
 		}
 	}

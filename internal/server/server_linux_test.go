@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -28,7 +29,7 @@ func TestMain(m *testing.M) {
 		http.HandleFunc("/", func(http.ResponseWriter, *http.Request) {
 			leaked = append(leaked, []byte(strings.Repeat("x", 1<<20)))
 		})
-		fmt.Println(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), nil))
+		fmt.Println(http.ListenAndServe(os.Getenv("ADDRESS"), nil))
 	case "driver":
 		os.Unsetenv("ROLE")
 		fmt.Println(startBoth())
@@ -43,7 +44,7 @@ func leaky() plan.Arm {
 	return plan.Arm{
 		Protocol: "http",
 		Command:  []string{"sh", "-c", `setsid "$0" & wait`, os.Args[0]},
-		Env:      map[string]string{"ROLE": "leaky server", "PORT": "{{port}}"},
+		Env:      map[string]string{"ROLE": "leaky server", "ADDRESS": "127.0.0.1:{{port}}"},
 	}
 }
 
@@ -105,6 +106,25 @@ func TestACommandsWholeTreeIsMeasuredAndStopped(t *testing.T) {
 	pid := firstOutput(server)
 	server.Stop()
 	awaitEnd(t, pid)
+}
+
+func TestACommandIsFoundOnEitherLoopbackAddress(t *testing.T) {
+	listener, err := net.Listen("tcp", "[::1]:0")
+	if err != nil {
+		t.Skip("this machine has no IPv6")
+	}
+	listener.Close()
+	for _, host := range []string{"::1", "127.0.0.1"} {
+		arm := leaky()
+		arm.Env["ADDRESS"] = net.JoinHostPort(host, "{{port}}")
+		server, err := (&Local{Protocols: protocols}).Start(t.Context(), arm)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if server.Stop(); server.URL.Hostname() != host {
+			t.Errorf("it listens on %s, and its URL is %s", host, server.URL)
+		}
+	}
 }
 
 func TestACommandThatDoesNotServeEndsWithItsLastOutput(t *testing.T) {
