@@ -31,6 +31,8 @@ type liveArm struct {
 	spec   plan.Arm
 	server *server.Server
 	*session.Session
+	// local says that the server runs on the driver's machine.
+	local bool
 }
 
 // Start starts a fresh server for each arm and connects to it. With trial,
@@ -62,6 +64,7 @@ func (s *Servers) startArm(ctx context.Context, arm *liveArm, trial bool) (err e
 	if arm.server, err = s.runner.Launcher.Start(ctx, arm.spec); err != nil {
 		return fmt.Errorf("cannot start the server: %s", arm.spec.Scrubber().Replace(err.Error()))
 	}
+	arm.local = arm.spec.Server().Origin != plan.AtURL || isThisMachine(arm.server.URL.Hostname())
 	options := session.Options{
 		Timeout: max(s.plan.Timeout, trialTime),
 		Push:    slices.ContainsFunc(s.plan.Conditions, func(c plan.Condition) bool { return c.Mode == arms.Push }),

@@ -39,10 +39,10 @@ func (s *Servers) Window(
 	}
 
 	counted := make([]measure.Counts, len(group))
-	used := make([]func() *measure.Usage, len(group))
 	for i, arm := range group {
-		counted[i], used[i] = arm.Counts(), arm.server.Watch()
+		counted[i] = arm.Counts()
 	}
+	readServers := s.watch()
 	var start time.Time
 	if s.runner.Await != nil {
 		var err error
@@ -50,25 +50,34 @@ func (s *Servers) Window(
 			return nil, err
 		}
 	}
-	driverCPU := host.ProcessCPU()
+	coresBefore, driverCPU := readCores(), host.ProcessCPU()
 	record, err := pace.Window(ctx, load, targets, start)
 	if err != nil {
 		return nil, err
 	}
 	driverCPU = host.ProcessCPU() - driverCPU
+	coresAfter := readCores()
+	// The counts come first: they wait until the servers have their callbacks' answers.
+	for i, arm := range group {
+		counted[i] = arm.Counts().Minus(counted[i])
+	}
+	used := readServers()
+	machine := s.machineLoad(coresBefore, coresAfter, driverCPU, used, indexes)
 
 	parts := make([]store.Part, len(group))
 	for i, arm := range group {
 		parts[i] = store.Part{
-			Arm:       arm.spec.Name,
-			Started:   record.Started.UTC(),
-			Elapsed:   record.Elapsed,
-			DriverCPU: driverCPU,
-			Counts:    arm.Counts().Minus(counted[i]),
-			Setup:     arm.Setup,
-			Server:    used[i](),
-			Examples:  arm.examples(record.Targets[i].Failures),
-			Samples:   record.Targets[i].Samples,
+			Arm:          arm.spec.Name,
+			Started:      record.Started.UTC(),
+			Elapsed:      record.Elapsed,
+			DriverCPU:    driverCPU,
+			DriverStalls: record.Stalls,
+			Machine:      machine,
+			Counts:       counted[i],
+			Setup:        arm.Setup,
+			Server:       used[indexes[i]],
+			Examples:     arm.examples(record.Targets[i].Failures),
+			Samples:      record.Targets[i].Samples,
 		}
 		if arm.server.Process != nil && parts[i].Server == nil {
 			parts[i].Warnings = []string{serverLost}
@@ -78,6 +87,22 @@ func (s *Servers) Window(
 		}
 	}
 	return parts, nil
+}
+
+// watch starts to measure every server. Those outside a window are included,
+// so that what they use while idle is not taken for other programs' CPU time.
+func (s *Servers) watch() (read func() []*measure.Usage) {
+	watches := make([]func() *measure.Usage, len(s.arms))
+	for i, arm := range s.arms {
+		watches[i] = arm.server.Watch()
+	}
+	return func() []*measure.Usage {
+		used := make([]*measure.Usage, len(watches))
+		for i, watch := range watches {
+			used[i] = watch()
+		}
+		return used
+	}
 }
 
 // warmUp ends all its operations before it returns, so every byte counted afterwards belongs to a sample.

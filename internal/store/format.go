@@ -132,6 +132,10 @@ type Part struct {
 	DriverCPU time.Duration `json:"driver_cpu_ns"`
 	// DriverThrottled is the time for which a CPU limit held the driver back.
 	DriverThrottled time.Duration `json:"driver_throttled_ns,omitempty"`
+	// DriverStalls are the spans in which the driver did not run. measure.Stalled finds the samples that they shaped.
+	DriverStalls []measure.Stall `json:"driver_stalls,omitempty"`
+	// Machine is the same for all parts of a window. It is nil where the system does not tell, and in older runs.
+	Machine *measure.MachineLoad `json:"machine,omitempty"`
 
 	Counts measure.Counts `json:"counts"`
 	Setup  measure.Setup  `json:"setup"`

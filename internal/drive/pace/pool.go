@@ -110,9 +110,6 @@ func (p *pool) perform(next request, wait time.Duration) {
 		Seq: next.seq, Due: next.due, Sent: outcome.Sent.Sub(p.start), Done: outcome.Done.Sub(p.start),
 		Wait: wait, Work: work, Outcome: measure.OK,
 	}
-	if outcome.Failure == nil && sample.Service() < work/2 {
-		sample.Work = 0 // someone else's server that does not know the work time, so all its latency is lag
-	}
 	if !outcome.FirstEvent.IsZero() {
 		sample.FirstEvent = outcome.FirstEvent.Sub(p.start)
 	}

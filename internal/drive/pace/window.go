@@ -29,6 +29,8 @@ type Record struct {
 	Started time.Time
 	// Elapsed runs until the last operation has ended.
 	Elapsed time.Duration
+	// Stalls are the spans in which the driver itself did not run.
+	Stalls []measure.Stall
 	// Targets is in the order in which they were given.
 	Targets []TargetRecord
 }
@@ -53,15 +55,16 @@ func Window(ctx context.Context, load Load, targets []Target, start time.Time) (
 	defer timer.Close()
 	// A start from another machine has no monotonic reading, so it is turned into a wait.
 	w.start = time.Now().Add(max(time.Until(start), startDelay))
+	pacer := pacer{start: w.start, lastWoke: w.now()}
 
 	if load.Rate > 0 {
 		for request := range load.schedule(len(pools)) {
-			if timer.Hit(w.start.Add(request.due)) != nil {
+			if pacer.waitFor(timer, request.due) != nil {
 				break
 			}
 			pools[request.target].offer(request)
 		}
-	} else if timer.Sleep(w.start) == nil {
+	} else if pacer.waitFor(timer, 0) == nil {
 		for _, pool := range pools {
 			pool.runUnpaced()
 		}
@@ -69,12 +72,19 @@ func Window(ctx context.Context, load Load, targets []Target, start time.Time) (
 	for _, pool := range pools {
 		close(pool.idle)
 	}
-	w.workers.Wait()
+	var elapsed time.Duration
+	working, done := context.WithCancel(context.Background())
+	go func() {
+		w.workers.Wait()
+		elapsed = w.now()
+		done()
+	}()
+	pacer.watch(working)
 	if err := ctx.Err(); err != nil {
 		return Record{}, err
 	}
 
-	record := Record{Started: w.start, Elapsed: w.now()}
+	record := Record{Started: w.start, Elapsed: elapsed, Stalls: pacer.stalls}
 	for _, pool := range pools {
 		slices.SortFunc(pool.record.Samples, func(a, b measure.Sample) int { return a.Seq - b.Seq })
 		record.Targets = append(record.Targets, pool.record)

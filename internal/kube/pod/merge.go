@@ -35,7 +35,8 @@ func (p driverResult) unpack() (store.Block, error) {
 
 // merge joins the drivers' shares of a block. Samples, traffic and the drivers'
 // CPU add up. The servers' usage and a client's setup are the same for all, and
-// count once. The throttled time is that of the driver who was held back most.
+// count once. The throttled time is that of the driver who was held back most,
+// and the machine is the one that lost most time. A stall of any driver counts.
 func merge(shares []driverResult) (store.Block, error) {
 	whole, err := shares[0].unpack()
 	if err != nil {
@@ -58,6 +59,10 @@ func merge(shares []driverResult) (store.Block, error) {
 			part.Elapsed = max(part.Elapsed, other.Elapsed)
 			part.DriverCPU += other.DriverCPU
 			part.DriverThrottled = max(part.DriverThrottled, other.DriverThrottled)
+			part.DriverStalls = append(part.DriverStalls, other.DriverStalls...)
+			if stolenShare(other.Machine) > stolenShare(part.Machine) {
+				part.Machine = other.Machine
+			}
 			part.Warnings = Union(part.Warnings, other.Warnings...)
 			if part.Examples == nil {
 				part.Examples = map[string]string{}
@@ -67,6 +72,17 @@ func merge(shares []driverResult) (store.Block, error) {
 	}
 	for _, part := range whole.Parts {
 		slices.SortFunc(part.Samples, func(a, b measure.Sample) int { return a.Seq - b.Seq })
+		if part.Machine != nil {
+			// A driver cannot tell which of the servers and other drivers share its node.
+			part.Machine.Others, part.Machine.OthersIncludeServers = 0, true
+		}
 	}
 	return whole, nil
+}
+
+func stolenShare(machine *measure.MachineLoad) float64 {
+	if machine == nil {
+		return -1
+	}
+	return machine.Share(machine.Stolen)
 }

@@ -151,6 +151,20 @@ func TestMerge(t *testing.T) {
 	}
 }
 
+func TestMergeKeepsEveryStallAndTheWorstNode(t *testing.T) {
+	share := func(stolen time.Duration) driverResult {
+		return pack(store.Block{Parts: []store.Part{{
+			Machine:      &measure.MachineLoad{Cores: 2, Span: 100, Stolen: stolen, Others: 50},
+			DriverStalls: []measure.Stall{{To: stolen}},
+		}}})
+	}
+	whole, err := merge([]driverResult{share(1), share(9), share(3)})
+	want := measure.MachineLoad{Cores: 2, Span: 100, Stolen: 9, OthersIncludeServers: true}
+	if part := whole.Parts[0]; err != nil || *part.Machine != want || len(part.DriverStalls) != 3 {
+		t.Errorf("got %+v and %v: %v", part.Machine, part.DriverStalls, err)
+	}
+}
+
 func TestCgroupVersions(t *testing.T) {
 	for name, files := range map[string]fstest.MapFS{
 		"v1": {

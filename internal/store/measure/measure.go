@@ -19,7 +19,7 @@ type Sample struct {
 	Wait time.Duration
 	// FirstEvent is when the first event or callback arrived, or zero.
 	FirstEvent time.Duration
-	// Work is how long the job was told to take, or zero if the server clearly did not wait.
+	// Work is how long the job was told to take. Older runs have zero where the server clearly did not wait.
 	Work    time.Duration
 	Outcome string
 }
