@@ -12,3 +12,7 @@ images:
   - name: localhost/wirecost
     newName: localhost/wirecost
     newTag: "1"
+# If your nodes have several architectures, uncomment this to keep the pods on the image's.
+# patches:
+#   - target: {kind: Deployment|Job}
+#     patch: '[{op: add, path: /spec/template/spec/nodeSelector/kubernetes.io~1arch, value: amd64}]'

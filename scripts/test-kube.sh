@@ -201,6 +201,57 @@ END
   exits 0 kube clean own
 }
 
+# pod_of ROLE: the name of the run's last pod in that role.
+pod_of() { k get pods --selector "$ours,wirecost/role=$1" --output 'jsonpath={.items[-1].metadata.name}'; }
+
+# evict POD: what kubectl drain does to each pod of a node.
+evict() {
+  echo "{\"apiVersion\": \"policy/v1\", \"kind\": \"Eviction\", \"metadata\": {\"name\": \"$1\"}}" |
+    kubectl create --raw "/api/v1/namespaces/$namespace/pods/$1/eviction" --filename - >/dev/null
+}
+
+case_drained() {
+  start drained pair.yaml "${short[@]}" --rounds 20
+  evict "$(pod_of server)"
+  await "a warning of the evicted server" grep -Eq "arm mcp: the pod .* was evicted from .*EvictionByEvictionAPI" log
+  evict "$(pod_of driver)"
+  ends_with 1
+  says "driver's pod .* was evicted from .*EvictionByEvictionAPI"
+  holds "the reason in the stored run" 'any(.warnings[]; test("arm mcp: the pod .* was evicted"))'
+}
+
+# The kubelet evicts a pod that writes more than its limit, as it does when its node runs short.
+case_evicted() {
+  k create --filename - >/dev/null <<<'{"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "disk"},
+    "spec": {"limits": [{"type": "Container", "default": {"ephemeral-storage": "1Ki"}}]}}'
+  exits 1 "${deploy[@]}" pair.yaml "${short[@]}" --rounds 100 --out evicted
+  says "was evicted from .*(ephemeral|storage)"
+  k delete limitrange disk >/dev/null
+}
+
+case_passing_refusal() {
+  k create quota none --hard pods=0 >/dev/null
+  "${deploy[@]}" pair.yaml "${short[@]}" --rounds 1 --duration 500ms --out refused >out 2>log &
+  background=$!
+  await "the refusal" grep -q "waiting up to .*refuses the run's pods: .*quota" log
+  k delete quota none >/dev/null
+  ends_with 0
+  holds "a whole run" "$all_well"
+}
+
+case_lasting_refusal() {
+  k create quota two --hard pods=2 >/dev/null
+  exits 1 "${deploy[@]}" pair.yaml
+  says "^bench: the cluster refuses the run's pods: .*driver.*exceeded quota"
+  k delete quota two >/dev/null
+}
+
+case_architecture() {
+  exits 0 "$bench" kube render pair.yaml --image "$image"
+  [[ $(grep -c "kubernetes.io/arch: \"$arch\"" out) == 3 ]] || fail "the pods are not kept on $arch nodes"
+  names_soon "takes only riscv64 nodes" "${deploy[@]}" pair.yaml --arch riscv64
+}
+
 case_missing_image() { names_soon "cannot pull the image $image-missing" "${deploy[@]}" pair.yaml --image "$image-missing"; }
 
 case_unschedulable() { names_soon "cannot be scheduled: .*Insufficient cpu" "${deploy[@]}" pair.yaml --cpu 5000; }
@@ -242,7 +293,7 @@ kubectl label namespace "$namespace" pod-security.kubernetes.io/enforce=restrict
 await "the namespace's account" k get serviceaccount default
 
 (($#)) || set -- cells drivers replicas throttled deleted_server lost_driver detached foreign \
-  missing_image unschedulable out_of_memory permission kustomize
+  drained evicted passing_refusal lasting_refusal architecture missing_image unschedulable out_of_memory permission kustomize
 for name; do
   began=$SECONDS
   "case_$name"

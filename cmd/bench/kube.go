@@ -44,6 +44,8 @@ func addPodFlags(command *cobra.Command) *manifest.Options {
 	o := manifest.Defaults()
 	flags := command.Flags()
 	flags.StringVar(&o.Image, "image", "", "the `IMAGE` that bench kube image made")
+	flags.StringVar(&o.Arch, "arch", "",
+		"use only nodes of this `ARCH`: amd64, arm64 or any (default: the image's, where that is known)")
 	flags.IntVar(&o.Drivers, "drivers", o.Drivers, "split the load over `N` driver pods")
 	flags.IntVar(&o.Replicas, "replicas", o.Replicas, "put `N` pods behind each arm's Service")
 	flags.StringVar((*string)(&o.Placement), "placement", string(o.Placement),
@@ -57,6 +59,7 @@ func addPodFlags(command *cobra.Command) *manifest.Options {
 	flags.StringVar(&o.PullSecret, "pull-secret", "", "the `NAME` of a Secret with the registry's credentials")
 	// These fail only for a flag that is not above.
 	_ = command.MarkFlagRequired("image")
+	_ = command.RegisterFlagCompletionFunc("arch", completeList("amd64", "arm64", manifest.AnyArch))
 	_ = command.RegisterFlagCompletionFunc("placement",
 		completeList(manifest.Apart, manifest.Together, manifest.Spread))
 	return &o

@@ -59,6 +59,9 @@ func newKubeImageCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if err := made.RecordArch(); err != nil {
+			app.warn(fmt.Sprintf("cannot keep the image's architecture, so give each run --arch %s: %v", *arch, err))
+		}
 		size, err := made.Size()
 		fmt.Fprintf(app.stdout, "%s, %s compressed\n", *tag, humanize.Bytes(uint64(size)))
 		return err

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
+	"wirecost/internal/kube/image"
 	"wirecost/internal/kube/manifest"
 )
 
@@ -27,7 +30,7 @@ func newKubeRenderCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		options.Command = repeatCommand()
+		options.Command, options.Arch = repeatCommand(), cmp.Or(options.Arch, image.RecordedArch(options.Image))
 		set, err := manifest.Build(app.protocols, p, *options)
 		if err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wirecost/internal/kube"
+	"wirecost/internal/kube/image"
 	"wirecost/internal/plan"
 	"wirecost/internal/report"
 	"wirecost/internal/report/page"
@@ -33,7 +34,8 @@ func newKubeRunCommand(app *app) *cobra.Command {
 	resume := command.Flags().String("resume", "", "finish the run in `DIR`, with the same flags for its pods as then")
 	detach := command.Flags().Bool("detach", false,
 		"print the run's name once it has started, and leave it for bench kube fetch")
-	patience := command.Flags().Duration("patience", 3*time.Second, "the `TIME` that a pod may wait for a node")
+	patience := command.Flags().Duration("patience", 3*time.Second,
+		"the `TIME` that a pod may wait for a node; a fault that may pass gets this long too, and at least 30s")
 	command.MarkFlagsMutuallyExclusive("out", "resume")
 	command.MarkFlagsMutuallyExclusive("out", "detach")
 
@@ -62,7 +64,10 @@ func newKubeRunCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		options.Command = repeatCommand()
+		options.Command, options.Arch = repeatCommand(), cmp.Or(options.Arch, image.RecordedArch(options.Image))
+		if options.Arch == "" {
+			options.Arch = image.RegistryArch(command.Context(), options.Image)
+		}
 		deployed, err := cluster.Deploy(command.Context(), app.protocols, p, *options, *patience)
 		if err != nil {
 			return err

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,17 +9,12 @@ import (
 	"time"
 
 	"wirecost/arms"
-	"wirecost/internal/drive/clock"
 	"wirecost/internal/kube/manifest"
 	"wirecost/internal/kube/pod"
 	"wirecost/internal/plan"
 )
 
-const (
-	pollInterval = time.Second
-	// startTime bounds a start that shows no fault, such as a slow pull.
-	startTime = 10 * time.Minute
-)
+const pollInterval = time.Second
 
 // RemoteRun is a run that is deployed on a cluster.
 type RemoteRun struct {
@@ -56,12 +50,16 @@ func (c *Cluster) Deploy(
 
 	r := &RemoteRun{c, options.Spec}
 	r.spec.Plan = p.Redacted()
-	fmt.Fprintf(c.Log, "deploying %s on Kubernetes %s\n", r.Name(), options.ClusterVersion)
-	pods := 0
+	nodes := ""
+	if arch := options.NodeArch(); arch != "" {
+		nodes = ", on " + arch + " nodes"
+	}
+	fmt.Fprintf(c.Log, "deploying %s on Kubernetes %s%s\n", r.Name(), options.ClusterVersion, nodes)
+	pods, starting := 0, &startup{r, patience, timers{}}
 	for _, stage := range set.Stages {
 		pods += stage.Pods
 		if err = r.create(ctx, stage); err == nil {
-			err = r.awaitPods(ctx, pods, patience)
+			err = starting.await(ctx, pods)
 		}
 		if err != nil {
 			return nil, errors.Join(scrub(p, err), c.Clean(context.WithoutCancel(ctx), r.Name()))
@@ -119,51 +117,4 @@ func (r *RemoteRun) armOf(p podState) (plan.Arm, bool) {
 		}
 	}
 	return plan.Arm{}, false
-}
-
-// awaitPods waits until count pods are up, or one of them shows a fault.
-func (r *RemoteRun) awaitPods(ctx context.Context, count int, patience time.Duration) error {
-	waits, listenTime := timers{}, max(r.spec.Plan.Timeout, 30*time.Second)
-	for {
-		pods, err := r.pods(ctx)
-		if err != nil {
-			return err
-		}
-		up := 0
-		for _, p := range pods {
-			main, fault := p.main(), p.fault(true)
-			if p.unschedulable() != nil && waits.after(patience, "node for "+p.Metadata.Name) {
-				fault = p.unschedulable()
-			}
-			started := main.State.Running != nil || main.State.Terminated != nil && !p.leads()
-			switch {
-			case p.role() == manifest.DriverRole && started:
-				up++ // from here on, the leader reports a driver's faults
-				continue
-			case main.Ready:
-				up++
-			case main.State.Running != nil && waits.after(listenTime, "port of "+p.Metadata.Name):
-				fault = cmp.Or(fault, fmt.Errorf("runs, but does not listen; "+
-					"an image must take port %d, which {{port}} stands for, on all its addresses", pod.ServerPort))
-			}
-			if fault != nil {
-				return fmt.Errorf("%s %w", r.describe(p), fault)
-			}
-		}
-		if up >= count {
-			return nil
-		}
-		if len(pods) < count {
-			if err := r.createFailure(ctx, r.Name()); err != nil {
-				return err
-			}
-		}
-		if waits.after(startTime, "start") {
-			return fmt.Errorf("only %d of %d pods were ready after %v; kubectl get events may say why", up, count,
-				startTime)
-		}
-		if err := clock.Pause(ctx, pollInterval/2); err != nil {
-			return err
-		}
-	}
 }

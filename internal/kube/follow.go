@@ -48,6 +48,7 @@ type follower struct {
 	seen     map[string]podState
 	reported map[string]bool
 	waits    timers
+	evicted  evictionLog
 }
 
 // Follow waits for the end of a run that was just deployed from this plan, and stores each finished block in dir.
@@ -91,10 +92,11 @@ func (f *follower) watch(ctx context.Context) error {
 			<-copied
 		}
 	}()
+	go f.evicted.watch(copying, f.RemoteRun)
 	for answered := time.Now(); ; {
 		pods, err := f.pods(ctx)
 		if err == nil {
-			if answered, err = time.Now(), f.inspect(pods); err != nil {
+			if answered, err = time.Now(), cmp.Or(f.inspect(pods), f.awaitLeader(ctx, pods)); err != nil {
 				return err
 			}
 		} else if time.Since(answered) > outageTime {
@@ -109,12 +111,37 @@ func (f *follower) watch(ctx context.Context) error {
 			return ctx.Err()
 		case err := <-copied:
 			copied = nil
-			// The pods' status may show the cause of the error that the driver reported.
-			if pods, listErr := f.pods(ctx); listErr == nil {
-				return cmp.Or(f.inspect(pods), err)
-			}
-			return err
+			return cmp.Or(f.findCause(ctx), err)
 		case <-time.After(pollInterval):
+		}
+	}
+}
+
+// awaitLeader returns an error if the first driver's pod has never been seen and is not to be expected any more.
+func (f *follower) awaitLeader(ctx context.Context, pods []podState) error {
+	if f.leader != "" || slices.ContainsFunc(pods, podState.leads) {
+		return nil
+	}
+	refused, err := (&startup{RemoteRun: f.RemoteRun, timers: f.waits}).refusal(ctx, pods)
+	if !refused && f.waits.after(settleTime, "leader") {
+		f.lost, err = true, errors.New(pod.Deleted)
+	}
+	return err
+}
+
+// findCause looks at the pods once the journal has ended, since their status may explain the driver's own error. A
+// kubelet reports an eviction only after the pod has stopped, so after the loss of a driver it looks for a while.
+func (f *follower) findCause(ctx context.Context) error {
+	for {
+		pods, err := f.pods(ctx)
+		if err == nil {
+			if cause := f.inspect(pods); cause != nil {
+				return cause
+			}
+		}
+		driverLost := f.End != nil && f.End.DriverLost()
+		if !driverLost || f.waits.after(settleTime, "cause") || clock.Pause(ctx, pollInterval/2) != nil {
+			return nil //nolint:nilerr // without a cause, the driver's own error stands
 		}
 	}
 }
@@ -149,16 +176,18 @@ func (f *follower) copyToEnd(ctx context.Context, leader string) error {
 func (f *follower) inspect(pods []podState) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	pods = slices.DeleteFunc(pods, podState.deleting)
-	for name, p := range f.seen {
-		exists := slices.ContainsFunc(pods, func(now podState) bool { return now.Metadata.Name == name })
-		if p.role() == manifest.ServerRole && !exists {
-			f.warn(p, "was deleted during the run; the operations that it missed are counted as failures")
-		}
-	}
-	var fatal error
 	for _, p := range pods {
 		f.seen[p.Metadata.Name] = p
+		f.evicted.note(p)
+	}
+	pods = slices.DeleteFunc(slices.Clone(pods), podState.deleting)
+	var fatal error
+	for name, p := range f.seen {
+		if !slices.ContainsFunc(pods, func(now podState) bool { return now.Metadata.Name == name }) {
+			fatal = cmp.Or(fatal, f.gone(p))
+		}
+	}
+	for _, p := range pods {
 		// An agent names its own node, and only once it serves.
 		if arm, found := f.armOf(p); found && arm.Image != "" && p.Spec.NodeName != "" {
 			f.addNodes(arm.Name, p.Spec.NodeName)
@@ -171,7 +200,7 @@ func (f *follower) inspect(pods []podState) error {
 		case p.leads() && p.Status.Phase == "Succeeded":
 			f.lost, fatal = true, fmt.Errorf("the run was rendered without --keep, "+
 				"so its report is only in kubectl logs %s", p.Metadata.Name)
-		case fault != nil && (p.leads() || f.strict && isServer):
+		case fault != nil && (p.leads() || f.strict && isServer || !isServer && p.eviction() != nil):
 			f.lost, fatal = f.lost || p.leads(), fmt.Errorf("%s %w", f.describe(p), fault)
 		case fault != nil && (isServer || p.main().State.Terminated == nil || errors.Is(fault, errOutOfMemory)):
 			f.warn(p, fault.Error()) // the leader reports any other way in which a driver ends
@@ -179,10 +208,23 @@ func (f *follower) inspect(pods []podState) error {
 			f.warn(p, p.unschedulable().Error())
 		}
 	}
-	if !slices.ContainsFunc(pods, podState.leads) && (f.leader != "" || f.waits.after(settleTime, "leader")) {
-		f.lost, fatal = true, errors.New("the driver's pod was deleted")
-	}
 	return fatal
+}
+
+// gone deals with a pod that was deleted or is being deleted, and returns an error if that ends the run.
+func (f *follower) gone(p podState) error {
+	eviction := f.evicted.of(p.Metadata.Name)
+	f.lost = f.lost || p.leads()
+	switch {
+	case p.role() == manifest.ServerRole:
+		f.warn(p, cmp.Or(eviction, errors.New("was deleted")).Error()+
+			" during the run; the operations that it missed are counted as failures")
+	case eviction != nil:
+		return fmt.Errorf("%s %w", f.describe(p), eviction)
+	case p.leads():
+		return errors.New(pod.Deleted)
+	}
+	return nil
 }
 
 // warn prints and keeps a warning, at most one for each pod.

@@ -2,9 +2,9 @@ package kube
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -25,13 +25,18 @@ type objectMeta struct {
 // podState is what is read of a pod.
 type podState struct {
 	Metadata objectMeta
-	Spec     struct{ NodeName string }
-	Status   struct {
+	Spec     struct {
+		NodeName     string
+		NodeSelector map[string]string
+	}
+	Status struct {
 		Phase, Reason, Message string
-		Conditions             []struct{ Type, Status, Reason, Message string }
+		Conditions             []podCondition
 		ContainerStatuses      []containerStatus
 	}
 }
+
+type podCondition struct{ Type, Status, Reason, Message string }
 
 type containerStatus struct {
 	Name, Image      string
@@ -65,28 +70,56 @@ func (p podState) main() containerStatus {
 	return containerStatus{}
 }
 
-// unschedulable returns why no node takes the pod, or nil.
-func (p podState) unschedulable() error {
-	for _, condition := range p.Status.Conditions {
-		if condition.Type == "PodScheduled" && condition.Reason == "Unschedulable" {
-			return fmt.Errorf("cannot be scheduled: %s\nAsk for less with --cpu, --memory, --driver-cpu or "+
-				"--driver-memory; on a single node, use --placement together; "+
-				"--patience waits for an autoscaler", condition.Message)
+// condition returns the zero value if the pod has no condition of that type.
+func (p podState) condition(kind string) podCondition {
+	for _, c := range p.Status.Conditions {
+		if c.Type == kind {
+			return c
 		}
 	}
-	return nil
+	return podCondition{}
+}
+
+// unschedulable returns why no node takes the pod, or nil.
+func (p podState) unschedulable() error {
+	scheduled := p.condition("PodScheduled")
+	if scheduled.Reason != "Unschedulable" {
+		return nil
+	}
+	remedy := "Ask for less with --cpu, --memory, --driver-cpu or --driver-memory; " +
+		"on a single node, use --placement together; --patience waits for an autoscaler"
+	if arch := p.Spec.NodeSelector[manifest.ArchLabel]; arch != "" && strings.Contains(scheduled.Message, "selector") {
+		remedy = "The run takes only " + arch + " nodes; for others, see --arch here and in bench kube image. " + remedy
+	}
+	return fmt.Errorf("cannot be scheduled: %s\n%s", scheduled.Message, remedy)
+}
+
+// wrongArch matches what a node says when it pulls an image for another architecture.
+var wrongArch = regexp.MustCompile(`no match for platform|no matching manifest|for architecture`)
+
+func (p podState) archFault() error {
+	return fmt.Errorf("has an image for another architecture than that of %s; give --arch the image's, "+
+		"or make the image with bench kube image --arch", cmp.Or(p.Spec.NodeName, "its node"))
 }
 
 // fault returns what has gone wrong in the pod, with the remedy, or nil. A
 // program's last output is quoted only for a caller that can take the secrets out of it.
 func (p podState) fault(quoteOutput bool) error {
+	// When the cluster ends a pod, the container's exit code says nothing of the cause.
+	if err := p.eviction(); err != nil {
+		return err
+	}
+	failed := p.Status.Phase == "Failed" && !p.deleting()
+	if failed && p.Status.Reason != "" {
+		return fmt.Errorf("has failed (%s: %s)", p.Status.Reason, strings.TrimRight(p.Status.Message, ". "))
+	}
 	main := p.main()
 	if ended := cmp.Or(main.State.Terminated, main.LastState.Terminated); ended != nil && !p.deleting() {
 		switch {
 		case ended.Reason == "OOMKilled" || strings.Contains(ended.Message, pod.OutOfMemory):
 			return fmt.Errorf("%w; raise %s", errOutOfMemory, memoryFlag[p.role()])
 		case strings.Contains(ended.Message, "exec format error"):
-			return errors.New("has an image for another architecture than its node's; see bench kube image --arch")
+			return p.archFault()
 		case p.role() == manifest.ServerRole && !quoteOutput:
 			return fmt.Errorf("ended with exit code %d; see kubectl logs --previous %s", ended.ExitCode,
 				p.Metadata.Name)
@@ -96,6 +129,9 @@ func (p podState) fault(quoteOutput bool) error {
 		}
 	}
 	if waiting := main.State.Waiting; waiting != nil {
+		if wrongArch.MatchString(waiting.Message) {
+			return p.archFault()
+		}
 		switch waiting.Reason {
 		case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName":
 			return fmt.Errorf("cannot pull the image %s: %s\nPush it, load it on every node, or give --pull-secret",
@@ -104,8 +140,8 @@ func (p podState) fault(quoteOutput bool) error {
 			return errors.New("cannot start: " + waiting.Message)
 		}
 	}
-	if p.Status.Phase == "Failed" && !p.deleting() {
-		return fmt.Errorf("has failed: %s %s", p.Status.Reason, p.Status.Message)
+	if failed {
+		return errors.New("has failed; kubectl describe pod may say why")
 	}
 	return nil
 }
@@ -113,26 +149,13 @@ func (p podState) fault(quoteOutput bool) error {
 // timers holds the time at which each named condition was first seen.
 type timers map[string]time.Time
 
+// running reports whether after has been called with this name.
+func (t timers) running(name string) bool { return !t[name].IsZero() }
+
 // after reports whether the limit has passed since the first call with this name.
 func (t timers) after(limit time.Duration, name string) bool {
-	if t[name].IsZero() {
+	if !t.running(name) {
 		t[name] = time.Now()
 	}
 	return time.Since(t[name]) >= limit
-}
-
-// createFailure returns why the cluster will not create a run's pods: a quota, say, or
-// an admission policy. Only events tell, and the right to read them is not required.
-func (c *Cluster) createFailure(ctx context.Context, run string) error {
-	type event struct {
-		InvolvedObject struct{ Name string }
-		Message        string
-	}
-	events, _ := list[event](ctx, c, "events", "--field-selector=reason=FailedCreate")
-	for _, e := range events {
-		if strings.HasPrefix(e.InvolvedObject.Name, run+"-") {
-			return errors.New("the cluster refuses the run's pods: " + e.Message)
-		}
-	}
-	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-containerregistry/pkg/registry"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
@@ -43,6 +44,39 @@ func filesOf(t *testing.T, image v1.Image) map[string]string {
 		if header.Typeflag == tar.TypeReg {
 			files[header.Name] = string(content)
 		}
+	}
+}
+
+func TestArchIsFound(t *testing.T) {
+	for _, variable := range []string{"DOCKER_CONFIG", "XDG_CACHE_HOME", "HOME", "LocalAppData"} {
+		t.Setenv(variable, t.TempDir())
+	}
+	web := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
+	defer web.Close()
+	tag := strings.TrimPrefix(web.URL, "http://") + "/wirecost:1"
+	want := func(recorded, inRegistry string) {
+		t.Helper()
+		if a, b := RecordedArch(tag), RegistryArch(t.Context(), tag); a != recorded || b != inRegistry {
+			t.Errorf("got %q and %q, want %q and %q", a, b, recorded, inRegistry)
+		}
+	}
+	want("", "")
+	made, err := New(tag, "arm64")
+	must(t, err)
+	must(t, made.Fill("image_test.go", nil, nil))
+	must(t, made.Push(t.Context()))
+	want("", "arm64")
+	must(t, made.RecordArch())
+	want("arm64", "arm64")
+
+	var index v1.ImageIndex = empty.Index
+	for _, step := range [][3]string{{"linux", "amd64", "amd64"}, {"unknown", "unknown", "amd64"},
+		{"linux", "arm64", ""}} {
+		platform := &v1.Platform{OS: step[0], Architecture: step[1]}
+		index = mutate.AppendManifests(index,
+			mutate.IndexAddendum{Add: made.content, Descriptor: v1.Descriptor{Platform: platform}})
+		must(t, remote.WriteIndex(made.tag, index))
+		want("arm64", step[2])
 	}
 }
 

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -38,8 +39,21 @@ type Options struct {
 	Server, Driver Size
 	NodeSelector   map[string]string
 	PullSecret     string
+	// Arch is the image's architecture. If it is empty or AnyArch, the pods may run on any node.
+	Arch string
 	// Token guards the control ports. If it is empty, the cluster makes one.
 	Token string
+}
+
+// AnyArch is the Arch of an image that runs on every node.
+const AnyArch = "any"
+
+// NodeArch returns the architecture that the pods' nodes must have, or "". A node selector for it wins over Arch.
+func (o Options) NodeArch() string {
+	if arch := cmp.Or(o.NodeSelector[ArchLabel], o.Arch); arch != AnyArch {
+		return arch
+	}
+	return ""
 }
 
 // Defaults fit the default plan on two nodes with two cores each.
@@ -76,6 +90,8 @@ func (o Options) check(protocols arms.Set, p *plan.Plan) error {
 		return fmt.Errorf("--drivers and --replicas are from 1 to %d", maxPods)
 	case !slices.Contains([]Placement{Apart, Together, Spread}, o.Placement):
 		return errors.New("--placement is apart, together or spread")
+	case !slices.Contains([]string{"", AnyArch, "amd64", "arm64", "arm", "ppc64le", "riscv64", "s390x"}, o.Arch):
+		return fmt.Errorf("--arch is an architecture such as amd64 or arm64, or any; not %q", o.Arch)
 	case !cores.MatchString(o.Server.CPU) || !cores.MatchString(o.Driver.CPU):
 		return errors.New("--cpu and --driver-cpu are numbers of cores, such as 2 or 500m")
 	case !memory.MatchString(o.Server.Memory) || !memory.MatchString(o.Driver.Memory):

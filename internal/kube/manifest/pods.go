@@ -17,6 +17,8 @@ const User = 65532
 const (
 	hostKey = "kubernetes.io/hostname"
 	osKey   = "kubernetes.io/os"
+	// ArchLabel holds a node's architecture.
+	ArchLabel = "kubernetes.io/arch"
 )
 
 // server returns an arm's Deployment, the Service for its load and the one that lists its pods.
@@ -112,6 +114,10 @@ func (b *builder) pod(role string, size Size) podSpec {
 			MessagePolicy: "FallbackToLogsOnError",
 			Mounts:        []mount{{"scratch", pod.ScratchDir}},
 		}},
+	}
+	// The pods of an image arm get it too, since they share their node with the built-in servers.
+	if arch := b.NodeArch(); arch != "" {
+		spec.NodeSelector[ArchLabel] = text(arch)
 	}
 	for key, value := range b.NodeSelector {
 		spec.NodeSelector[key] = text(value)

@@ -65,7 +65,7 @@ func newBarrier(
 	handle(c, "watch", func(request context.Context, driver int) (bool, error) {
 		select {
 		case <-request.Done():
-			abort(fmt.Errorf("driver %d was lost", driver))
+			abort(fmt.Errorf("driver %d %s", driver, lost))
 		case <-ctx.Done():
 		}
 		return true, nil

@@ -76,7 +76,7 @@ func Drive(ctx context.Context, protocols arms.Set, log io.Writer) (report bool,
 
 	err = d.measure(&p, log)
 	if ctx.Err() != nil {
-		err = errors.New("the driver's pod was deleted")
+		err = errors.New(Deleted)
 	}
 	if !d.barrier.leads() {
 		if err != nil {

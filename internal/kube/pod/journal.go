@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"wirecost/internal/drive"
@@ -40,6 +41,17 @@ type End struct {
 	Message string `json:"message,omitempty"`
 	// Invalid says that the cause is a mistake in the plan.
 	Invalid bool `json:"invalid,omitempty"`
+}
+
+// Deleted is the error of a driver that was told to stop, and lost is that of one that vanished.
+const (
+	Deleted = "the driver's pod was deleted"
+	lost    = "was lost"
+)
+
+// DriverLost reports whether the run ended because a driver's pod did.
+func (e End) DriverLost() bool {
+	return strings.HasSuffix(e.Message, Deleted) || strings.HasSuffix(e.Message, lost)
 }
 
 // Err is nil for a run that finished.
