@@ -70,6 +70,8 @@ type Cell struct {
 	Setup    Setup       `json:"setup"`
 	Server   *ServerCost `json:"server"`
 	Warnings []string    `json:"warnings"`
+	// Caveats are clauses that tell what the cell's median leaves out, such as an odd round. No interval bounds that.
+	Caveats []string `json:"-"`
 
 	PerRound Rounds       `json:"per_round"`
 	Curve    []Percentile `json:"latency_curve"`

@@ -22,6 +22,8 @@ type evidence struct {
 	// early and late are the median result lag in the first and the last
 	// third of the part. Both are zero if that would be too few operations.
 	early, late time.Duration
+	// backlog is how far the results fell behind their schedule from the first third to the last.
+	backlog time.Duration
 	// extraDials are those that a growing pool does not explain.
 	extraDials int
 }
@@ -62,6 +64,9 @@ func evidenceOf(samples []measure.Sample, p *part, condition plan.Condition, arm
 	late := sortedTimes(samples[len(samples)-third:], succeeded, measure.Sample.ResultLag)
 	if min(len(early), len(late)) >= fewestPerThird {
 		e.early, e.late = time.Duration(stats.Quantile(early, 0.5)), time.Duration(stats.Quantile(late, 0.5))
+	}
+	if condition.Rate > 0 {
+		e.backlog = backlogOf(samples)
 	}
 	if condition.Connection == plan.Reuse && p.Counts.Dials > spareDials {
 		// A failure may cost a connection, and a callback needs one of its own.

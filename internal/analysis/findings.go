@@ -46,18 +46,28 @@ var rules = []rule{
 		remedy: "Trust no difference of that size; quieten the machine, or add rounds."},
 	{code: "driver_late", level: Warning, inCell: one((*cellData).driverLate),
 		remedy: "Lower the rate, or give the driver a quieter machine."},
+	{code: "driver_late", level: Warning, inCell: (*cellData).driverStalled,
+		remedy: "Run again on a machine that is not suspended, paused or short of CPU."},
 	{code: "driver_cpu", level: Warning, inCell: one((*cellData).outOfCPU),
 		remedy: "Lower the rate or the number of arms, or use more cores."},
 	{code: "driver_throttled", level: Warning, inCell: one((*cellData).driverThrottled),
 		remedy: "Raise the driver's CPU limit, or lower the rate."},
 	{code: "server_throttled", level: Warning, inCell: one((*cellData).serverThrottled),
 		remedy: "Raise the server's CPU limit, or lower the rate."},
+	{code: "rate_missed", level: Warning, inCell: one((*cellData).rateMissed),
+		remedy: "Lower the rate; bench capacity finds the highest that holds."},
 	{code: "queued", level: Warning, inCell: one((*cellData).queued),
 		remedy: "Raise concurrency or lower the rate; service_us leaves the wait out."},
 	{code: "redialing", level: Warning, inCell: one((*cellData).redialing),
 		remedy: "Turn keep-alive on in the server and in any proxy before it."},
 	{code: "drift", level: Warning, inCell: one((*cellData).drift),
 		remedy: "If it falls, lengthen warmup; if it rises, lower the rate or look for state that piles up."},
+	{code: "drift", level: Warning, inCell: (*cellData).driftOverRounds,
+		remedy: "Find what changed from round to round, in the server, its data or the machine, and run again."},
+	{code: "odd_round", level: Warning, inCell: (*cellData).oddRound,
+		remedy: "Add rounds to see how often that happens; the JSON report has each round in per_round."},
+	{code: "two_speeds", level: Warning, inCell: (*cellData).twoSpeeds,
+		remedy: "Quote both groups, or find what tells them apart and measure each alone."},
 	{code: "nagle", level: Warning, inCell: one((*cellData).nagle),
 		remedy: "Unless the server really takes that long, set TCP_NODELAY in it, or write headers and body at once."},
 	{code: "buffered_stream", level: Warning, inCell: one((*cellData).bufferedStream),
@@ -111,6 +121,8 @@ type Finding struct {
 
 	// where names the cell. Findings with the same code and topic are told once.
 	where, topic string
+	// caveat becomes one of the cell's Caveats.
+	caveat string
 }
 
 func (r rule) complete(f Finding) Finding {
@@ -128,6 +140,9 @@ func (c *cellData) findings() []Finding {
 		for _, f := range rule.inCell(c) {
 			f.Arm, f.Condition, f.where = new(c.Arm), new(c.Condition), c.Arm+" in "+c.Label
 			findings = append(findings, rule.complete(f))
+			if f.caveat != "" {
+				c.Caveats = append(c.Caveats, f.caveat)
+			}
 		}
 	}
 	return findings

@@ -17,7 +17,8 @@ type part struct {
 	Outcomes
 	round  int
 	errors map[string]int
-	// These times are sorted. All but sendLag are of right results only.
+	// These times are sorted. All but sendLag are of right results only, and of none that a long stall of the driver
+	// delayed.
 	latency, service, sendLag, firstEvent, resultLag []time.Duration
 	// span is the time in which the results were achieved.
 	span time.Duration
@@ -26,6 +27,7 @@ type part struct {
 	// windowCPU is what the driver and all servers of the window used.
 	windowCPU time.Duration
 	evidence  evidence
+	stalls    stallEvidence
 }
 
 func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm) *part {
@@ -46,6 +48,11 @@ func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm
 		waited, worked = waited || sample.Wait != 0, worked || sample.Work != 0
 	}
 
+	if condition.Rate > 0 {
+		sent := func(s measure.Sample) bool { return s.Outcome != measure.Shed }
+		p.sendLag = sortedTimes(samples, sent, measure.Sample.SendLag)
+	}
+	samples = p.withoutStalls(samples)
 	// Times that are the same share their memory.
 	p.latency = sortedTimes(samples, succeeded, measure.Sample.Latency)
 	p.service, p.resultLag = p.latency, p.latency
@@ -54,10 +61,6 @@ func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm
 	}
 	if worked {
 		p.resultLag = sortedTimes(samples, succeeded, measure.Sample.ResultLag)
-	}
-	if condition.Rate > 0 {
-		sent := func(s measure.Sample) bool { return s.Outcome != measure.Shed }
-		p.sendLag = sortedTimes(samples, sent, measure.Sample.SendLag)
 	}
 	if condition.Mode == arms.Streaming || condition.Mode == arms.Push {
 		p.firstEvent = sortedTimes(samples,
