@@ -46,19 +46,6 @@ func (c *cellData) controlDiffers() string {
 		units.SignedMicros(c.Overhead.P50), units.SignedMicros(low), units.SignedMicros(high))
 }
 
-func (c *cellData) driverLate() string {
-	// A large request takes a while to make, before it counts as sent.
-	encoding := 0.02 * float64(c.Payload)
-	if !c.inMostRounds(func(p *part) bool {
-		return Micros(stats.Quantile(p.sendLag, 0.5)) > 2000+encoding ||
-			Micros(stats.Quantile(p.sendLag, 0.9)) > 20_000+encoding
-	}) {
-		return ""
-	}
-	return fmt.Sprintf("the driver ran late, by %s at p50 and %s at p90, so the load came in bursts",
-		units.Micros(c.SendLag.P50), units.Micros(c.SendLag.P90))
-}
-
 func (c *cellData) outOfCPU() string {
 	cores, cluster := float64(c.header.Machine.Cores), c.header.Cluster
 	who, used := "the driver", func(p *part) time.Duration { return p.DriverCPU }

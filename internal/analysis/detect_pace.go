@@ -63,8 +63,29 @@ func backlogOf(samples []measure.Sample) time.Duration {
 	return 0
 }
 
-// driverStalled tells of a driver that did not run for a while, which driverLate's quantiles would miss.
-func (c *cellData) driverStalled() []Finding {
+// driverLate tells of a driver that stalled, or else of one that was late throughout.
+func (c *cellData) driverLate() []Finding {
+	if message := c.recordedStall(); message != "" {
+		return []Finding{{Message: message, topic: "stall",
+			Remedy: "Run again on a machine that is not suspended, paused or short of CPU."}}
+	}
+	// A large request takes a while to make, before it counts as sent.
+	encoding := 0.02 * float64(c.Payload)
+	switch {
+	case c.inMostRounds(func(p *part) bool {
+		return Micros(stats.Quantile(p.sendLag, 0.5)) > 2000+encoding ||
+			Micros(stats.Quantile(p.sendLag, 0.9)) > 20_000+encoding
+	}):
+		return []Finding{{Message: fmt.Sprintf("the driver ran late, by %s at p50 and %s at p90, "+
+			"so the load came in bursts", units.Micros(c.SendLag.P50), units.Micros(c.SendLag.P90))}}
+	case c.unrecordedStall():
+		return []Finding{{Message: fmt.Sprintf("the driver sent operations up to %s late, "+
+			"so the tail of the latency may be its doing and not the server's", units.Micros(c.SendLag.Max))}}
+	}
+	return nil
+}
+
+func (c *cellData) recordedStall() string {
 	var worst *part
 	for _, p := range c.parts {
 		if p.stalls.setAside+p.stalls.lost > 0 && (worst == nil || p.stalls.longest > worst.stalls.longest) {
@@ -72,7 +93,7 @@ func (c *cellData) driverStalled() []Finding {
 		}
 	}
 	if worst == nil {
-		return one((*cellData).sentLate)(c)
+		return ""
 	}
 	text := fmt.Sprintf("the driver did not run for %s in round %d, which is not the server's doing; "+
 		"its stalls delayed %d of %d results", units.Micros(Micros(worst.stalls.longest)), worst.round,
@@ -85,24 +106,17 @@ func (c *cellData) driverStalled() []Finding {
 	if lost := total(c.parts, func(p *part) int { return p.stalls.lost }); lost > 0 {
 		text += fmt.Sprintf(", and may have caused %d of the failed or shed operations", lost)
 	}
-	return []Finding{{Message: text, topic: "stall"}}
+	return text
 }
 
-// sentLate finds a stall by its send lag, for a run that has no record of its stalls.
-func (c *cellData) sentLate() string {
-	// A large request takes a while to make, before it counts as sent.
-	limit := Micros(2*longStall) + 0.1*float64(c.Payload)
-	recorded := c.count(func(p *part) bool { return p.stalls.longest > 0 }) > 0
-	if recorded || c.SendLag == nil || c.SendLag.Max < limit || c.driverLate() != "" {
-		return ""
-	}
-	return fmt.Sprintf("the driver sent operations up to %s late, so the tail of the latency may be its doing "+
-		"and not the server's", units.Micros(c.SendLag.Max))
+// unrecordedStall finds a stall by its send lag, as it must in a run that is older than the record of stalls.
+func (c *cellData) unrecordedStall() bool {
+	return c.SendLag != nil && c.SendLag.Max > Micros(2*longStall)+0.1*float64(c.Payload) && c.recordedStall() == ""
 }
 
 // rateMissed tells of results that fell further and further behind their schedule. Failures have a finding of their
 // own, and the slow end of a short window is no missed rate.
-func (c *cellData) rateMissed() string {
+func (c *cellData) rateMissed() []Finding {
 	const tolerance = 0.05
 	duration := c.condition.Duration
 	behind := func(p *part) bool {
@@ -111,9 +125,12 @@ func (c *cellData) rateMissed() string {
 	}
 	due := float64(c.Offered-c.Failed) / float64(c.Rounds) / duration.Seconds()
 	if c.Rate == 0 || c.AchievedRate >= (1-tolerance)*due || 2*c.count(behind) < c.Rounds {
-		return ""
+		return nil
 	}
-	return fmt.Sprintf("%s operations a second were offered and only %s achieved, "+
-		"so the latency is that of a growing backlog and depends on the duration",
-		units.Count(c.Rate), units.Count(c.AchievedRate))
+	offered, achieved := units.Count(c.Rate), units.Count(c.AchievedRate)
+	return []Finding{{
+		Message: fmt.Sprintf("%s operations a second were offered and only %s achieved, "+
+			"so the latency includes a backlog and is not that of this rate", offered, achieved),
+		caveat: fmt.Sprintf("%s achieved only %s of %s operations a second", c.Arm, achieved, offered),
+	}}
 }

@@ -19,8 +19,8 @@ const (
 // collection or a busy machine, thins out without such a gap.
 func (c *cellData) twoSpeeds() []Finding {
 	rounds, count := c.pooledLags()
-	// Drift and a late driver make groups too, and have findings of their own.
-	if _, drifts := c.lagTrend(c.parts); drifts || c.sentLate() != "" || count < 4*fewestPerGroup {
+	// Drift and a stalled driver make groups too, and have findings of their own.
+	if _, drifts := c.lagTrend(c.parts); drifts || c.unrecordedStall() || count < 4*fewestPerGroup {
 		return nil
 	}
 	at := func(q float64) float64 { return Micros(stats.Pooled(rounds, q)) }

@@ -30,7 +30,7 @@ func (v view) answer() []string {
 		for _, family := range analysis.GroupBy(cells, (*analysis.Cell).Family) {
 			sentences = append(sentences, v.latency(family))
 		}
-		sentences = append(sentences, traffic(quotable(cells)))
+		sentences = append(sentences, caveats(cells), traffic(quotable(cells)))
 	}
 	sentences = append(sentences, v.largestStep(), v.modes())
 	if !v.Complete {
@@ -105,7 +105,9 @@ func (v view) latency(cells []*analysis.Cell) string {
 	} else if n > 0 {
 		text += "; " + listed(claims)
 	}
-	if len(level) > 0 {
+	if len(level) > 0 && caveats(cells) != "" {
+		text += fmt.Sprintf("; the median of %s cannot be told from that of %s", listed(level), baseline)
+	} else if len(level) > 0 {
 		text += fmt.Sprintf("; %s cannot be told from %s, though the noise could hide up to %s", listed(level),
 			baseline, units.Micros(hidden))
 	}
@@ -117,7 +119,7 @@ func (v view) latency(cells []*analysis.Cell) string {
 	}
 	text += fmt.Sprintf(". The intervals are 95%%, over %s", counted(first.Rounds, "round"))
 	for _, cell := range cells {
-		if cell.Control && v.paired(cell) && cell.Overhead.Low != nil {
+		if cell.Control && v.paired(cell) && cell.Overhead.Low != nil && caveats(cells) == "" {
 			text += fmt.Sprintf("; a second copy of %s came within %s of the first", baseline,
 				units.Micros(bound(*cell.Overhead)))
 		}
