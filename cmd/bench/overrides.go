@@ -22,6 +22,11 @@ func addOverrideFlags(command *cobra.Command, protocols arms.Set) *plan.Override
 	flags.StringArrayVar(&o.Payload, "payload", nil, "a `LIST` of sizes, such as 11B,1KiB")
 	flags.StringArrayVar(&o.Runtime, "runtime", nil, "repeat the built-in arms in a `LIST` of go, python, node")
 	flags.StringVar(&o.Rounds, "rounds", "", "`N` passes over every cell, each on fresh servers")
+	flags.StringVar(&o.Precision, "precision", "",
+		"add rounds until each overhead is known to this `WIDTH`: a time such as 5us, "+
+			"or a share of its result lag such as 2%")
+	flags.StringVar(&o.MaxTime, "max-time", "",
+		"start no round that would end after this `TIME` (default 10m with --precision)")
 	flags.StringVar(&o.Duration, "duration", "", "measured `TIME` for each cell and round, such as 3s")
 	flags.StringVar(&o.Warmup, "warmup", "", "unrecorded `TIME` before each measured one")
 	flags.StringVar(&o.Schedule, "schedule", "", "the `KIND` of schedule: interleaved or sequential")

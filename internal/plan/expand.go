@@ -38,10 +38,10 @@ func (d *draft) expand(scenarios []scenario, m machine) error {
 	rtt := d.longestRTT()
 	for _, s := range scenarios {
 		for _, c := range s.grid() {
-			if c.Concurrency == 0 {
-				c.Concurrency = c.AmpleConcurrency(rtt)
-			}
 			c.Group = d.groupSize(c, m.cores)
+			if c.Concurrency == 0 {
+				c.Concurrency = min(c.AmpleConcurrency(rtt), m.slotsThatFit(c.Payload, min(c.Group, len(d.Arms))))
+			}
 			if err := m.checkMemory(c, min(c.Group, len(d.Arms)), s.source); err != nil {
 				return err
 			}
@@ -84,7 +84,7 @@ func (d *draft) checkModes(protocols arms.Set, scenarios []scenario, lenient boo
 
 // warnings says what is allowed, but will not measure what its author hopes.
 func (d *draft) warnings(protocols arms.Set) []string {
-	var warnings []string
+	warnings := d.doubtful
 	if d.Cooldown > 0 && d.Schedule != Sequential {
 		warnings = append(warnings, "cooldown has no effect unless the schedule is sequential")
 	}

@@ -84,7 +84,9 @@ type draft struct {
 	control          bool
 	group            int // zero is auto
 	runtimes         []Runtime
-	arms, scenarios  []*node
+	// doubtful holds warnings about how the plan was typed.
+	doubtful        []string
+	arms, scenarios []*node
 }
 
 var (
@@ -102,7 +104,11 @@ func (d *draft) keys(protocols arms.Set) []key {
 	return []key{
 		newKey("name", &d.Name, nonEmptyText, "The plan's name. Default: the file's."),
 		newKey("description", &d.Description, text, "One line on what the plan is for."),
-		newKey("rounds", &d.Rounds, whole(1, maxRounds), "Passes over every cell, each on fresh servers. Default: 10."),
+		newKey("rounds", &d.Rounds, whole(1, MaxRounds), "Passes over every cell, each on fresh servers. Default: 10."),
+		newKey("precision", &d.Precision, precision,
+			"Add rounds until each overhead is known to within this time, or this share of its result lag."),
+		newKey("max_time", &d.MaxTime, positiveDuration,
+			"Start no round that would end after this time. Default: 10m with a precision, or else none."),
 		newKey("duration", &d.duration, positiveDuration, "Measured time for each cell and round. Default: 3s."),
 		newKey("warmup", &d.warmup, anyDuration, "Load before each measured time, not recorded. Default: 500ms."),
 		newKey("schedule", &d.Schedule, oneOf(Interleaved, Sequential),
@@ -114,7 +120,8 @@ func (d *draft) keys(protocols arms.Set) []key {
 			"Add a second copy of the baseline, to show the noise. Default: true, unless the baseline is a url."),
 		newKey("ladder", &d.Ladder, boolean,
 			"Each arm differs from the one before by one thing; report the steps. Default: false."),
-		newKey("seed", &d.Seed, seed, "Fixes the texts, the jitter and the order of arms. Default: 1."),
+		newKey("seed", &d.Seed, seed,
+			"Fixes the texts, the jitter and the order of arms. Default: 1, or a fresh one with a url arm."),
 		newKey("timeout", &d.Timeout, positiveDuration,
 			"How long an operation may take, on top of its work. Default: 30s."),
 		newKey("max_wait", &d.MaxWait, positiveDuration,

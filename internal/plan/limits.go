@@ -2,6 +2,7 @@ package plan
 
 import (
 	"math"
+	"os"
 	"runtime"
 
 	"github.com/dustin/go-humanize"
@@ -9,6 +10,9 @@ import (
 
 	"wirecost/workloads"
 )
+
+// MaxRounds is the most rounds in a run.
+const MaxRounds = 10_000
 
 const (
 	maxSize     = 1 << 20
@@ -18,13 +22,16 @@ const (
 	maxCells    = 10_000
 	maxPayload  = 16 << 20
 	maxInFlight = 100_000
-	maxRounds   = 10_000
 	maxRate     = 10_000_000
 	maxDuration = workloads.MaxWork
 
 	// sampleBytes is a generous size for an operation's record, which stays in
 	// memory until its window ends.
 	sampleBytes = 256
+	// payloadCopies is how many times its payload an operation in flight may take, in the driver
+	// and the server together. Both encode and decode it, A2A returns it twice and copies it into
+	// its store, and garbage waits for a collection: two calls of 16 MiB take 951 MiB.
+	payloadCopies = 32
 )
 
 // machine is what grouping and the memory limits depend on.
@@ -38,7 +45,19 @@ func thisMachine() machine {
 	if memory, err := mem.VirtualMemory(); err == nil {
 		m.memory = float64(memory.Total)
 	}
+	// In a container, the machine's memory is not all ours. Without a limit, these files hold "max" or a huge number.
+	for _, path := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
+		content, _ := os.ReadFile(path)
+		if limit, ok := parseNumber(string(content)); ok {
+			m.memory = min(m.memory, limit)
+		}
+	}
 	return m
+}
+
+// slotsThatFit returns the most operations that each of so many arms can have in flight, and at least one.
+func (m machine) slotsThatFit(payload, arms int) int {
+	return int(min(max(m.memory/(payloadCopies*float64(payload)*float64(arms)), 1), maxInFlight))
 }
 
 // checkMemory refuses a condition whose window of so many arms cannot fit.
@@ -48,9 +67,10 @@ func (m machine) checkMemory(c Condition, arms int, source *node) error {
 		slots = min(slots, math.Ceil(c.Rate*max(c.Duration, c.Warmup).Seconds()))
 	}
 	slots *= float64(arms)
-	if need := slots * float64(c.Payload); need > m.memory {
-		return errorAt(source.where("payload"), "payload", "%s × %.0f operations in flight is %s, "+
-			"over the limit of this machine's memory, %s; lower payload or concurrency",
+	if need := slots * float64(c.Payload) * payloadCopies; need > m.memory {
+		return errorAt(source.where("payload"), "payload",
+			"%s × %.0f operations in flight takes about %s with its copies, "+
+				"over the limit of this machine's memory, %s; lower payload or concurrency",
 			FormatSize(c.Payload), slots, humanize.IBytes(uint64(need)), humanize.IBytes(uint64(m.memory)))
 	}
 	if operations := c.Rate * max(c.Duration, c.Warmup).Seconds() * float64(arms); operations*sampleBytes > m.memory {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -105,6 +106,11 @@ func parse(protocols arms.Set, filename string, data []byte, overrides Overrides
 	}
 	if err := d.resolveArms(protocols, root, filename, overrides); err != nil {
 		return nil, err
+	}
+	d.setDefaultMaxTime()
+	// A running server may have a cache, and would answer the texts of an earlier run from it.
+	if root.find("seed") == nil && slices.ContainsFunc(d.Arms, func(a Arm) bool { return a.Server().Origin == AtURL }) {
+		d.Seed, d.FreshSeed = uint64(rand.Uint32()), true
 	}
 	scenarios, err := d.readScenarios(overrides)
 	if err != nil {

@@ -196,3 +196,53 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestNumbersWithMarksAreNotMisread(t *testing.T) {
+	for _, c := range [][2]string{
+		{"1,024", "a comma separates"}, {"11,1,000", "a comma separates"},
+		{"1.5", "not a whole number of bytes"}, {"1.000", "not a whole number of bytes"},
+	} {
+		wantRefusal(t, "", Overrides{Payload: []string{c[0]}}, c[1])
+	}
+	wantRefusal(t, "scenarios: {concurrency: [1,024]}", Overrides{}, "a comma separates")
+	for typed, warned := range map[string]bool{"1,500": true, "1,5kB": true, "50,200": false, "11,1KiB": false} {
+		warnings := read(t, "", Overrides{Payload: []string{typed}}).warnings(toys)
+		if (len(warnings) == 1) != warned {
+			t.Errorf("%s: %q", typed, warnings)
+		}
+	}
+}
+
+func TestMemoryCountsEveryCopyOfAPayload(t *testing.T) {
+	const large = "control: off\nscenarios: {payload: 16MiB, rate: 10, concurrency: %s}"
+	if _, err := parse(toys, "p.yaml", fmt.Appendf(nil, large, "8"), Overrides{}, smallMachine); err == nil {
+		t.Error("16 calls of 16 MiB, which take over 7 GiB, were let into 4 GiB")
+	}
+	if got := read(t, "control: off\nscenarios: {payload: 16MiB, rate: 10}",
+		Overrides{}).Conditions[0]; got.Concurrency != 4 {
+		t.Errorf("the default concurrency is %d, and 4 fit", got.Concurrency)
+	}
+}
+
+func TestARunningServerGetsNewTextsEachRun(t *testing.T) {
+	const running = "arms: [bare, 'rich,url=http://h']"
+	first, second := read(t, running, Overrides{}), read(t, running, Overrides{})
+	if first.Seed == second.Seed || !first.FreshSeed {
+		t.Errorf("two runs have the seeds %d and %d", first.Seed, second.Seed)
+	}
+	if set := read(t, running, Overrides{Seed: "1"}); set.Seed != 1 || set.FreshSeed {
+		t.Errorf("--seed 1 gives %d", set.Seed)
+	}
+}
+
+func TestPrecision(t *testing.T) {
+	for typed, want := range map[string]time.Duration{"5us": 5000, "5 µs": 5000, "2%": 20_000, "±0.5 %": 5000} {
+		p := read(t, "", Overrides{Precision: typed})
+		if got := p.Precision.Of(time.Millisecond); got != want || p.MaxTime != DefaultMaxTime {
+			t.Errorf("%s of 1ms is %v, within %v", typed, got, p.MaxTime)
+		}
+	}
+	for _, typed := range []string{"2", "0.02", "0%", "-1us", "200%"} {
+		wantRefusal(t, "", Overrides{Precision: typed}, "--precision: ")
+	}
+}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ type Overrides struct {
 	// An entry of these lists may hold several values, with commas between them.
 	Mode, Rate, Concurrency, Connection, Payload, Runtime []string
 
-	Rounds, Duration, Warmup, Schedule, Seed string
+	Rounds, Duration, Warmup, Schedule, Seed, Precision, MaxTime string
 }
 
 // override replaces a key of a mapping with a flag's values, if it has any.
@@ -46,6 +47,8 @@ func flagOf(key string) string {
 func (o Overrides) onPlan(n *node) *node {
 	n = override(n, "rounds", o.Rounds)
 	n = override(n, "runtimes", o.Runtime...)
+	n = override(n, "precision", o.Precision)
+	n = override(n, "max_time", o.MaxTime)
 	n = override(n, "schedule", o.Schedule)
 	return override(n, "seed", o.Seed)
 }
@@ -58,6 +61,12 @@ func (o Overrides) onScenario(n *node) *node {
 	n = override(n, "payload", o.Payload...)
 	n = override(n, "duration", o.Duration)
 	return override(n, "warmup", o.Warmup)
+}
+
+// OnlyExtend reports whether there is no flag but those that Plan.Extend takes.
+func (o Overrides) OnlyExtend() bool {
+	o.Rounds, o.Precision, o.MaxTime = "", "", ""
+	return reflect.ValueOf(o).IsZero()
 }
 
 // reshapeGrids reports whether scenarios that differed may now be alike.

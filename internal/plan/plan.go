@@ -29,14 +29,21 @@ const ControlName = "control"
 // Plan is a resolved plan: checked, with every default filled in. Its JSON
 // form is part of a stored run.
 type Plan struct {
-	Name        string        `json:"name"`
-	Description string        `json:"description,omitempty"`
-	Rounds      int           `json:"rounds"`
-	Schedule    Schedule      `json:"schedule"`
-	Cooldown    time.Duration `json:"cooldown_ns"`
-	Seed        uint64        `json:"seed"`
-	Timeout     time.Duration `json:"timeout_ns"`
-	MaxWait     time.Duration `json:"max_wait_ns"`
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Rounds      int    `json:"rounds"`
+	// With a Precision, rounds are added after Rounds until the intervals are that narrow.
+	// No round starts that would end after MaxTime; zero is no limit.
+	Precision Precision     `json:"precision,omitzero"`
+	MaxTime   time.Duration `json:"max_time_ns,omitempty"`
+
+	Schedule Schedule      `json:"schedule"`
+	Cooldown time.Duration `json:"cooldown_ns"`
+	Seed     uint64        `json:"seed"`
+	// FreshSeed says that Seed was drawn for this run, and not set by the plan.
+	FreshSeed bool          `json:"fresh_seed,omitempty"`
+	Timeout   time.Duration `json:"timeout_ns"`
+	MaxWait   time.Duration `json:"max_wait_ns"`
 	// Ladder says that each arm differs from the one before by one thing, so
 	// that reports show the steps between them.
 	Ladder bool `json:"ladder,omitempty"`

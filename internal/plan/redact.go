@@ -11,15 +11,35 @@ import (
 // Marker stands in for a secret. It needs no quoting in a URL, in YAML or in a shell.
 const Marker = "REDACTED"
 
+// credentialWords end a name that can only be a credential's, wherever it stands.
+const credentialWords = `secret|passw(?:or)?d|passphrase|pwd|api_?key|(?:access|auth|api|refresh)token|credentials?`
+
 var (
 	// harmless matches what may stand around ${NAME} references without being secret itself.
 	harmless = regexp.MustCompile(`^(?i:bearer|basic|token|apikey|api-key)? ?[ :;,/=]*$`)
 	// secretName matches the names of flags, headers and variables that hold credentials.
-	secretName = regexp.MustCompile(
-		`(?i)(token|secret|passw(or)?d|pass|key|auth|authorization|credentials?|cookie|bearer|signature)$`)
-	userinfo   = regexp.MustCompile(`(://)([^/?#\s]*)@`)
-	queryValue = regexp.MustCompile(`([?&#](?:[^=&#]*=)?)([^&#]*)`)
-	assignment = regexp.MustCompile(`(?s)^([\w.-]+)(=|: ?)(.+)$`)
+	secretName = regexp.MustCompile(`(?i)(` + credentialWords +
+		`|token|pass|key|auth|authorization|cookie|bearer|signature)$`)
+	// namedSecret matches a credential inside a longer text, such as a shell's script, JSON or a reply:
+	// its name, what stands between, and its value, which may be in quotes.
+	namedSecret = regexp.MustCompile(`(?i)([\w.-]*(?:` + credentialWords +
+		`|[-_]token|\btoken|[-_]key|[-_]pass|authorization))` +
+		`(\\?["']? ?[=:] ?| +)` +
+		`((?:bearer |basic )?(?:"[^"]*"|'[^']*'|\\"[^"]*\\"|\$\{\w+\}|[^\s"'&;,{}\[\]]+))`)
+	// issuedToken matches credentials that their issuers mark with a prefix.
+	issuedToken = regexp.MustCompile(
+		`\b(gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|sk_live_|hf_|AKIA|AIza|eyJ)[\w.-]{16,}`)
+	// shellVariable is a reference that the user's own shell fills in.
+	shellVariable = regexp.MustCompile(`^\$[A-Za-z_]\w*$`)
+	// secretMember matches a JSON member that holds a credential, in two parts: up to its value, and the value.
+	secretMember = regexp.MustCompile(`(?i)("[\w.-]*(?:` + credentialWords +
+		`|(?:access|auth|api)[-_]token)": ?")((?:\\.|[^"\\])+)"`)
+
+	urlInText       = regexp.MustCompile(`\w+://[^\s"']+`)
+	userAndPassword = regexp.MustCompile(`^[\w.@-]+:.*[^\d]`)
+	userinfo        = regexp.MustCompile(`(://)([^/?#\s]*)@`)
+	queryValue      = regexp.MustCompile(`([?&#](?:[^=&#]*=)?)([^&#]*)`)
+	assignment      = regexp.MustCompile(`(?s)^([\w.-]+)(=|: ?)(.+)$`)
 )
 
 // textFilter is given a secret, with the name that it goes by, and returns what stands in its place.
@@ -37,6 +57,8 @@ func filterSecrets(key, name, text string, filter textFilter) string {
 		return filterURL(text, filter)
 	case "command":
 		return filterArgument(name, text, filter)
+	case "input":
+		return filterInput(text, filter)
 	}
 	return text
 }
@@ -64,6 +86,11 @@ func filterArgument(before, argument string, filter textFilter) string {
 	}
 	parts := assignment.FindStringSubmatch(argument)
 	switch {
+	case (before == "-u" || before == "--user") && userAndPassword.MatchString(argument):
+		user, password, _ := strings.Cut(argument, ":")
+		return user + ":" + filter("password", password)
+	case isScript(argument):
+		return filterText(argument, filter)
 	case parts != nil && secretName.MatchString(parts[1]):
 		return parts[1] + parts[2] + filter(parts[1], parts[3])
 	case strings.Contains(argument, "://"):
@@ -71,7 +98,43 @@ func filterArgument(before, argument string, filter textFilter) string {
 	case parts != nil && strings.HasPrefix(argument, "-"):
 		return parts[1] + parts[2] + filterArgument("", parts[3], filter)
 	}
-	return argument
+	return filterText(argument, filter)
+}
+
+// isScript tells several words for a shell from one setting whose value has spaces, such as a header.
+func isScript(argument string) bool {
+	first, _, several := strings.Cut(argument, " ")
+	return several && !strings.HasSuffix(first, ":") && !strings.HasPrefix(first, "-")
+}
+
+// filterText finds credentials anywhere in a text: by their names, by their place in a URL, or by their prefix.
+func filterText(text string, filter textFilter) string {
+	text = namedSecret.ReplaceAllStringFunc(text, func(found string) string {
+		parts := namedSecret.FindStringSubmatch(found)
+		name, between, value := parts[1], parts[2], parts[3]
+		bare := strings.Trim(value, `\"'`)
+		// Only a flag takes its value after a space; in "the password is wrong" nothing is secret.
+		if strings.TrimSpace(between) == "" && (!strings.HasPrefix(name, "-") || strings.HasPrefix(value, "--")) ||
+			bare == "" || shellVariable.MatchString(bare) {
+			return found
+		}
+		return name + between + strings.Replace(value, bare, filter("password", bare), 1)
+	})
+	text = urlInText.ReplaceAllStringFunc(text, func(address string) string { return filterURL(address, filter) })
+	return issuedToken.ReplaceAllStringFunc(text, func(token string) string { return filter("token", token) })
+}
+
+// filterInput keeps a call's arguments valid JSON, so it looks at strings alone. A key
+// named token or key may well be data, and only credentialWords count here.
+func filterInput(input string, filter textFilter) string {
+	input = secretMember.ReplaceAllStringFunc(input, func(found string) string {
+		parts := secretMember.FindStringSubmatch(found)
+		if strings.Contains(parts[2], "{{") {
+			return found
+		}
+		return parts[1] + filter("password", parts[2]) + `"`
+	})
+	return issuedToken.ReplaceAllStringFunc(input, func(token string) string { return filter("token", token) })
 }
 
 // hide keeps a secret's references if nothing else in it could be secret.
@@ -163,6 +226,12 @@ func redactPart(part specPart) string {
 	value, err := part.node("")
 	if err != nil {
 		return Marker
+	}
+	if key == "input" {
+		if plain := string(appendJSON(nil, value)); filterInput(plain, hide) != plain {
+			return filterInput(plain, hide)
+		}
+		return part.value
 	}
 	changed := false
 	leaves := value.list()

@@ -70,6 +70,17 @@ var specsWithSecrets = []string{
 	"rich,command=[serve, --api-key, " + secret + "]",
 	"rich,command=[serve, --token=" + secret + "]",
 	`rich,command=[serve, "--header=Authorization: Bearer ` + secret + `"]`,
+	"rich,command=[serve, --pwd, " + secret + "]",
+	"rich,command=[serve, -u, 'me:" + secret + "']",
+	"rich,command=[sh, -c, 'serve --token " + secret + " --port 1']",
+	"rich,command=[sh, -c, 'cd app && API_KEY=" + secret + " exec serve']",
+	"rich,command=[sh, -c, 'TOKEN=" + secret + " serve']",
+	`rich,command=[sh, -c, 'serve --password "two words ` + secret + `"']`,
+	`rich,command=[sh, -c, 'proxy -H "Authorization: Bearer ` + secret + `" http://h']`,
+	"rich,command=[sh, -c, 'serve postgres://user:Zx9k3Qw7@h/db']",
+	`rich,command=[serve, --config, '{"apiKey":"` + secret + `"}']`,
+	"rich,command=[serve, ghp_Zx9k3Qw7Zx9k3Qw7Zx9k3Qw7]",
+	"rich,url=http://h,input={q: a, password: " + secret + "}",
 	"rich,command=[serve, 'postgres://user:Zx9k3Qw7@h/db']",
 }
 
@@ -95,6 +106,8 @@ func TestLiteralSecretsAreLost(t *testing.T) {
 func TestHarmlessArgumentsStay(t *testing.T) {
 	args := []string{
 		"run", "my,plan.yaml", "--rate", "50,100", "--arm=rich,sdk=v1.8.0", "--out", "results/a",
+		"--arm", `rich,command=[sh, -c, 'exec serve --token $TOKEN --port {{port}} --max-tokens 5']`,
+		"--arm", `rich,url=http://h,input={key: a, token: b, text: "the password is long"}`,
 		"--arm",
 		`rich,command=[node, s.js],input={m: "{{text}}"},headers.Authorization=Bearer ${TOKEN},env.PORT={{port}}`,
 	}
@@ -110,6 +123,7 @@ func TestScrubber(t *testing.T) {
 			"'${FROM_ENV}'],env.NODE_ENV=production,env.DEBUG=1,env.PORT={{port}},headers.Accept=application/json," +
 			"headers.Authorization=Bearer " + secret + ",headers.Cookie=a=first-crumb; b=2",
 		"rich,url=http://user:pa%24s@h/?page=1",
+		"rich,command=[sh, -c, 'serve --pwd open-sesame']",
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -121,6 +135,7 @@ func TestScrubber(t *testing.T) {
 		{0, "bad token " + secret + ` Zx9%2Fk3%2BQw7 "Zx9\/k3+Qw7"`, `bad token REDACTED REDACTED "REDACTED"`},
 		{0, "from-the-environment first-crumb", "REDACTED REDACTED"},
 		{0, "401 in production: send application/json", "401 in production: send application/json"},
+		{2, `"open-sesame" is refused`, `"REDACTED" is refused`},
 		{1, "401 for pa$s, Basic dXNlcjpwYSRz", "401 for REDACTED, Basic REDACTED"},
 	} {
 		if got := arms[test.arm].Scrubber().Replace(test.text); got != test.want {

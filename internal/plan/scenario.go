@@ -2,8 +2,11 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"wirecost/arms"
@@ -36,6 +39,9 @@ func (d *draft) readScenarios(overrides Overrides) ([]scenario, error) {
 			works: []time.Duration{0}, polls: []time.Duration{0},
 			duration: d.duration, warmup: d.warmup,
 		}
+		if err := d.checkCommas(s.source); err != nil {
+			return nil, err
+		}
 		if err := readKeys(s.source, "a scenario", s.keys()); err != nil {
 			return nil, err
 		}
@@ -61,6 +67,31 @@ func (d *draft) readScenarios(overrides Overrides) ([]scenario, error) {
 		scenarios[i].name = names.unique(name, s.source.at)
 	}
 	return scenarios, nil
+}
+
+var (
+	thousandsMark = regexp.MustCompile(`^\d{1,3},0\d\d\b`)
+	maybeOneValue = regexp.MustCompile(`^\d,(\d{3}|\d ?[kKmM]i?[bB]?)$`)
+)
+
+// checkCommas looks for a number whose comma was read as that of a list. It refuses
+// 1,024, which nobody means as 1 and 24, and warns of 1,500, which somebody may.
+func (d *draft) checkCommas(scenario *node) error {
+	for _, e := range scenario.entries {
+		items := e.value.items
+		for i := 1; i < len(items); i++ {
+			switch typed := items[i-1].text + "," + items[i].text; {
+			case thousandsMark.MatchString(typed):
+				return errorAt(e.at, e.key,
+					"a comma separates the values of a list, so %s would be two; write it without",
+					quoteIfSafe(typed))
+			case len(items) == 2 && strings.HasPrefix(e.at, "--") && maybeOneValue.MatchString(typed):
+				d.doubtful = distinct(append(d.doubtful, fmt.Sprintf("%s %s is read as two values, %s and %s",
+					e.at, typed, items[0].text, items[1].text)), func(warning string) string { return warning })
+			}
+		}
+	}
+	return nil
 }
 
 func (s *scenario) check() error {

@@ -273,12 +273,16 @@ var rate = parsed(typed("number", "string"), func(s string) (float64, error) {
 	return number / per.Seconds(), nil
 })
 
+var fractionOfAByte = regexp.MustCompile(`^\d*\.(\d\d+|[1-9]) ?[bB]?$`)
+
 var size = parsed(typed("integer", "string"), func(s string) (int, error) {
 	// A comma is a decimal point to some and a thousands mark to others.
 	bytes, err := humanize.ParseBigBytes(s)
 	switch {
 	case err != nil || strings.Contains(s, ","):
 		return 0, errors.New("is not a size, such as 11B, 1.5kB or 1MiB")
+	case fractionOfAByte.MatchString(s):
+		return 0, errors.New("is not a whole number of bytes; write a unit, as in 1.5kB, and no mark between thousands")
 	case !bytes.IsInt64() || bytes.Int64() > maxPayload:
 		return 0, errors.New("is over the limit of 16 MiB")
 	case bytes.Int64() < 1:
