@@ -7,14 +7,18 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 )
 
 // meters is a block's JSON file. It is written after the samples, so its
 // presence says that the block is whole.
 type meters struct {
 	Block
-	// Rows tells a samples file that was cut or swapped from the right one.
-	Rows int `json:"rows"`
+	// Rows and Checksum, the CRC-32 of the uncompressed CSV, tell a samples file that was cut,
+	// edited or swapped. Run is the header's Started. Older runs have only Rows.
+	Rows     int       `json:"rows"`
+	Checksum *uint32   `json:"checksum,omitempty"`
+	Run      time.Time `json:"run,omitzero"`
 }
 
 func (k Key) name() string { return fmt.Sprintf("r%03d-c%03d", k.Round, k.Condition) }
@@ -41,10 +45,12 @@ func (r *Run) Add(block Block) error {
 	if found {
 		return fmt.Errorf("%s is already stored", r.metersPath(block.Key))
 	}
-	if err := WriteFile(r.samplesPath(block.Key), block.writeSamples); err != nil {
+	stored := &meters{Block: block, Rows: block.rows(), Run: r.Header.Started}
+	if err := WriteFile(r.samplesPath(block.Key), stored.writeSamples); err != nil {
 		return err
 	}
-	if err := writeJSON(r.metersPath(block.Key), meters{block, block.rows()}); err != nil {
+	if err := writeJSON(r.metersPath(block.Key), stored); err != nil {
+		_ = os.Remove(r.samplesPath(block.Key)) // of no use alone
 		return err
 	}
 	r.Keys = slices.Insert(r.Keys, at, block.Key)
@@ -77,15 +83,7 @@ func (r *Run) readMeters(key Key) (meters, error) {
 	if err := json.Unmarshal(data, &stored); err != nil {
 		return stored, err
 	}
-	if stored.Key != key {
-		return stored, errors.New("it holds another round or condition than its name says")
-	}
-	for _, part := range stored.Parts {
-		if !r.Header.hasArm(part.Arm) {
-			return stored, fmt.Errorf("the plan has no arm %q", part.Arm)
-		}
-	}
-	return stored, nil
+	return stored, stored.check(&r.Header, key)
 }
 
 func (r *Run) readSamples(stored *meters) error {
@@ -94,11 +92,15 @@ func (r *Run) readSamples(stored *meters) error {
 		return err
 	}
 	defer file.Close()
-	if err := readSamples(file, stored.Parts); err != nil {
+	checksum, err := stored.readSamples(file)
+	if err != nil {
 		return err
 	}
 	if rows := stored.rows(); rows != stored.Rows {
 		return fmt.Errorf("it has %d samples instead of %d", rows, stored.Rows)
+	}
+	if stored.Checksum != nil && *stored.Checksum != checksum {
+		return errors.New("it was edited, or comes from another run")
 	}
 	return nil
 }

@@ -43,36 +43,62 @@ func DefaultDir(planName string, started time.Time) string {
 // CheckFree refuses a folder in which a new run would replace something.
 func CheckFree(dir string) error {
 	for _, name := range []string{HeaderFile, ReportFile, samplesDir, metersDir} {
-		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			return plan.Invalid(fmt.Errorf(
-				"%s already holds %s, and a run is never overwritten: choose another --out, "+
-					"or finish that run with --resume", dir, name))
+		path := filepath.Join(dir, name)
+		if entries, err := os.ReadDir(path); err == nil && len(entries) == 0 {
+			continue // left by a run that could not even store its header
+		}
+		if _, err := os.Lstat(path); err == nil {
+			return plan.Invalid(fmt.Errorf("%s already holds %s, and a run is never overwritten: "+
+				"choose another --out, or finish that run with --resume", dir, name))
 		}
 	}
 	return nil
 }
 
-// Create starts a run in dir, which it makes if need be.
+// Create starts a run in dir, which it makes if need be. No other process can
+// write there while this one lives. If it fails, it leaves nothing behind.
 func Create(dir string, header Header) (*Run, error) {
 	if err := CheckFree(dir); err != nil {
 		return nil, err
 	}
-	// Mkdir fails if it exists, so of two runs that race for a folder only one gets it.
-	if err := errors.Join(os.MkdirAll(dir, 0o777), os.Mkdir(filepath.Join(dir, metersDir), 0o777)); err != nil {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot make the run folder: %w", err)
+	}
+	// Another run may have taken the folder between the first look and the lock.
+	if err := cmp.Or(lock(dir), CheckFree(dir)); err != nil {
+		return nil, err
 	}
 	header.Format = Format
 	run := &Run{Dir: dir, Header: header}
-	return run, run.SaveHeader()
+	if err := run.SaveHeader(); err != nil {
+		run.DiscardIfEmpty()
+		return nil, err
+	}
+	return run, nil
+}
+
+// Reopen opens a run in order to add to it. No other process can write there while this one lives.
+func Reopen(dir string) (*Run, error) {
+	// The first look keeps a lock file out of a folder that holds no run.
+	if _, err := Open(dir); err != nil {
+		return nil, err
+	}
+	if err := lock(dir); err != nil {
+		return nil, err
+	}
+	return Open(dir)
 }
 
 // DiscardIfEmpty removes a run that measured nothing, so that its folder can be used again.
 func (r *Run) DiscardIfEmpty() {
-	if len(r.Keys) == 0 {
-		for _, name := range []string{HeaderFile, metersDir, samplesDir, ""} {
-			_ = os.Remove(filepath.Join(r.Dir, name)) // a folder that holds anything else stays
-		}
+	if len(r.Keys) > 0 {
+		return
 	}
+	for _, name := range []string{HeaderFile, metersDir, samplesDir} {
+		_ = os.Remove(filepath.Join(r.Dir, name))
+	}
+	unlock(r.Dir)
+	_ = os.Remove(r.Dir) // a folder that holds anything else stays
 }
 
 // SaveHeader stores the Header as it is now.
@@ -96,8 +122,8 @@ func Open(dir string) (*Run, error) {
 			entry.Name() != key.name()+".json" {
 			continue
 		}
-		if key.Round < 1 || key.Round > run.Header.Plan.Rounds || key.Condition < 0 ||
-			key.Condition >= len(run.Header.Plan.Conditions) {
+		if key.Condition < 0 || key.Condition >= len(run.Header.Plan.Conditions) ||
+			key.Round < 1 || key.Round > run.Header.LastRound(key.Condition) {
 			return nil, damaged(run.metersPath(key), errors.New("the plan has no such round and condition"))
 		}
 		run.Keys = append(run.Keys, key)
@@ -132,52 +158,10 @@ func (r *Run) readHeader() error {
 	return nil
 }
 
-func (h *Header) check() error {
-	switch {
-	case h.Format < 1:
-		return errors.New("it names no format")
-	case h.Plan.Rounds < 1 || len(h.Plan.Arms) == 0 || len(h.Plan.Conditions) == 0:
-		return errors.New("its plan lacks rounds, arms or conditions")
-	case len(h.Servers) != len(h.Plan.Arms):
-		return errors.New("its servers do not match its arms")
-	}
-	for _, cell := range h.Cells {
-		if cell.Condition < 0 || cell.Condition >= len(h.Plan.Conditions) || !h.hasArm(cell.Arm) {
-			return fmt.Errorf("its plan has no condition %d with the arm %q", cell.Condition, cell.Arm)
-		}
-	}
-	return nil
-}
-
-func (h *Header) hasArm(name string) bool {
-	return slices.ContainsFunc(h.Servers, func(server Server) bool { return server.Arm == name })
-}
-
 // Has reports whether a block is stored.
 func (r *Run) Has(key Key) bool {
 	_, found := slices.BinarySearchFunc(r.Keys, key, compareKeys)
 	return found
-}
-
-// Missing returns the conditions of a round that some arm can do and that are not stored.
-func (r *Run) Missing(round int) []int {
-	var missing []int
-	for _, cell := range r.Header.Cells {
-		if cell.Skip == "" && !r.Has(Key{round, cell.Condition}) {
-			missing = append(missing, cell.Condition)
-		}
-	}
-	return slices.Compact(missing)
-}
-
-// Complete reports whether every round has all its blocks.
-func (r *Run) Complete() bool {
-	for round := 1; round <= r.Header.Plan.Rounds; round++ {
-		if len(r.Missing(round)) > 0 {
-			return false
-		}
-	}
-	return true
 }
 
 func compareKeys(a, b Key) int {

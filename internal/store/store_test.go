@@ -3,9 +3,11 @@ package store
 import (
 	"errors"
 	"flag"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +22,12 @@ import (
 
 func TestMain(m *testing.M) {
 	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30")
+	if dir := os.Getenv(reopenVariable); dir != "" {
+		fmt.Print(must(Open(dir)).Keys)
+		_, err := Reopen(dir)
+		fmt.Print(err)
+		return
+	}
 	m.Run()
 }
 
@@ -41,22 +49,31 @@ func must[T any](value T, err error) T {
 func TestABlockComesBackAsItWasStored(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		arm := rapid.OneOf(rapid.String(), rapid.Just("a,\"b\"\r\n=c")).Draw(r, "arm")
-		span := rapid.Make[time.Duration]()
+		span := rapid.Custom(func(r *rapid.T) time.Duration {
+			return time.Duration(rapid.Int64Range(0, int64(longestWindow/2)).Draw(r, "span"))
+		})
 		sample := rapid.Custom(func(r *rapid.T) measure.Sample {
+			sent := span.Draw(r, "sent")
 			return measure.Sample{
-				Seq: rapid.Int().Draw(r, "seq"), Due: span.Draw(r, "due"), Sent: span.Draw(r, "sent"),
-				Done: span.Draw(r, "done"),
+				Seq: rapid.IntMin(0).Draw(r, "seq"), Due: span.Draw(r, "due"),
+				Sent: sent, Done: sent + span.Draw(r, "service"),
 				Wait: span.Draw(r, "wait"), FirstEvent: span.Draw(r, "first"), Work: span.Draw(r, "work"),
 				Outcome: rapid.SampledFrom([]string{measure.OK, measure.Shed, "http_503"}).Draw(r, "outcome"),
 			}
 		})
 		want := Block{Key: Key{Round: 2}}
 		for window := range rapid.IntRange(1, 3).Draw(r, "windows") {
-			want.Parts = append(want.Parts, Part{
-				Arm: arm, Window: window, Counts: rapid.Make[measure.Counts]().Draw(r, "counts"),
-				Server:  rapid.Make[*measure.Usage]().Draw(r, "usage"),
+			part := Part{
+				Arm: arm, Window: window, Server: rapid.Make[*measure.Usage]().Draw(r, "usage"),
 				Samples: rapid.SliceOf(sample).Draw(r, "samples"),
-			})
+			}
+			for _, count := range []*int64{&part.Counts.RoundTrips, &part.Counts.Dials, &part.Counts.SentBytes} {
+				*count = rapid.Int64Min(0).Draw(r, "count")
+			}
+			if part.Server != nil {
+				part.Server.CPU = span.Draw(r, "cpu")
+			}
+			want.Parts = append(want.Parts, part)
 		}
 		dir := t.TempDir()
 		if err := must(Create(dir, header(arm))).Add(want); err != nil {
@@ -68,10 +85,15 @@ func TestABlockComesBackAsItWasStored(t *testing.T) {
 	})
 }
 
+// fifty returns a block with fifty copies of a sample.
+func fifty(round int, sample measure.Sample) Block {
+	return Block{Key: Key{Round: round},
+		Parts: []Part{{Arm: "a", Samples: slices.Repeat([]measure.Sample{sample}, 50)}}}
+}
+
 func storeOne(t *testing.T) *Run {
 	run := must(Create(t.TempDir(), header("a")))
-	if err := run.Add(Block{Key: Key{Round: 1},
-		Parts: []Part{{Arm: "a", Samples: make([]measure.Sample, 50)}}}); err != nil {
+	if err := run.Add(fifty(1, measure.Sample{Outcome: measure.OK})); err != nil {
 		t.Fatal(err)
 	}
 	return run
@@ -127,6 +149,7 @@ func TestDamageNamesItsFile(t *testing.T) {
 		{"run.json", replace(`"condition": 0`, `"condition": 5`), "run.json is damaged"},
 		{"meters/r001-c000.json", half, "r001-c000.json is damaged"},
 		{"meters/r001-c000.json", replace(`"rows": 50`, `"rows": 51`), "r001-c000.csv.gz is damaged"},
+		{"meters/r001-c000.json", replace(`"sent_bytes": 0`, `"sent_bytes": -1`), "below zero"},
 		{"samples/r001-c000.csv.gz", half, "r001-c000.csv.gz is damaged"},
 	} {
 		dir := storeOne(t).Dir
