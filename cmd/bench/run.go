@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"reflect"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,19 +33,21 @@ func newRunCommand(app *app) *cobra.Command {
 		Example: `  bench run
   bench run study --out results/study
   bench run --arm http --arm a2a,binding=grpc --mode blocking --rate 50,200
-  bench run --resume results/study`,
+  bench run --precision 2% --max-time 10m
+  bench run --resume results/study --rounds 20`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	overrides := addOverrideFlags(command, app.protocols)
 	format := addFormatFlag(command, report.Formats...)
 	out := addOutFlag(command)
 	resume := command.Flags().String("resume", "",
-		"finish the run in `DIR`; give its PLAN again only if that holds secrets")
+		"finish the run in `DIR`, or add to it with --rounds or --precision; "+
+			"give its PLAN again only if that holds secrets")
 	command.MarkFlagsMutuallyExclusive("out", "resume")
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		var p *plan.Plan
-		if *resume == "" || len(args) > 0 || !reflect.ValueOf(*overrides).IsZero() {
+		if *resume == "" || len(args) > 0 || !overrides.OnlyExtend() {
 			if p, err = app.loadPlan(args, overrides); err != nil {
 				return err
 			}
@@ -54,8 +55,8 @@ func newRunCommand(app *app) *cobra.Command {
 		var folder *store.Run
 		if *resume == "" {
 			folder, err = createRun(*out, drive.NewHeader(app.protocols, p, repeatCommand()))
-		} else if folder, err = store.Open(*resume); err == nil {
-			p, err = drive.Resume(folder, p)
+		} else {
+			folder, p, err = app.resume(*resume, p, *overrides)
 		}
 		if err != nil {
 			return err
@@ -63,6 +64,26 @@ func newRunCommand(app *app) *cobra.Command {
 		return app.conclude(folder, *format, app.measure(command.Context(), p, folder))
 	}
 	return command
+}
+
+// resume opens a run in order to go on with it on this machine.
+func (a *app) resume(dir string, given *plan.Plan, flags plan.Overrides) (*store.Run, *plan.Plan, error) {
+	folder, err := store.Reopen(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	if folder.Header.Cluster != nil {
+		return nil, nil, plan.Invalid(fmt.Errorf("%s was run on a cluster: finish it with bench kube run --resume",
+			dir))
+	}
+	p, err := drive.Resume(folder, given, flags)
+	if err == nil {
+		err = plan.Invalid(p.CheckRunnable(a.protocols))
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return folder, p, folder.SaveHeader()
 }
 
 // loadPlan reads the plan that a command's arguments name, and shows its warnings.
@@ -111,8 +132,20 @@ func (a *app) measure(ctx context.Context, p *plan.Plan, folder *store.Run) erro
 	}
 	meter := progress.New(a.stderr)
 	defer meter.Close()
-	runner.Progress = meter.Show
+	runner.Progress, runner.Until = meter.Show, untilPrecise
 	return runner.Measure(ctx, p, folder)
+}
+
+// untilPrecise is the rule for when a run stops: once it has the precision that its plan asks for, if any.
+func untilPrecise(folder *store.Run) (open []int, err error) {
+	if folder.Header.Plan.Precision.IsZero() {
+		return nil, nil
+	}
+	result, err := analysis.Of(folder)
+	if err != nil {
+		return nil, err
+	}
+	return result.Imprecise(), nil
 }
 
 // conclude reports on whatever a run has stored, and returns why it stopped early or else its verdict.
@@ -125,8 +158,7 @@ func (a *app) conclude(folder *store.Run, format string, stopped error) error {
 		return stopped
 	}
 	if stopped != nil && !folder.Complete() {
-		stopped = fmt.Errorf("%w\nThe finished part is stored. For the rest: %s", stopped,
-			page.Command("bench", "run", "--resume", folder.Dir))
+		stopped = fmt.Errorf("%w\nThe finished part is stored. For the rest: %s", stopped, resumeCommand(folder))
 	}
 	result, err := analysis.Of(folder)
 	if err != nil {
@@ -135,5 +167,19 @@ func (a *app) conclude(folder *store.Run, format string, stopped error) error {
 	err = a.publish(folder, format, func(w io.Writer, format string) error {
 		return report.Write(w, format, folder, result)
 	})
-	return cmp.Or(errors.Join(stopped, err), withCode(exitBadVerdict, result.Verdict()))
+	if err = cmp.Or(errors.Join(stopped, err), withCode(exitBadVerdict, result.Verdict())); err != nil {
+		return err
+	}
+	if len(result.Imprecise()) > 0 {
+		return withCode(exitUndecided, fmt.Errorf("the precision of %s was not reached in %v; for more rounds: %s",
+			folder.Header.Plan.Precision, folder.Header.Plan.MaxTime, resumeCommand(folder)))
+	}
+	return nil
+}
+
+func resumeCommand(folder *store.Run) string {
+	if folder.Header.Cluster != nil {
+		return "repeat the command with --resume " + page.Command(folder.Dir) + " in place of --out"
+	}
+	return page.Command("bench", "run", "--resume", folder.Dir)
 }

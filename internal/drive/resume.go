@@ -2,60 +2,92 @@ package drive
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"wirecost/internal/plan"
 	"wirecost/internal/store"
 )
 
-// Resume returns the plan with which to finish a stored run, and notes in the
-// run if it goes on elsewhere. The plan may be given again for its secrets,
-// which are never stored; otherwise given is nil.
-func Resume(folder *store.Run, given *plan.Plan) (*plan.Plan, error) {
-	if folder.Header.Cluster != nil {
-		return nil, plan.Invalid(fmt.Errorf("%s was run on a cluster: finish it with bench kube run --resume",
-			folder.Dir))
-	}
-	if folder.Header.Search != nil {
+// Resume returns the plan with which to go on with a stored run, and brings the
+// run's header up to date. The plan may be given again for its secrets, which are
+// never stored; otherwise given is nil. Either the given plan or the flags may
+// ask for more rounds, a precision or a time limit, and change nothing else.
+func Resume(folder *store.Run, given *plan.Plan, flags plan.Overrides) (*plan.Plan, error) {
+	header := &folder.Header
+	if header.Search != nil {
 		return nil, plan.Invalid(fmt.Errorf(
 			"%s is a capacity search, which cannot be resumed: run bench capacity again", folder.Dir))
 	}
-	p := folder.Header.Plan
-	if len(folder.Header.Cells) != len(p.Conditions)*len(p.Arms) {
-		return nil, fmt.Errorf("%s is damaged: its cells do not match its plan",
-			filepath.Join(folder.Dir, store.HeaderFile))
+	p, err := planToResume(header, given, flags)
+	if err != nil {
+		return nil, plan.Invalid(fmt.Errorf("cannot resume %s: %w", folder.Dir, err))
 	}
-	p.Arms = slices.Clone(p.Arms)
-	if given == nil {
-		if err := p.Restore(); err != nil {
-			return nil, plan.Invalid(err)
+	header.SetRounds(func(condition int) int {
+		if flags.Rounds == "" && p.Rounds <= header.Plan.Rounds {
+			return header.LastRound(condition)
 		}
-	} else {
-		stored, _ := json.Marshal(p) // it came from JSON
-		offered, _ := json.Marshal(given.Redacted())
-		if !bytes.Equal(stored, offered) {
-			return nil, plan.Invalid(fmt.Errorf(
-				"this plan differs from the one in %s: give the same plan and flags as then, or none", folder.Dir))
-		}
-		p.Arms = given.Arms
-	}
-	// "latest" may have moved since.
-	for i, arm := range p.Arms {
-		if built := folder.Header.Servers[i].SDKVersion; arm.SDK == "latest" && built != "" {
-			p.Arms[i].SDK = built
-		}
-	}
+		return max(header.LastRound(condition), p.Rounds)
+	})
+	p.Rounds, header.Plan.Precision, header.Plan.MaxTime = header.Plan.Rounds, p.Precision, p.MaxTime
 
 	const moved = "the run was resumed on another machine, so its rounds are not alike; " +
 		"repeat it on one machine before quoting it"
-	here, before := ThisMachine(), folder.Header.Machine
-	if (here.CPU != before.CPU || here.Cores != before.Cores || here.OS != before.OS) && !folder.Complete() &&
-		!slices.Contains(folder.Header.Warnings, moved) {
-		folder.Header.Warnings = append(folder.Header.Warnings, moved)
-		return &p, folder.SaveHeader()
+	here, before := ThisMachine(), header.Machine
+	if header.Cluster == nil && (here.CPU != before.CPU || here.Cores != before.Cores || here.OS != before.OS) &&
+		(!folder.Complete() || !p.Precision.IsZero()) && !slices.Contains(header.Warnings, moved) {
+		header.Warnings = append(header.Warnings, moved)
+	}
+	return p, nil
+}
+
+func planToResume(header *store.Header, given *plan.Plan, flags plan.Overrides) (*plan.Plan, error) {
+	p := header.Plan
+	if given == nil {
+		if err := cmp.Or(p.Restore(), p.Extend(flags)); err != nil {
+			return nil, err
+		}
+	} else {
+		p.Rounds, p.Precision = given.Rounds, cmp.Or(given.Precision, p.Precision)
+		p.MaxTime = cmp.Or(given.MaxTime, p.MaxTime)
+		if !samePlan(p, given.Redacted()) {
+			return nil, errors.New("this plan differs from the stored one: give the same plan and flags as then, " +
+				"or none")
+		}
+		p.Arms = slices.Clone(given.Arms)
+	}
+	if flags.Rounds != "" && p.Rounds < header.Plan.Rounds && p.Precision.IsZero() {
+		return nil,
+			fmt.Errorf("it already has %d rounds, and --rounds is the number in all: for %d more, write --rounds %d",
+				header.Plan.Rounds, p.Rounds, header.Plan.Rounds+p.Rounds)
+	}
+	for i, arm := range p.Arms {
+		if was := header.Fingerprints[arm.Name]; was != "" && was != fingerprint(header, arm) {
+			return nil, fmt.Errorf("arm %s: a variable has another value than when the run began, so one cell would "+
+				"mix two servers or calls; set it as it was, or start a new run", arm.Name)
+		}
+		// "latest" may have moved since.
+		if built := header.Servers[i].SDKVersion; arm.SDK == plan.Latest && built != "" {
+			p.Arms[i].SDK = built
+		}
 	}
 	return &p, nil
+}
+
+// samePlan overlooks how long a run goes on, and a seed that was drawn.
+func samePlan(stored, given plan.Plan) bool {
+	given.Rounds, given.Precision, given.MaxTime = stored.Rounds, stored.Precision, stored.MaxTime
+	if given.FreshSeed || given.Seed == stored.Seed {
+		given.Seed, given.FreshSeed = stored.Seed, stored.FreshSeed
+	}
+	was, _ := json.Marshal(stored) // plans always marshal
+	is, _ := json.Marshal(given)
+	return bytes.Equal(was, is)
+}
+
+func fingerprint(header *store.Header, arm plan.Arm) string {
+	return arm.Fingerprint(fmt.Sprint(header.Started.UnixNano()))
 }

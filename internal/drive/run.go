@@ -32,6 +32,8 @@ type Runner struct {
 	Launcher  server.Launcher
 	// Progress, if set, is called before each block.
 	Progress func(Step)
+	// Until, if set, adds rounds to those that were planned.
+	Until StopRule
 	// Stored, if set, is called when a block is safe on disk.
 	Stored func(store.Key)
 
@@ -57,8 +59,13 @@ type Step struct {
 // folder's own, with the secrets that the folder does not store.
 func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run) error {
 	trial := true
-	for round := 1; round <= p.Rounds; round++ {
-		if len(folder.Missing(round)) == 0 {
+	limit := newRoundLimit(r.Until, folder)
+	for round := 1; ; round++ {
+		if allowed, err := limit.allows(round); !allowed {
+			return err
+		}
+		began, conditions := time.Now(), len(folder.Missing(round))
+		if conditions == 0 {
 			continue
 		}
 		servers, err := r.Start(ctx, p, trial)
@@ -74,8 +81,8 @@ func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run) e
 			return err
 		}
 		trial = false
+		limit.took(time.Since(began), conditions)
 	}
-	return nil
 }
 
 // measureRound takes the conditions in a new order each round. What one condition
@@ -151,10 +158,10 @@ func (s *Servers) step(folder *store.Run, key store.Key) Step {
 		each := s.plan.Conditions[condition].WindowTime() + s.plan.Cooldown
 		return time.Duration(len(windowsOf(folder, condition))) * each
 	}
-	step := Step{Round: key.Round, Rounds: s.plan.Rounds, Label: s.plan.Label(key.Condition)}
+	step := Step{Round: key.Round, Rounds: folder.Header.Plan.Rounds, Label: s.plan.Label(key.Condition)}
 	step.Takes = takes(key.Condition)
 	for condition := range s.plan.Conditions {
-		step.Left += time.Duration(s.plan.Rounds-key.Round) * takes(condition)
+		step.Left += time.Duration(max(folder.Header.LastRound(condition)-key.Round, 0)) * takes(condition)
 	}
 	for _, condition := range folder.Missing(key.Round) {
 		step.Left += takes(condition)

@@ -140,15 +140,15 @@ func TestResumingRepeatsNothing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Resume(folder, parse(t, "rounds: 3")); !plan.IsInvalid(err) {
+	if _, err := Resume(folder, parse(t, "timeout: 3s"), plan.Overrides{}); !plan.IsInvalid(err) {
 		t.Errorf("another plan: got %v", err)
 	}
 	search := *folder
 	search.Header.Search = &store.Search{}
-	if _, err := Resume(&search, nil); !plan.IsInvalid(err) {
+	if _, err := Resume(&search, nil, plan.Overrides{}); !plan.IsInvalid(err) {
 		t.Errorf("a capacity search: got %v", err)
 	}
-	if p, err = Resume(folder, nil); err != nil {
+	if p, err = Resume(folder, nil, plan.Overrides{}); err != nil {
 		t.Fatal(err)
 	}
 	var measured []store.Key

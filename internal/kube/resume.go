@@ -27,15 +27,11 @@ func Resume(folder *store.Run, given *plan.Plan, options *manifest.Options) (*pl
 	if err != nil {
 		return nil, plan.Invalid(fmt.Errorf("cannot resume %s: %w", folder.Dir, err))
 	}
-	options.Resume = &pod.Stored{Header: folder.Header, Keys: folder.Keys}
-
-	// The cluster measures, so it does not matter whether this machine is the one that began the run.
-	asIfHere := *folder
-	asIfHere.Header.Machine, asIfHere.Header.Cluster = drive.ThisMachine(), nil
-	p, err := drive.Resume(&asIfHere, given)
+	p, err := drive.Resume(folder, given, plan.Overrides{})
 	if err != nil {
 		return nil, err
 	}
+	options.Resume = &pod.Stored{Header: folder.Header, Keys: folder.Keys}
 	// The image holds each server under the name that the plan gave it, "latest" included.
 	for i, arm := range folder.Header.Plan.Arms {
 		p.Arms[i].SDK = arm.SDK
