@@ -31,7 +31,7 @@ type Runtime struct {
 	// Install adds the dependencies to Job.Dir. The folder is renamed afterwards,
 	// so nothing in it may depend on its path.
 	Install func(context.Context, Job) error
-	// Latest returns the newest released version of Job.Package. Job.Dir is empty.
+	// Latest returns the newest released version of Job.Package. Job.Dir is an empty folder.
 	Latest func(context.Context, Job) (string, error)
 	// Command returns what starts the program that was installed in dir.
 	Command func(dir string) []string

@@ -1,0 +1,22 @@
+// Package runtimelist names the runtimes that bench knows besides Go. A new one needs one line here.
+package runtimelist
+
+import (
+	"wirecost/runtimes"
+	"wirecost/runtimes/python"
+)
+
+// All holds the runtimes in the order of every report.
+var All = []*runtimes.Runtime{
+	python.Runtime,
+}
+
+// Find returns the runtime of that name, or nil.
+func Find(name string) *runtimes.Runtime {
+	for _, runtime := range All {
+		if runtime.Name == name {
+			return runtime
+		}
+	}
+	return nil
+}

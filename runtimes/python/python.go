@@ -1,0 +1,140 @@
+// Package python installs and starts the Python servers and clients in this folder.
+//
+// The pinned packages go into a virtual environment. Another version of an SDK
+// gets a second, small environment that holds only what differs, and finds the
+// rest in the first. So two arms differ in the SDK and in nothing else, unless
+// that SDK demands it.
+package python
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"wirecost/arms"
+	"wirecost/runtimes"
+)
+
+// Runtime is Python.
+var Runtime = &runtimes.Runtime{
+	Name:        "python",
+	Interpreter: interpreter,
+	Oldest:      "3.11",
+	// Python 2 can run this too, so that it is told apart as too old.
+	Identify: []string{"-E", "-s", "-c",
+		`import sys; print("%d.%d.%d " % sys.version_info[:3] + getattr(sys, "base_prefix", ""))`},
+	SDKs:    map[string]string{"mcp": "mcp", "a2a": "a2a-sdk"},
+	Install: install,
+	Latest:  latest,
+	// The flags keep out the user's own packages and settings.
+	Command: func(dir string) []string { return []string{python(dir), "-E", "-s", filepath.Join(dir, "main.py")} },
+	Lacks:   lacks,
+}
+
+const interpreter = "python3"
+
+// oldestMajor holds the first major version of each SDK whose API the servers use.
+var oldestMajor = map[string]int{"mcp": 2, "a2a-sdk": 1}
+
+func lacks(config arms.Config, use arms.Use) string {
+	switch {
+	case config.HTTP2:
+		return "uvicorn, as the Python SDKs install it, speaks only HTTP/1.1"
+	case config.SDKClient && (config.Call != "" || config.Input != nil):
+		return "the Python clients call only the work function; leave out call and input"
+	}
+	return ""
+}
+
+// python returns the interpreter of the virtual environment in dir.
+func python(dir string) string {
+	if runtime.GOOS == "windows" {
+		return filepath.Join(dir, "env", "Scripts", "python.exe")
+	}
+	return filepath.Join(dir, "env", "bin", "python")
+}
+
+// pipInstall uses the user's registry settings, but none that would send packages elsewhere.
+func pipInstall(ctx context.Context, job runtimes.Job, environment string, args ...string) (string, error) {
+	command := []string{"-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-input",
+		"--no-user", "--target=", "--prefix=", "--no-warn-script-location"}
+	return job.Run(ctx, job.Dir, python(environment), append(command, args...)...)
+}
+
+func install(ctx context.Context, job runtimes.Job) error {
+	if job.Package != "" {
+		return replaceSDK(ctx, job)
+	}
+	job.Step("making a virtual environment")
+	if _, err := job.Run(ctx, job.Dir, interpreter, "-I", "-m", "venv", "env"); err != nil {
+		return err
+	}
+	job.Step("downloading and installing its packages with pip")
+	_, err := pipInstall(ctx, job, job.Dir, "--requirement", "requirements.txt")
+	return err
+}
+
+func replaceSDK(ctx context.Context, job runtimes.Job) error {
+	major, _, _ := strings.Cut(job.Version, ".")
+	if number, err := strconv.Atoi(major); err == nil && number < oldestMajor[job.Package] {
+		return fmt.Errorf("the Python server needs %s %d.0.0 or later; to measure an older one, "+
+			"give a server of your own as the arm's command", job.Package, oldestMajor[job.Package])
+	}
+	if _, err := job.Run(ctx, job.Dir, interpreter, "-I", "-m", "venv", "--without-pip", "env"); err != nil {
+		return err
+	}
+	if err := inheritPackages(ctx, job); err != nil {
+		return err
+	}
+	if job.Checkout == "" {
+		_, err := pipInstall(ctx, job, job.Dir, job.Package+"=="+job.Version)
+		return err
+	}
+
+	// With the name in front, pip refuses the source of another package.
+	source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(job.Checkout), "/")}
+	wanted := []string{job.Package + " @ " + source.String()}
+	// The MCP SDK keeps its types in a second package, which must come from the same commit.
+	types := filepath.Join(job.Checkout, "src", "mcp-types")
+	if _, err := os.Stat(filepath.Join(types, "pyproject.toml")); err == nil {
+		wanted = append(wanted, types)
+	}
+	_, err := pipInstall(ctx, job, job.Dir, wanted...)
+	return err
+}
+
+// inheritPackages puts the pinned packages at the end of the new environment's search path.
+func inheritPackages(ctx context.Context, job runtimes.Job) error {
+	const findPackages = `import os, sysconfig; print(os.path.relpath(sysconfig.get_path("purelib")))`
+	packages, err := job.Run(ctx, job.Dir, python(job.Dir), "-I", "-c", findPackages)
+	if err != nil {
+		return err
+	}
+	own := filepath.Join(job.Dir, strings.TrimSpace(packages))
+	pinned, err := filepath.Rel(own, filepath.Join(job.Pinned, strings.TrimSpace(packages)))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(own, "pinned.pth"), []byte(pinned+"\n"), 0o600)
+}
+
+func latest(ctx context.Context, job runtimes.Job) (string, error) {
+	output, err := pipInstall(ctx, job, job.Pinned,
+		"--dry-run", "--no-deps", "--ignore-installed", "--report", "-", job.Package)
+	if err != nil {
+		return "", err
+	}
+	var report struct {
+		Install []struct{ Metadata struct{ Version string } }
+	}
+	if err := json.Unmarshal([]byte(output), &report); err != nil || len(report.Install) != 1 {
+		return "", fmt.Errorf("pip named no version of %s: %.200q", job.Package, output)
+	}
+	return report.Install[0].Metadata.Version, nil
+}
