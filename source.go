@@ -1,6 +1,7 @@
 // Package wirecost carries the module's own source, so that an installed bench
 // can build a server against another version of its SDK, or itself for another
-// system, wherever there is a Go toolchain.
+// system, wherever there is a Go toolchain. It also carries the servers of the
+// other runtimes.
 package wirecost
 
 import "embed"
@@ -9,6 +10,8 @@ import "embed"
 //
 //go:embed go.mod go.sum source.go cmd/bench/*.go
 //go:embed arms/*.go arms/*/*.go arms/*/*/*.go arms/*/*/*/*.go
+//go:embed runtimes/*.go runtimes/*/*.go
+//go:embed runtimes/python/*.txt runtimes/python/*.py runtimes/python/wirecost/*.py runtimes/python/wirecost/*/*.py
 //go:embed workloads/*.go workloads/*.yaml
 //go:embed internal/*/*.go internal/*/*/*.go internal/report/page/*.html internal/report/page/*.css
 var Source embed.FS

@@ -11,7 +11,11 @@ import (
 
 // Protocol describes the arm.
 var Protocol = &arms.Protocol{
-	Name:    "http",
+	Name: "http",
+	Options: []arms.Option{{
+		Key: "stack", Values: []string{"sdk", "stdlib"}, ServerOnly: true,
+		Help: "in Python, serve on the HTTP stack that the SDKs use, or on the standard library's http.server",
+	}},
 	Resolve: resolve,
 	Offer:   offer,
 	Serve:   server.Serve,
@@ -23,7 +27,15 @@ func resolve(config arms.Config) (arms.Options, error) {
 		const reason = "a method's name cannot hold quotes, backslashes or control characters"
 		return nil, &arms.OptionError{Key: "call", Reason: reason}
 	}
-	return nil, nil
+	// The default stays unset, since the other runtimes have nothing to choose.
+	switch {
+	case config.Options["stack"] != "stdlib":
+		return nil, nil
+	case config.Runtime != "python":
+		return nil, &arms.OptionError{Key: "stack", Reason: "this is a choice for runtime: python; " +
+			"in the other runtimes the SDKs use the standard library's server too"}
+	}
+	return config.Options, nil
 }
 
 func offer(config arms.Config, use arms.Use) arms.Offer {

@@ -110,12 +110,18 @@ func repeatCommand() []string {
 	return command
 }
 
-// localLauncher builds what the arms need and returns a launcher for them.
+// localLauncher builds and installs what the arms need and returns a launcher for them.
 func (a *app) localLauncher(ctx context.Context, all ...plan.Arm) (*server.Local, error) {
 	binaries, err := server.Build(ctx, a.protocols, all, sdkbuild.Target{}, func(what string) {
 		fmt.Fprintln(a.stderr, "building", page.Printable(what))
 	})
-	return &server.Local{Protocols: a.protocols, Binaries: binaries}, err
+	local := &server.Local{Protocols: a.protocols, Binaries: binaries}
+	if err == nil {
+		local.Installed, err = server.Install(ctx, all, func(line string) {
+			fmt.Fprintln(a.stderr, page.Printable(line))
+		})
+	}
+	return local, err
 }
 
 // localRunner returns a runner for a plan's arms on this machine.

@@ -8,12 +8,15 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"wirecost/arms"
 	"wirecost/internal/plan"
+	"wirecost/internal/server/checkout"
 	"wirecost/internal/server/host"
+	"wirecost/internal/server/install"
 )
 
 // DefaultStartTimeout is enough for a server that has to load a runtime first.
@@ -24,6 +27,8 @@ type Local struct {
 	Protocols arms.Set
 	// Binaries holds, by arm name, the servers that were built apart from this program.
 	Binaries map[string]Binary
+	// Installed holds, by arm name, the programs of the arms in other runtimes than Go.
+	Installed map[string]install.Installation
 	// StartTimeout is how long a server may take to start; the default is DefaultStartTimeout.
 	StartTimeout time.Duration
 
@@ -38,7 +43,11 @@ type Local struct {
 }
 
 // Binary is a program that holds one server.
-type Binary struct{ Path, SDKVersion string }
+type Binary struct {
+	Path, SDKVersion string
+	// Checkout is where the SDK came from, if it is no release.
+	Checkout checkout.Source `json:",omitzero"`
+}
 
 // Start implements Launcher.
 func (l *Local) Start(ctx context.Context, arm plan.Arm) (*Server, error) {
@@ -71,6 +80,7 @@ func (l *Local) HostConfig(arm plan.Arm) (config host.Config, err error) {
 		Handicap:     arm.Handicap,
 		Token:        cmp.Or(l.Token, rand.Text()),
 		RequireToken: arm.Auth == plan.Bearer,
+		HTTP2:        arm.HTTP == plan.HTTP2,
 	}
 	if secure(arm) {
 		if config.TLS = l.Credentials; config.TLS == nil {
@@ -124,19 +134,22 @@ func (l *Local) startBuiltIn(ctx context.Context, arm plan.Arm) (_ *Server, err 
 		config.Backend = process.backend.URL.String()
 	}
 
-	binary := l.Binaries[arm.Name]
-	process.child, err = startChild(ctx, binary.Path, []string{serveRole, arm.Protocol}, l.onPipes(arm))
+	program, err := l.program(arm)
 	if err != nil {
+		return nil, err
+	}
+	args := slices.Concat(program[1:], []string{serveRole, arm.Protocol})
+	if process.child, err = startChild(ctx, program[0], args, l.onPipes(arm)); err != nil {
 		return nil, err
 	}
 	var hello host.Hello
 	if err := process.ask(ctx, config, &hello); err != nil {
 		return nil, err
 	}
-	server := &Server{Process: process, Pipes: process.pipes, Go: hello.Go}
+	server := &Server{Process: process, Pipes: process.pipes, GRPCAddress: hello.GRPCAddress}
 	server.Token, server.Credentials = config.Token, config.TLS
-	if protocol.SDK != nil {
-		server.SDKVersion = cmp.Or(binary.SDKVersion, hello.Modules[protocol.SDK.Module])
+	if err := l.noteVersions(server, protocol, arm, hello); err != nil {
+		return nil, err
 	}
 	if server.Pipes == nil {
 		server.URL, err = Address(protocol, arm, hello.Address)
@@ -151,7 +164,7 @@ func BackendOf(protocols arms.Set, arm plan.Arm) (backend plan.Arm, needed bool,
 		return backend, false, nil
 	}
 	config := protocol.Backend(arm.Config())
-	backend, err = plan.Arm{Protocol: config.Protocol, Options: config.Options}.Resolved(protocols)
+	backend, err = plan.Arm{Protocol: config.Protocol, Options: config.Options, Runtime: arm.Runtime}.Resolved(protocols)
 	return backend, true, err
 }
 
@@ -160,7 +173,8 @@ func (l *Local) startBackend(ctx context.Context, arm plan.Arm) (*Server, error)
 	if err != nil || !needed {
 		return nil, err
 	}
-	return (&Local{Protocols: l.Protocols}).startBuiltIn(ctx, backend)
+	installed := map[string]install.Installation{backend.Name: l.Installed[arm.Name].Pinned()}
+	return (&Local{Protocols: l.Protocols, Installed: installed}).startBuiltIn(ctx, backend)
 }
 
 // builtIn is one of our servers, with the second one that it may call.

@@ -6,6 +6,9 @@
 // configuration and answers queries about its CPU and memory. That socket closes
 // when the driver ends, however it ends, and the child then exits.
 //
+// A built-in server in another runtime is a program that was installed into the
+// cache. It uses the same control socket.
+//
 // A user's command knows nothing of the control socket, so it runs under a
 // supervisor: a child that answers for the command's whole process tree and ends
 // that tree. A server at a URL is neither started nor watched.
@@ -17,6 +20,7 @@ import (
 	"net/url"
 
 	"wirecost/internal/plan"
+	"wirecost/internal/server/checkout"
 	"wirecost/internal/server/host"
 	"wirecost/internal/store/measure"
 )
@@ -33,8 +37,17 @@ type Server struct {
 	// Token and Credentials were made for a built-in server.
 	Token       string
 	Credentials *host.Credentials
-	// Go and SDKVersion were read from a built-in server's binary.
+	// GRPCAddress is HOST:PORT, if a built-in server has a second port for gRPC.
+	GRPCAddress string
+	// Go and SDKVersion were read from a running built-in server.
 	Go, SDKVersion string
+	// Checkout is where its SDK came from, if that is no release.
+	Checkout checkout.Source
+	// Runtime, SDK and Packages are for a built-in server that is not in Go. They are its
+	// interpreter with the version, its SDK's name, and its other packages with their versions.
+	Runtime, SDK, Packages string
+	// Program starts such a server's program again, once a role and a protocol are added.
+	Program []string
 	// Process is nil for a server that someone else runs.
 	Process Process
 }

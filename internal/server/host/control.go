@@ -30,15 +30,23 @@ type Config struct {
 	Token        string        `json:"token"`
 	RequireToken bool          `json:"require_token"`
 	TLS          *Credentials  `json:"tls"`
+	// HTTP2 says that clients will speak HTTP/2, for a runtime that must know beforehand.
+	HTTP2 bool `json:"http2"`
 }
 
 // Hello is a child's answer to its Config.
 type Hello struct {
 	// Address is HOST:PORT, or empty for a server on pipes.
 	Address string `json:"address"`
+	// GRPCAddress is set if gRPC has a port of its own.
+	GRPCAddress string `json:"grpc_address"`
+	// Go is the version of a Go server's compiler. Runtime is the name and version of any other's interpreter.
 	Go      string `json:"go"`
-	// Modules maps each module in the binary to its version.
+	Runtime string `json:"runtime"`
+	// Modules maps each module or package in the program to its version.
 	Modules map[string]string `json:"modules"`
+	// SDKPath is the folder from which an interpreter loaded the protocol's SDK.
+	SDKPath string `json:"sdk_path"`
 }
 
 // Query asks a child for a Reading.

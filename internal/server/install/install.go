@@ -50,7 +50,11 @@ type Installation struct {
 	Checkout checkout.Source
 	// folders holds the folders from which the SDK may be loaded.
 	folders []string
+	pinned  *Installation
 }
+
+// Pinned returns the same runtime's installation with no SDK replaced.
+func (i Installation) Pinned() Installation { return *cmp.Or(i.pinned, &i) }
 
 // Verify checks that the running program loaded its SDK from this installation.
 func (i Installation) Verify(sdkPath string) error {
@@ -61,7 +65,7 @@ func (i Installation) Verify(sdkPath string) error {
 	}) {
 		return nil
 	}
-	return fmt.Errorf("it loaded its SDK from %q, and not from %s", sdkPath, i.folders[0])
+	return fmt.Errorf("it loaded its SDK from %q, and not from %s", sdkPath, strings.Join(i.folders, " or "))
 }
 
 // Install returns the installation with an SDK, and makes it if the cache lacks it.
@@ -85,17 +89,23 @@ func (in Installer) Install(ctx context.Context, sdk SDK) (Installation, error) 
 	pinned, err := cached(name, []string{interpreter, digest}, func(dir string) error {
 		return in.fill(ctx, job, dir, "the "+name+" servers")
 	})
+	base := Installation{Command: in.Runtime.Command(pinned), folders: []string{pinned}}
 	if err != nil || sdk.Version == "" {
-		return Installation{Command: in.Runtime.Command(pinned), folders: []string{pinned}}, err
+		return base, err
 	}
 
 	job.Package, job.Pinned = sdk.Package, pinned
+	made := Installation{Checkout: source, pinned: &base}
+	var dir string
 	if source.Dir != "" {
-		dir, err := in.fromCheckout(ctx, job, source)
-		return Installation{Command: in.Runtime.Command(dir), Checkout: source, folders: []string{dir}}, err
+		dir, err = in.fromCheckout(ctx, job, source)
+		made.folders = []string{dir}
+	} else {
+		dir, err = in.fromRelease(ctx, job, sdk.Version)
+		made.folders = []string{dir, pinned} // The release may be the pinned one.
 	}
-	dir, err := in.fromRelease(ctx, job, sdk.Version)
-	return Installation{Command: in.Runtime.Command(dir), folders: []string{dir, pinned}}, err
+	made.Command = in.Runtime.Command(dir)
+	return made, err
 }
 
 func (in Installer) fromRelease(ctx context.Context, job runtimes.Job, wanted string) (string, error) {
