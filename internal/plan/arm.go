@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"wirecost/arms"
+	"wirecost/internal/registry/runtimelist"
 )
 
 // ParseArm reads an arm written as PROTOCOL[,key=value...], with the keys of a plan.
@@ -143,6 +144,11 @@ func (a Arm) Offer(protocols arms.Set, c Condition) arms.Offer {
 	protocol := protocols.Find(a.Protocol)
 	if protocol == nil {
 		return arms.Offer{Skip: fmt.Sprintf("this program does not know the protocol %q", a.Protocol)}
+	}
+	if runtime := runtimelist.Find(string(a.Runtime)); runtime != nil {
+		if reason := runtime.Lacks(a.Config(), c.Use()); reason != "" {
+			return arms.Offer{Skip: reason}
+		}
 	}
 	return protocol.Offer(a.Config(), c.Use())
 }

@@ -1,8 +1,14 @@
-"""The program that bench starts, as `main.py serve PROTOCOL` or `main.py client PROTOCOL`."""
+"""The program that bench starts, as `main.py serve PROTOCOL` or `main.py client PROTOCOL`.
+
+`main.py load` imports every module and exits. It is the last step of an installation.
+"""
 
 import asyncio
+import importlib
+import pkgutil
 import sys
 
+import wirecost
 from wirecost import timer
 
 
@@ -15,6 +21,16 @@ async def main(role: str) -> None:
     await run()
 
 
+def load() -> None:
+    # The libraries import these only on first use.
+    late = ["httpcore", "httpcore2", "anyio._backends._asyncio", "uvicorn.protocols.http.h11_impl"]
+    for name in [module.name for module in pkgutil.walk_packages(wirecost.__path__, "wirecost.")] + late:
+        importlib.import_module(name)
+
+
 if __name__ == "__main__":
-    with asyncio.Runner(loop_factory=timer.new_loop) as runner:
-        runner.run(main(sys.argv[1]))
+    if sys.argv[1] == "load":
+        load()
+    else:
+        with asyncio.Runner(loop_factory=timer.new_loop) as runner:
+            runner.run(main(sys.argv[1]))

@@ -32,8 +32,7 @@ var Runtime = &runtimes.Runtime{
 	SDKs:    map[string]string{"mcp": "mcp", "a2a": "a2a-sdk"},
 	Install: install,
 	Latest:  latest,
-	// The flags keep out the user's own packages and settings.
-	Command: func(dir string) []string { return []string{python(dir), "-E", "-s", filepath.Join(dir, "main.py")} },
+	Command: start,
 	Lacks:   lacks,
 }
 
@@ -60,17 +59,34 @@ func python(dir string) string {
 	return filepath.Join(dir, "env", "bin", "python")
 }
 
+// start has flags that keep out the user's own packages and settings.
+func start(dir string) []string {
+	return []string{python(dir), "-E", "-s", filepath.Join(dir, "main.py")}
+}
+
 // pipInstall uses the user's registry settings, but none that would send packages elsewhere.
 func pipInstall(ctx context.Context, job runtimes.Job, environment string, args ...string) (string, error) {
 	command := []string{"-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-input",
-		"--no-user", "--target=", "--prefix=", "--no-warn-script-location"}
+		"--no-user", "--target=", "--prefix", filepath.Join(job.Dir, "env"), "--no-compile"}
 	return job.Run(ctx, job.Dir, python(environment), append(command, args...)...)
 }
 
 func install(ctx context.Context, job runtimes.Job) error {
+	addPackages := installPinned
 	if job.Package != "" {
-		return replaceSDK(ctx, job)
+		addPackages = replaceSDK
 	}
+	if err := addPackages(ctx, job); err != nil {
+		return err
+	}
+	// This compiles only the modules in use, and shows at once if an SDK lacks something.
+	job.Step("loading the servers and clients once")
+	command := start(job.Dir)
+	_, err := job.Run(ctx, job.Dir, command[0], append(command[1:], "load")...)
+	return err
+}
+
+func installPinned(ctx context.Context, job runtimes.Job) error {
 	job.Step("making a virtual environment")
 	if _, err := job.Run(ctx, job.Dir, interpreter, "-I", "-m", "venv", "env"); err != nil {
 		return err
