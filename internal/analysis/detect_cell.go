@@ -139,7 +139,8 @@ func (c *cellData) nagle() string {
 }
 
 func (c *cellData) bufferedStream() string {
-	if !c.inMostRounds(func(p *part) bool { return 2*p.evidence.buffered > p.OK }) {
+	// A stream of one event has nothing to hold back.
+	if !c.inMostRounds(func(p *part) bool { return 2*(p.evidence.buffered-c.inFirstReply(p)) > p.OK }) {
 		return ""
 	}
 	return fmt.Sprintf("the stream looks buffered: its first event came only with the result, after %s",

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,6 +21,7 @@ var failureRemedies = map[arms.Kind]string{
 	arms.Unreachable: "Check that the server stayed up, and how many connections it accepts.",
 	arms.Connection:  "Check that the server stayed up, and how many connections it accepts.",
 	arms.WrongResult: "Check the arm's call, input and expect against the reply.",
+	arms.SessionLost: "Look at how long the server keeps a session, and whether all its replicas know it.",
 	arms.TLS:         "Check the arm's ca, cert and key.",
 	"http_401":       "Check the arm's credentials.",
 	"http_403":       "Check the arm's credentials.",
@@ -52,7 +54,8 @@ func (c *cellData) failed() (findings []Finding) {
 	for _, kind := range slices.Sorted(maps.Keys(counts)) {
 		f := c.counted(counts[kind], "operations failed as %s and are not in the latency figures%s",
 			kind, excerpt(examples[kind]))[0]
-		f.Remedy, f.topic = failureRemedies[arms.Kind(kind)], c.Arm+" "+kind
+		f.Remedy = cmp.Or(storedRemedy(c.allParts(), kind), failureRemedies[arms.Kind(kind)])
+		f.topic = c.Arm + " " + kind
 		findings = append(findings, f)
 	}
 	return findings

@@ -66,8 +66,11 @@ func (s *Summary) transportsDiffer() string {
 }
 
 func (s *Summary) pollInStep() string {
-	inStep := func(c plan.Condition) bool { return c.Work >= c.Poll && 2*c.Jitter < c.Poll }
-	if !slices.ContainsFunc(s.Header.Plan.Conditions, inStep) {
+	inStep := func(cell Cell) bool {
+		c, polled := s.Header.Plan.Conditions[cell.Condition], cell.PerOp != nil && cell.PerOp.RoundTrips >= 1.5
+		return polled && c.Work >= c.Poll && 2*c.Jitter < c.Poll
+	}
+	if !slices.ContainsFunc(s.Cells, inStep) {
 		return ""
 	}
 	return "Every polled job ends at about the same point between two polls, " +
@@ -75,7 +78,13 @@ func (s *Summary) pollInStep() string {
 }
 
 func (s *Summary) differentWork() string {
-	ownWork := Filter(s.Header.Plan.Arms, func(a plan.Arm) bool { return !a.Server().HasWork && !a.Control })
+	compared := map[string]bool{}
+	for _, cell := range s.Cells {
+		if cell.Overhead != nil && cell.Baseline != nil && !cell.Control {
+			compared[cell.Arm], compared[*cell.Baseline] = true, true
+		}
+	}
+	ownWork := Filter(s.Header.Plan.Arms, func(a plan.Arm) bool { return !a.Server().HasWork && compared[a.Name] })
 	if len(ownWork) == 0 {
 		return ""
 	}

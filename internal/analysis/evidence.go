@@ -54,8 +54,7 @@ func evidenceOf(samples []measure.Sample, p *part, condition plan.Condition, arm
 		case besideFrom <= unexplained && unexplained <= besideTo:
 			e.beside++
 		}
-		if condition.Mode == arms.Streaming && sample.Work >= shortestStream &&
-			sample.FirstEvent-sample.Sent > sample.Work/2 && sample.Done-sample.FirstEvent < sample.Work/10 {
+		if condition.Mode == arms.Streaming && looksBuffered(sample, arm) {
 			e.buffered++
 		}
 	}

@@ -76,9 +76,9 @@ func (s *Servers) Window(
 			Counts:       counted[i],
 			Setup:        arm.Setup,
 			Server:       used[indexes[i]],
-			Examples:     arm.examples(record.Targets[i].Failures),
 			Samples:      record.Targets[i].Samples,
 		}
+		parts[i].Examples, parts[i].Replies = arm.Evidence(record.Targets[i])
 		if arm.server.Process != nil && parts[i].Server == nil {
 			parts[i].Warnings = []string{serverLost}
 		}
@@ -142,19 +142,4 @@ func busyConnections(condition plan.Condition, arm plan.Arm) int {
 	}
 	busy := int(math.Ceil(condition.Rate*held.Seconds())) + 1
 	return min(busy, condition.Concurrency, condition.Operations(condition.Duration))
-}
-
-// examples returns the start of one message for each kind of failure, without secrets.
-func (arm liveArm) examples(failures map[arms.Kind]*arms.Failure) map[string]string {
-	const longest = 400
-	examples := map[string]string{}
-	for kind, failure := range failures {
-		// Cut only after scrubbing, or half a secret could stay.
-		text := []rune(arm.Scrub(failure.Error()))
-		if len(text) > longest {
-			text = append(text[:longest], '…')
-		}
-		examples[string(kind)] = string(text)
-	}
-	return examples
 }

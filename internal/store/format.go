@@ -44,6 +44,8 @@ type Header struct {
 	Fingerprints map[string]string `json:"fingerprints,omitempty"`
 	// Warnings were known before the load, or came up outside any one cell.
 	Warnings []string `json:"warnings"`
+	// Notes are what the setup found out about a server that needs no remedy.
+	Notes []string `json:"notes,omitempty"`
 
 	// Search is set in a run of bench capacity, and Calibration in one of bench calibrate.
 	Search      *Search      `json:"search,omitempty"`
@@ -148,6 +150,7 @@ type Part struct {
 	Server *measure.Usage `json:"server"`
 	// Examples holds one message for each kind of failure, without secrets.
 	Examples map[string]string `json:"examples,omitempty"`
+	Replies  measure.Replies   `json:"replies,omitzero"`
 	// Warnings are about this part alone, such as a server that was lost.
 	Warnings []string `json:"warnings,omitempty"`
 

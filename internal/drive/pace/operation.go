@@ -11,6 +11,7 @@ import (
 	"wirecost/arms"
 	"wirecost/internal/drive/clock"
 	"wirecost/internal/drive/wire"
+	"wirecost/internal/store/measure"
 )
 
 // Target is an arm that is ready for load.
@@ -70,6 +71,17 @@ func (t Target) Perform(op *arms.Op, mode arms.Mode, poll time.Duration) Outcome
 		}
 	}
 	return o.Outcome
+}
+
+// noteReply adds what a successful operation showed to a window's replies.
+func (t Target) noteReply(replies *measure.Replies, outcome *Outcome) {
+	if outcome.InFirstReply {
+		replies.InFirstReply++
+	}
+	replies.PollInterval = max(replies.PollInterval, outcome.PollInterval)
+	if !t.Exact && t.Expect == "" && replies.Unchecked == nil {
+		replies.Unchecked = new(outcome.Text())
+	}
 }
 
 // operation gathers what a server says about one job.

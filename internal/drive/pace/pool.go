@@ -80,7 +80,7 @@ func (p *pool) holdSlot(first request) {
 		if wait := now - next.since; wait > p.load.MaxWait {
 			p.add(measure.Sample{
 				Seq: next.seq, Due: next.due, Sent: now, Done: now, Wait: wait, Outcome: measure.Shed,
-			}, nil)
+			}, &Outcome{})
 		} else {
 			p.perform(next.request, wait)
 		}
@@ -113,17 +113,19 @@ func (p *pool) perform(next request, wait time.Duration) {
 	if !outcome.FirstEvent.IsZero() {
 		sample.FirstEvent = outcome.FirstEvent.Sub(p.start)
 	}
-	p.add(sample, outcome.Failure)
+	p.add(sample, &outcome)
 }
 
-func (p *pool) add(sample measure.Sample, failure *arms.Failure) {
+func (p *pool) add(sample measure.Sample, outcome *Outcome) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if failure != nil {
+	if failure := outcome.Failure; failure != nil {
 		sample.Outcome = string(failure.Kind)
 		if p.record.Failures[failure.Kind] == nil {
 			p.record.Failures[failure.Kind] = failure
 		}
+	} else if sample.Outcome == measure.OK {
+		p.target.noteReply(&p.record.Replies, outcome)
 	}
 	p.record.Samples = append(p.record.Samples, sample)
 }

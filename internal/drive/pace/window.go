@@ -40,6 +40,8 @@ type TargetRecord struct {
 	Samples []measure.Sample
 	// Failures holds the first of each kind.
 	Failures map[arms.Kind]*arms.Failure
+	// Replies has no Remedies yet, and its Unchecked result may hold secrets.
+	Replies measure.Replies
 }
 
 // Window offers the load to all targets at once and waits for every operation

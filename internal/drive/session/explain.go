@@ -36,7 +36,7 @@ func (s *Session) Explain(err error) error {
 	if failure.Kind == arms.Unreachable {
 		text = "cannot reach the server: " + text
 	}
-	if remedy := s.Remedy(failure); remedy != "" {
+	if remedy := s.remedy(failure); remedy != "" {
 		text = remedy + ": " + text
 	}
 	shown := errors.New(text)
@@ -46,9 +46,9 @@ func (s *Session) Explain(err error) error {
 	return &Error{Scrub: s.Scrub, cause: errors.Join(err, shown), text: s.Scrub(shown.Error())}
 }
 
-// Remedy says what a failure's evidence points to and what to do about it, or
+// remedy says what a failure's evidence points to and what to do about it, or
 // returns "" if the evidence says no more than the failure's kind does.
-func (s *Session) Remedy(failure *arms.Failure) string {
+func (s *Session) remedy(failure *arms.Failure) string {
 	switch status := failure.Status; {
 	case status/100 == 3 && failure.Location != "":
 		return redirectRemedy(failure)
@@ -58,10 +58,12 @@ func (s *Session) Remedy(failure *arms.Failure) string {
 		return s.refusalRemedy(failure)
 	case status == http.StatusMethodNotAllowed && failure.Allow != "":
 		return "this address takes other methods (check the path and the transport)"
+	case failure.Kind == arms.Connection && strings.HasSuffix(failure.Message, wire.IdleTimeoutHint):
+		return "the server closes connections while they rest (lengthen its idle timeout)"
 	case failure.Kind == arms.TLS:
 		return "TLS failed (ca names the authority to trust, and cert and key the client's certificate)"
 	case failure.Kind == arms.Unreachable && hasProxy(s.Server.URL):
-		return "bench connects directly, and does not use the proxy that HTTP_PROXY or HTTPS_PROXY names"
+		return "the connection is direct, and not through the proxy that HTTP_PROXY or HTTPS_PROXY names"
 	}
 	return ""
 }
@@ -93,6 +95,8 @@ func (s *Session) refusalRemedy(failure *arms.Failure) string {
 	case challenge != "" || failure.Status == http.StatusUnauthorized:
 	case hostWord.MatchString(body):
 		return "the server refuses the Host or Origin header (set it in headers, or allow it in the server)"
+	case strings.Contains(body, "user-agent") || strings.Contains(body, "user agent"):
+		return "the server wants another User-Agent (set it in headers)"
 	case body == "":
 		return fmt.Sprintf(refuses, "check headers or token; some firewalls also want a User-Agent in headers")
 	case strings.Contains(body, "<html"):

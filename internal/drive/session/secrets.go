@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"wirecost/arms"
+	"wirecost/internal/drive/pace"
+	"wirecost/internal/store/measure"
 )
 
 // longestExample is how many characters are stored of a failure or a result.
@@ -42,9 +44,20 @@ func (s *Session) Scrub(text string) string {
 	return text
 }
 
-// Example returns a failure's text as it is stored: without secrets, and short.
-func (s *Session) Example(failure *arms.Failure) string {
-	return shorten(arms.ScrubError(failure, s.Scrub))
+// Evidence returns what is stored of a window's replies, without secrets: the
+// start of one failure of each kind, and what else the replies showed.
+func (s *Session) Evidence(record pace.TargetRecord) (examples map[string]string, replies measure.Replies) {
+	examples, replies = map[string]string{}, record.Replies
+	for kind, failure := range record.Failures {
+		examples[string(kind)] = shorten(arms.ScrubError(failure, s.Scrub))
+		if remedy := s.remedy(failure); remedy != "" {
+			replies = replies.Plus(measure.Replies{Remedies: map[string]string{string(kind): remedy}})
+		}
+	}
+	if replies.Unchecked != nil {
+		replies.Unchecked = new(shorten(s.Scrub(*replies.Unchecked)))
+	}
+	return examples, replies
 }
 
 // shorten must come after scrubbing, or half a secret could stay.

@@ -24,6 +24,9 @@ const readBuffer = 16 << 10
 // keptBuffer is the most scratch space that an idle connection holds on to.
 const keptBuffer = 4 << 20
 
+// IdleTimeoutHint ends the message of a failure that looks like the server's idle timeout.
+const IdleTimeoutHint = "that may be its idle timeout"
+
 var heads = sync.Pool{New: func() any { return new(fasthttp.ResponseHeader) }}
 
 // overHTTP1 writes the request and reads the reply on the calling goroutine.
@@ -168,8 +171,7 @@ func (e *exchange) headFailure(c *conn) *arms.Failure {
 	switch {
 	case c.readErr != nil && len(seen) == 0 && !isTimeout(c.readErr) && e.metIdleTimeout(c):
 		return arms.Fail(arms.Connection, nil, "the server closed a connection without a reply, "+
-			"just as it was used again after %v of rest; that may be its idle timeout",
-			time.Since(c.idleSince).Round(10*time.Millisecond))
+			"just as it was used again after %v of rest; %s", c.rested.Round(10*time.Millisecond), IdleTimeoutHint)
 	case c.readErr != nil && (len(seen) == 0 || isTimeout(c.readErr)):
 		return Classify(c.readErr)
 	case len(seen) == readBuffer:

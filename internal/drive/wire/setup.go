@@ -127,7 +127,8 @@ func (r *retries) prepare(status int, header http.Header) bool {
 		return ok && wait < time.Until(r.deadline) && clock.Pause(r.ctx, wait) == nil
 	case http.StatusForbidden:
 		// A firewall that wants a User-Agent answers with a page, and asks for no credentials.
-		firewall := r.link.config.Foreign && header.Get("Content-Length") != "0" && header.Get("WWW-Authenticate") == ""
+		page := strings.HasPrefix(header.Get("Content-Type"), "text/html")
+		firewall := r.link.config.Foreign && page && header.Get("WWW-Authenticate") == ""
 		if !firewall || r.triedAgent || HasHeader(r.link.headersFor(r.target), "User-Agent") {
 			return false
 		}

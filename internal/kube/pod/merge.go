@@ -56,6 +56,7 @@ func merge(shares []driverResult) (store.Block, error) {
 			part := &whole.Parts[i]
 			part.Samples = append(part.Samples, other.Samples...)
 			part.Counts = part.Counts.Plus(other.Counts)
+			part.Replies = part.Replies.Plus(other.Replies)
 			part.Elapsed = max(part.Elapsed, other.Elapsed)
 			part.DriverCPU += other.DriverCPU
 			part.DriverThrottled = max(part.DriverThrottled, other.DriverThrottled)

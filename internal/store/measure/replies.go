@@ -1,0 +1,36 @@
+package measure
+
+import (
+	"cmp"
+	"maps"
+	"time"
+)
+
+// Replies is what a server's replies showed in one window, beyond their times
+// and sizes. Its texts hold no secrets.
+type Replies struct {
+	// InFirstReply counts the right results that came before any poll, later event or callback.
+	InFirstReply int `json:"in_first_reply,omitempty"`
+	// PollInterval is the longest interval at which the server asked to be polled.
+	PollInterval time.Duration `json:"poll_interval_ns,omitempty"`
+	// Unchecked is the start of one result, if nothing checked the results.
+	Unchecked *string `json:"unchecked,omitempty"`
+	// Remedies says, for a kind of failure, what the evidence in its example points to.
+	Remedies map[string]string `json:"remedies,omitempty"`
+}
+
+// Plus joins what two drivers saw in the same window.
+func (r Replies) Plus(other Replies) Replies {
+	remedies := map[string]string{}
+	maps.Copy(remedies, r.Remedies)
+	maps.Copy(remedies, other.Remedies)
+	if len(remedies) == 0 {
+		remedies = nil
+	}
+	return Replies{
+		InFirstReply: r.InFirstReply + other.InFirstReply,
+		PollInterval: max(r.PollInterval, other.PollInterval),
+		Unchecked:    cmp.Or(r.Unchecked, other.Unchecked),
+		Remedies:     remedies,
+	}
+}
