@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -40,6 +41,10 @@ type CapacityCell struct {
 	// P99 and OpsPerCPUSecond are medians at the rates that held.
 	P99             *float64 `json:"p99_us"`
 	OpsPerCPUSecond *float64 `json:"ops_per_cpu_second"`
+	// Samples is the fewest in a window that held. Under 100, P99 is little else than the slowest of them.
+	Samples int `json:"samples"`
+	// WorkSkipped says that results came sooner than their jobs could end.
+	WorkSkipped bool `json:"work_skipped"`
 	// Limit is the one met in most rounds.
 	Limit  Limit           `json:"limit"`
 	Rounds []CapacityRound `json:"rounds"`
@@ -54,6 +59,10 @@ type CapacityRound struct {
 	Limit           Limit    `json:"limit"`
 	// Failure is a sample from the lowest rate that did not hold, if anything failed there.
 	Failure string `json:"failure,omitempty"`
+	// Samples counts the results at the rate that held.
+	Samples int `json:"samples"`
+
+	workSkipped bool
 }
 
 // CapacitySkip is a cell that its arm cannot do.
@@ -113,6 +122,7 @@ func replaySearch(header *store.Header, key store.Key, parts []store.Part) Capac
 		}
 		if probe := ProbeOf(header, key.Condition, stored); probe.Limit == "" {
 			found.Rate, found.P99, found.OpsPerCPUSecond = stored.Rate, probe.p99, probe.opsPerCPU
+			found.Samples, found.workSkipped = probe.samples, probe.workSkipped
 		} else {
 			found.Limit, found.Failure = probe.Limit, probe.failure
 		}
@@ -134,12 +144,19 @@ func capacityCell(arm string, c plan.Condition, rounds []CapacityRound) Capacity
 	}
 	met := map[Limit]int{}
 	for _, round := range rounds {
+		cell.WorkSkipped = cell.WorkSkipped || round.workSkipped
+		if round.Samples > 0 {
+			cell.Samples = min(cmp.Or(cell.Samples, round.Samples), round.Samples)
+		}
 		if met[round.Limit]++; met[round.Limit] > met[cell.Limit] {
 			cell.Limit = round.Limit
 		}
 	}
 	return cell
 }
+
+// TooFewSamples reports whether a rate held in windows too short for a p99.
+func (c CapacityCell) TooFewSamples() bool { return c.P99 != nil && !supports(c.Samples, 0.99) }
 
 // AtLeast reports whether something other than the server ended the search, so that its capacity may be higher.
 func (c CapacityCell) AtLeast() bool {

@@ -6,7 +6,6 @@ import (
 
 	"wirecost/arms"
 	"wirecost/internal/plan"
-	"wirecost/internal/stats"
 	"wirecost/internal/store/measure"
 )
 
@@ -46,7 +45,9 @@ type Cell struct {
 	Control  bool          `json:"control"`
 	Revision *string       `json:"revision"`
 	// Baseline is the arm that this one is paired with, or nil if it is paired with none.
-	Baseline *string `json:"-"`
+	Baseline *string `json:"baseline"`
+	// Runtime is nil for someone else's server.
+	Runtime *plan.Runtime `json:"runtime"`
 
 	Rounds int `json:"rounds"`
 	Outcomes
@@ -63,8 +64,18 @@ type Cell struct {
 	SendLag    *Quantiles `json:"send_lag_us"`
 	FirstEvent *Quantiles `json:"first_event_us"`
 	ResultLag  *Quantiles `json:"result_lag_us"`
-	// Overhead is nil for the baseline, and when no round could be paired.
+	// These three are nil for a baseline, and when no round could be paired. A polled job has no Floor.
 	Overhead *Overhead `json:"overhead_us"`
+	Floor    *Floor    `json:"floor_us"`
+	Ratio    *Ratio    `json:"ratio"`
+	// Disturbed is nil unless the machine was busy with other work.
+	Disturbed *Disturbed `json:"disturbed"`
+	// WorkSkipped counts the results that came sooner than their job could end.
+	// OverheadBarred says that this cell or its baseline has any.
+	WorkSkipped    int  `json:"work_skipped"`
+	OverheadBarred bool `json:"-"`
+	// pollMargin is the least uncertainty of a polled job's overhead.
+	pollMargin float64
 
 	PerOp    *PerOp      `json:"per_op"`
 	Setup    Setup       `json:"setup"`
@@ -84,8 +95,8 @@ func (c *Cell) Clean() bool {
 	return c != nil && c.OK > 0 && c.OK == c.Offered && (c.Reference == nil || c.Reference.OK == c.Reference.Offered)
 }
 
-// Quotable reports whether the cell is clean and not the control.
-func (c *Cell) Quotable() bool { return c.Clean() && !c.Control }
+// Quotable reports whether the cell is clean, did its work and is not the control.
+func (c *Cell) Quotable() bool { return c.Clean() && c.WorkSkipped == 0 && !c.Control }
 
 // Family names the baseline that the cell is measured against, which for a baseline is itself.
 func (c *Cell) Family() string { return *cmp.Or(c.Baseline, &c.Arm) }
@@ -109,45 +120,6 @@ func (o *Outcomes) add(other Outcomes) {
 
 // Sent is the number of operations that reached the wire.
 func (o Outcomes) Sent() int { return o.OK + o.Failed }
-
-// Quantiles has the median of the rounds' medians, and a tail that pools all rounds.
-type Quantiles struct {
-	P50 float64 `json:"p50"`
-	P90 float64 `json:"p90"`
-	P99 float64 `json:"p99"`
-	Max float64 `json:"max"`
-}
-
-// Percentile is a point of the latency curve, which pools all rounds.
-type Percentile struct {
-	Percent float64 `json:"percentile"`
-	Latency float64 `json:"us"`
-}
-
-// Overhead is a difference of medians, paired by round. Low and High are nil
-// with too few rounds.
-type Overhead struct {
-	P50    float64  `json:"p50"`
-	Low    *float64 `json:"low"`
-	High   *float64 `json:"high"`
-	Rounds int      `json:"rounds"`
-}
-
-// Distinct reports whether there is an interval and it rules out zero.
-func (o *Overhead) Distinct() bool { return o != nil && o.Low != nil && (*o.Low > 0 || *o.High < 0) }
-
-// overheadOf is the one place where rounds become an overhead and its interval.
-func overheadOf(differences []float64) *Overhead {
-	if len(differences) == 0 {
-		return nil
-	}
-	estimate := stats.Estimate(differences, Confidence)
-	overhead := &Overhead{P50: estimate.Value, Rounds: estimate.Rounds}
-	if estimate.Bounded {
-		overhead.Low, overhead.High = &estimate.Low, &estimate.High
-	}
-	return overhead
-}
 
 // PerOp is traffic divided by the operations sent.
 type PerOp struct {
@@ -207,7 +179,10 @@ type Round struct {
 	// DriverCores is how many cores the driver kept busy, for all arms of the window.
 	DriverCores float64 `json:"driver_cores"`
 	// Overhead is what the arm added to its baseline's latency, or nil if the round could not be paired.
-	Overhead *float64 `json:"-"`
+	Overhead *float64 `json:"overhead_us"`
+	// P10 is of latency, and nil without the samples for it. ResultLag is at p50.
+	P10       *float64 `json:"p10_us"`
+	ResultLag *float64 `json:"result_lag_us"`
 }
 
 // Micros returns a duration in the unit of a Summary.

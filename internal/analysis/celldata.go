@@ -35,6 +35,9 @@ func readCondition(run Source, index int) ([]*cellData, error) {
 		if baseline, paired := header.Plan.BaselineOf(i); paired {
 			c.Baseline = &header.Plan.Arms[baseline].Name
 		}
+		if runtime := arm.Server().Runtime; runtime != "" {
+			c.Runtime = &runtime
+		}
 		cells, byArm[arm.Name] = append(cells, c), c
 	}
 	for _, planned := range header.Cells {
@@ -70,6 +73,11 @@ func readCondition(run Source, index int) ([]*cellData, error) {
 	for _, c := range cells {
 		c.computeFigures()
 	}
+	for _, c := range cells {
+		c.OverheadBarred = c.WorkSkipped > 0 || byArm[c.Family()].WorkSkipped > 0
+		c.compareWithBaseline()
+		c.judgeNoise()
+	}
 	return cells, nil
 }
 
@@ -91,7 +99,8 @@ func (c *cellData) computeFigures() {
 		c.add(p.Outcomes)
 	}
 	c.AchievedRate = ratio(float64(c.OK), total(c.parts, func(p *part) time.Duration { return p.span }).Seconds())
-	c.Overhead, c.PerOp = overheadOf(c.Overheads()), perOp(counts, c.Sent())
+	c.PerOp = perOp(counts, c.Sent())
+	c.WorkSkipped = total(c.allParts(), func(p *part) int { return p.skippedWork })
 	for _, p := range c.references {
 		c.Reference = cmp.Or(c.Reference, &Outcomes{})
 		c.Reference.add(p.Outcomes)
@@ -105,12 +114,13 @@ func (c *cellData) round(p *part) Round {
 		Own: own, Baseline: baseline, P50: own[P50], P99: own[P99],
 		BaselineP50: baseline[P50], BaselineP99: baseline[P99],
 		WireBytes: own[Bytes], RoundTrips: own[RoundTrips], CPU: own[CPU], Allocs: own[Allocs],
-		DriverCores: ratio(p.DriverCPU, p.Elapsed),
+		DriverCores: ratio(p.DriverCPU, p.Elapsed), ResultLag: quantile(p.resultLag, 0.5),
+	}
+	if supports(len(p.latency), 0.1) {
+		round.P10 = quantile(p.latency, 0.1)
 	}
 	if c.Baseline == nil {
 		round.Baseline = own
-	} else if own[P50] != nil && baseline[P50] != nil {
-		round.Overhead = new(*own[P50] - *baseline[P50])
 	}
 	return round
 }
@@ -131,37 +141,6 @@ func failuresOf(parts []*part) (counts map[string]int, examples map[string]strin
 		}
 	}
 	return counts, examples
-}
-
-func (c *cellData) quantiles(timesOf func(*part) []time.Duration) *Quantiles {
-	var rounds [][]time.Duration
-	var medians []float64
-	for _, p := range c.parts {
-		if times := timesOf(p); len(times) > 0 {
-			rounds, medians = append(rounds, times), append(medians, stats.Quantile(times, 0.5))
-		}
-	}
-	if len(rounds) == 0 {
-		return nil
-	}
-	pooled := func(q float64) float64 { return Micros(stats.Pooled(rounds, q)) }
-	return &Quantiles{P50: Micros(stats.Median(medians)), P90: pooled(0.9), P99: pooled(0.99), Max: pooled(1)}
-}
-
-// curve goes as far into the tail as there are samples to show it.
-func (c *cellData) curve() []Percentile {
-	var rounds [][]time.Duration
-	count := 0
-	for _, p := range c.parts {
-		rounds, count = append(rounds, p.latency), count+p.OK
-	}
-	curve := []Percentile{}
-	for _, percent := range []float64{0, 10, 25, 50, 65, 75, 85, 90, 95, 97.5, 99, 99.5, 99.75, 99.9, 99.99, 99.999} {
-		if float64(count)*(100-percent) > 99.9 {
-			curve = append(curve, Percentile{percent, Micros(stats.Pooled(rounds, percent/100))})
-		}
-	}
-	return curve
 }
 
 func (c *cellData) setup() Setup {

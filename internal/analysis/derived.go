@@ -33,7 +33,7 @@ type Step struct {
 //
 // The value is the difference of their overheads, so that steps add up. The
 // interval is that of the differences by round, stretched to hold the value.
-func stepBetween(from, to *Cell) *Step {
+func (s *Summary) stepBetween(from, to *Cell) *Step {
 	step := &Step{From: from.Arm, Arm: to.Arm, WireBytes: to.PerOp.WireBytes() - from.PerOp.WireBytes()}
 	if to.Overhead == nil {
 		return nil
@@ -42,21 +42,20 @@ func stepBetween(from, to *Cell) *Step {
 		step.Overhead = *to.Overhead
 		return step
 	}
-	overhead := overheadOf(collect(to.PerRound, func(after Round) *float64 {
+	differences := collect(to.PerRound, func(after Round) *float64 {
 		i := slices.IndexFunc(from.PerRound, func(r Round) bool { return r.Round == after.Round && r.Overhead != nil })
 		if i < 0 || after.Overhead == nil {
 			return nil
 		}
 		return new(*after.Overhead - *from.PerRound[i].Overhead)
-	}))
-	if overhead == nil {
+	})
+	if len(differences) == 0 {
 		return nil
 	}
-	overhead.P50 = to.Overhead.P50 - from.Overhead.P50
-	if overhead.Low != nil {
-		*overhead.Low, *overhead.High = min(*overhead.Low, overhead.P50), max(*overhead.High, overhead.P50)
-	}
-	step.Overhead = *overhead
+	value, margin := to.Overhead.P50-from.Overhead.P50, to.pollMargin
+	step.Overhead = Overhead{P50: value, Rounds: len(differences)}
+	_, step.Overhead.Bounds = estimate(&s.Header.Plan, differences)
+	step.Overhead.include(value-margin, value+margin)
 	return step
 }
 
@@ -72,12 +71,12 @@ func (s *Summary) ladders() []Ladder {
 		}
 		ladder, last := Ladder{Condition: cells[0].Condition, Label: cells[0].Label}, cells[0]
 		for _, cell := range cells[1:] {
-			if step := stepBetween(last, cell); step != nil {
+			if step := s.stepBetween(last, cell); step != nil {
 				ladder.Steps, last = append(ladder.Steps, *step), cell
 			}
 		}
 		if len(ladder.Steps) > 0 {
-			ladder.Total = *stepBetween(cells[0], last)
+			ladder.Total = *s.stepBetween(cells[0], last)
 			ladders = append(ladders, ladder)
 		}
 	}

@@ -26,7 +26,9 @@ const (
 // entry here is all that compare, history and --gate need.
 var metrics = []MetricInfo{
 	{Name: P50, Unit: units.Time, Relative: true, read: func(p *part) *float64 { return quantile(p.latency, 0.5) }},
-	{Name: P99, Unit: units.Time, Relative: true, read: func(p *part) *float64 { return quantile(p.latency, 0.99) }},
+	{Name: P99, Unit: units.Time, Relative: true, Samples: SamplesFor(0.99), read: func(p *part) *float64 {
+		return quantile(p.latency, 0.99)
+	}},
 	{Name: Bytes, Unit: units.Size, read: func(p *part) *float64 {
 		return p.perOp(float64(p.Counts.SentBytes + p.Counts.ReceivedBytes))
 	}},
@@ -59,6 +61,8 @@ type MetricInfo struct {
 	// Relative says that the metric depends on the machine or the toolchain,
 	// so that two runs are compared in proportion to their baselines.
 	Relative bool
+	// Samples is the fewest right results that a round needs for the metric to mean what it says.
+	Samples int
 	// read returns the metric's value in one round, or nil if it was not measured.
 	read func(*part) *float64
 }
@@ -100,6 +104,12 @@ func (p *part) values() Values {
 
 // Rounds are the rounds of one cell.
 type Rounds []Round
+
+// Support reports whether the rounds have the samples for a metric. A round
+// with no result at all has no value, and so says nothing wrong.
+func (rounds Rounds) Support(metric Metric) bool {
+	return !slices.ContainsFunc(rounds, func(r Round) bool { return r.OK > 0 && r.OK < metric.Info().Samples })
+}
 
 // Series returns a metric's value in each round that measured it.
 func (rounds Rounds) Series(metric Metric) []float64 {

@@ -20,6 +20,10 @@ type part struct {
 	// These times are sorted. All but sendLag are of right results only, and of none that a long stall of the driver
 	// delayed.
 	latency, service, sendLag, firstEvent, resultLag []time.Duration
+	// jobs are in the order of Seq, and kept only for a long job.
+	jobs []job
+	// skippedWork counts the results that came sooner than their job could end.
+	skippedWork int
 	// span is the time in which the results were achieved.
 	span time.Duration
 	// baseline is the part that this one is paired with, if any.
@@ -31,8 +35,8 @@ type part struct {
 }
 
 func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm) *part {
-	samples := stored.Samples
 	p := &part{Part: stored, round: round, errors: map[string]int{}}
+	samples := p.countSkippedWork(stored.Samples, condition)
 	p.Samples, p.Offered = nil, len(samples)
 	var waited, worked bool
 	for _, sample := range samples {
@@ -61,6 +65,9 @@ func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm
 	}
 	if worked {
 		p.resultLag = sortedTimes(samples, succeeded, measure.Sample.ResultLag)
+	}
+	if condition.Work > 0 {
+		p.jobs = jobsOf(samples)
 	}
 	if condition.Mode == arms.Streaming || condition.Mode == arms.Push {
 		p.firstEvent = sortedTimes(samples,

@@ -36,6 +36,8 @@ type Probe struct {
 
 	p99, opsPerCPU *float64
 	failure        string
+	samples        int
+	workSkipped    bool
 }
 
 // ProbeOf judges one window of a search under one of its conditions.
@@ -43,7 +45,7 @@ func ProbeOf(header *store.Header, index int, stored store.Part) Probe {
 	condition := header.Plan.Conditions[index]
 	condition.Rate = stored.Rate
 	p := reduce(stored, 0, condition, plan.Arm{})
-	var probe Probe
+	probe := Probe{samples: p.OK, workSkipped: p.skippedWork > 0}
 	for _, sample := range stored.Samples {
 		probe.failure = cmp.Or(probe.failure, stored.Examples[sample.Outcome])
 	}

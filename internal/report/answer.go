@@ -28,7 +28,7 @@ func (v view) answer() []string {
 	}
 	if cells := v.headline(); cells != nil {
 		for _, family := range analysis.GroupBy(cells, (*analysis.Cell).Family) {
-			sentences = append(sentences, v.latency(family))
+			sentences = append(sentences, lostFloors(family), v.latency(family))
 		}
 		sentences = append(sentences, caveats(cells), traffic(quotable(cells)))
 	}
@@ -71,7 +71,7 @@ func (v view) latency(cells []*analysis.Cell) string {
 	if cell := v.Cell(first.Condition, baseline); cell.Clean() {
 		first = cell
 	}
-	text := fmt.Sprintf("In %s, %s takes %s at the median", first.Label, first.Arm, units.Micros(first.Latency.P50))
+	text, figure := v.opening(first, cells)
 	if first.Rate == 0 {
 		text += fmt.Sprintf(" and does %s operations a second", units.Count(first.AchievedRate))
 	}
@@ -80,24 +80,24 @@ func (v view) latency(cells []*analysis.Cell) string {
 	var hidden float64
 	for _, cell := range armsOf(cells) {
 		switch {
-		case !v.paired(cell):
-		case cell.Overhead.Low == nil:
+		case !v.paired(cell) || figure(cell) == nil:
+		case figure(cell).Low == nil:
 			unsure = append(unsure, cell.Arm)
-		case cell.Overhead.Distinct():
+		case figure(cell).Distinct():
 			distinct = append(distinct, cell)
 		default:
-			level, hidden = append(level, cell.Arm), max(hidden, bound(*cell.Overhead))
+			level, hidden = append(level, cell.Arm), max(hidden, bound(*figure(cell)))
 		}
 	}
 	slices.SortStableFunc(distinct,
-		func(a, b *analysis.Cell) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
+		func(a, b *analysis.Cell) int { return cmp.Compare(figure(a).P50, figure(b).P50) })
 	for _, cell := range distinct {
 		verb := "adds"
-		if cell.Overhead.P50 < 0 {
+		if figure(cell).P50 < 0 {
 			verb = "saves"
 		}
-		claims = append(claims, fmt.Sprintf("%s %s %s ± %s", cell.Arm, verb, units.Micros(math.Abs(cell.Overhead.P50)),
-			units.Micros(margin(*cell.Overhead))))
+		claims = append(claims, fmt.Sprintf("%s %s %s ± %s", cell.Arm, verb, units.Micros(math.Abs(figure(cell).P50)),
+			units.Micros(margin(*figure(cell)))))
 	}
 	if n := len(claims); n > mostNamed {
 		text += fmt.Sprintf("; of the %d arms that differ from it, %s at best and %s at worst", n, claims[0],
@@ -119,12 +119,49 @@ func (v view) latency(cells []*analysis.Cell) string {
 	}
 	text += fmt.Sprintf(". The intervals are 95%%, over %s", counted(first.Rounds, "round"))
 	for _, cell := range cells {
-		if cell.Control && v.paired(cell) && cell.Overhead.Low != nil && caveats(cells) == "" {
+		if cell.Control && v.paired(cell) && figure(cell) != nil && figure(cell).Low != nil && caveats(cells) == "" {
 			text += fmt.Sprintf("; a second copy of %s came within %s of the first", baseline,
-				units.Micros(bound(*cell.Overhead)))
+				units.Micros(bound(*figure(cell))))
 		}
 	}
 	return text + "."
+}
+
+// opening begins the sentence on a baseline's cells, and chooses what it quotes
+// of each: the floor if the machine moved the medians, and else the overhead.
+func (v view) opening(first *analysis.Cell, cells []*analysis.Cell) (string, func(*analysis.Cell) *analysis.Overhead) {
+	verb := "takes"
+	if first.Work > 0 {
+		verb = "lags the job by"
+	}
+	moved := func(c *analysis.Cell) bool { return onlyFloorHolds(c) && v.paired(c) }
+	if first.ResultLag.P10 != nil && slices.ContainsFunc(armsOf(cells), moved) {
+		return fmt.Sprintf("The machine was busy with other work, so trust these floors and not the medians. "+
+			"In %s, %s %s %s at the tenth percentile", first.Label, first.Arm, verb,
+			units.Micros(*first.ResultLag.P10)), trustedFloor
+	}
+	return fmt.Sprintf("In %s, %s %s %s at the median", first.Label, first.Arm, verb, median(*first.ResultLag)),
+		func(c *analysis.Cell) *analysis.Overhead {
+			if disturbed(c, analysis.FloorDisturbed) {
+				return nil
+			}
+			return c.Overhead
+		}
+}
+
+// lostFloors names the arms of which the machine left no figure to quote.
+func lostFloors(cells []*analysis.Cell) string {
+	var names []string
+	for _, cell := range armsOf(cells) {
+		if disturbed(cell, analysis.FloorDisturbed) {
+			names = append(names, cell.Arm)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The machine was so busy that no floor is left for %s: hardly a call went undisturbed, "+
+		"and another run would give other times.", listed(names))
 }
 
 func traffic(cells []*analysis.Cell) string {
@@ -147,7 +184,8 @@ func (v view) largestStep() string {
 	ladder := v.Ladders[0]
 	step := slices.MaxFunc(ladder.Steps,
 		func(a, b analysis.Step) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
-	if !step.Overhead.Distinct() || !ladder.Total.Overhead.Distinct() {
+	if !step.Overhead.Distinct() || !ladder.Total.Overhead.Distinct() ||
+		v.Cell(ladder.Condition, step.Arm).Disturbed != nil {
 		return ""
 	}
 	return fmt.Sprintf("On the way to %s (%s), the largest step measured is from %s to %s: %s.",

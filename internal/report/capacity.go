@@ -73,6 +73,16 @@ func capacitySection(cells []analysis.CapacityCell) page.Section {
 			units.Optional(cell.P99, units.Micros), units.Optional(cell.OpsPerCPUSecond, roundedRate),
 			string(cell.Limit),
 		}}
+		if cell.TooFewSamples() {
+			row.Cells[4] = units.Missing
+			notes = append(notes, fmt.Sprintf("%s held its rate with as few as %s in a window, too few for a p99, "+
+				"so its slowest results were judged. A longer --duration gives one.", cell.Arm, counted(cell.Samples,
+				"result")))
+		}
+		if cell.WorkSkipped {
+			notes = append(notes,
+				cell.Arm+" gave results sooner than the job could end, so it did not do the work. [work_skipped]")
+		}
 		if cell.AtLeast() {
 			row.Tone = page.Doubtful
 		}

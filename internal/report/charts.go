@@ -44,20 +44,34 @@ func intervalOf(label, series string, o analysis.Overhead) page.Interval {
 		High: *cmp.Or(o.High, none)}
 }
 
-func (v view) overheadCharts() page.Section {
-	text := "What each arm adds to the median latency of " + listed(v.Baselines) + ", with its 95% interval. " +
-		"The band, where there is one, is the control: a copy of the baseline, which shows the noise. " +
-		"Cells with failures are left out."
-	return v.perCondition("Overhead", text, func(cells []*analysis.Cell) page.Chart {
-		chart := page.Chart{X: page.Axis{Label: overheadAxis}}
+// overheadCharts draws the medians and the floors. The floors come first if the machine moved the medians.
+func (v view) overheadCharts() []page.Section {
+	medians := v.differenceCharts("Overhead at the median", "What each arm adds to its baseline's median latency",
+		overheadAxis, func(c *analysis.Cell) *analysis.Overhead { return c.Overhead })
+	floors := v.differenceCharts("Floor", "What each arm adds at the tenth percentile, where noise reaches last",
+		"overhead at p10 (µs)", trustedFloor)
+	if v.noisy() {
+		medians.Folded = true
+		return []page.Section{floors, medians}
+	}
+	floors.Folded = true
+	return []page.Section{medians, floors}
+}
+
+func (v view) differenceCharts(title, text, axis string, figure func(*analysis.Cell) *analysis.Overhead) page.Section {
+	text += ", with its 95% interval. The band, where there is one, is the control: " +
+		"a copy of the baseline, which shows the noise. Cells with failures are left out."
+	return v.perCondition(title, text, func(cells []*analysis.Cell) page.Chart {
+		chart := page.Chart{X: page.Axis{Label: axis}}
 		for _, cell := range cells {
-			if !v.paired(cell) {
+			if !v.paired(cell) || figure(cell) == nil {
 				continue
 			}
-			interval := intervalOf(name(cell), cell.Arm, *cell.Overhead)
-			if cell.Control && cell.Overhead.Low != nil {
-				chart.Band = &page.Band{Label: "the control's noise", Low: min(interval.Low, 0),
-					High: max(interval.High, 0)}
+			interval := intervalOf(name(cell), cell.Arm, *figure(cell))
+			if cell.Control && figure(cell).Low != nil {
+				// With several baselines, the band holds all of their controls.
+				band := cmp.Or(chart.Band, &page.Band{Label: "the control's noise"})
+				band.Low, band.High, chart.Band = min(band.Low, interval.Low), max(band.High, interval.High), band
 			}
 			chart.Intervals = append(chart.Intervals, interval)
 		}
@@ -87,26 +101,25 @@ func lines(cells []*analysis.Cell, x page.Axis, quantity string, points func(*an
 func (v view) percentileCharts() page.Section {
 	// Each further nine takes the same room.
 	nines := func(percent float64) float64 { return math.Log10(100 / (100 - percent)) }
-	return v.perCondition("Latency by percentile", "All right results of all rounds.",
-		func(cells []*analysis.Cell) page.Chart {
-			furthest := 0.0
-			chart := lines(cells, page.Axis{Label: "percentile (%)"}, "latency",
-				func(c *analysis.Cell) (points []page.Point) {
-					for _, point := range c.Curve {
-						points, furthest = append(points, page.Point{X: nines(point.Percent), Y: point.Latency}),
-							max(furthest,
-								point.Percent)
-					}
-					return points
-				})
-			for _, percent := range []float64{0, 50, 90, 99, 99.9, 99.99, 99.999} {
-				if percent <= furthest {
-					chart.X.Ticks = append(chart.X.Ticks, page.Tick{Value: nines(percent), Label: fmt.Sprint(percent)})
-				}
+	draw := func(cells []*analysis.Cell) page.Chart {
+		furthest := 0.0
+		curve := func(c *analysis.Cell) (points []page.Point) {
+			for _, point := range c.Curve {
+				points = append(points, page.Point{X: nines(point.Percent), Y: point.Latency})
+				furthest = max(furthest, point.Percent)
 			}
-			chart.Y.Log = cells[0].Work == 0
-			return chart
-		})
+			return points
+		}
+		chart := lines(cells, page.Axis{Label: "percentile (%)"}, "latency", curve)
+		for _, percent := range []float64{0, 50, 90, 99, 99.9, 99.99, 99.999} {
+			if percent <= furthest {
+				chart.X.Ticks = append(chart.X.Ticks, page.Tick{Value: nines(percent), Label: fmt.Sprint(percent)})
+			}
+		}
+		chart.Y.Log = cells[0].Work == 0
+		return chart
+	}
+	return v.perCondition("Latency by percentile", "All right results of all rounds.", draw)
 }
 
 func (v view) roundCharts() page.Section {
@@ -117,11 +130,15 @@ func (v view) roundCharts() page.Section {
 	text := "Lines that rise and fall together show the machine's drift, which pairing removes. " +
 		"A marked round had failed or shed operations."
 	return v.perCondition("Round by round", text, func(cells []*analysis.Cell) page.Chart {
-		return lines(cells, x, "p50 latency", func(c *analysis.Cell) (points []page.Point) {
+		quantity := "p50 latency"
+		if cells[0].Work > 0 {
+			quantity = "p50 result lag"
+		}
+		return lines(cells, x, quantity, func(c *analysis.Cell) (points []page.Point) {
 			for _, round := range c.PerRound {
-				if round.P50 != nil {
+				if round.ResultLag != nil {
 					points = append(points,
-						page.Point{X: float64(round.Round), Y: *round.P50, Marked: round.OK < round.Offered})
+						page.Point{X: float64(round.Round), Y: *round.ResultLag, Marked: round.OK < round.Offered})
 				}
 			}
 			return points

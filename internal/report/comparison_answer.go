@@ -72,6 +72,8 @@ func (v comparisonView) examples() []string {
 func changeSentence(p *compare.Pair, c *compare.Change) string {
 	text := fmt.Sprintf("%s: %s ", p.After, c.Metric.Label())
 	switch {
+	case c.TooFewSamples:
+		return text + fmt.Sprintf("takes %d results a round.", c.Metric.Info().Samples)
 	case c.Size == nil:
 		return text + "was not measured on both sides."
 	case c.Metric == analysis.Failures:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"wirecost/internal/analysis"
+	"wirecost/internal/plan"
 	"wirecost/internal/report/page"
 )
 
@@ -88,6 +89,23 @@ func recordOf(c *analysis.Cell) *record {
 	r.optional("rss_growth_bytes", server.RSSGrowth)
 	r.text("revision", *cmp.Or(c.Revision, new("")))
 	r.text("warnings", strings.Join(c.Warnings, " "))
+
+	// New columns go last, for scripts that count them.
+	r.text("baseline", *cmp.Or(c.Baseline, new("")))
+	r.text("runtime", string(*cmp.Or(c.Runtime, new(plan.Runtime))))
+	latency, floor := cmp.Or(c.Latency, &analysis.Quantiles{}), cmp.Or(c.Floor, &analysis.Floor{})
+	r.number("latency_samples", float64(latency.Samples), true)
+	r.text("latency_unsupported", strings.Join(latency.Unsupported, " "))
+	r.optional("latency_p10_us", latency.P10)
+	r.optional("latency_p95_us", latency.P95)
+	r.number("floor_p10_us", floor.P10, c.Floor != nil)
+	r.optional("floor_low_us", floor.Low)
+	r.optional("floor_high_us", floor.High)
+	ratio := cmp.Or(c.Ratio, &analysis.Ratio{})
+	r.number("ratio_p50", ratio.P50, c.Ratio != nil)
+	r.optional("ratio_low", ratio.Low)
+	r.optional("ratio_high", ratio.High)
+	r.text("disturbed", string(*cmp.Or(c.Disturbed, new(analysis.Disturbed))))
 	return r
 }
 

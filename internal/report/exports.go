@@ -14,6 +14,7 @@ import (
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
 	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/units"
 	"wirecost/internal/report/page"
 	"wirecost/internal/store/measure"
 )
@@ -30,6 +31,9 @@ func writeBenchstat(w io.Writer, s *analysis.Summary) error {
 			url.QueryEscape(cell.Label), url.QueryEscape(cell.Arm), max(s.Machine.Cores, 1))
 		for _, round := range cell.PerRound {
 			fmt.Fprintf(out, "%s %d", title, round.Offered)
+			if !cell.PerRound.Support(analysis.P99) {
+				round.P99 = nil
+			}
 			for _, figure := range []struct {
 				value *float64
 				scale float64
@@ -37,6 +41,7 @@ func writeBenchstat(w io.Writer, s *analysis.Summary) error {
 			}{
 				{round.P50, 1e3, "ns/op"}, {round.P99, 1e3, "p99-ns/op"}, {round.WireBytes, 1, "wire-B/op"},
 				{round.RoundTrips, 1, "trips/op"}, {round.CPU, 1e3, "cpu-ns/op"}, {round.Allocs, 1, "allocs/op"},
+				{round.P10, 1e3, "p10-ns/op"},
 			} {
 				if figure.value != nil {
 					fmt.Fprintf(out, " %.2f %s", *figure.value*figure.scale, figure.unit)
@@ -130,6 +135,14 @@ func writeGitHub(w io.Writer, s *analysis.Summary) error {
 			overhead = "overhead " + difference(*cell.Overhead)
 		}
 		add("p50", "µs", cell.Latency.P50, overhead)
+		if cell.Latency.P10 != nil {
+			add("p10", "µs", *cell.Latency.P10, units.Optional(trustedFloor(&cell), func(o analysis.Overhead) string {
+				return "floor " + difference(o)
+			}))
+		}
+		if cell.Ratio != nil {
+			add("ratio", "× "+page.Printable(*cell.Baseline), cell.Ratio.P50, proportion(*cell.Ratio))
+		}
 		add("wire bytes", "B/op", cell.PerOp.WireBytes(), "")
 		add("round trips", "trips/op", cell.PerOp.RoundTrips, "")
 		if cell.Server != nil && cell.Server.AllocsPerOp != nil {

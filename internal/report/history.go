@@ -185,6 +185,8 @@ func (h historyView) chart(tracks []*history.Track, metric analysis.Metric) page
 			value := point.Values[metric]
 			if metric == analysis.P50 {
 				value = point.P50Ratio
+			} else if slices.Contains(point.Unsupported, metric) {
+				value = nil
 			}
 			line.Points = append(line.Points, page.Point{
 				X: float64(point.Run + 1), Y: *cmp.Or(value, new(math.NaN())),

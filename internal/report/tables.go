@@ -16,34 +16,94 @@ import (
 
 var conditionAndArm = []string{"condition", "arm"}
 
-func (v view) cells() page.Section {
-	table := newTable(conditionAndArm, "p50", "p99", "overhead", "trips", "bytes", "CPU")
+// overheads is the main table. It leads with the floor if the machine moved the medians.
+func (v view) overheads() page.Section {
+	order := func(overhead, floor string) []string {
+		if v.noisy() {
+			return []string{floor, overhead}
+		}
+		return []string{overhead, floor}
+	}
+	table := newTable(conditionAndArm, slices.Concat([]string{"p50"}, order("overhead", "floor"), []string{"ratio"})...)
 	for _, cells := range v.conditions {
 		addGroup(table, cells, func(c *analysis.Cell) []string {
-			overhead := units.Optional(c.Overhead, difference)
-			if c.Baseline == nil {
-				overhead = "baseline"
+			p50 := units.Optional(c.Latency, median)
+			if c.Work > 0 && c.ResultLag != nil {
+				p50 = "lag " + median(*c.ResultLag)
 			}
+			overhead, floor := units.Optional(c.Overhead, difference), units.Optional(c.Floor.Overhead(), difference)
+			switch {
+			case c.WorkSkipped > 0:
+				p50, overhead = units.Optional(c.Latency, median), "skipped the work"
+			case c.Baseline == nil:
+				return []string{p50, "baseline", "", ""}
+			case disturbed(c, analysis.FloorDisturbed):
+				floor = "none left"
+			}
+			return slices.Concat([]string{p50}, order(overhead, floor), []string{units.Optional(c.Ratio, proportion)})
+		})
+	}
+	notes := []string{
+		"overhead: what the arm adds to its baseline's p50, paired by round, with its 95% interval. " +
+			"~ means that the interval holds zero; the difference is then within the bound shown.",
+		"floor: the same at p10, which a busy machine moves less. ratio: p50 over the baseline's.",
+	}
+	for _, note := range []struct {
+		text    string
+		applies func(analysis.Cell) bool
+	}{
+		{"lag: latency minus the job's own length. Long jobs are paired one by one.",
+			func(c analysis.Cell) bool { return c.Work > 0 }},
+		{"A polled result waits for the next poll, which hides small overheads; see its trips and bytes.",
+			func(c analysis.Cell) bool { return c.Work > 0 && c.Poll > 0 }},
+		{"† built by the application, not given by the protocol.",
+			func(c analysis.Cell) bool { return c.Contract == arms.ByApplication }},
+		{"! operations failed or were shed; the times are those of the rest.",
+			func(c analysis.Cell) bool { return !c.Clean() }},
+	} {
+		if slices.ContainsFunc(v.Cells, note.applies) {
+			notes = append(notes, note.text)
+		}
+	}
+	return page.Section{Title: "Overhead", Text: v.pairings(), Table: table, Notes: notes}
+}
+
+// pairings says which arms are measured against which, unless all have the same baseline.
+func (v view) pairings() (sentences []string) {
+	families := analysis.GroupBy(v.plan.Pairs(), func(pair plan.Pair) int { return pair.Baseline })
+	if len(families) < 2 {
+		return nil
+	}
+	for _, pairs := range families {
+		var names []string
+		for _, pair := range pairs {
+			names = append(names, v.plan.Arms[pair.Arm].Name)
+		}
+		sentences = append(sentences,
+			fmt.Sprintf("Against %s: %s.", v.plan.Arms[pairs[0].Baseline].Name, strings.Join(names, ", ")))
+	}
+	return sentences
+}
+
+func (v view) latencyAndTraffic() page.Section {
+	table := newTable(conditionAndArm, "n", "p10", "p50", "p95", "p99", "trips", "bytes", "CPU")
+	for _, cells := range v.conditions {
+		addGroup(table, armsOf(cells), func(c *analysis.Cell) []string {
+			latency := cmp.Or(c.Latency, &analysis.Quantiles{})
 			return []string{
-				units.Optional(c.Latency, median), units.Optional(c.Latency, tail), overhead,
+				units.Count(float64(latency.Samples)), units.Optional(latency.P10, units.Micros),
+				units.Optional(c.Latency, median), units.Optional(latency.P95, units.Micros), tail(c.Latency),
 				units.Optional(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.RoundTrips) }),
 				units.Optional(c.PerOp, func(p analysis.PerOp) string { return units.Bytes(p.WireBytes()) }),
 				units.Optional(c.Server, func(s analysis.ServerCost) string { return units.Micros(s.CPUPerOp) }),
 			}
 		})
 	}
-	notes := []string{
-		"overhead: p50 minus the baseline's, paired by round, with its 95% interval. " +
-			"~ means that the interval holds zero; the difference is then within the bound shown.",
+	return page.Section{Title: "Latency and traffic", Table: table, Notes: []string{
+		fmt.Sprintf("n: the results that were timed. It takes %d for p10, %d for p95 and %d for p99.",
+			analysis.SamplesFor(0.1), analysis.SamplesFor(0.95), analysis.SamplesFor(0.99)),
 		"trips, bytes (on the wire, both ways) and CPU (the server's) are for one operation.",
-	}
-	if slices.ContainsFunc(v.Cells, func(c analysis.Cell) bool { return c.Contract == arms.ByApplication }) {
-		notes = append(notes, "† built by the application, not given by the protocol.")
-	}
-	if v.Verdict() != nil {
-		notes = append(notes, "! operations failed or were shed; the times are those of the rest.")
-	}
-	return page.Section{Title: "Latency and traffic", Table: table, Notes: notes}
+	}}
 }
 
 func (v view) longJobs() page.Section {
@@ -55,7 +115,7 @@ func (v view) longJobs() page.Section {
 		addGroup(table, armsOf(cells), func(c *analysis.Cell) []string {
 			return []string{
 				units.Optional(c.FirstEvent, median), units.Optional(c.ResultLag, median),
-				units.Optional(c.ResultLag, tail),
+				tail(c.ResultLag),
 				units.Optional(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.Events) }),
 				units.Optional(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.Callbacks) }),
 			}
@@ -149,7 +209,8 @@ func (v view) planSection() page.Section {
 	section := page.Section{Title: "Plan", Table: table, Folded: true}
 	for i, arm := range v.plan.Arms {
 		server := v.Servers[i]
-		facts := []string{arm.Protocol, string(arm.Client) + " client", string(server.Transport),
+		facts := []string{arm.Protocol, string(arm.Server().Runtime), string(arm.Client) + " client",
+			string(server.Transport),
 			"TLS " + string(arm.TLS)}
 		for _, key := range slices.Sorted(maps.Keys(arm.Options)) {
 			facts = append(facts, key+"="+arm.Options[key])

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"wirecost/arms"
@@ -26,8 +27,7 @@ func newView(s *analysis.Summary) view {
 func (v view) page() page.Page {
 	p := page.Page{
 		Title: "What each protocol costs: " + v.Plan,
-		Subtitle: fmt.Sprintf("%s, %s; baseline %s; %s/%s, %s; %s", counted(v.plan.Rounds, "round"), v.plan.Schedule,
-			listed(v.Baselines),
+		Subtitle: fmt.Sprintf("%s, %s; baseline %s; %s/%s, %s; %s", v.rounds(), v.plan.Schedule, listed(v.Baselines),
 			v.Machine.OS, v.Machine.Arch, counted(v.Machine.Cores, "core"),
 			v.Started.UTC().Format("2006-01-02 15:04 UTC")),
 		Answer: v.answer(),
@@ -36,7 +36,8 @@ func (v view) page() page.Page {
 		p.Series = append(p.Series, arm.Name)
 	}
 	p.Sections = slices.Concat(
-		[]page.Section{v.overheadCharts(), v.cells(), v.longJobs(), v.modeCharts()},
+		v.overheadCharts(),
+		[]page.Section{v.overheads(), v.latencyAndTraffic(), v.longJobs(), v.modeCharts()},
 		v.ladders(),
 		[]page.Section{
 			v.payloadFits(), v.crossovers(), v.percentileCharts(), v.roundCharts(), v.byteCharts(), v.serverCost(),
@@ -97,7 +98,52 @@ func addGroup(table *page.Table, cells []*analysis.Cell, figures func(*analysis.
 
 func median(q analysis.Quantiles) string { return units.Micros(q.P50) }
 
-func tail(q analysis.Quantiles) string { return units.Micros(q.P99) }
+func tail(q *analysis.Quantiles) string { return units.Optional(q.Tail(), units.Micros) }
+
+// proportion prints a ratio with the longer side of its interval.
+func proportion(r analysis.Ratio) string {
+	if r.Low == nil {
+		return units.Times(r.P50) + " ± ?"
+	}
+	margin, decimals := max(r.P50-*r.Low, *r.High-r.P50), 2
+	// A long job's ratio is very near one, and a margin must not round to none.
+	for decimals < 4 && margin < math.Pow10(-decimals) {
+		decimals++
+	}
+	return fmt.Sprintf("%.*f× ± %.*f", decimals, r.P50, decimals, margin)
+}
+
+func disturbed(c *analysis.Cell, how analysis.Disturbed) bool {
+	return c.Disturbed != nil && *c.Disturbed == how
+}
+
+// trustedFloor returns a cell's floor, or nil if it has none or the machine left none.
+func trustedFloor(c *analysis.Cell) *analysis.Overhead {
+	if disturbed(c, analysis.FloorDisturbed) {
+		return nil
+	}
+	return c.Floor.Overhead()
+}
+
+// onlyFloorHolds reports whether the machine moved a cell's median and left its floor.
+func onlyFloorHolds(c *analysis.Cell) bool { return c.Disturbed != nil && trustedFloor(c) != nil }
+
+// noisy reports whether the report leads with floors.
+func (v view) noisy() bool {
+	return slices.ContainsFunc(armsOf(slices.Concat(v.conditions...)), onlyFloorHolds)
+}
+
+// rounds tells how many the cells have. With a precision, some conditions get more than others.
+func (v view) rounds() string {
+	fewest, most := v.plan.Rounds, 0
+	for _, cell := range v.Cells {
+		fewest, most = min(fewest, cell.Rounds), max(most, cell.Rounds)
+	}
+	if fewest < most {
+		return fmt.Sprintf("%d to %d rounds", fewest, most)
+	}
+	return counted(most, "round")
+}
 
 // margin is the longer side of an overhead's interval.
 func margin(o analysis.Overhead) float64 { return max(o.P50-*o.Low, *o.High-o.P50) }

@@ -47,6 +47,9 @@ type Comparison struct {
 	// Arms and Baselines are those of the newest run.
 	Arms      []string `json:"-"`
 	Baselines []string `json:"-"`
+
+	// sequential says that a run had a precision.
+	sequential bool
 }
 
 // Pair is a cell judged against another: the baseline's, or its own in an older run.
@@ -59,7 +62,7 @@ type Pair struct {
 
 	Before *Subject `json:"-"`
 	After  *Subject `json:"-"`
-	// untimed says that times should decide, and had no common baseline.
+	// untimed says that times should decide, and could not be compared.
 	untimed bool
 }
 
@@ -77,6 +80,8 @@ type Change struct {
 	AtMost  *float64 `json:"at_most"`
 
 	RoundsNeeded int `json:"rounds_needed,omitempty"`
+	// TooFewSamples marks a tail figure that the rounds are too short for. It has no values and does not decide.
+	TooFewSamples bool `json:"too_few_samples,omitempty"`
 
 	estimate stats.Interval
 }
@@ -92,14 +97,32 @@ func newComparison(options Options, runs ...*Side) *Comparison {
 	}
 	for _, run := range runs {
 		r.Runs = append(r.Runs, run.Dir)
+		r.sequential = r.sequential || !run.Header.Plan.Precision.IsZero()
 		if !run.Complete {
 			r.gap("The run in %s is incomplete; finish it with bench run --resume.", run.Dir)
 		}
+		r.noteCaveats(run)
 		for _, warning := range run.Warnings {
 			r.Warnings = append(r.Warnings, run.Dir+": "+warning)
 		}
 	}
 	return r
+}
+
+// noteCaveats has the answer say what a run's medians leave out, or that noise moved them.
+func (r *Comparison) noteCaveats(run *Side) {
+	if !slices.ContainsFunc(r.Gate, relative) {
+		return
+	}
+	cells := run.Cells
+	if i := slices.IndexFunc(cells, func(c analysis.Cell) bool { return len(c.Caveats) > 0 && !c.Control }); i >= 0 {
+		r.Caveats = append(r.Caveats, fmt.Sprintf("The medians of %s leave something out: in %s, %s.",
+			run.Dir, cells[i].Label, cells[i].Caveats[0]))
+	}
+	if slices.ContainsFunc(cells, func(c analysis.Cell) bool { return c.Disturbed != nil }) {
+		r.Caveats = append(r.Caveats, fmt.Sprintf(
+			"The machine was busy with other work during %s, which slows a costlier arm more.", run.Dir))
+	}
 }
 
 func (r *Comparison) gap(format string, args ...any) {
@@ -108,14 +131,26 @@ func (r *Comparison) gap(format string, args ...any) {
 
 // add takes in a pair, with the estimated logarithm of the ratio of each of its costs.
 func (r *Comparison) add(pair Pair, metrics []analysis.Metric, estimate func(analysis.Metric) stats.Interval) {
+	if pair.Before.workSkipped || pair.After.workSkipped {
+		metrics = slices.DeleteFunc(slices.Clone(metrics), relative)
+		if pair.untimed = !pair.Control && slices.ContainsFunc(r.Gate, relative); pair.untimed {
+			r.gap("The times of %s cannot be compared, since a server skipped the work.", pair.After)
+		}
+	}
 	for _, metric := range metrics {
 		change := Change{
 			Metric: metric, Decides: !pair.Control && slices.Contains(r.Gate, metric),
 			Before: pair.Before.Typical(metric), After: pair.After.Typical(metric),
 		}
-		if metric == analysis.Failures {
+		switch {
+		case metric == analysis.Failures:
 			change.estimate = stats.Difference(pair.After.Series(metric), pair.Before.Series(metric), changeConfidence)
-		} else {
+		case !pair.Before.Support(metric) || !pair.After.Support(metric):
+			if change.Decides {
+				r.skip(pair.After, fmt.Sprintf("%s takes %d results a round", metric.Label(), metric.Info().Samples))
+			}
+			change = Change{Metric: metric, TooFewSamples: true}
+		default:
 			change.estimate = estimate(metric)
 		}
 		pair.Changes = append(pair.Changes, change)

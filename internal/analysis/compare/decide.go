@@ -19,10 +19,13 @@ func (r *Comparison) judge() {
 	for _, change := range r.All {
 		families[change.Decides] = append(families[change.Decides], change.estimate)
 	}
-	rules := map[bool]rule{true: newRule(r.Threshold, families[true]), false: newRule(r.Threshold, families[false])}
+	rules := map[bool]rule{}
+	for decides, family := range families {
+		rules[decides] = newRule(r.Threshold, family, r.sequential)
+	}
 	for pair, change := range r.All {
 		if change.Metric == analysis.Failures {
-			change.judgeFailures(rules[change.Decides].confidence)
+			change.judgeFailures(rules[change.Decides])
 		} else {
 			change.judgeCost(rules[change.Decides])
 		}
@@ -37,6 +40,7 @@ func (r *Comparison) judge() {
 // decide judges the changes, and then the whole.
 func (r *Comparison) decide() (*Comparison, error) {
 	r.judge()
+	r.noteShortRounds()
 	measured := false
 	for _, change := range r.All {
 		measured = measured || change.Decides && change.Size != nil
@@ -59,6 +63,28 @@ func (r *Comparison) decide() (*Comparison, error) {
 	return r, nil
 }
 
+// noteShortRounds tells of the gate's metrics that some cells have too few
+// samples for. A metric that no cell has the samples for is a gap.
+func (r *Comparison) noteShortRounds() {
+	for _, metric := range r.Gate {
+		short, judged := 0, 0
+		for pair, change := range r.All {
+			if change.Metric == metric && !pair.Control {
+				if judged++; change.TooFewSamples {
+					short++
+				}
+			}
+		}
+		text := fmt.Sprintf("%s was not judged in %d of %d cells, which have under %d results a round: "+
+			"raise --duration or --rate.", metric.Label(), short, judged, metric.Info().Samples)
+		if short > 0 && short == judged {
+			r.gap("%s", text)
+		} else if short > 0 {
+			r.Caveats = append(r.Caveats, text)
+		}
+	}
+}
+
 // Proved reports whether the cost was shown to have moved by more than the threshold, either way.
 func (c *Change) Proved() bool { return c.Verdict == Worse || c.Verdict == Better }
 
@@ -76,8 +102,8 @@ func (c *Change) judgeCost(by rule) {
 
 // judgeFailures knows no threshold: one failure where there was none is news.
 // Where both sides fail, a rise must stand out from the scatter of the rounds.
-func (c *Change) judgeFailures(confidence float64) {
-	before, after, rise := *c.Before, *c.After, c.estimate.At(confidence)
+func (c *Change) judgeFailures(by rule) {
+	before, after, rise := *c.Before, *c.After, by.at(c.estimate, by.confidence)
 	c.Size = analysis.Known(after - before)
 	switch {
 	case after > before && (before == 0 || rise.Low > 0):

@@ -35,19 +35,29 @@ type rule struct {
 	limit float64
 	// confidence is corrected for the size of the family.
 	confidence float64
+	// sequential says that a run chose when to stop by looking at its intervals.
+	sequential bool
+}
+
+// at returns an estimate's interval at a confidence.
+func (r rule) at(estimate stats.Interval, confidence float64) stats.Interval {
+	if r.sequential {
+		return estimate.At(confidence).Anytime()
+	}
+	return estimate.At(confidence)
 }
 
 // newRule applies Bonferroni's correction. It counts only the estimates that
 // chance could carry past the threshold: a byte count that is the same in
 // every round raises no false alarm, and should not hide a true one.
-func newRule(threshold Threshold, family []stats.Interval) rule {
+func newRule(threshold Threshold, family []stats.Interval, sequential bool) rule {
 	limit, noisy := math.Log1p(float64(threshold)), 0
 	for _, estimate := range family {
 		if steadyMargin*estimate.StdErr > limit {
 			noisy++
 		}
 	}
-	return rule{limit, 1 - (1-changeConfidence)/float64(max(noisy, 1))}
+	return rule{limit, 1 - (1-changeConfidence)/float64(max(noisy, 1)), sequential}
 }
 
 // ruling is a verdict with the two bounds that led to it.
@@ -60,7 +70,7 @@ type ruling struct {
 }
 
 func (r rule) judge(estimate stats.Interval) ruling {
-	change, pass := estimate.At(r.confidence), estimate.At(passConfidence)
+	change, pass := r.at(estimate, r.confidence), r.at(estimate, passConfidence)
 	result := ruling{verdict: Undecided, atLeast: change.Low, atMost: pass.High}
 	switch {
 	case estimate.Value > r.limit && change.Low > 0:

@@ -35,6 +35,8 @@ type Subject struct {
 	Skip      string
 	// Rounds are those that offered any operation.
 	analysis.Rounds
+	// workSkipped says that the cell or its baseline answered long jobs without doing them.
+	workSkipped bool
 }
 
 // NewSide prepares a run for comparing. It refuses a calibration, whose differences are planted.
@@ -58,6 +60,7 @@ func sideOf(dir string, summary *analysis.Summary) *Side {
 			Arm: p.Arms[arm], Server: summary.Header.Servers[arm], Skip: planned.Skip,
 		}
 		if cell := summary.Cell(planned.Condition, planned.Arm); cell != nil {
+			subject.workSkipped = cell.OverheadBarred
 			subject.Rounds = analysis.Filter(cell.PerRound, func(r analysis.Round) bool { return r.Offered > 0 })
 		}
 		side.Subjects = append(side.Subjects, subject)

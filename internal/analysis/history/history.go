@@ -56,6 +56,8 @@ type Point struct {
 	Revision   string `json:"revision"`
 
 	Values analysis.Values `json:"values"`
+	// Unsupported names the Values that rest on too few samples.
+	Unsupported []analysis.Metric `json:"unsupported,omitempty"`
 	// P50Ratio is p50 in proportion to the baseline's.
 	P50Ratio *float64 `json:"p50_ratio"`
 	// Verdict is against the point before, and empty for the first.
@@ -135,7 +137,9 @@ func newPoint(run int, cell *compare.Subject, pair compare.Pair) Point {
 		P50Ratio: analysis.Known(math.Exp(cell.Ratio(analysis.P50).Value)),
 	}
 	for _, metric := range analysis.Metrics() {
-		point.Values[metric] = cell.Typical(metric)
+		if point.Values[metric] = cell.Typical(metric); !cell.Support(metric) {
+			point.Unsupported = append(point.Unsupported, metric)
+		}
 	}
 	for _, change := range pair.Changes {
 		if change.Decides && change.Proved() {
