@@ -154,7 +154,7 @@ func TestAConnectionThatTheServerClosedWhileIdleIsNoFailure(t *testing.T) {
 		<-closed
 		link.latest.Load().idle[0].idleSince = time.Time{}
 	}
-	if counts := link.Counts(); counts.Dials != 2 || counts.RoundTrips != 2 {
+	if counts := link.Counts(); counts.Dials != 2 || counts.RoundTrips != 2 || counts.IdleCloses != 1 {
 		t.Errorf("got %+v", counts)
 	}
 }
@@ -243,6 +243,7 @@ func TestTheReceiverChecksItsToken(t *testing.T) {
 	}{
 		{"X-A2A-Notification-Token", inbox.Webhook.Token, 204, ""},
 		{"Authorization", "Bearer " + inbox.Webhook.Token, 204, ""},
+		{"Authorization", "bearer " + inbox.Webhook.Token, 204, ""},
 		{"Authorization", "Bearer other", 401, arms.BadToken},
 	} {
 		request, _ := http.NewRequest(http.MethodPost, inbox.Webhook.URL, strings.NewReader("news"))
