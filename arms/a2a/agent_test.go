@@ -51,6 +51,17 @@ func serve(t *testing.T, options arms.Options) (url string, worker *workloads.Wo
 	return web.URL, worker
 }
 
+func waitForRunning(t *testing.T, worker *workloads.Worker, want int64) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(time.Millisecond) {
+		if _, running := worker.Activity(); running == want {
+			return
+		} else if time.Now().After(deadline) {
+			t.Fatalf("%d jobs are running, want %d", running, want)
+		}
+	}
+}
+
 // official is the SDK's client as its users make it, from the card.
 func official(t *testing.T, url string) (context.Context, *a2aclient.Client) {
 	card, err := agentcard.DefaultResolver.Resolve(t.Context(), url)
@@ -80,15 +91,6 @@ func TestATasksLifeThroughTheOfficialClient(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			url, worker := serve(t, options)
 			ctx, client := official(t, url)
-			waitForRunning := func(want int64) {
-				for deadline := time.Now().Add(time.Minute); ; time.Sleep(time.Millisecond) {
-					if _, running := worker.Activity(); running == want {
-						return
-					} else if time.Now().After(deadline) {
-						t.Fatalf("%d jobs are running, want %d", running, want)
-					}
-				}
-			}
 
 			done := send(ctx, t, client, say("hello", nil), nil)
 			if got := done.Artifacts[0].Parts[0].Text(); got != hello.Result() {
@@ -113,12 +115,12 @@ func TestATasksLifeThroughTheOfficialClient(t *testing.T) {
 
 			long := send(ctx, t, client, say("x", map[string]any{"work_ms": 3_600_000}),
 				&sdk.SendMessageConfig{ReturnImmediately: true})
-			waitForRunning(1)
+			waitForRunning(t, worker, 1)
 			cancelled, err := client.CancelTask(ctx, &sdk.CancelTaskRequest{ID: long.ID})
 			if err != nil || cancelled.Status.State != sdk.TaskStateCanceled {
 				t.Fatalf("cancel: %+v, %v", cancelled, err)
 			}
-			waitForRunning(0)
+			waitForRunning(t, worker, 0)
 
 			first, err := client.ListTasks(ctx, &sdk.ListTasksRequest{PageSize: 2})
 			check(t, err)

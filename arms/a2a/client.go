@@ -1,14 +1,19 @@
 package a2a
 
 import (
+	"context"
 	"encoding/json"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"wirecost/arms"
 	"wirecost/arms/a2a/message"
 	"wirecost/workloads"
 )
+
+// cancelTime is how long an agent gets to answer a cancellation.
+const cancelTime = 5 * time.Second
 
 // transport carries a request to an agent, and passes each event of the reply to read.
 type transport interface {
@@ -46,6 +51,8 @@ type client struct {
 	info      arms.Info
 	config    arms.Config
 	transport transport
+	// side carries cancellations, whose traffic is counted apart.
+	side transport
 	// history is nil unless the arm asks for a length.
 	history *int
 
@@ -94,7 +101,8 @@ func (c *client) Call(op *arms.Op) (arms.Update, error) {
 
 func (c *client) Start(op *arms.Op, hook *arms.Webhook) (arms.Update, error) {
 	request := c.request(message.SendMessage, op.Job)
-	request.AtOnce, request.Hook = true, hook
+	// Agents pass on the webhook's token, or its authentication, or both. The built-in ones pass on the token.
+	request.AtOnce, request.Hook, request.HookAuth = true, hook, c.config.Foreign
 	return c.single(op, request)
 }
 
@@ -104,7 +112,7 @@ func (c *client) Status(op *arms.Op, jobID string) (arms.Update, error) {
 
 // single sends a request whose reply is one event.
 func (c *client) single(op *arms.Op, request *message.Request) (update arms.Update, err error) {
-	task := message.TaskState{ID: request.TaskID}
+	task := message.TaskState{ID: request.TaskID, Whole: c.config.WholeResult}
 	err = c.transport.do(op, request, func(event *message.Event) (err error) {
 		if update, err = task.Apply(event); err != nil {
 			return err
@@ -118,12 +126,17 @@ func (c *client) single(op *arms.Op, request *message.Request) (update arms.Upda
 }
 
 func (c *client) Stream(op *arms.Op, emit func(arms.Update)) error {
-	var task message.TaskState
+	task := message.TaskState{Whole: c.config.WholeResult}
+	// opening is a first message that names a task. It is the answer only if nothing follows it.
+	var opening arms.Update
 	completed := false
 	err := c.transport.do(op, c.request(message.StreamMessage, op.Job), func(event *message.Event) error {
 		update, err := task.Apply(event)
 		if err != nil {
 			return err
+		}
+		if opening = (arms.Update{}); task.ID == "" && event.ID != "" {
+			opening, update = update, arms.Update{}
 		}
 		emit(update)
 		if completed = update.State == arms.Completed; completed {
@@ -131,10 +144,14 @@ func (c *client) Stream(op *arms.Op, emit func(arms.Update)) error {
 		}
 		return nil
 	})
-	if err == nil && !completed {
+	switch {
+	case err != nil || completed:
+		return err
+	case opening.State == "":
 		return arms.Fail(arms.Truncated, nil, "the stream ended before its task did")
 	}
-	return err
+	emit(opening)
+	return nil
 }
 
 func (c *client) Callback(body []byte) (arms.Update, error) {
@@ -146,13 +163,22 @@ func (c *client) Callback(body []byte) (arms.Update, error) {
 	defer c.mu.Unlock()
 	task := c.pushed[event.ID]
 	if task == nil {
-		task = &message.TaskState{}
+		task = &message.TaskState{Whole: c.config.WholeResult, Pushed: true}
 	}
 	update, err := task.Apply(event)
 	if err != nil || update.State == arms.Completed {
 		delete(c.pushed, event.ID)
-	} else if task.HasResult {
+	} else if task.HasArtifacts() {
 		c.pushed[event.ID] = task
 	}
 	return update, err
+}
+
+// Cancel implements arms.Canceler. The agent may have ended the task meanwhile, so its reply does not matter.
+func (c *client) Cancel(jobID string) {
+	go func() {
+		op := &arms.Op{Context: context.Background(), Deadline: time.Now().Add(cancelTime)}
+		request := &message.Request{Method: message.CancelTask, TaskID: jobID}
+		_ = c.side.do(op, request, func(*message.Event) error { return arms.ErrDone })
+	}()
 }

@@ -43,10 +43,10 @@ func chunked(_ context.Context, call *a2asrv.ExecutorContext) iter.Seq2[sdk.Even
 	}
 }
 
-// plainSDKServer has each interface at an address of its own, and gRPC on another port.
-func plainSDKServer(t *testing.T) string {
+// sdkServer has each interface at an address of its own, and gRPC on another port.
+func sdkServer(t *testing.T, executor a2asrv.AgentExecutorFunc) string {
 	sender := push.NewHTTPPushSender(&push.HTTPSenderConfig{AllowPrivateNetworks: true})
-	handler := a2asrv.NewHandler(a2asrv.AgentExecutorFunc(chunked),
+	handler := a2asrv.NewHandler(executor,
 		a2asrv.WithPushNotifications(push.NewInMemoryStore(), sender))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
@@ -77,7 +77,7 @@ func plainSDKServer(t *testing.T) string {
 }
 
 func TestAPlainSDKServer(t *testing.T) {
-	url := plainSDKServer(t)
+	url := sdkServer(t, chunked)
 	eachInterface(t, withBothClients("url="+url), func(t *testing.T, words string) {
 		rig := start(t, words)
 		for _, mode := range arms.Modes() {
@@ -103,7 +103,17 @@ const (
 
 // canned serves a card and gives one reply, with status 201, to all else.
 func canned(t *testing.T, card, reply string) string {
-	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return listen(t, cannedHandler(card, reply))
+}
+
+func listen(t *testing.T, handler http.HandlerFunc) string {
+	web := httptest.NewServer(handler)
+	t.Cleanup(web.Close)
+	return web.URL
+}
+
+func cannedHandler(card, reply string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, a2asrv.WellKnownAgentCardPath) {
 			_, _ = io.WriteString(w, strings.ReplaceAll(card, "SELF", "http://"+r.Host))
 			return
@@ -113,14 +123,16 @@ func canned(t *testing.T, card, reply string) string {
 		}
 		w.WriteHeader(http.StatusCreated)
 		_, _ = io.WriteString(w, reply)
-	}))
-	t.Cleanup(web.Close)
-	return web.URL
+	}
 }
 
+func task(state string) string {
+	return `{"task":{"id":"t","status":{"state":"TASK_STATE_` + state + `"}}}`
+}
+
+func stream(events ...string) string { return "data: " + strings.Join(events, "\n\ndata: ") + "\n\n" }
+
 func TestRepliesAndFaults(t *testing.T) {
-	task := func(state string) string { return `{"task":{"id":"t","status":{"state":"TASK_STATE_` + state + `"}}}` }
-	stream := func(events ...string) string { return "data: " + strings.Join(events, "\n\ndata: ") + "\n\n" }
 	for _, c := range []struct {
 		card, reply string
 		want        arms.Kind
@@ -133,7 +145,7 @@ func TestRepliesAndFaults(t *testing.T) {
 		{rpcCard,
 			`{"jsonrpc":"2.0","id":1,"result":{"kind":"message",` +
 				`"parts":[{"kind":"file","file":{"bytes":"cHJvY2Vzc2VkOmhlbGxvOjU="}}]}}`, ""},
-		{restCard, stream(task("WORKING"), answer), ""},
+		{restCard, stream(task("WORKING"), answer), arms.Truncated},
 		{restCard, task("FAILED"), arms.JobFailed},
 		{restCard, task("REJECTED"), arms.JobFailed},
 		{restCard, task("CANCELED"), arms.JobFailed},
@@ -190,8 +202,7 @@ func TestCards(t *testing.T) {
 	for _, c := range []struct{ card, words, want string }{
 		{"<html>", "", "not an agent card"},
 		{"{}", "", "not an agent card"},
-		{restCard, "binding=grpc", `offers ["rest 1.0"]`},
-		{rpcCard, "version=1.0", `offers ["jsonrpc 0.3"]`},
+		{`{"url":"SELF","protocolVersion":"0.1.0"}`, "", `offers only ["jsonrpc 0.1"]`},
 		{`{"url":"ftp://x"}`, "", "not an http or https URL"},
 		{`{"url":"SELF","preferredTransport":"HTTP+JSON"}`, "history=0", "cannot tell 0 from unset"},
 	} {
@@ -203,7 +214,14 @@ func TestCards(t *testing.T) {
 }
 
 func TestACardThatNamesAnotherHost(t *testing.T) {
-	elsewhere := strings.Replace(canned(t, "", answer), "127.0.0.1", "localhost", 1)
+	listener, err := net.Listen("tcp", "127.0.0.2:0")
+	if err != nil {
+		t.Skip("this machine has one loopback address:", err)
+	}
+	other := &httptest.Server{Listener: listener, Config: &http.Server{Handler: cannedHandler("", answer)}}
+	other.Start()
+	defer other.Close()
+	elsewhere := other.URL
 	own := canned(t, strings.Replace(restCard, "SELF", elsewhere, 1), answer)
 	for follow, want := range map[string]struct{ url, warning string }{"no": {own, "follow: yes"},
 		"yes": {elsewhere, "without the arm's headers"}} {

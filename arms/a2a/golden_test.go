@@ -6,17 +6,15 @@ import (
 	"flag"
 	"io"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
 	"os"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	legacy "github.com/a2aproject/a2a-go/a2a"
+	pb03 "github.com/a2aproject/a2a-go/a2apb"
 	"github.com/a2aproject/a2a-go/v2/a2apb/v0/pbjson"
 	pb "github.com/a2aproject/a2a-go/v2/a2apb/v1"
 	"github.com/google/go-cmp/cmp"
@@ -24,13 +22,14 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"wirecost/arms"
-	"wirecost/internal/drive/armtest"
+	"wirecost/arms/a2a"
 	"wirecost/workloads"
 )
 
 var (
 	update    = flag.Bool("update", false, "rewrite the golden files")
 	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)`)
+	loopback  = regexp.MustCompile(`http://127\.0\.0\.1:\d+`)
 	uuid      = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 )
 
@@ -40,57 +39,76 @@ type exchange struct {
 	replies       []string
 }
 
-// record takes an arm through a blocking call, a status call, a stream and a
-// start with a webhook, by way of a proxy. The last reply, whose state is a race,
-// gives way to the callbacks, which have the form of 1.0 in both versions.
-func record(t *testing.T, words string) []exchange {
-	var mu sync.Mutex
-	var said []exchange
-	upstream := start(t, "").URL
-	forward := httputil.NewSingleHostReverseProxy(upstream)
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		mu.Lock()
-		defer mu.Unlock()
-		body, _ := io.ReadAll(r.Body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		reply := httptest.NewRecorder()
-		forward.ServeHTTP(reply, r)
-		one := exchange{head: r.Method + " " + r.RequestURI + " A2A-Version=" + r.Header.Get("A2A-Version"),
-			request: string(body)}
-		for line := range strings.Lines(reply.Body.String()) {
-			if line = strings.TrimSpace(strings.TrimPrefix(line, "data:")); strings.HasPrefix(line, "{") {
-				one.replies = append(one.replies, line)
-			}
+// tap is a link that keeps what passes through it.
+type tap struct {
+	arms.Link
+	said []exchange
+}
+
+func (l *tap) Do(op *arms.Op, request *arms.Request, each func([]byte) error) (arms.Response, error) {
+	method, version := http.MethodPost, ""
+	if request.Method != "" {
+		method = request.Method
+	}
+	for _, header := range request.Headers {
+		if header.Name == "A2A-Version" {
+			version = header.Value
 		}
-		said = append(said, one)
-		w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
-		_, _ = w.Write(reply.Body.Bytes())
-	}))
-	defer proxy.Close()
+	}
+	one := exchange{head: method + " " + request.URL.RequestURI() + " A2A-Version=" + version}
+	one.request = string(request.Body)
+	defer func() { l.said = append(l.said, one) }()
+	return l.Link.Do(op, request, func(data []byte) error {
+		if reply := string(data); request.GRPC {
+			one.replies = append(one.replies, reply)
+		} else {
+			one.replies = append(one.replies, strings.TrimSpace(reply))
+		}
+		return each(data)
+	})
+}
+
+// record takes an arm through a blocking call, a status call, a stream and a start with a webhook. The last reply,
+// whose state is a race, gives way to the callbacks, which are the JSON of 1.0 in every version and binding.
+func record(t *testing.T, words string) []exchange {
 	const changes = 4
 	posts := make(chan string, changes)
-	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	receiver := listen(t, func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		posts <- string(body)
-	}))
-	defer receiver.Close()
+	})
+	rig := start(t, words)
+	link := &tap{Link: rig.Link}
+	client, err := a2a.Protocol.Connect(newOp(t, hello), link, rig.Arm.Config())
+	check(t, err)
+	link.said = nil
 
-	client := armtest.Start(t, protocols, arm(words+",url="+proxy.URL)).Client
 	done, err := client.Call(newOp(t, hello))
 	check(t, err)
 	_, err = client.Status(newOp(t, hello), done.JobID)
 	check(t, err)
 	check(t, client.Stream(newOp(t, workloads.Job{Text: "hello", WorkMS: 1, Steps: 1}), func(arms.Update) {}))
-	_, err = client.Start(newOp(t, hello), &arms.Webhook{URL: receiver.URL, Token: "token"})
+	_, err = client.Start(newOp(t, hello), &arms.Webhook{URL: receiver, Token: "token"})
 	check(t, err)
-	mu.Lock()
-	defer mu.Unlock()
-	said[4].replies = nil
+	link.said[3].replies = nil
 	for range changes {
-		said[4].replies = append(said[4].replies, <-posts)
+		link.said[3].replies = append(link.said[3].replies, <-posts)
 	}
-	said[4].request = strings.ReplaceAll(said[4].request, receiver.URL, "http://receiver")
-	return said[1:]
+	return link.said
+}
+
+// protoJSON shows a protobuf as JSON, and wants every byte of it to be a field of its type.
+func protoJSON(t *testing.T, message string, as any) string {
+	decoded := fresh(as).(proto.Message)
+	check(t, proto.UnmarshalOptions{DiscardUnknown: true}.Unmarshal([]byte(message), decoded))
+	if size := proto.Size(decoded); size != len(message) {
+		t.Errorf("%T holds %d of %d bytes", as, size, len(message))
+	}
+	spaced, err := protojson.Marshal(decoded)
+	check(t, err)
+	var compact bytes.Buffer
+	check(t, json.Compact(&compact, spaced))
+	return compact.String()
 }
 
 func TestGoldenTranscripts(t *testing.T) {
@@ -102,6 +120,11 @@ func TestGoldenTranscripts(t *testing.T) {
 	for name, types := range map[string][][2]any{
 		"1.0-jsonrpc": v10,
 		"1.0-rest":    v10,
+		"1.0-grpc":    v10,
+		"0.3-grpc": {
+			{&pb03.SendMessageRequest{}, &pb03.SendMessageResponse{}}, {&pb03.GetTaskRequest{}, &pb03.Task{}},
+			{&pb03.SendMessageRequest{}, &pb03.StreamResponse{}}, {&pb03.SendMessageRequest{}, &pb.StreamResponse{}},
+		},
 		"0.3-jsonrpc": {
 			{&legacy.MessageSendParams{}}, {&legacy.TaskQueryParams{}},
 			{&legacy.MessageSendParams{}}, {&legacy.MessageSendParams{}, &pb.StreamResponse{}},
@@ -117,16 +140,23 @@ func TestGoldenTranscripts(t *testing.T) {
 			var text strings.Builder
 			for i, one := range record(t, "version="+version+",binding="+binding) {
 				text.WriteString(one.head + "\n")
+				if binding == "grpc" {
+					one.request = protoJSON(t, one.request, types[i][0])
+				}
 				if one.request != "" {
 					text.WriteString("> " + one.request + "\n")
 					conforms(t, one.request, types[i][0])
 				}
 				for _, reply := range one.replies {
+					if binding == "grpc" && i < 3 { // the last replies are the callbacks
+						reply = protoJSON(t, reply, types[i][1])
+					}
 					text.WriteString("< " + reply + "\n")
 					conforms(t, reply, types[i][1])
 				}
 			}
 			got := uuid.ReplaceAllString(timestamp.ReplaceAllString(text.String(), "TIME"), "ID")
+			got = loopback.ReplaceAllString(got, "http://receiver")
 			path := "testdata/" + name + ".golden"
 			if *update {
 				check(t, os.WriteFile(path, []byte(got), 0o600))

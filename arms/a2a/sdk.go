@@ -25,9 +25,12 @@ const drainTime = 100 * time.Millisecond
 type sdkTransport struct {
 	message.Interface
 	client *a2aclient.Client
+	// params are the headers that the official client does not send by itself, or nil.
+	params a2aclient.ServiceParams
 }
 
-func newSDKTransport(ctx context.Context, link arms.Link, peer *message.Endpoint) (*sdkTransport, error) {
+func newSDKTransport(ctx context.Context, link arms.Link, peer *message.Endpoint,
+	headers []arms.Header) (*sdkTransport, error) {
 	web := link.HTTPClient()
 	web.Transport = statusTransport{web.Transport}
 	endpoint := &a2a.AgentInterface{URL: peer.Target.String(), Tenant: peer.Tenant}
@@ -51,12 +54,21 @@ func newSDKTransport(ctx context.Context, link arms.Link, peer *message.Endpoint
 	}
 	endpoints := []*a2a.AgentInterface{endpoint}
 	official, err := a2aclient.NewFromEndpoints(ctx, endpoints, a2aclient.WithDefaultsDisabled(), transport)
-	return &sdkTransport{Interface: peer.Interface, client: official}, err
+	made := &sdkTransport{Interface: peer.Interface, client: official}
+	for _, header := range headers {
+		if header.Name != message.VersionHeader {
+			made.params = a2aclient.ServiceParams{header.Name: {header.Value}}
+		}
+	}
+	return made, err
 }
 
 func (t *sdkTransport) do(op *arms.Op, request *message.Request, read func(*message.Event) error) (err error) {
 	ctx, cancel := context.WithDeadline(op.Context, op.Deadline)
 	defer cancel()
+	if t.params != nil {
+		ctx = a2aclient.AttachServiceParams(ctx, t.params)
+	}
 	var reply a2a.Event
 	if request.Method == message.GetTask {
 		reply, err = t.client.GetTask(ctx, t.SDKGet(request))
@@ -139,5 +151,5 @@ func (t statusTransport) RoundTrip(request *http.Request) (*http.Response, error
 	}
 	defer reply.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(reply.Body, 1<<20)) // the status matters more than the body
-	return nil, arms.FailStatus(reply.StatusCode, body)
+	return nil, arms.FailResponse(reply.StatusCode, reply.Header, body)
 }

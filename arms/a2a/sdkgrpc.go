@@ -49,7 +49,7 @@ func grpcTransport(link arms.Link, peer *message.Endpoint) (target string, trans
 // connectionError names a connection's failure, which the SDK would pass on as the agent's error.
 func connectionError(err error) error {
 	if status.Code(err) == codes.Unavailable {
-		return arms.Fail(arms.Connection, nil, "%.300s", status.Convert(err).Message())
+		return arms.Fail(arms.Connection, nil, "%s", status.Convert(err).Message())
 	}
 	return err
 }

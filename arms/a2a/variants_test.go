@@ -39,6 +39,8 @@ func arm(words string) plan.Arm {
 			made.HTTP = plan.HTTPVersion(value)
 		case "url":
 			made.URL = value
+		case "expect":
+			made.Expect = value
 		case "call":
 			made.Call = value
 		case "input":
@@ -109,6 +111,9 @@ func TestEveryVariantGivesTheSameResult(t *testing.T) {
 			const changes = 6 // submitted, working, two steps, the artifact, completed
 			if mode == arms.Streaming && rig.Arm.Options["reply"] == "task" && counts.Events != changes {
 				t.Errorf("%d events, want %d", counts.Events, changes)
+			}
+			if mode == arms.Streaming && rig.Arm.Options["reply"] == "message" && counts.Events != 1 {
+				t.Errorf("a stream of one message counts %d events", counts.Events)
 			}
 			if mode == arms.Push && counts.Callbacks != changes {
 				t.Errorf("%d callbacks, want %d", counts.Callbacks, changes)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -19,7 +20,8 @@ func newCheckCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check [ARM...]",
 		Short: "Set what a server declares against what it does",
-		Long: `Set what a server declares against what it does, and exit with 3 if a MUST fails.
+		Long: `Set what a server declares against what it does.
+The exit code is 3 if a MUST fails, and 4 if nothing could be tested on an arm.
 With no ARM, check both profiles of the built-in A2A server, and a job's life on all three protocols.
 
 A JOB is plain text or a JSON object. For MCP, the object is the tool's arguments;
@@ -63,7 +65,11 @@ for A2A, its "text" or "data" is the message's part, and the rest is metadata.`,
 			return err
 		}
 		app.warn(result.Warnings...)
-		return cmp.Or(conformance.Write(app.stdout, *format, result), withCode(exitBadVerdict, result.Err()))
+		code, verdict := exitBadVerdict, result.Err()
+		if errors.Is(verdict, check.ErrUntested) {
+			code = exitUndecided
+		}
+		return cmp.Or(conformance.Write(app.stdout, *format, result), withCode(code, verdict))
 	}
 	return command
 }

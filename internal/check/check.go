@@ -159,16 +159,38 @@ func IDs() (ids []string) {
 	return ids
 }
 
-// Err returns an error if a MUST fails unexpectedly.
+// ErrUntested is in the error of Verdicts.Err where there is no verdict either way.
+var ErrUntested = errors.New("nothing could be tested")
+
+// Err returns an error if a MUST fails unexpectedly, or else if an arm could not be tested.
 func (v *Verdicts) Err() error {
-	switch broken := len(v.Where(probe.Check.BreaksMust)); broken {
-	case 0:
-		return nil
-	case 1:
+	switch broken := len(v.Where(probe.Check.BreaksMust)); {
+	case broken == 1:
 		return errors.New("1 MUST fails")
-	default:
+	case broken > 1:
 		return fmt.Errorf("%d MUSTs fail", broken)
+	case len(v.Checks) == 0:
+		return fmt.Errorf("%w: no check in --only applies to these arms", ErrUntested)
 	}
+	var untested []string
+	for _, arm := range v.Arms {
+		if v.Untested(arm.Name) {
+			untested = append(untested, arm.Name)
+		}
+	}
+	if untested != nil {
+		return fmt.Errorf("%w on %s", ErrUntested, strings.Join(untested, ", "))
+	}
+	return nil
+}
+
+// Untested reports whether checks apply to an arm and none has a verdict. A good card says nothing of the agent behind
+// it, so it counts only if nothing else was asked for.
+func (v *Verdicts) Untested(arm string) bool {
+	checks := v.Where(func(check probe.Check) bool { return check.Arm == arm })
+	return len(checks) > 0 && !slices.ContainsFunc(checks, func(check probe.Check) bool {
+		return check.Verdict != probe.Untested && (check.ID != conform.CardID || len(checks) == 1)
+	})
 }
 
 // Where returns the checks for which keep is true.

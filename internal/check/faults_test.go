@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"slices"
 	"sync"
@@ -18,6 +19,16 @@ const (
 
 var admit = setHeader("Authorization", "Bearer "+token)
 
+func withoutVersion(f fault) fault {
+	return func(w http.ResponseWriter, r *http.Request, call string, next http.Handler) {
+		if r.Header.Get("A2A-Version") == "" {
+			f(w, r, call, next)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	}
+}
+
 // breach is a server that breaks one promise. By default its arm is the hardened agent and its verdict is Fails.
 type breach struct {
 	id, words string
@@ -30,7 +41,19 @@ type breach struct {
 var breaches = []breach{
 	{id: "a2a-01", words: "HTTP 404", fault: on("agent-card", answer(http.StatusNotFound, ""))},
 	{id: "a2a-01", words: "unreadable", fault: on("agent-card", answer(http.StatusOK, "<html>"))},
-	{id: "a2a-01", words: "needs a name", fault: on("agent-card", editReply(`"skills"`, `"talents"`))},
+	{id: "a2a-01", words: "lacks skills", fault: on("agent-card", editReply(`"skills"`, `"talents"`))},
+	{id: "a2a-01", words: "lacks description, version, defaultInputModes, defaultOutputModes, skills..\\.description",
+		fault: on("agent-card", editReply(`"(description|version|default\w+)":`, `"x$1":`))},
+	{id: "a2a-01", words: "lacks skills..\\.tags", fault: on("agent-card", editReply(`"tags":`, `"x":`))},
+	{id: "a2a-01", words: "lacks supportedInterfaces..\\.protocolVersion",
+		fault: on("agent-card", editReply(`"protocolVersion":`, `"x":`))},
+	{id: "a2a-01", words: "version may not be a JSON number", fault: on("agent-card", editReply(`"1.0.0"`, `1`))},
+	{id: "a2a-02", words: "without an artifactId", fault: editReply(`"artifactId"`, `"x"`)},
+	{id: "a2a-02", words: "without a messageId", arm: "a2a,reply=message", fault: editReply(`"messageId"`, `"x"`)},
+	{id: "a2a-02", words: "^rest 1.0: .*without the member that names its kind",
+		fault: on("^/message:send", editReply(`^{"task":(.*)}`, "$1"))},
+	{id: "a2a-02", words: `^rest 1.0: .*the state "completed"`,
+		fault: on("^/message:send", editReply("TASK_STATE_COMPLETED", "completed"))},
 	{id: "a2a-02", words: "^rest 0.3: .*HTTP 404", fault: on("^/v1/", answer(http.StatusNotFound, ""))},
 	{id: "a2a-02", words: "not an absolute",
 		fault: on("agent-card", editReply(`"url":"http://[^"]*/"`, `"url":"/rpc"`))},
@@ -49,6 +72,8 @@ var breaches = []breach{
 	{id: "a2a-05", words: "blocking call returns",
 		fault: on(`"SendMessage"`, editReply("STATE_COMPLETED", "STATE_WORKING"))},
 	{id: "a2a-05", words: "unreadable", fault: on(`"GetTask"`, editReply("TASK_STATE_COMPLETED", "done"))},
+	{id: "a2a-05", words: "does not reply while it works", timeout: brief,
+		fault: on(`"SendMessage"`, editRequest("returnImmediately", "x"))},
 	{id: "a2a-06", words: "does not continue the task", fault: editRequest(`"taskId":"[^"]*",`, "")},
 	{id: "a2a-07", words: "gives -32603, not -32002", fault: editReply("-32002", "-32603")},
 	{id: "a2a-07", words: "after an accepted cancellation the task is completed",
@@ -56,6 +81,10 @@ var breaches = []breach{
 	{id: "a2a-08", words: "page of size 1 holds 2", fault: editRequest(`"pageSize":1`, `"pageSize":9`)},
 	{id: "a2a-08", words: "lacks nextPageToken", fault: editReply(`"nextPageToken":""`, `"x":0`)},
 	{id: "a2a-08", words: "do not end", fault: editRequest(`"pageToken"`, `"x"`)},
+	{id: "a2a-08", words: "gets a task in another", fault: on(`"SendMessage"`, editRequest(`"contextId"`, `"x"`))},
+	{id: "a2a-09", words: "^jsonrpc 1.0: .*plain reply", fault: editRequest("SendStreamingMessage", "SendMessage")},
+	{id: "a2a-09", words: "^rest 1.0: .*has a message in it", fault: on("^/message:stream",
+		editReply(`data: .*"artifactUpdate".*`, `data: {"message":{"parts":[{"text":"x"}]}}`))},
 	{id: "a2a-09", words: "opens with a status-update", fault: editReply(`data: .*"task":.*\n`, "")},
 	{id: "a2a-09", words: "ends with an artifact-update",
 		fault: on("SendStreamingMessage", editReply(`data: .*COMPLETED.*\n`, ""))},
@@ -68,8 +97,13 @@ var breaches = []breach{
 	{id: "a2a-12", words: "^rest 1.0: .*without the ErrorInfo", fault: editReply(`"reason"`, `"x"`)},
 	{id: "a2a-12", words: "unreadable", fault: on(`"CancelTask"`, answer(http.StatusOK, "{}"))},
 	{id: "a2a-version-missing", words: "served as 1.0", fault: on(`"SendMessage"`, setHeader("A2A-Version", "1.0"))},
+	{id: "a2a-version-missing", words: "^jsonrpc 1.0: .*gives -32601, not -32009, and one of 0.3 gives -32601",
+		fault: editRequest("message/send", "x")},
+	{id: "a2a-version-missing", words: "^rest 1.0: .*HTTP 418", fault: withoutVersion(on("message:send",
+		answer(http.StatusTeapot, "")))},
 	{id: "a2a-version-unknown", words: "99.0 succeeds", fault: on(`99\.0\r`, setHeader("A2A-Version", "1.0"))},
 	{id: "a2a-history", words: "GetTask ignores", fault: editRequest(`"historyLength":0`, `"historyLength":5`)},
+	{id: "a2a-history", words: "SendMessage ignores", arm: "a2a"},
 	{id: "a2a-push-failure", words: "does not tell", fault: on("agent-card", editReply(`HTTP\+JSON`, "other"))},
 	{id: "a2a-restart", words: "-32001", arm: "a2a"},
 
@@ -125,4 +159,33 @@ func TestAFailedPushThatShowsHolds(t *testing.T) {
 	result := checkThrough(t, "a2a,binding=jsonrpc,version=1.0,url="+address, nil,
 		probe.Settings{Timeout: patient, Only: []string{"a2a-push-failure"}})
 	want(t, result, "a2a-push-failure", probe.Holds, "tells of the failed delivery")
+}
+
+func TestAnAgentThatAlwaysWaitsIsCaughtByItsOrdinaryJob(t *testing.T) {
+	t.Parallel()
+	settings := probe.Settings{Timeout: patient, Only: []string{"a2a-05"}}
+	waits := editRequest(`("parts":\[[^]]*\])(.*)"returnImmediately"`, `$1,"metadata":{"work_ms":1000}$2"x"`)
+	result := checkThrough(t, "a2a,binding=jsonrpc,version=1.0,url="+serve(t, "a2a", waits), nil, settings)
+	want(t, result, "a2a-05", probe.Fails, "waits for the task's end")
+}
+
+func TestWithoutAVerdictThereIsNoPass(t *testing.T) {
+	t.Parallel()
+	locked := "a2a,url=" + serve(t, hardened, nil)
+	for _, c := range []struct {
+		arm      string
+		only     []string
+		untested bool
+	}{
+		{locked, nil, true},
+		{locked, []string{"a2a-01"}, false},
+		{locked + ",token=" + token, []string{"a2a-01", "a2a-02", "a2a-06"}, false},
+		{"mcp,call=work,input={text: x},url=" + serve(t, "mcp", nil), nil, true},
+		{"http", []string{"a2a-03"}, true},
+	} {
+		err := checkThrough(t, c.arm, nil, probe.Settings{Timeout: patient, Only: c.only}).Err()
+		if errors.Is(err, ErrUntested) != c.untested || (err == nil) == c.untested {
+			t.Errorf("%s %v: %v", c.arm, c.only, err)
+		}
+	}
 }

@@ -9,10 +9,10 @@ package message
 import (
 	"cmp"
 	"encoding/json"
-	"net"
-	"net/url"
 	"slices"
 	"strings"
+
+	"golang.org/x/net/http/httpguts"
 
 	"wirecost/arms"
 )
@@ -21,14 +21,18 @@ import (
 const (
 	V10 = "1.0"
 	V03 = "0.3"
+	v02 = "0.2"
 
 	JSONRPC = "jsonrpc"
 	REST    = "rest"
 	GRPC    = "grpc"
 )
 
-// CardPath is where a card belongs.
-const CardPath = "/.well-known/agent-card.json"
+// CardPath is where a card belongs. OldCardPath is where it belonged before 0.3.
+const (
+	CardPath    = "/.well-known/agent-card.json"
+	OldCardPath = "/.well-known/agent.json"
+)
 
 // Card holds the few fields that a client needs, from both versions. The rest is left unread, since SDKs disagree
 // on it: securitySchemes above all.
@@ -38,6 +42,10 @@ type Card struct {
 		Streaming    bool `json:"streaming"`
 		Push         bool `json:"pushNotifications"`
 		ExtendedCard bool `json:"extendedAgentCard"`
+		Extensions   []struct {
+			URI      string `json:"uri"`
+			Required bool   `json:"required"`
+		} `json:"extensions"`
 	} `json:"capabilities"`
 
 	// Version 0.3 has these in place of Supported.
@@ -57,7 +65,14 @@ type listing struct {
 }
 
 // Interface is one way to reach an agent.
-type Interface struct{ URL, Binding, Version, Tenant string }
+type Interface struct {
+	URL, Binding, Version, Tenant string
+	// Older is set where the card says 0.2, or names no version as the cards of 0.2 did. Version is then 0.3,
+	// whose messages are the same.
+	Older bool
+	// Unlisted is set where the arm's version or binding has replaced the card's.
+	Unlisted bool
+}
 
 // ReadCard reads a card that lists at least one interface.
 func ReadCard(body []byte) (*Card, error) {
@@ -77,15 +92,18 @@ func (c *Card) Interfaces() []Interface {
 	add := func(usualVersion string, listings ...listing) {
 		for _, l := range listings {
 			binding := strings.Replace(strings.ToLower(cmp.Or(l.Binding, l.Transport, JSONRPC)), "http+json", REST, 1)
-			next := Interface{l.URL, binding, majorMinor(cmp.Or(l.Version, c.Version, usualVersion)), l.Tenant}
+			next := Interface{URL: l.URL, Binding: binding, Tenant: l.Tenant}
+			if next.Version = majorMinor(cmp.Or(l.Version, c.Version, usualVersion)); next.Version == v02 {
+				next.Version, next.Older = V03, true
+			}
 			if l.URL != "" && !slices.Contains(all, next) {
 				all = append(all, next)
 			}
 		}
 	}
 	add(V10, c.Supported...)
-	add(V03, listing{URL: c.URL, Binding: c.Preferred})
-	add(V03, c.Additional...)
+	add(v02, listing{URL: c.URL, Binding: c.Preferred})
+	add(v02, c.Additional...)
 	return all
 }
 
@@ -99,52 +117,45 @@ func (i Interface) Known() bool {
 	return slices.Contains([]string{JSONRPC, REST, GRPC}, i.Binding) && (i.Version == V10 || i.Version == V03)
 }
 
-// Matches reports whether the interface has the binding and the version that an arm sets, if it sets them.
-func (i Interface) Matches(set arms.Options) bool {
-	return cmp.Or(set["binding"], i.Binding) == i.Binding && cmp.Or(set["version"], i.Version) == i.Version
+// Choices returns the interfaces that have the binding and the version that an arm sets, if it sets them. Cards are
+// often out of date, so if there is none, the arm wins: its choice is tried at the address that fits it best.
+func (c *Card) Choices(set arms.Options) []Interface {
+	all := c.Interfaces()
+	misfit := func(i Interface) (score int) {
+		binding := cmp.Or(set["binding"], i.Binding)
+		if binding != i.Binding {
+			score += 2
+		}
+		if (binding == GRPC) != (i.Binding == GRPC) {
+			score += 2
+		}
+		if cmp.Or(set["version"], i.Version) != i.Version {
+			score++
+		}
+		return score
+	}
+	best := slices.MinFunc(all, func(a, b Interface) int { return misfit(a) - misfit(b) })
+	if misfit(best) == 0 {
+		return slices.DeleteFunc(all, func(i Interface) bool { return misfit(i) > 0 })
+	}
+	if best.Binding == GRPC && cmp.Or(set["binding"], GRPC) != GRPC {
+		best.URL = "" // a gRPC address is of no use to the others, so they take the arm's
+	}
+	best.Binding, best.Version = cmp.Or(set["binding"], best.Binding), cmp.Or(set["version"], best.Version)
+	best.Older, best.Unlisted = best.Older && best.Version == V03, true
+	return []Interface{best}
+}
+
+// RequiredExtensions returns the extensions that a client must name, apart from any that no header can hold.
+func (c *Card) RequiredExtensions() (uris []string) {
+	for _, extension := range c.Capabilities.Extensions {
+		if extension.Required && extension.URI != "" && httpguts.ValidHeaderFieldValue(extension.URI) {
+			uris = append(uris, extension.URI)
+		}
+	}
+	return uris
 }
 
 // IsV03JSON reports whether objects have a "kind" and states are in lower case, as in 0.3 over JSON-RPC.
 // Every other interface carries a protobuf or its JSON form.
 func (i Interface) IsV03JSON() bool { return i.Binding == JSONRPC && i.Version == V03 }
-
-// Address reads the interface's URL relative to base. It returns nil unless that gives an http or https URL.
-func (i Interface) Address(base *url.URL) *url.URL {
-	listed := i.URL
-	if i.Binding == GRPC && !strings.Contains(listed, "://") {
-		listed = "//" + listed // a bare HOST:PORT
-	}
-	address, err := base.Parse(listed)
-	if err != nil || address.Hostname() == "" || (address.Scheme != "http" && address.Scheme != "https") {
-		return nil
-	}
-	address.User, address.Fragment, address.Path = nil, "", cmp.Or(address.Path, "/")
-	return address
-}
-
-// CardURL returns the address of the card below base, or base itself if it names a JSON file.
-func CardURL(base *url.URL) *url.URL {
-	if strings.HasSuffix(base.Path, ".json") {
-		return base
-	}
-	return Below(base, CardPath)
-}
-
-// Below appends a path whose segments are escaped already.
-func Below(base *url.URL, path string) *url.URL {
-	joined := *base
-	joined.RawPath = strings.TrimSuffix(base.EscapedPath(), "/") + path
-	joined.Path, _ = url.PathUnescape(joined.RawPath) // both halves were escaped
-	return &joined
-}
-
-// Port returns an address's port, or else its scheme's.
-func Port(address *url.URL) string {
-	if address.Scheme == "https" {
-		return cmp.Or(address.Port(), "443")
-	}
-	return cmp.Or(address.Port(), "80")
-}
-
-// HostPort returns an address as HOST:PORT.
-func HostPort(address *url.URL) string { return net.JoinHostPort(address.Hostname(), Port(address)) }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"wirecost/arms"
 	"wirecost/arms/jsonrpc"
@@ -15,12 +16,17 @@ import (
 // VersionHeader names the version that a client speaks.
 const VersionHeader = "A2A-Version"
 
-// VersionHeaders is empty for 0.3, whose clients predate the header.
-func VersionHeaders(version string) []arms.Header {
-	if version == V03 {
-		return nil
+// Headers returns the headers that name a client's version and the extensions that it takes part in.
+// The clients of 0.3 predate the version header.
+func Headers(version string, extensions []string) (headers []arms.Header) {
+	name := "X-A2A-Extensions"
+	if version != V03 {
+		headers, name = []arms.Header{{Name: VersionHeader, Value: V10}}, "A2A-Extensions"
 	}
-	return []arms.Header{{Name: VersionHeader, Value: V10}}
+	if len(extensions) > 0 {
+		headers = append(headers, arms.Header{Name: name, Value: strings.Join(extensions, ",")})
+	}
+	return headers
 }
 
 // Endpoint is an interface at the address where a client reaches it. Many goroutines may use it at once.

@@ -2,9 +2,10 @@ package message
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"strings"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"wirecost/arms"
 )
@@ -27,6 +28,8 @@ type Event struct {
 	Kind Kind `json:"kind"`
 	// IsV03JSON is set if the event named its own kind, as 0.3 does over JSON-RPC.
 	IsV03JSON bool `json:"-"`
+	// Wrapped is set if it came inside a member that names its kind.
+	Wrapped bool `json:"-"`
 
 	// ID is that of the task that the event is about. All but a task call it TaskID in JSON.
 	ID        string     `json:"id"`
@@ -42,6 +45,8 @@ type Event struct {
 
 	// source is the JSON that the event came in, if it came as JSON.
 	source []byte
+	// sdkTask is the task that it was converted from, if it was.
+	sdkTask *a2a.Task
 }
 
 // wrapper is the object around an event that has no kind of its own. The reply to GetTask has neither.
@@ -66,24 +71,6 @@ type Artifact struct {
 	Parts []Part `json:"parts"`
 }
 
-// Part is a piece of a message or an artifact.
-type Part struct {
-	Kind      string          `json:"kind,omitempty"`
-	Text      *string         `json:"text,omitempty"`
-	Data      json.RawMessage `json:"data,omitempty"`
-	Raw       []byte          `json:"raw,omitempty"`
-	MediaType string          `json:"mediaType,omitempty"`
-	File      *File           `json:"file,omitempty"`
-}
-
-// File is a file part's content in 0.3, which JSON-RPC and REST name differently.
-// The SDKs put base64 inside protobuf's bytes, so that REST has it twice over.
-type File struct {
-	Bytes         []byte `json:"bytes,omitempty"`
-	FileWithBytes []byte `json:"fileWithBytes,omitempty"`
-	MimeType      string `json:"mimeType,omitempty"`
-}
-
 // unwrap returns the event inside any wrapper, with its Kind and ID set.
 func (e *Event) unwrap(source []byte) (*Event, error) {
 	inner := cmp.Or(e.Task, e.Message, e.StatusUpdate, e.ArtifactUpdate, e)
@@ -101,7 +88,7 @@ func (e *Event) unwrap(source []byte) (*Event, error) {
 	default:
 		inner.Kind = ArtifactUpdate
 	}
-	inner.ID, inner.source = cmp.Or(inner.TaskID, inner.ID), source
+	inner.ID, inner.Wrapped, inner.source = cmp.Or(inner.TaskID, inner.ID), inner != e, source
 	return inner, nil
 }
 
@@ -109,13 +96,18 @@ func (e *Event) unwrap(source []byte) (*Event, error) {
 const (
 	Rejected     arms.State = "rejected"
 	AuthRequired arms.State = "auth_required"
+	// Unknown is "unknown" in 0.3's JSON, and the unspecified state of a protobuf, which its JSON form leaves out.
+	Unknown arms.State = "unknown"
 )
 
 var states = func() map[string]arms.State {
-	names := map[string]arms.State{"cancelled": arms.Canceled, "TASK_STATE_CANCELLED": arms.Canceled}
+	names := map[string]arms.State{
+		"cancelled": arms.Canceled, "TASK_STATE_CANCELLED": arms.Canceled, "TASK_STATE_UNSPECIFIED": Unknown,
+		"": Unknown,
+	}
 	for _, state := range []arms.State{
 		arms.Submitted, arms.Working, arms.Completed, arms.Failed, arms.Canceled, arms.InputRequired,
-		Rejected, AuthRequired,
+		Rejected, AuthRequired, Unknown,
 	} {
 		names[string(state)], names["TASK_STATE_"+strings.ToUpper(string(state))] = state, state
 	}
@@ -144,51 +136,69 @@ func (e *Event) Settled() bool {
 	return e.Final() || e.State() == arms.InputRequired || e.State() == AuthRequired
 }
 
-// Text returns what a message says, or a task's artifacts. The event may be nil.
+// OwnParts returns the parts of a message.
+func (e *Event) OwnParts() []Part {
+	if len(e.Parts) > 0 {
+		return e.Parts
+	}
+	return e.Content
+}
+
+// Text returns what a message says. The event may be nil.
 func (e *Event) Text() string {
 	if e == nil {
 		return ""
 	}
-	text := joinParts(e.Parts) + joinParts(e.Content)
-	for _, artifact := range e.Artifacts {
-		text += joinParts(artifact.Parts)
-	}
-	return text
+	return joinParts(e.OwnParts())
 }
 
-// joinParts reads data as its JSON and a file as its bytes.
-func joinParts(parts []Part) string {
-	texts := make([]string, len(parts))
-	for i, p := range parts {
-		switch {
-		case p.Text != nil:
-			texts[i] = *p.Text
-		case p.File != nil:
-			inner, _ := base64.StdEncoding.AppendDecode(nil, p.File.FileWithBytes) // if not base64, the result is wrong
-			texts[i] = string(p.File.Bytes) + string(inner)
-		default:
-			texts[i] = string(p.Data) + string(p.Raw)
-		}
+// evidence returns the JSON that the event came in, or else its telling detail.
+func (e *Event) evidence(detail string) []byte {
+	if e.source == nil {
+		return []byte(detail)
 	}
-	return strings.Join(texts, "")
+	return e.source
 }
 
-// Details are the fields of a task that a load does not need. Reading them costs, as the history repeats the payload.
+// Details are the fields that a load does not need. Reading them costs, as a task's history repeats the payload.
 type Details struct {
-	History  []Event         `json:"history"`
-	Metadata json.RawMessage `json:"metadata"`
+	Envelope
+	History  []HistoryMessage `json:"history"`
+	Metadata json.RawMessage  `json:"metadata"`
 	Status   struct {
 		Message   json.RawMessage `json:"message"`
 		Timestamp string          `json:"timestamp"`
 	} `json:"status"`
 }
 
-// Details reads the task's JSON again.
+// Envelope names a message and its sender.
+type Envelope struct {
+	MessageID string `json:"messageId"`
+	Role      string `json:"role"`
+}
+
+// FromAgent reports whether the agent sent the message.
+func (e Envelope) FromAgent() bool { return e.Role == "agent" || e.Role == "ROLE_AGENT" }
+
+// HistoryMessage is a message in a task's history.
+type HistoryMessage struct {
+	Envelope
+	Event
+}
+
+// wrappedDetails finds Details inside a JSON-RPC result, inside a wrapper, or bare.
+type wrappedDetails struct {
+	Details
+	Result, Task, Message *wrappedDetails
+}
+
+// Details reads the event's JSON again. Of an event from the SDK, it returns only the history.
 func (e *Event) Details() Details {
-	var outer struct {
-		Details
-		Task *Details `json:"task"`
+	if e.sdkTask != nil {
+		return Details{History: historyFromSDK(e.sdkTask.History)}
 	}
-	_ = json.Unmarshal(e.source, &outer) // a field of another type stays empty
-	return *cmp.Or(outer.Task, &outer.Details)
+	found := &wrappedDetails{}
+	_ = json.Unmarshal(e.source, found) // a field of another type stays empty
+	found = cmp.Or(found.Result, found)
+	return cmp.Or(found.Task, found.Message, found).Details
 }

@@ -84,7 +84,8 @@ func (e *Endpoint) encodeGRPC(r *Request) (*arms.Request, error) {
 	}
 	path := "/" + string(method.Parent().FullName()) + "/" + string(method.Name())
 	target := &url.URL{Scheme: e.Target.Scheme, Host: e.Target.Host, Path: path}
-	return &arms.Request{URL: target, Headers: e.headers, Body: body, GRPC: true}, nil
+	streams := method.IsStreamingServer()
+	return &arms.Request{URL: target, Headers: e.headers, Body: body, GRPC: true, Streams: streams}, nil
 }
 
 func (i Interface) protobuf(r *Request, input protoreflect.MessageDescriptor) ([]byte, error) {
@@ -108,12 +109,12 @@ func (i Interface) protobuf(r *Request, input protoreflect.MessageDescriptor) ([
 
 func (i Interface) decodeGRPC(method Method, data []byte) (*Event, error) {
 	decode := services[i.Version].decodeEvent
-	if method == GetTask {
+	if method == GetTask || method == CancelTask {
 		decode = services[i.Version].decodeTask
 	}
 	event, err := decode(data)
 	if err != nil {
-		return nil, arms.Fail(arms.Malformed, nil, "not an A2A message (%.200v)", err)
+		return nil, arms.Fail(arms.Malformed, []byte(err.Error()), "not an A2A message")
 	}
 	return FromSDK(event), nil
 }

@@ -77,6 +77,7 @@ type sendParams struct {
 		Metadata  json.RawMessage `json:"metadata,omitempty"`
 	} `json:"message"`
 	Configuration struct {
+		OutputModes   []string    `json:"acceptedOutputModes,omitzero"`
 		History       *int        `json:"historyLength,omitempty"`
 		AtOnce        bool        `json:"returnImmediately,omitempty"`
 		Blocking      *bool       `json:"blocking,omitempty"`
@@ -129,6 +130,9 @@ func (i Interface) sendParams(r *Request) *sendParams {
 	sent.Parts, sent.Metadata, config.History = []Part{i.part(r.Content)}, r.Metadata, r.History
 	if i.Version == V03 && r.Method == SendMessage {
 		config.Blocking = new(!r.AtOnce) // 0.3 names no default
+	}
+	if i.Older && r.Method == SendMessage {
+		config.OutputModes = []string{} // up to 0.2.5, a configuration must have this list
 	}
 	switch hook := i.hook(r); {
 	case i.Version == V10:

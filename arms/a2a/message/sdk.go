@@ -56,7 +56,7 @@ func FromSDK(from a2a.Event) *Event {
 	case *a2a.Message:
 		event.Kind, event.Parts = Message, partsFromSDK(from.Parts)
 	case *a2a.Task:
-		event.Kind, event.Status = Task, statusFromSDK(from.Status)
+		event.Kind, event.Status, event.sdkTask = Task, statusFromSDK(from.Status), from
 		for _, whole := range from.Artifacts {
 			event.Artifacts = append(event.Artifacts, artifactFromSDK(whole))
 		}
@@ -70,6 +70,15 @@ func FromSDK(from a2a.Event) *Event {
 	about := from.TaskInfo()
 	event.ID, event.ContextID = string(about.TaskID), about.ContextID
 	return event
+}
+
+func historyFromSDK(from []*a2a.Message) (history []HistoryMessage) {
+	for _, said := range from {
+		if said != nil {
+			history = append(history, HistoryMessage{Envelope{said.ID, string(said.Role)}, *FromSDK(said)})
+		}
+	}
+	return history
 }
 
 func statusFromSDK(from a2a.TaskStatus) *Status {
@@ -96,6 +105,8 @@ func partsFromSDK(from a2a.ContentParts) []Part {
 		switch content := p.Content.(type) {
 		case a2a.Text:
 			parts[i].Text = new(string(content))
+		case a2a.URL:
+			parts[i].URL = string(content)
 		case a2a.Raw:
 			parts[i].Raw = content
 		case a2a.Data:

@@ -3,7 +3,6 @@ package agent
 import (
 	"fmt"
 	"net/url"
-	"strings"
 
 	"wirecost/arms/a2a/message"
 	"wirecost/internal/check/probe"
@@ -26,8 +25,9 @@ type Interface struct {
 	address *url.URL
 	caller  Caller
 	// announced is the value of A2A-Version; empty leaves the header out.
-	announced string
-	elsewhere bool
+	announced  string
+	extensions []string
+	elsewhere  bool
 }
 
 // Interfaces returns what the card lists, in its order. On someone else's
@@ -35,11 +35,13 @@ type Interface struct {
 func (c *Card) Interfaces(s *probe.Subject) []Interface {
 	var all []Interface
 	seen := map[string]int{}
-	for _, listed := range c.Card.Interfaces() {
-		if !s.Arm.Server().BuiltIn() && !listed.Matches(s.Arm.Options) {
-			continue
-		}
+	choices := c.Card.Interfaces()
+	if !s.Arm.Server().BuiltIn() {
+		choices = c.Choices(s.Arm.Options)
+	}
+	for _, listed := range choices {
 		i := Interface{Interface: listed, Name: fmt.Sprintf("%.40s %.10s", listed.Binding, listed.Version), subject: s}
+		i.extensions = c.RequiredExtensions()
 		if seen[i.Name]++; seen[i.Name] > 1 {
 			i.Name += fmt.Sprintf(" (%d)", seen[i.Name])
 		}
@@ -66,17 +68,20 @@ func (c *Card) Interfaces(s *probe.Subject) []Interface {
 func (i *Interface) locate() {
 	own, follow := i.subject.Server.URL, i.subject.Arm.Options["follow"] == "yes"
 	address := i.Address(&url.URL{Scheme: own.Scheme})
+	if i.URL == "" { // the arm's binding has replaced the card's
+		address = i.Address(own)
+	}
 	if i.address = address; address == nil {
 		i.Skip = probe.Fails.Because("its address %q is not an absolute http or https URL", i.URL)
 		return
 	}
-	sameHost := strings.EqualFold(address.Hostname(), own.Hostname()) ||
-		probe.Loopback(address.Hostname()) && probe.Loopback(own.Hostname())
+	sameHost := message.SameHost(address, own)
 	switch {
 	case sameHost && address.Scheme == own.Scheme && message.Port(address) == message.Port(own):
 		address.Host, i.Trusted = own.Host, true
 	case sameHost:
 		downgraded := own.Scheme == "https" && address.Scheme != "https"
+		i.address = message.OnHostOf(own, address)
 		i.Trusted = !downgraded && (follow || i.Binding == message.GRPC) // gRPC mostly has a port of its own
 	case follow:
 		i.elsewhere = true
@@ -98,6 +103,12 @@ func (i Interface) As(caller Caller) Interface {
 // Announcing returns the interface with another A2A-Version, or with none.
 func (i Interface) Announcing(version string) Interface {
 	i.announced = version
+	return i
+}
+
+// AsV03 returns the same binding and address, as a client of 0.3 would use them.
+func (i Interface) AsV03() Interface {
+	i.Version, i.Tenant, i.announced = message.V03, "", ""
 	return i
 }
 

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"encoding/json"
+	"strings"
 
 	"wirecost/arms/a2a/message"
 	"wirecost/internal/check/probe"
@@ -13,8 +14,8 @@ func ReadEvent(data []byte) (*message.Event, error) {
 	switch {
 	case err != nil:
 		return &message.Event{}, probe.Unreadable("not a task, a message or an update")
-	case event.Kind == message.Message && len(event.Parts)+len(event.Content) > 0:
-	case event.Kind == message.ArtifactUpdate && event.ID != "":
+	case event.Kind == message.Message && len(event.OwnParts()) > 0:
+	case event.Kind == message.ArtifactUpdate && event.ID != "" && event.Artifact != nil:
 	case (event.Kind == message.Task || event.Kind == message.StatusUpdate) && event.ID != "" && event.State() != "":
 	default:
 		return &message.Event{}, probe.Unreadable("not a message, nor a task with an id and a known state")
@@ -22,13 +23,29 @@ func ReadEvent(data []byte) (*message.Event, error) {
 	return event, nil
 }
 
+// CheckForm returns an error if an event is not written as the interface's version and binding write it. Outside
+// 0.3's JSON, an event is wrapped where it could be of several kinds.
+func (i Interface) CheckForm(event *message.Event, wrapped bool) error {
+	switch {
+	case i.IsV03JSON() != event.IsV03JSON && (i.IsV03JSON() || wrapped):
+		return probe.Unreadable("in the form of another version or binding")
+	case !i.IsV03JSON() && wrapped && !event.Wrapped:
+		return probe.Unreadable("a %s without the member that names its kind", event.Kind)
+	case !i.IsV03JSON() && !wrapped && event.Wrapped:
+		return probe.Unreadable("a task inside a wrapper, where it should stand alone")
+	case i.Version == message.V10 && event.Status != nil && strings.ToUpper(event.Status.State) != event.Status.State:
+		return probe.Unreadable("the state %q, which 1.0 writes as TASK_STATE_…", event.Status.State)
+	}
+	return nil
+}
+
 // events also returns those that came before an error.
 func (i Interface) events(request *message.Request) (events []*message.Event, err error) {
 	replies, err := i.do(request)
 	for _, data := range replies {
 		event, err := ReadEvent(data)
-		if err == nil && event.IsV03JSON != i.IsV03JSON() {
-			err = probe.Unreadable("in the form of another version or binding")
+		if err == nil {
+			err = i.CheckForm(event, request.Method == message.SendMessage || request.Method == message.StreamMessage)
 		}
 		if err != nil {
 			return events, err
@@ -144,6 +161,19 @@ func (i Interface) ExtendedCard() error {
 func (i Interface) NoSuchMethod() error {
 	_, err := i.do(&message.Request{Method: "NoSuchMethod"})
 	return err
+}
+
+// Settle sends a blocking message and follows its task, since 0.3 may return before that has settled. An agent may
+// also answer a message to a task with a message; the result is then the task itself.
+func (i Interface) Settle(request message.Request) (*message.Event, error) {
+	reply, err := i.Send(request)
+	if err == nil && reply.Kind == message.Message && request.TaskID != "" {
+		reply, err = i.Get(request.TaskID, nil)
+	}
+	if err != nil || reply.Kind != message.Task {
+		return reply, err
+	}
+	return i.Follow(reply, (*message.Event).Settled)
 }
 
 // Follow polls a task until it meets a condition or the time is up, and returns it as it last was.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"wirecost/arms"
+	"wirecost/internal/check/probe"
 )
 
 // Caller is who a request claims to be. The zero value is the arm, with its own credentials.
@@ -94,4 +95,9 @@ func (c *Card) RequiresCredentials() bool {
 		compact := strings.Join(strings.Fields(string(requirement)), "")
 		return compact == "{}" || compact == `{"schemes":{}}`
 	})
+}
+
+// Denies reports whether the error for an ordinary message refuses the caller's credentials.
+func (c *Card) Denies(err error) bool {
+	return probe.Denied(err) || HasOwnCode(err) && len(c.Schemes) > 0
 }

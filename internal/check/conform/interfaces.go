@@ -1,10 +1,13 @@
 package conform
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
+	"wirecost/arms"
 	"wirecost/arms/a2a/message"
+	"wirecost/internal/check/agent"
 	"wirecost/internal/check/probe"
 )
 
@@ -14,91 +17,151 @@ const supplyInput = "Supply a request that the agent can complete, with the arm'
 func (p *peer) answers() probe.Outcome {
 	outcome := p.Skip
 	if outcome.Verdict == "" {
-		outcome = p.greet()
+		var err error
+		if p.first, err = p.Send(message.Request{}); err == nil {
+			return judgeReply(p.first)
+		}
+		outcome = p.unanswered(err)
 	}
-	switch outcome.Verdict {
-	case probe.Untested:
-		p.blocked = outcome
-	case probe.Fails:
+	if outcome.Verdict == probe.Fails && p.Unlisted {
+		outcome = probe.Untested.Because("the card does not list this interface, and %s", outcome.Summary).
+			Advise("Remove the arm's binding and version, or set those of the card.")
+	}
+	if p.blocked = outcome; outcome.Verdict == probe.Fails {
 		p.blocked = probe.Untested.Because("the interface does not answer").Advise("See a2a-02.")
 	}
 	return outcome
 }
 
-func (p *peer) greet() probe.Outcome {
-	var err error
-	if p.first, err = p.Send(message.Request{}); err == nil {
-		return probe.Holds.Because("a message is answered with a %s", p.first.Kind)
+// judgeReply looks for the required fields that a client can do without.
+func judgeReply(reply *message.Event) probe.Outcome {
+	details := reply.Details()
+	switch {
+	case reply.Kind == message.Message && (details.MessageID == "" || details.Role == ""):
+		return probe.Fails.Because("the answer is a message without a messageId or a role").Advise(addFields)
+	case slices.ContainsFunc(reply.Artifacts, func(a message.Artifact) bool { return a.ID == "" }):
+		return probe.Fails.Because("the task has an artifact without an artifactId").Advise(addFields)
 	}
+	return probe.Holds.Because("a message is answered with a %s", reply.Kind)
+}
+
+const addFields = "Set every field that section 4.1 requires."
+
+// unanswered judges the error for the first message.
+func (p *peer) unanswered(err error) probe.Outcome {
 	refusal := probe.Refused(err)
-	// JSON-RPC has no standard code for a missing credential, so SDKs make up their own, outside the reserved range.
-	ownCode := refusal != nil && strings.HasPrefix(refusal.Code, "-") &&
-		(!strings.HasPrefix(refusal.Code, "-32") || refusal.Code == "-32000")
-	p.locked = probe.Denied(err) || ownCode && p.card.RequiresCredentials() && (len(p.Credentials) == 0 || !p.Trusted)
+	// An agent that requires a credential and has got none may also say so with one of JSON-RPC's general errors.
+	lacksCredential := p.card.RequiresCredentials() && (len(p.Credentials) == 0 || !p.Trusted)
+	general := refusal != nil && (refusal.Code == "-32600" || refusal.Code == "-32603")
+	p.locked = p.card.Denies(err) || lacksCredential && general
 	switch {
 	case p.locked && !p.Trusted:
 		return probe.Untested.Because("it needs a credential, and the arm's do not go to another port or host").
 			Advise("Check that address as an arm of its own; for another port, follow=yes is enough.")
 	case p.locked:
 		return probe.NoCredential
-	case refusal != nil && !p.Arm.Server().BuiltIn() && refusal.Reason != "VERSION_NOT_SUPPORTED" &&
-		(refusal.Code == p.Code(message.InvalidParams) || refusal.Code == p.Code(message.ContentNotSupported)):
+	case p.Arm.Server().BuiltIn():
+	case agent.HasOwnCode(err), p.refusesInput(err):
 		return probe.Untested.Because("the agent refuses the message with %v", refusal).Advise(supplyInput)
+	case probe.Is(err, arms.Timeout):
+		// No specification limits how long work takes. If another request is answered, the agent is only slow.
+		if _, err := p.Get(unknownTask, nil); probe.Refused(err) != nil {
+			return tooSlow
+		}
 	}
 	return probe.Broke("sending a message", err)
 }
 
-// sameWork compares this interface with the first live one.
-func (p *peer) sameWork() probe.Outcome {
-	var live []*peer
-	for _, other := range p.peers {
-		if other.blocked.Verdict == "" {
-			live = append(live, other)
-		}
+// refusesInput reports whether an error is about what a message holds.
+func (p *peer) refusesInput(err error) bool {
+	refusal := probe.Refused(err)
+	if refusal == nil || p.Is(err, message.MethodNotFound) || refusal.Reason == message.VersionNotSupported.Reason {
+		return false
 	}
+	return slices.Contains(p.Codes(message.InvalidParams), refusal.Code) ||
+		p.Is(err, message.ContentNotSupported, message.UnsupportedOperation, message.ExtensionRequired)
+}
+
+// sameWork compares this interface with the first live one. Another tenant is another agent.
+func (p *peer) sameWork() probe.Outcome {
+	live := slices.DeleteFunc(slices.Clone(p.peers), func(other *peer) bool {
+		return other.blocked.Verdict != "" || other.Tenant != p.Tenant
+	})
 	if len(live) < 2 {
 		return probe.Untested.Because("there is no second interface to compare with")
 	}
 	model := live[0]
-	reply, err := p.Send(message.Request{})
+	theirs, err := model.settledFirst()
 	if err != nil {
-		return probe.Broke("sending a message", err)
+		return probe.Untested.Because("the task on %s cannot be followed", model.Name).Advise("See a2a-05.")
 	}
-	if reply.Kind != model.first.Kind || reply.State() != model.first.State() {
-		return probe.Fails.Because("the same message gives %s here and %s on %s", describe(reply),
-			describe(model.first), model.Name)
+	ours, err := p.Settle(message.Request{})
+	if err != nil {
+		return p.broke("sending a message", err)
 	}
-	if reply.Kind == message.Task {
-		if _, err := p.Get(model.first.ID, nil); err != nil {
+	if ours.Kind == message.Task && theirs.Kind == message.Task {
+		if !ours.Settled() || !theirs.Settled() {
+			return tooSlow
+		}
+		if _, err := p.Get(theirs.ID, nil); err != nil && !model.dropsTasks() {
 			return probe.Broke("fetching a task that was made on "+model.Name, err)
 		}
 	}
+
+	earlier, _ := p.settledFirst() // after an error it is unlike any reply
 	expect := strings.ReplaceAll(p.Arm.Expect, "{{text}}", probe.Greeting.Text)
+	here, there := p.resultOf(ours), model.resultOf(theirs)
 	switch {
-	case !strings.Contains(resultOf(reply), expect):
-		return probe.Fails.Because("the result %q lacks what the arm expects", resultOf(reply))
-	case expect != "" || resultOf(reply) == resultOf(model.first):
+	case describe(ours) != describe(theirs) && describe(ours) != describe(earlier):
+		return probe.Conditional.Because("the same message gives now %s and now %s", describe(earlier), describe(ours)).
+			Advise(supplyInput)
+	case describe(ours) != describe(theirs):
+		return probe.Fails.Because("the same message gives %s here and %s on %s",
+			describe(ours), describe(theirs), model.Name)
+	case !strings.Contains(there, expect):
+		return probe.Untested.Because("the result on %s lacks what the arm expects", model.Name).
+			Advise("Correct the arm's expect.")
+	case !strings.Contains(here, expect):
+		return probe.Fails.Because("the result %q lacks what the arm expects", here)
+	case expect != "" || here == there:
 		return probe.Holds.Because("the same message has the same result")
-	case resultOf(reply) != resultOf(p.first):
+	case here != p.resultOf(earlier):
 		return probe.Conditional.Because("the state is the same, but the result differs from call to call").
 			Advise("Say what every result must contain, with the arm's expect.")
 	}
-	return probe.Fails.Because("the same message gives %q here and %q on %s", resultOf(reply), resultOf(model.first),
-		model.Name)
+	return probe.Fails.Because("the same message gives %q here and %q on %s", here, there, model.Name)
 }
 
-// resultOf returns the text parts of a message, or of a task's artifacts.
-func resultOf(event *message.Event) (text string) {
-	parts := slices.Concat(event.Parts, event.Content)
+// settledFirst returns the first reply, or its task once that has settled.
+func (p *peer) settledFirst() (*message.Event, error) {
+	if p.first.Kind != message.Task {
+		return p.first, nil
+	}
+	return p.Follow(p.first, (*message.Event).Settled)
+}
+
+// resultOf returns what a message or a task says, in a form that is the same on every interface. That is the artifacts
+// or, where there are none, the agent's last message.
+func (p *peer) resultOf(event *message.Event) string {
+	parts := slices.Clone(event.OwnParts())
 	for _, artifact := range event.Artifacts {
 		parts = append(parts, artifact.Parts...)
 	}
-	for _, part := range parts {
-		if part.Text != nil {
-			text += *part.Text
+	if len(parts) == 0 && event.Status != nil && event.Status.Message != nil {
+		parts = append(parts, event.Status.Message.OwnParts()...)
+	}
+	for _, said := range slices.Backward(event.Details().History) {
+		if len(parts) == 0 && said.FromAgent() {
+			parts = append(parts, said.OwnParts()...)
 		}
 	}
-	return text
+	for i, part := range parts {
+		var inner message.Part // the protobuf of 0.3 holds data inside a member "data"
+		if p.Version == message.V03 && !p.IsV03JSON() && json.Unmarshal(part.Data, &inner) == nil {
+			parts[i].Data = inner.Data
+		}
+	}
+	return message.Readable(parts)
 }
 
 func describe(event *message.Event) string {
@@ -109,45 +172,4 @@ func describe(event *message.Event) string {
 		return "a " + string(event.Kind)
 	}
 	return "a " + string(event.Kind) + " that is " + string(event.State())
-}
-
-func (p *peer) missingVersion() probe.Outcome {
-	_, err := p.Announcing("").Send(message.Request{})
-	switch refusal := probe.Refused(err); {
-	case err == nil:
-		return probe.Fails.Because("a 1.0 request without the header is served as 1.0")
-	case refusal == nil || probe.Denied(err) || refusal.Status >= 500:
-		return probe.Broke("a 1.0 request without the header", err)
-	default:
-		return probe.Holds.Because("a 1.0 request without the header gives %v", refusal)
-	}
-}
-
-func (p *peer) unknownVersion() probe.Outcome {
-	_, err := p.Announcing("99.0").Send(message.Request{})
-	return p.Expect("a request for version 99.0", err, message.VersionNotSupported)
-}
-
-// unknownTask has the form of an id, in case the server checks that first.
-const unknownTask = "00000000-0000-4000-8000-000000000000"
-
-func (p *peer) errorCodes() probe.Outcome {
-	_, fetched := p.Get(unknownTask, nil)
-	_, canceled := p.Cancel(unknownTask)
-	outcomes := []probe.Outcome{
-		p.Expect("fetching an unknown task", fetched, message.TaskNotFound),
-		p.Expect("cancelling an unknown task", canceled, message.TaskNotFound),
-	}
-	if p.Version == message.V10 {
-		_, err := p.Send(message.Request{TaskID: unknownTask})
-		outcomes = append(outcomes, p.Expect("a message to an unknown task", err, message.TaskNotFound))
-		if p.first.Final() {
-			_, err = p.Send(message.Request{TaskID: p.first.ID})
-			outcomes = append(outcomes, p.Expect("a message to a finished task", err, message.UnsupportedOperation))
-		}
-	}
-	if p.Binding == message.JSONRPC {
-		outcomes = append(outcomes, p.Expect("an unknown method", p.NoSuchMethod(), message.MethodNotFound))
-	}
-	return worst(probe.Holds.Because("each provoked error has its standard code"), outcomes...)
 }

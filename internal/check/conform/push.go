@@ -36,8 +36,8 @@ func (p *peer) withWebhook(status int, judge func(*message.Event, *webhook) prob
 	p.Conceal(hook.Token)
 	task, err := p.Send(message.Request{AtOnce: true, Hook: &hook.Webhook})
 	refusal := probe.Refused(err)
-	if refusal != nil && refusal.Code == p.Code(message.InvalidParams) &&
-		refusal.Reason != "PUSH_NOTIFICATION_NOT_SUPPORTED" {
+	unsupported := refusal != nil && refusal.Reason == message.PushNotSupported.Reason
+	if agent.HasOwnCode(err) || p.refusesInput(err) && !unsupported {
 		return probe.Untested.Because("the agent refuses this webhook with %v, as it may a private address", refusal).
 			Advise(reachable)
 	}
@@ -46,7 +46,7 @@ func (p *peer) withWebhook(status int, judge func(*message.Event, *webhook) prob
 	}
 	switch {
 	case err != nil:
-		return probe.Broke("a task with a webhook", err)
+		return p.broke("a task with a webhook", err)
 	case task.Kind != message.Task:
 		return noTasks
 	case !task.Settled():
@@ -75,11 +75,13 @@ func (p *peer) push() probe.Outcome {
 		scheme, credential, _ := strings.Cut(shown.authorization, " ")
 		switch {
 		case final.ID != task.ID || !final.Settled():
-			return probe.Fails.Because("no post tells of the task's end in a readable form")
+			return p.failsIn10("no post tells of the task's end in a readable form")
 		case !strings.EqualFold(scheme, "Bearer") || credential != hook.Token:
-			return probe.Fails.Because("the posts lack the Authorization that the webhook was registered with")
+			return p.failsIn10("the posts lack the Authorization that the webhook was registered with")
 		case p.Version == message.V10 && final.IsV03JSON:
 			return probe.Fails.Because("the posts are in the form of 0.3")
+		case p.Version == message.V10 && p.CheckForm(final, true) != nil:
+			return probe.Fails.Because("the last post is %v", p.CheckForm(final, true))
 		case p.IsV03JSON() && !final.IsV03JSON:
 			return probe.Conditional.Because("the posts arrive, but in the form of 1.0").
 				Advise("Let a 0.3 client's webhook read 1.0 events, or take a post only as a cue to fetch the task.")
@@ -103,7 +105,7 @@ func (p *peer) failedPush() probe.Outcome {
 		p.Record(hook.evidence(posts[len(posts)-1]))
 		task, err := p.Get(task.ID, nil)
 		if err != nil {
-			return probe.Broke("fetching the task", err)
+			return p.broke("fetching the task", err)
 		}
 		tells := func(task *message.Event) bool {
 			details := task.Details()

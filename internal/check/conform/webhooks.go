@@ -76,6 +76,12 @@ func (w *webhooks) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 		http.NotFound(reply, request)
 		return
 	}
+	if request.Method != http.MethodPost {
+		// Before it posts, an agent may test that the webhook wants that, with a token to repeat.
+		reply.Header().Set("Content-Type", "text/plain")
+		_, _ = io.WriteString(reply, request.URL.Query().Get("validationToken"))
+		return
+	}
 	hook := found.(*webhook)
 	hook.mu.Lock()
 	defer hook.mu.Unlock()

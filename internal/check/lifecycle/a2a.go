@@ -8,7 +8,11 @@ import (
 )
 
 // a2aTasks runs jobs as tasks, on one interface.
-type a2aTasks struct{ agent.Interface }
+type a2aTasks struct {
+	agent.Interface
+	// realID is the id of a task that the agent has made.
+	realID string
+}
 
 // connectA2A takes the card's first interface that makes a task.
 func connectA2A(s *probe.Subject) (adapter, error) {
@@ -27,10 +31,11 @@ func connectA2A(s *probe.Subject) (adapter, error) {
 			w.terms = a2aTerms(listed)
 		}
 		reply, err := listed.Send(message.Request{})
-		if probe.Denied(err) {
+		if card.Denies(err) {
 			w.skip = probe.NoCredential
 		} else if err == nil && reply.Kind == message.Task {
-			w.jobAPI, w.name, w.skip, w.terms = &a2aTasks{listed}, listed.Name, probe.Outcome{}, a2aTerms(listed)
+			w.jobAPI, w.name = &a2aTasks{listed, reply.ID}, listed.Name
+			w.skip, w.terms = probe.Outcome{}, a2aTerms(listed)
 			break
 		}
 	}
@@ -51,6 +56,9 @@ func a2aTerms(on agent.Interface) []Term {
 }
 
 func taskStatus(task *message.Event, err error) (status, error) {
+	if task.State() == message.Unknown {
+		return status{id: task.ID, state: arms.Working}, err
+	}
 	return status{id: task.ID, state: task.State()}, err
 }
 
@@ -67,6 +75,9 @@ func (t *a2aTasks) cancel(id string) error {
 
 func (t *a2aTasks) answer(question status, text string) (status, error) {
 	task, err := t.Send(agent.Answer(question.id, text))
+	if err == nil && task.Kind == message.Message {
+		return t.status(question.id)
+	}
 	if err == nil && task.ID != question.id {
 		err = probe.Unreadable("not about the task that asked")
 	}
@@ -79,5 +90,5 @@ func (t *a2aTasks) restart() (err error) {
 }
 
 func (t *a2aTasks) unknown(err error) probe.Outcome {
-	return t.Expect("asking about an unknown job", err, message.TaskNotFound)
+	return t.ExpectUnknown("asking about an unknown job", err, t.realID)
 }

@@ -60,6 +60,8 @@ func (s *Subject) Do(request Request) (Reply, error) {
 	link, sent := s.link, request.Request
 	if request.Stranger {
 		link = s.anonymous
+	} else if !request.Signed {
+		link = s.unsigned
 	}
 	sent.Method, sent.URL, sent.KeepHeader = cmp.Or(sent.Method, http.MethodPost), cmp.Or(sent.URL, s.Server.URL), true
 	head := []string{sent.Method + " " + sent.URL.RequestURI()}
@@ -77,9 +79,8 @@ func (s *Subject) Do(request Request) (Reply, error) {
 	}
 
 	var reply Reply
-	var err error
 	before, kept := link.Counts(), 0
-	reply.Response, err = link.Do(s.Op(), &sent, func(message []byte) (err error) {
+	each := func(message []byte) (err error) {
 		if kept += len(message); len(reply.Messages) == maxMessages || kept > maxKept {
 			return errTooLarge
 		}
@@ -93,6 +94,11 @@ func (s *Subject) Do(request Request) (Reply, error) {
 			return request.Each(message)
 		}
 		return nil
+	}
+	// A probe is not timed, so like a setup it follows redirects within the origin and waits out Retry-After.
+	err := link.DuringSetup(func() (err error) {
+		reply.Response, err = link.Do(s.Op(), &sent, each)
+		return err
 	})
 	counts := link.Counts().Minus(before)
 	if request.Shown == nil {
@@ -100,7 +106,7 @@ func (s *Subject) Do(request Request) (Reply, error) {
 	}
 	s.Record(Exchange{
 		Request: strings.Join(head, "\n") + "\n\n" + string(request.Shown), RequestBytes: counts.RequestBodyBytes,
-		Reply: reply.text(err), ReplyBytes: counts.ResponseBodyBytes,
+		Reply: reply.text(err, s.Scrub), ReplyBytes: counts.ResponseBodyBytes,
 	})
 	return reply, err
 }
@@ -115,7 +121,7 @@ func (s *Subject) linkUntil(hangUp <-chan struct{}) *wire.Link {
 	return wire.NewLink(ctx, s.config)
 }
 
-func (r Reply) text(err error) string {
+func (r Reply) text(err error, scrub func(string) string) string {
 	var lines []string
 	if r.Status/100 == 2 {
 		lines = append(lines, fmt.Sprintf("HTTP %d", r.Status))
@@ -124,7 +130,7 @@ func (r Reply) text(err error) string {
 		lines = append(lines, strings.TrimSpace(string(message)))
 	}
 	if err != nil {
-		lines = append(lines, err.Error())
+		lines = append(lines, arms.ScrubError(err, scrub))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -47,6 +47,11 @@ func Broke(step string, err error) Outcome {
 	switch {
 	case Denied(err):
 		return NoCredential
+	case Refused(err) != nil && Refused(err).Status == http.StatusTooManyRequests:
+		return Untested.Because("%s meets a rate limit",
+			step).Advise("Lift the limit, or pick a few checks with --only.")
+	case Is(err, arms.TooLarge):
+		return Untested.Because("%s gives %v", step, err).Advise("Supply a request with a smaller result.")
 	case Is(err, arms.Timeout):
 		return Fails.Because("%s gets no complete reply in time", step).
 			Advise("If the server is only slow, raise --timeout.")
@@ -60,7 +65,7 @@ func HTTPRefusal(err error) (*Refusal, []byte) {
 	if !ok || failure.Status == 0 {
 		return nil, nil
 	}
-	return &Refusal{Code: fmt.Sprintf("HTTP %d", failure.Status), Status: failure.Status}, []byte(failure.Reply)
+	return &Refusal{Code: fmt.Sprintf("HTTP %d", failure.Status), Status: failure.Status}, []byte(failure.Body)
 }
 
 // firstID gives all ids one width, so that byte counts do not depend on what came before.
@@ -73,7 +78,7 @@ func (s *Subject) NextID() int64 {
 }
 
 // CallRPC sends one JSON-RPC request and returns its results: one, or a stream's.
-func (s *Subject) CallRPC(request Request, method string, params []byte) ([]json.RawMessage, http.Header, error) {
+func (s *Subject) CallRPC(request Request, method string, params []byte) ([]json.RawMessage, arms.Response, error) {
 	id := s.NextID()
 	request.Body = jsonrpc.Request(id, method, params)
 	request.Headers = append(request.Headers, arms.Header{Name: "Content-Type", Value: "application/json"})
@@ -81,20 +86,20 @@ func (s *Subject) CallRPC(request Request, method string, params []byte) ([]json
 }
 
 // DoRPC is CallRPC for a request that is written already.
-func (s *Subject) DoRPC(request Request, id int64) (results []json.RawMessage, header http.Header, err error) {
+func (s *Subject) DoRPC(request Request, id int64) (results []json.RawMessage, _ arms.Response, _ error) {
 	reply, err := s.Do(request)
 	if refusal, body := HTTPRefusal(err); refusal != nil {
 		if message, _ := jsonrpc.Decode[json.RawMessage](body, id); message.Version != "" && message.Error != nil {
 			refusal.Code = fmt.Sprint(message.Error.Code)
 		}
-		return nil, nil, refusal
+		return nil, reply.Response, refusal
 	}
 	for _, data := range reply.Messages {
 		switch message, err := jsonrpc.Decode[json.RawMessage](data, id); {
 		case Is(err, arms.RPCError):
-			return results, nil, &Refusal{Code: fmt.Sprint(message.Error.Code), Status: reply.Status}
+			return results, reply.Response, &Refusal{Code: fmt.Sprint(message.Error.Code), Status: reply.Status}
 		case err != nil:
-			return results, nil, Unreadable("not the JSON-RPC reply to this request")
+			return results, reply.Response, Unreadable("not the JSON-RPC reply to this request")
 		case message.Method == "":
 			results = append(results, *message.Result)
 		}
@@ -102,5 +107,5 @@ func (s *Subject) DoRPC(request Request, id int64) (results []json.RawMessage, h
 	if err == nil && results == nil {
 		err = Unreadable("it is empty")
 	}
-	return results, reply.Header, err
+	return results, reply.Response, err
 }

@@ -42,12 +42,13 @@ type Subject struct {
 	ctx      context.Context
 	protocol *arms.Protocol
 	launcher server.Launcher
-	// link adds no credentials of its own, and anonymous also shows no client certificate.
-	link, anonymous *wire.Link
-	config          wire.Config
-	concealed       []string
-	lastID          int64
-	finding         Finding
+	// No link adds credentials of its own. Only link keeps cookies, which could let an outsider in, and
+	// anonymous shows no client certificate.
+	link, unsigned, anonymous *wire.Link
+	config                    wire.Config
+	concealed                 []string
+	lastID                    int64
+	finding                   Finding
 }
 
 // Start starts an arm's server, if it is ours to start. For a restart to mean
@@ -82,12 +83,17 @@ func (s *Subject) start() error {
 			s.Credentials = append(s.Credentials, header)
 		}
 	}
-	s.config, s.link = config, wire.NewLink(s.ctx, config)
+	config.Foreign = !s.Arm.Server().BuiltIn()
+	s.config, s.unsigned = config, wire.NewLink(s.ctx, config)
+	withCookies := config
+	withCookies.KeepCookies = true
+	s.link = wire.NewLink(s.ctx, withCookies)
 	config.TLS = clientTLS.Clone()
 	config.TLS.Certificates = nil
 	s.anonymous = wire.NewLink(s.ctx, config)
 	// A server may drop a connection that it has refused, which must not count against the next probe.
 	s.link.SetReuse(false)
+	s.unsigned.SetReuse(false)
 	s.anonymous.SetReuse(false)
 	return nil
 }
@@ -101,6 +107,7 @@ func (s *Subject) Op() *arms.Op { return &arms.Op{Context: s.ctx, Deadline: time
 // Stop ends the server if it is ours.
 func (s *Subject) Stop() {
 	s.link.Close()
+	s.unsigned.Close()
 	s.anonymous.Close()
 	s.Server.Stop()
 }

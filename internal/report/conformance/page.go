@@ -75,10 +75,10 @@ func sentence(v *check.Verdicts, arm string) string {
 	switch {
 	case len(broken) > 0:
 		lead = "breaks a MUST in " + strings.Join(broken, ", ")
+	case v.Untested(arm):
+		lead = "could not be tested"
 	case expectedMust:
 		lead = "breaks only the MUSTs that were expected"
-	case len(totals) == 1 && counts[probe.Untested] > 0:
-		lead = "could not be tested"
 	}
 	return fmt.Sprintf("%s %s (%s).", arm, lead, strings.Join(totals, ", "))
 }
