@@ -3,6 +3,7 @@
 package jsonrpc
 
 import (
+	"cmp"
 	"encoding/json"
 	"strconv"
 
@@ -58,7 +59,8 @@ func Decode[R any](data []byte, id int64) (Message[R], error) {
 	case message.Error != nil:
 		return message, arms.Fail(arms.RPCError, data, "JSON-RPC error %d", message.Error.Code)
 	case string(message.ID) != string(strconv.AppendInt(digits[:0], id, 10)):
-		return message, arms.Fail(arms.WrongID, data, "the reply to request %d has another id", id)
+		other := cmp.Or(string(message.ID), "null")
+		return message, arms.Fail(arms.WrongID, data, "the reply to request %d has the id %s", id, other)
 	case message.Result == nil:
 		return message, arms.Fail(arms.Malformed, data, "a reply whose result is missing or null")
 	}

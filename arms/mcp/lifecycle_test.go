@@ -56,6 +56,23 @@ func TestGivingUpStopsTheWork(t *testing.T) {
 	}
 }
 
+func TestTimeoutStopsTheWork(t *testing.T) {
+	for variant, mode := range map[string]arms.Mode{
+		"": arms.Blocking, "session=stateful": arms.Blocking, "session=stateful response=sse": arms.Streaming,
+		"transport=sse": arms.Blocking, "transport=stdio": arms.Blocking, "tasks=extension": arms.Polling,
+	} {
+		t.Run(variant, func(t *testing.T) {
+			t.Parallel()
+			rig, worker := watched(t, variant, plan.WireClient)
+			rig.Timeout = 500 * time.Millisecond
+			if _, _, err := rig.Run(mode, endless); kindOf(err) != arms.Timeout {
+				t.Errorf("got %v", err)
+			}
+			awaitRunning(t, worker, 0)
+		})
+	}
+}
+
 func TestPipesOutliveADeadline(t *testing.T) {
 	eachClient(t, "stdio", func(t *testing.T, client plan.Client) {
 		rig, _ := watched(t, "transport=stdio", client)

@@ -19,8 +19,6 @@ const (
 	startTool  = "start"
 	statusTool = "status"
 
-	// maxToolPages ends a list whose cursors never do.
-	maxToolPages = 1000
 	// closeTimeout bounds the request that ends a session.
 	closeTimeout = 5 * time.Second
 )
@@ -28,7 +26,7 @@ const (
 // session is what the wire client and the official client have in common.
 type session interface {
 	Open(op *arms.Op, wanted string) (client.Server, error)
-	ListTools(op *arms.Op, cursor string) (*client.ToolPage, error)
+	ListTools(op *arms.Op) (client.ToolList, error)
 	CallTool(op *arms.Op, call client.ToolCall) (*client.ToolResult, error)
 	Close(op *arms.Op) error
 }
@@ -46,7 +44,8 @@ func connect(op *arms.Op, link arms.Link, config arms.Config) (arms.Client, erro
 	if config.SDKClient {
 		c.session = &sdkSession{link: link, config: config}
 	} else {
-		wire := client.NewSession(link, client.Options{})
+		wire := client.NewSession(link,
+			client.Options{Foreign: config.Foreign, SSE: overSSE(config), Hint: config.Hint})
 		c.session = wire
 		if usesTasks(config) {
 			result = &taskClient{toolClient: c, wire: wire}
@@ -65,7 +64,11 @@ func (c *toolClient) setUp(op *arms.Op, link arms.Link) error {
 	if err != nil {
 		return err
 	}
-	c.info.Revision = server.Revision
+	c.info.Revision, c.info.Hint = server.Revision, server.Hint
+	if server.Hint == client.SSEHint {
+		c.info.Notes = append(c.info.Notes, "the server refuses Streamable HTTP, "+
+			"so it was measured over the older SSE transport (transport: sse)")
+	}
 	if wanted != "" && wanted != server.Revision {
 		reason := fmt.Sprintf("the server speaks MCP %s, not %s", server.Revision, wanted)
 		if c.config.SDK == "" {
@@ -77,9 +80,20 @@ func (c *toolClient) setUp(op *arms.Op, link arms.Link) error {
 		return nil
 	}
 
-	tools := map[string]bool{}
-	if err := link.Step(arms.Step{Name: "tools/list"}, func() error { return c.listTools(op, tools) }); err != nil {
+	var list client.ToolList
+	err = link.Step(arms.Step{Name: "tools/list"}, func() (err error) {
+		list, err = c.session.ListTools(op)
+		return err
+	})
+	if err != nil {
 		return fmt.Errorf("tools/list: %w", err)
+	}
+	if list.Note != "" {
+		c.info.Notes = append(c.info.Notes, list.Note)
+	}
+	tools := map[string]bool{}
+	for _, tool := range list.Tools {
+		tools[tool.Name] = true
 	}
 	if tool := toolName(c.config); !tools[tool] {
 		return fmt.Errorf("the server has no tool %q; set call to one of %q", tool, slices.Sorted(maps.Keys(tools)))
@@ -94,23 +108,6 @@ func (c *toolClient) setUp(op *arms.Op, link arms.Link) error {
 		c.info.Lacks[arms.Push] = "the server has no start tool"
 	}
 	return nil
-}
-
-func (c *toolClient) listTools(op *arms.Op, tools map[string]bool) error {
-	cursor := ""
-	for range maxToolPages {
-		page, err := c.session.ListTools(op, cursor)
-		if err != nil {
-			return err
-		}
-		for _, tool := range page.Tools {
-			tools[tool.Name] = true
-		}
-		if cursor = page.NextCursor; cursor == "" {
-			return nil
-		}
-	}
-	return arms.Fail(arms.TooLarge, nil, "the list goes on past %d pages", maxToolPages)
 }
 
 func (c *toolClient) Info() arms.Info { return c.info }
@@ -136,7 +133,7 @@ func (c *toolClient) Stream(op *arms.Op, emit func(arms.Update)) error {
 }
 
 func (c *toolClient) work(op *arms.Op, progress func(string)) (arms.Update, error) {
-	return completed(c.session.CallTool(op, c.workCall(op, progress)))
+	return c.completed(c.session.CallTool(op, c.workCall(op, progress)))
 }
 
 func (c *toolClient) workCall(op *arms.Op, progress func(string)) client.ToolCall {
@@ -144,14 +141,18 @@ func (c *toolClient) workCall(op *arms.Op, progress func(string)) client.ToolCal
 }
 
 // completed turns the result of a call that went well into the job's last update.
-func completed(result *client.ToolResult, err error) (arms.Update, error) {
+func (c *toolClient) completed(result *client.ToolResult, err error) (arms.Update, error) {
 	if err == nil {
 		err = result.Err()
 	}
 	if err != nil {
 		return arms.Update{}, err
 	}
-	return arms.Update{State: arms.Completed, Result: result.Text()}, nil
+	update := arms.Update{State: arms.Completed, Result: result.Text()}
+	if c.config.WholeResult {
+		update.Whole = result.Whole()
+	}
+	return update, nil
 }
 
 func (c *toolClient) Start(op *arms.Op, hook *arms.Webhook) (arms.Update, error) {
@@ -166,7 +167,7 @@ func (c *toolClient) Status(op *arms.Op, jobID string) (arms.Update, error) {
 func (c *toolClient) Callback(body []byte) (arms.Update, error) { return jobs.ReadCallback(body) }
 
 func (c *toolClient) callJobTool(op *arms.Op, tool string, arguments json.RawMessage) (arms.Update, error) {
-	reply, err := completed(c.session.CallTool(op, client.ToolCall{Name: tool, Arguments: arguments}))
+	reply, err := c.completed(c.session.CallTool(op, client.ToolCall{Name: tool, Arguments: arguments}))
 	if err != nil {
 		return arms.Update{}, err
 	}

@@ -24,8 +24,8 @@ var Protocol = &arms.Protocol{
 	Options: []arms.Option{
 		{Key: "version", Values: []string{client.CurrentRevision, client.HandshakeRevision},
 			Help: "the protocol revision; with url, command or sdk, the default is the newest offered"},
-		{Key: "transport", Values: []string{"http", "stdio"},
-			Help: "Streamable HTTP, or the server's standard input and output"},
+		{Key: "transport", Values: []string{"http", "stdio", "sse"},
+			Help: "Streamable HTTP, the server's standard input and output, or the older HTTP+SSE"},
 		{Key: "session", Values: []string{"stateless", "stateful"}, ServerOnly: true,
 			Help: "whether the HTTP server keeps a session for each client"},
 		{Key: "response", Values: []string{"json", "sse"}, ServerOnly: true,
@@ -45,6 +45,7 @@ var Protocol = &arms.Protocol{
 }
 
 func onPipes(config arms.Config) bool   { return config.Options["transport"] == "stdio" }
+func overSSE(config arms.Config) bool   { return config.Options["transport"] == "sse" }
 func usesTasks(config arms.Config) bool { return config.Options["tasks"] == "extension" }
 
 func resolve(config arms.Config) (arms.Options, error) {
@@ -52,11 +53,11 @@ func resolve(config arms.Config) (arms.Options, error) {
 		return nil, err
 	}
 	options := arms.Options{"transport": "http", "tasks": "tools"}
-	if !config.Foreign && !onPipes(config) {
+	if !config.Foreign && !onPipes(config) && !overSSE(config) {
 		options["session"], options["response"] = "stateless", "json"
 	}
 	switch {
-	case config.Options["session"] == "stateful":
+	case config.Options["session"] == "stateful" || overSSE(config) && !config.Foreign:
 		options["version"] = client.HandshakeRevision
 	case !config.Foreign && config.SDK == "":
 		options["version"] = client.CurrentRevision
@@ -67,8 +68,8 @@ func resolve(config arms.Config) (arms.Options, error) {
 
 func contradiction(config arms.Config) error {
 	const current, handshake = client.CurrentRevision, client.HandshakeRevision
-	const onlyHTTP = "this is a choice for HTTP; leave it out with transport: stdio"
-	options, pipes := config.Options, onPipes(config)
+	options, pipes, sse := config.Options, onPipes(config), overSSE(config)
+	onlyHTTP := "this is a choice for Streamable HTTP; leave it out with transport: " + options["transport"]
 	stateful := options["session"] == "stateful"
 	for _, rule := range []struct {
 		broken      bool
@@ -77,8 +78,14 @@ func contradiction(config arms.Config) error {
 		{pipes && config.Foreign && !config.Command, "transport",
 			"stdio needs a server that bench starts on this machine; give a command, or use transport: http"},
 		{pipes && config.HTTP2, "transport", "stdio does not use HTTP; leave out http: 2"},
-		{pipes && options["session"] != "", "session", onlyHTTP},
-		{pipes && options["response"] != "", "response", onlyHTTP},
+		{(pipes || sse) && options["session"] != "", "session", onlyHTTP},
+		{(pipes || sse) && options["response"] != "", "response", onlyHTTP},
+		{sse && config.Runtime != "", "transport",
+			"of the built-in servers, only the one in Go has the SSE transport; use transport: http or runtime: go"},
+		{sse && options["version"] == current, "transport",
+			"revision " + current + " has no SSE transport; leave out version, or use transport: http"},
+		{sse && usesTasks(config), "tasks", "the Tasks extension needs revision " + current +
+			", which has no SSE transport; use tasks: tools or transport: http"},
 		{stateful && options["version"] == current, "session",
 			"revision " + current + " has no sessions; use version: " + handshake + " or session: stateless"},
 		{usesTasks(config) && stateful, "tasks", "the Tasks extension needs revision " + current +

@@ -1,7 +1,11 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -20,12 +24,23 @@ const drainTime = time.Second
 
 // sdkSession is the official Go client.
 type sdkSession struct {
-	link    arms.Link
-	config  arms.Config
-	session *sdk.ClientSession
+	link   arms.Link
+	config arms.Config
+	// sse and revision are settled by Open.
+	sse      bool
+	revision string
+
+	current  atomic.Pointer[sdkConnection]
+	renewing sync.Mutex
 
 	lastToken atomic.Int64
 	listeners sync.Map // a progress token to its *listener
+}
+
+// sdkConnection is one of the server's sessions. The SDK leaves it to its caller to replace a lost one.
+type sdkConnection struct {
+	*sdk.ClientSession
+	lost atomic.Bool
 }
 
 // listener receives one call's notifications, which come on a goroutine of the SDK.
@@ -37,44 +52,105 @@ type listener struct {
 }
 
 func (s *sdkSession) Open(op *arms.Op, wanted string) (client.Server, error) {
+	hint := s.config.Hint
+	if s.sse = overSSE(s.config) || hint == client.SSEHint; s.sse || hint == client.HandshakeHint {
+		wanted = client.HandshakeRevision
+	}
+	err := s.link.Step(arms.Step{Name: "connect"}, func() error {
+		err := s.connect(op, wanted)
+		if !s.sse && client.SuggestsSSE(err) {
+			if s.sse = true; s.connect(op, client.HandshakeRevision) == nil {
+				hint, err = client.SSEHint, nil
+			}
+		}
+		return err
+	})
+	if failure, ok := errors.AsType[*arms.Failure](err); ok && failure.Kind == arms.Connection &&
+		onPipes(s.config) && wanted == "" {
+		err = &arms.RestartError{Hint: client.HandshakeHint, Err: err}
+	}
+	if err != nil {
+		return client.Server{}, err
+	}
+	server := s.current.Load().InitializeResult()
+	s.revision = server.ProtocolVersion
+	tasks := server.Capabilities != nil && server.Capabilities.Extensions[client.TasksExtension] != nil
+	return client.Server{Revision: s.revision, Tasks: tasks, Hint: hint}, nil
+}
+
+func (s *sdkSession) connect(op *arms.Op, revision string) error {
 	official := sdk.NewClient(&sdk.Implementation{Name: client.Name, Version: client.Version}, &sdk.ClientOptions{
 		Capabilities:                &sdk.ClientCapabilities{},
 		MultiRoundTrip:              &sdk.MultiRoundTripOptions{Disabled: true},
 		ProgressNotificationHandler: s.onProgress,
 	})
-	err := s.link.Step(arms.Step{Name: "connect"}, func() error {
-		return attempt(op, func(ctx context.Context) (err error) {
-			options := &sdk.ClientSessionOptions{ProtocolVersion: wanted}
-			s.session, err = official.Connect(ctx, sdkTransport(s.link, s.config), options)
-			return err
-		})
+	return attempt(op, func(ctx context.Context) error {
+		session, err := official.Connect(ctx, s.transport(), &sdk.ClientSessionOptions{ProtocolVersion: revision})
+		if err == nil {
+			s.current.Store(&sdkConnection{ClientSession: session})
+		}
+		return err
 	})
-	if err != nil {
-		return client.Server{}, err
-	}
-	server := s.session.InitializeResult()
-	return client.Server{
-		Revision: server.ProtocolVersion,
-		Tasks:    server.Capabilities != nil && server.Capabilities.Extensions[client.TasksExtension] != nil,
-	}, nil
 }
 
-func (s *sdkSession) ListTools(op *arms.Op, cursor string) (*client.ToolPage, error) {
-	var page client.ToolPage
-	return &page, attempt(op, func(ctx context.Context) error {
-		listed, err := s.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
-		if err != nil {
-			return err
+// connection returns the current connection, which it first renews if it is lost.
+func (s *sdkSession) connection(op *arms.Op) (*sdkConnection, error) {
+	if c := s.current.Load(); !c.lost.Load() {
+		return c, nil
+	}
+	s.renewing.Lock()
+	defer s.renewing.Unlock()
+	if old := s.current.Load(); old.lost.Load() {
+		go old.Close()
+		if err := s.connect(op, s.revision); err != nil {
+			return nil, fmt.Errorf("renewing the lost session: %w", err)
 		}
-		for _, tool := range listed.Tools {
-			page.Tools = append(page.Tools, client.Tool{Name: tool.Name})
-		}
-		page.NextCursor = listed.NextCursor
-		return nil
+		s.link.Count(arms.Traffic{Renewals: 1})
+	}
+	if op.Sent.IsZero() {
+		op.Sent = time.Now() // the call begins only now
+	}
+	return s.current.Load(), nil
+}
+
+// checkSession renews the session if a call's error says that the server has lost it.
+func (s *sdkSession) checkSession(op *arms.Op, c *sdkConnection, err error) error {
+	failure, ok := errors.AsType[*arms.Failure](err)
+	if !ok || !s.sse && c.ID() == "" {
+		return err
+	}
+	if !client.MeansSessionLost(*failure) && (!s.sse || failure.Kind != arms.Connection) {
+		return err
+	}
+	c.lost.Store(true)
+	_, _ = s.connection(op) // if this fails, the next call tries again
+	return client.SessionLost(*failure)
+}
+
+func (s *sdkSession) ListTools(op *arms.Op) (client.ToolList, error) {
+	return client.CollectTools(func(cursor *string) (*client.ToolPage, error) {
+		var page client.ToolPage
+		return &page, attempt(op, func(ctx context.Context) error {
+			listed, err := s.current.Load().ListTools(ctx, &sdk.ListToolsParams{Cursor: *cmp.Or(cursor, new(""))})
+			if err != nil {
+				return err
+			}
+			for _, tool := range listed.Tools {
+				page.Tools = append(page.Tools, client.Tool{Name: tool.Name})
+			}
+			if listed.NextCursor != "" { // the SDK cannot tell an empty cursor from none
+				page.NextCursor = &listed.NextCursor
+			}
+			return nil
+		})
 	})
 }
 
 func (s *sdkSession) CallTool(op *arms.Op, call client.ToolCall) (*client.ToolResult, error) {
+	c, err := s.connection(op)
+	if err != nil {
+		return nil, err
+	}
 	params := &sdk.CallToolParams{Name: call.Name, Arguments: call.Arguments}
 	var allDelivered <-chan struct{}
 	if call.Progress != nil {
@@ -90,8 +166,11 @@ func (s *sdkSession) CallTool(op *arms.Op, call client.ToolCall) (*client.ToolRe
 		}
 	}
 	var result *sdk.CallToolResult
-	err := attempt(op, func(ctx context.Context) (err error) {
-		result, err = s.session.CallTool(ctx, params)
+	err = attempt(op, func(ctx context.Context) (err error) {
+		if s.config.Foreign {
+			ctx = context.WithValue(ctx, toolCallKey{}, true)
+		}
+		result, err = c.CallTool(ctx, params)
 		if err != nil || allDelivered == nil || result.IsError || result.NeedsInput() {
 			return err
 		}
@@ -103,12 +182,18 @@ func (s *sdkSession) CallTool(op *arms.Op, call client.ToolCall) (*client.ToolRe
 		}
 	})
 	if err != nil {
-		return nil, err
+		return nil, s.checkSession(op, c, err)
 	}
 	if call.Progress != nil && onPipes(s.config) {
 		s.link.Count(arms.Traffic{Events: 1})
 	}
-	return fromSDK(result), nil
+	plain := fromSDK(result)
+	if s.config.WholeResult {
+		op.Arrived = time.Now() // what follows is the harness's work
+		plain.Content = nil
+		err = json.Unmarshal(encode(result), plain)
+	}
+	return plain, err
 }
 
 func (s *sdkSession) onProgress(_ context.Context, request *sdk.ProgressNotificationClientRequest) {
@@ -139,10 +224,10 @@ func (s *sdkSession) removeListener(token string, l *listener) {
 }
 
 func (s *sdkSession) Close(*arms.Op) error {
-	if s.session == nil {
-		return nil
+	if c := s.current.Load(); c != nil {
+		return c.Close()
 	}
-	return s.session.Close()
+	return nil
 }
 
 func fromSDK(result *sdk.CallToolResult) *client.ToolResult {

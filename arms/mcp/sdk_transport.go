@@ -17,19 +17,74 @@ import (
 	"wirecost/arms/mcp/client"
 )
 
-// sdkTransport puts the official client on the link. Like the wire client, it
-// does not retry and opens no standing stream.
-func sdkTransport(link arms.Link, config arms.Config) sdk.Transport {
-	if onPipes(config) {
-		pipes := countedPipes{ReadWriteCloser: link.Pipes(), link: link}
+// transport puts the official client on the link. With the built-in server,
+// which never needs it, the client neither opens the standing stream nor resumes one.
+func (s *sdkSession) transport() sdk.Transport {
+	if onPipes(s.config) {
+		pipes := countedPipes{ReadWriteCloser: s.link.Pipes(), link: s.link}
 		return &sdk.IOTransport{Reader: pipes, Writer: pipes, MaxLineLength: arms.MaxReply}
 	}
-	httpClient := *link.HTTPClient()
-	httpClient.Transport = failureRecorder{httpClient.Transport}
-	return &sdk.StreamableClientTransport{
-		Endpoint: link.URL().String(), HTTPClient: &httpClient,
-		MaxRetries: -1, DisableStandaloneSSE: true, MaxEventSize: arms.MaxReply,
+	httpClient := *s.link.HTTPClient()
+	if s.config.Foreign {
+		side := arms.Side(s.link).HTTPClient().Transport
+		httpClient.Transport = &sideSplitter{
+			main: httpClient.Transport, side: side, sse: s.sse, renewal: s.revision != "",
+		}
 	}
+	httpClient.Transport = failureRecorder{httpClient.Transport}
+	endpoint := s.link.URL().String()
+	if s.sse {
+		return &sdk.SSEClientTransport{Endpoint: endpoint, HTTPClient: &httpClient, MaxEventSize: arms.MaxReply}
+	}
+	transport := &sdk.StreamableClientTransport{
+		Endpoint: endpoint, HTTPClient: &httpClient, MaxEventSize: arms.MaxReply,
+	}
+	if !s.config.Foreign {
+		transport.MaxRetries, transport.DisableStandaloneSSE = -1, true
+	}
+	return transport
+}
+
+// sideSplitter sends over the side link those of the SDK's requests that belong to no call.
+type sideSplitter struct {
+	main, side http.RoundTripper
+	// renewal is set for a session that replaces a lost one.
+	sse, renewal bool
+}
+
+// toolCallKey marks the context of a tool call.
+type toolCallKey struct{}
+
+func (s *sideSplitter) RoundTrip(request *http.Request) (*http.Response, error) {
+	var side bool
+	switch {
+	case request.Method == http.MethodGet:
+		// Over SSE the stream carries the results. Otherwise only a resumed call's stream does.
+		side = !s.sse && request.Context().Value(toolCallKey{}) == nil
+	case request.Method == http.MethodDelete:
+		side = true
+	case request.GetBody != nil:
+		body, err := request.GetBody()
+		if err != nil {
+			return nil, err
+		}
+		start, _ := io.ReadAll(io.LimitReader(body, methodWithin)) // the body is in memory
+		handshake := bytes.Contains(start, []byte(`"initialize"`)) || bytes.Contains(start, []byte(`/initialized"`))
+		side = isSideMessage(start) || s.renewal && handshake
+	}
+	if side {
+		return s.side.RoundTrip(request)
+	}
+	return s.main.RoundTrip(request)
+}
+
+// methodWithin is how many bytes at the start of one of the SDK's messages hold its method.
+const methodWithin = 64
+
+// isSideMessage reports whether the SDK's message is an answer to the server or a cancellation.
+func isSideMessage(message []byte) bool {
+	start := message[:min(len(message), methodWithin)]
+	return !bytes.Contains(start, []byte(`"method":`)) || bytes.Contains(start, []byte("notifications/cancelled"))
 }
 
 // countedPipes counts messages without their line ends. The SDK writes each whole.
@@ -39,7 +94,11 @@ type countedPipes struct {
 }
 
 func (p countedPipes) Write(data []byte) (int, error) {
-	p.link.Count(arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(data) - 1)})
+	if isSideMessage(data) {
+		arms.Side(p.link).Count(arms.Traffic{RequestBytes: int64(len(data) - 1)})
+	} else {
+		p.link.Count(arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(data) - 1)})
+	}
 	return p.ReadWriteCloser.Write(data)
 }
 
@@ -58,6 +117,9 @@ type (
 	lastFailureKey struct{}
 )
 
+// maxRefusal is how much is read of a reply whose status is outside 2xx.
+const maxRefusal = 1 << 20
+
 func (r failureRecorder) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := r.next.RoundTrip(request)
 	var failure *arms.Failure
@@ -66,7 +128,10 @@ func (r failureRecorder) RoundTrip(request *http.Request) (*http.Response, error
 	case err != nil:
 		failure = arms.Fail(arms.Connection, nil, "%v", err)
 	case response.StatusCode >= http.StatusMultipleChoices:
-		failure = arms.FailStatus(response.StatusCode, nil)
+		body, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusal)) // a part of it is evidence too
+		_ = response.Body.Close()
+		response.Body = io.NopCloser(bytes.NewReader(body))
+		failure = arms.FailResponse(response.StatusCode, response.Header, body)
 	}
 	if place, ok := request.Context().Value(lastFailureKey{}).(*lastFailure); ok {
 		place.Store(failure)
@@ -92,6 +157,8 @@ func attempt(op *arms.Op, run func(context.Context) error) error {
 		return seen.Load()
 	case errors.As(err, &failure):
 		return failure
+	case strings.Contains(err.Error(), sdk.ErrSessionMissing.Error()):
+		return arms.FailStatus(http.StatusNotFound, nil) // met by an earlier request; the SDK's text holds the id
 	case errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, io.EOF):
 		return arms.Fail(arms.Connection, nil, "%v", err)
 	case strings.Contains(err.Error(), "request terminated without response"):

@@ -33,7 +33,7 @@ func TestEveryVariantDoesTheSameWork(t *testing.T) {
 	for _, variant := range []string{
 		"", "response=sse", "tasks=extension", "tasks=extension response=sse",
 		"version=2025-11-25", "version=2025-11-25 response=sse", "session=stateful", "session=stateful response=sse",
-		"transport=stdio", "transport=stdio version=2025-11-25", "transport=stdio tasks=extension",
+		"transport=stdio", "transport=stdio version=2025-11-25", "transport=stdio tasks=extension", "transport=sse",
 	} {
 		eachClient(t, variant, func(t *testing.T, client plan.Client) {
 			rig := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp", Options: options(variant), Client: client})
@@ -96,7 +96,8 @@ func TestPayloadPastTheSDKsDefaultLimit(t *testing.T) {
 
 func TestStdioBodiesAreTheLinesWithoutTheirEnds(t *testing.T) {
 	eachClient(t, "stdio", func(t *testing.T, client plan.Client) {
-		rig := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp", Options: options("transport=stdio"), Client: client})
+		rig := armtest.Start(t, protocols,
+			plan.Arm{Protocol: "mcp", Options: options("transport=stdio"), Client: client})
 		for mode, lines := range map[arms.Mode]int64{arms.Blocking: 1, arms.Streaming: 3} {
 			_, counts, err := rig.Run(mode, hello)
 			if err != nil || counts.SentBytes != counts.RequestBodyBytes+1 ||

@@ -19,9 +19,10 @@ type progressParams struct {
 // replyReader reads the messages that answer one request.
 type replyReader[R any] struct {
 	// id is also the request's progress token.
-	id       int64
-	progress func(message string)
-	result   *R
+	id         int64
+	progress   func(message string)
+	connection *connection
+	result     *R
 }
 
 // read returns arms.ErrDone once it has the result.
@@ -33,6 +34,8 @@ func (r *replyReader[R]) read(data []byte) error {
 	case message.Method == "":
 		r.result = message.Result
 		return arms.ErrDone
+	case message.ID != nil:
+		r.connection.post(r.connection.revision, answer(message.ID, message.Method))
 	case message.Method == progressMethod && r.progress != nil:
 		var params progressParams
 		if err := json.Unmarshal(message.Params, &params); err != nil {
@@ -73,7 +76,7 @@ func parseError(err error, message []byte) error {
 // withErrorCode looks for a JSON-RPC error in the body of an HTTP error.
 func withErrorCode(err error) error {
 	if failure := failureIn(err); failure.Status != 0 {
-		return parseError(err, []byte(failure.Reply))
+		return parseError(err, []byte(failure.Body))
 	}
 	return err
 }

@@ -4,7 +4,11 @@
 // A Session has one method for each request of the protocol. It hides two
 // choices from its callers. One is the revision: 2026-07-28 repeats the client's
 // identity in every request, while earlier revisions state it once, in a
-// handshake. The other is the transport, which carries the messages.
+// handshake. The other is the transport: Streamable HTTP, stdio, or the older SSE.
+//
+// A Session also does what a server expects of any client. It answers the
+// server's requests, cancels the calls that it gives up, and renews a session
+// that the server has lost. All that is side traffic, which the link counts apart.
 //
 // Requests are put together from bytes, so that they are the same in every run
 // and cheap to make. Every error from a server holds an *arms.Failure.
@@ -12,46 +16,74 @@ package client
 
 import (
 	"encoding/json"
+	"fmt"
 	"strconv"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"wirecost/arms"
 	"wirecost/arms/jsonrpc"
 )
 
 // Name and Version are how the client introduces itself.
-const Name, Version = "wirecost", "1"
+const (
+	Name    = "wirecost"
+	Version = "1"
+)
 
 const clientInfo = `{"name":"` + Name + `","version":"` + Version + `"}`
 
-// Options adjust a Session. The zero value suits a measurement.
+// Options adjust a Session.
 type Options struct {
+	// Foreign says that someone else wrote the server. It may then send requests
+	// of its own, so over HTTP the session holds the standing stream for them.
+	Foreign bool
+	// SSE chooses the HTTP+SSE transport of revision 2024-11-05.
+	SSE bool
+	// Hint comes from an earlier Open with the same server.
+	Hint string
 	// Elicitation tells a server of revision 2026-07-28 that it may ask questions.
 	Elicitation bool
 	// IDOffset is added to the requests' ids, which count from one.
 	IDOffset int64
-	// Trace, if set, sees each request with the last message of its reply.
+	// Trace, if set, sees each request whose reply does not come back from the
+	// link's Do, with the last message of that reply. Calls may overlap.
 	Trace func(request, reply []byte, err error)
 }
 
 // Session is a client's conversation with one server. Open and ListTools must
 // run alone. After them, many goroutines may use the session at once.
 type Session struct {
-	link      arms.Link
-	options   Options
-	transport transport
-	// revision is empty while the handshake has not yet settled it.
+	link    arms.Link
+	sender  *sideSender
+	options Options
+	mirrors map[string][]mirror // by tool
+	lastID  atomic.Int64
+
+	current  atomic.Pointer[connection]
+	renewing sync.Mutex
+}
+
+// connection is one of the server's sessions. If the server loses it, the Session opens another.
+type connection struct {
+	transport
+	// revision is empty until the setup has settled it.
 	revision string
-	mirrors  map[string][]mirror // by tool
-	lastID   atomic.Int64
 }
 
 // transport carries messages to a server and back.
 type transport interface {
 	// send passes the messages that answer a request to each, until each returns arms.ErrDone.
 	send(op *arms.Op, r request, each func([]byte) error) error
+	// post sends an answer or a cancellation as side traffic, and does not wait.
+	post(revision string, body []byte)
+	// lost reports whether the server no longer has the session.
+	lost() bool
 	close(op *arms.Op, revision string) error
 }
+
+var errClosed = arms.Fail(arms.Connection, nil, "the client is closed")
 
 // request is one request or notification.
 type request struct {
@@ -64,6 +96,8 @@ type request struct {
 	// tasks declares the Tasks extension.
 	tasks    bool
 	progress func(message string)
+	// side keeps the request out of the operations' traffic.
+	side bool
 
 	// The session fills in the rest. A notification has the id zero.
 	id       int64
@@ -71,43 +105,128 @@ type request struct {
 	body     []byte
 }
 
+func (r request) opensSession() bool {
+	return r.method == discoverMethod || r.method == initializeMethod
+}
+
+func (r request) linkFor(link arms.Link) arms.Link {
+	if r.side {
+		return arms.Side(link)
+	}
+	return link
+}
+
 // NewSession returns a session that has sent nothing yet. It uses the link's
 // pipes if the link has no URL.
 func NewSession(link arms.Link, options Options) *Session {
 	s := &Session{link: link, options: options, mirrors: map[string][]mirror{}}
+	s.sender = &sideSender{link: arms.Side(link), slots: make(chan struct{}, sideConnections)}
 	s.lastID.Store(options.IDOffset)
-	if link.URL() == nil {
-		s.transport = newPipeTransport(link)
-	} else {
-		s.transport = &httpTransport{link: link}
-	}
 	return s
 }
 
-// Close ends the session. The link stays open.
-func (s *Session) Close(op *arms.Op) error { return s.transport.close(op, s.revision) }
+func (s *Session) newHTTPTransport() *httpTransport {
+	return &httpTransport{link: s.link, sender: s.sender, foreign: s.options.Foreign}
+}
 
-// call sends a request and returns its result.
-func call[R any](s *Session, op *arms.Op, r request) (*R, error) {
-	r.id, r.revision = s.lastID.Add(1), s.revision
-	r.body = jsonrpc.Request(r.id, r.method, s.paramsWithMeta(r).object())
-	reader := replyReader[R]{id: r.id, progress: r.progress}
-	if err := s.send(op, r, reader.read); err != nil {
-		return nil, withErrorCode(err)
+// Close ends the session. The link stays open.
+func (s *Session) Close(op *arms.Op) error {
+	s.renewing.Lock()
+	defer s.renewing.Unlock()
+	c := s.current.Swap(nil)
+	if c == nil {
+		return nil
 	}
-	if reader.result == nil {
+	return c.close(op, c.revision)
+}
+
+// call sends a request and returns its result. It never sends a request twice:
+// the call that finds the session lost fails, and later calls have a new one.
+func call[R any](s *Session, op *arms.Op, r request) (*R, error) {
+	c, err := s.connection(op)
+	if err != nil {
+		return nil, err
+	}
+	result, err := callOn[R](s, c, op, r)
+	if err != nil && c.lost() {
+		_, _ = s.connection(op) // renewed now, the next call need not wait; if this fails, that call tries again
+	}
+	return result, err
+}
+
+// connection returns the current connection, which it first renews if it is lost.
+func (s *Session) connection(op *arms.Op) (*connection, error) {
+	if c := s.current.Load(); c != nil && !c.lost() {
+		return c, nil
+	}
+	s.renewing.Lock()
+	defer s.renewing.Unlock()
+	old := s.current.Load()
+	if old == nil {
+		return nil, errClosed
+	} else if !old.lost() {
+		return old, nil
+	}
+	// An Op of its own keeps the renewal off the caller's clock.
+	renewed, err := s.renew(&arms.Op{Context: op.Context, Deadline: op.Deadline}, old)
+	if err != nil {
+		return nil, fmt.Errorf("renewing the lost session: %w", err)
+	}
+	s.current.Store(renewed)
+	s.link.Count(arms.Traffic{Renewals: 1})
+	return renewed, nil
+}
+
+func (s *Session) renew(op *arms.Op, old *connection) (_ *connection, err error) {
+	_ = old.close(op, old.revision) // a lost session takes no request to close
+	c := &connection{transport: s.newHTTPTransport()}
+	if _, overSSE := old.transport.(*sseTransport); overSSE {
+		if c.transport, err = openSSE(op, s.link, s.sender); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.handshake(op, c, old.revision, true); err != nil {
+		_ = c.close(op, c.revision) // the first error is the one to tell
+		return nil, err
+	}
+	return c, nil
+}
+
+func callOn[R any](s *Session, c *connection, op *arms.Op, r request) (*R, error) {
+	r.id, r.revision = s.lastID.Add(1), c.revision
+	r.body = jsonrpc.Request(r.id, r.method, s.paramsWithMeta(r).object())
+	reader := replyReader[R]{id: r.id, progress: r.progress, connection: c}
+	err := s.send(op, c, r, reader.read)
+	switch {
+	case err != nil:
+		expired := !op.Deadline.IsZero() && time.Now().After(op.Deadline)
+		if expired || op.Context.Err() != nil {
+			c.cancel(r)
+		}
+		return nil, withErrorCode(err)
+	case reader.result == nil:
 		return nil, arms.Fail(arms.Truncated, nil, "the reply to %s ended before its result", r.method)
 	}
 	return reader.result, nil
 }
 
-func (s *Session) send(op *arms.Op, r request, each func([]byte) error) error {
-	if s.options.Trace == nil {
-		return s.transport.send(op, r, each)
+// cancel tells the server that the client has given up on a request.
+func (c *connection) cancel(r request) {
+	// Over HTTP, revision 2026-07-28 cancels by closing the reply, which the link has done.
+	if _, streamable := c.transport.(*httpTransport); streamable && r.revision == CurrentRevision || r.opensSession() {
+		return
+	}
+	const notification = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`
+	c.post(r.revision, fmt.Appendf(nil, notification, r.id))
+}
+
+func (s *Session) send(op *arms.Op, c *connection, r request, each func([]byte) error) error {
+	if _, streamable := c.transport.(*httpTransport); streamable || s.options.Trace == nil {
+		return c.send(op, r, each)
 	}
 	var reply []byte
-	err := s.transport.send(op, r, func(message []byte) error {
-		reply = append(reply[:0], message...)
+	err := c.send(op, r, func(message []byte) error {
+		reply = message
 		return each(message)
 	})
 	s.options.Trace(r.body, reply, err)

@@ -17,6 +17,8 @@ type Task struct {
 	ToolResult
 	TaskID string `json:"taskId"`
 	Status string `json:"status"`
+	// PollIntervalMS is how long the server wants a client to wait between two polls.
+	PollIntervalMS float64 `json:"pollIntervalMs"`
 	// Only GetTask returns the Result or the Error.
 	Result *ToolResult     `json:"result"`
 	Error  json.RawMessage `json:"error"`
@@ -54,6 +56,15 @@ func (s *Session) GetTask(op *arms.Op, id string) (*Task, error) {
 func (s *Session) CancelTask(op *arms.Op, id string) error {
 	_, err := call[struct{}](s, op, taskRequest("tasks/cancel", id))
 	return err
+}
+
+// AbandonTask cancels a task as side traffic, and does not wait.
+func (s *Session) AbandonTask(id string) {
+	s.sender.run(func(op *arms.Op) {
+		r := taskRequest("tasks/cancel", id)
+		r.side = true
+		_, _ = call[struct{}](s, op, r) // the operation has failed already
+	})
 }
 
 // UpdateTask answers a task's questions.

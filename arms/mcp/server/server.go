@@ -48,6 +48,9 @@ func Serve(host arms.Host) (*arms.Server, error) {
 }
 
 func newHandler(server *mcp.Server, options arms.Options) http.Handler {
+	if options["transport"] == "sse" {
+		return sseHandler(server)
+	}
 	stateful := options["session"] == "stateful"
 	handler := func(plainJSON bool) http.Handler {
 		return streamableHandler(server, &mcp.StreamableHTTPOptions{Stateless: !stateful, JSONResponse: plainJSON})

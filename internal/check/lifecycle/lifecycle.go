@@ -80,6 +80,8 @@ type adapter struct {
 	terms []Term
 	// cancelCall and askInCall are further probes, for a protocol whose plain calls can be cancelled or can ask.
 	cancelCall, askInCall func() probe.Outcome
+	// close, if set, ends what the adapter has opened.
+	close func()
 }
 
 // jobProbe tests one promise.
@@ -102,6 +104,9 @@ func Run(s *probe.Subject) (checks []probe.Check, _ []Term, err error) {
 		}
 		return a.skip
 	})
+	if a.close != nil {
+		defer a.close()
+	}
 	test := func(promise probe.Promise, run jobProbe, direct func() probe.Outcome) {
 		if !s.Wants(promise) {
 			return

@@ -3,8 +3,10 @@ package lifecycle
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 
+	"wirecost/arms"
 	"wirecost/arms/mcp/client"
 	"wirecost/internal/check/probe"
 )
@@ -20,7 +22,7 @@ type mcpSession struct {
 func connectMCP(s *probe.Subject) (adapter, error) {
 	m := &mcpSession{Subject: s}
 	if err := m.open(); err != nil {
-		return adapter{}, err
+		return adapter{close: m.close}, err
 	}
 	if s.Arm.Options["tasks"] == "extension" {
 		return mcpTasks{m}.adapter(), nil
@@ -29,6 +31,7 @@ func connectMCP(s *probe.Subject) (adapter, error) {
 		text, err := m.callTool("work", s.Jobs.Ordinary)
 		return string(text), err
 	})
+	a.close = m.close
 	if m.server.Revision == client.CurrentRevision {
 		a.askInCall = m.askAndCallAgain
 		if s.Arm.Server().BuiltIn() && s.Server.URL != nil {
@@ -39,17 +42,34 @@ func connectMCP(s *probe.Subject) (adapter, error) {
 }
 
 func (m *mcpSession) open() (err error) {
-	m.link = &evidenceLink{Link: m.Link(), subject: m.Subject}
-	// The offset gives all ids one width, so that byte counts do not depend on what came before.
-	m.session = client.NewSession(m.link, client.Options{Elicitation: true, IDOffset: 1000, Trace: m.link.trace})
+	m.link = &evidenceLink{Link: m.Link(), subject: m.Subject, credentials: m.Credentials}
+	foreign := !m.Arm.Server().BuiltIn()
+	m.session = client.NewSession(m.link, client.Options{
+		Foreign: foreign, SSE: m.Arm.Options["transport"] == "sse", Hint: m.server.Hint,
+		Elicitation: true, Trace: m.link.trace,
+		IDOffset: 1000, // gives all ids one width, so that byte counts do not depend on what came before
+	})
+	hinted := m.server.Hint != ""
 	m.server, err = m.session.Open(m.Op(), m.Arm.Options["version"])
+	if again, ok := errors.AsType[*arms.RestartError](err); ok && !hinted {
+		m.server.Hint = again.Hint
+		return m.restart()
+	}
+	if err == nil && foreign && m.server.Revision == client.CurrentRevision {
+		// The list says which arguments go into headers. Without it, a call that needs them fails in its own probe.
+		_, _ = m.session.ListTools(m.Op())
+	}
 	return probeError(err)
 }
+
+// close ends the session and its standing stream.
+func (m *mcpSession) close() { _ = m.session.Close(m.Op()) } // no promise is about this request
 
 func (m *mcpSession) restart() error {
 	if err := m.Restart(); err != nil {
 		return err
 	}
+	m.close()
 	return m.open()
 }
 

@@ -3,6 +3,8 @@ package lifecycle
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 
 	"wirecost/arms"
 	"wirecost/arms/mcp/client"
@@ -12,12 +14,17 @@ import (
 // evidenceLink sends the MCP client's HTTP requests as a probe's, so that they are kept as evidence.
 type evidenceLink struct {
 	arms.Link
-	subject *probe.Subject
+	subject     *probe.Subject
+	credentials []arms.Header
 	// hangUp, if set, drops the request in flight when it closes.
-	hangUp <-chan struct{}
+	hangUp  <-chan struct{}
+	tracing sync.Mutex
 }
 
-func (l *evidenceLink) Do(_ *arms.Op, request *arms.Request, each func([]byte) error) (arms.Response, error) {
+func (l *evidenceLink) Do(op *arms.Op, request *arms.Request, each func([]byte) error) (arms.Response, error) {
+	if request.Standing {
+		return signedLink{l.Link, l.credentials}.Do(op, request, each)
+	}
 	reply, err := l.subject.Do(probe.Request{Request: *request, Signed: true, HangUp: l.hangUp, Each: each})
 	if id := reply.Header.Get(client.SessionHeader); id != "" {
 		l.subject.Conceal(id)
@@ -25,9 +32,27 @@ func (l *evidenceLink) Do(_ *arms.Op, request *arms.Request, each func([]byte) e
 	return reply.Response, err
 }
 
-// trace keeps the evidence of a server on pipes, whose messages do not pass through Do.
+// Side implements arms.SideLinker. Side traffic runs in the background and is no probe's evidence.
+func (l *evidenceLink) Side() arms.Link { return signedLink{arms.Side(l.Link), l.credentials} }
+
+// signedLink adds the arm's credentials to each request.
+type signedLink struct {
+	arms.Link
+	credentials []arms.Header
+}
+
+func (l signedLink) Do(op *arms.Op, request *arms.Request, each func([]byte) error) (arms.Response, error) {
+	signed := *request
+	signed.Headers = slices.Concat(request.Headers, l.credentials)
+	return l.Link.Do(op, &signed, each)
+}
+
+// trace keeps as evidence the replies that do not pass through Do.
 func (l *evidenceLink) trace(request, reply []byte, err error) {
+	l.tracing.Lock()
+	defer l.tracing.Unlock()
 	if l.URL() != nil {
+		l.subject.AddReply(reply)
 		return
 	}
 	exchange := probe.Exchange{

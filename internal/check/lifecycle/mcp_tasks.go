@@ -10,7 +10,7 @@ import (
 type mcpTasks struct{ *mcpSession }
 
 func (t mcpTasks) adapter() adapter {
-	a := adapter{jobAPI: t, name: "Tasks extension", unknownSection: "SEP-2663, Protocol Errors"}
+	a := adapter{jobAPI: t, close: t.close, name: "Tasks extension", unknownSection: "SEP-2663, Protocol Errors"}
 	if !t.server.Tasks {
 		a.skip = probe.Untested.Because("the server does not offer the Tasks extension").Advise("Use tasks=tools.")
 		return a

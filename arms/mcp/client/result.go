@@ -1,0 +1,124 @@
+package client
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"wirecost/arms"
+)
+
+// InputRequired is the type of a result, and the status of a task, that asks the client for input.
+const InputRequired = "input_required"
+
+// ToolResult is the result of tools/call.
+type ToolResult struct {
+	ResultType    string          `json:"resultType"`
+	Content       []Content       `json:"content"`
+	Structured    json.RawMessage `json:"structuredContent"`
+	IsError       bool            `json:"isError"`
+	InputRequests InputRequests   `json:"inputRequests"`
+	RequestState  string          `json:"requestState"`
+}
+
+// Content is one part of a result: a text, an image, a sound, a resource, or a link to one.
+type Content struct {
+	Type        string   `json:"type"`
+	Text        string   `json:"text"`
+	URI         string   `json:"uri"`
+	Name        string   `json:"name"`
+	Title       string   `json:"title"`
+	Description string   `json:"description"`
+	MIMEType    string   `json:"mimeType"`
+	Data        string   `json:"data"`
+	Blob        string   `json:"blob"`
+	Resource    *Content `json:"resource"`
+}
+
+func (c *Content) appendTexts(texts []string) []string {
+	if c == nil {
+		return texts
+	}
+	texts = append(texts, c.URI, c.Name, c.Title, c.Description, c.MIMEType, c.Text, c.Data, c.Blob)
+	return c.Resource.appendTexts(texts)
+}
+
+// Text returns the text contents, a line each, or else the structured content.
+func (r *ToolResult) Text() string {
+	text, found := "", false
+	for _, part := range r.Content {
+		switch {
+		case part.Type != "text":
+		case found:
+			text += "\n" + part.Text
+		default:
+			text, found = part.Text, true
+		}
+	}
+	if !found {
+		return string(r.Structured)
+	}
+	return text
+}
+
+// Whole returns all that the result says, a line for each piece.
+func (r *ToolResult) Whole() string {
+	var texts []string
+	for _, part := range r.Content {
+		texts = part.appendTexts(texts)
+	}
+	texts = append(texts, string(r.Structured))
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
+}
+
+// Err says why this is not the final result of a call that went well, or returns nil.
+func (r *ToolResult) Err() error {
+	switch {
+	case r.IsError:
+		return arms.Fail(arms.JobFailed, []byte(r.Text()), "the tool reported an error")
+	case r.ResultType == InputRequired:
+		return arms.Fail(arms.JobFailed, nil, "the tool asks for input")
+	case r.ResultType != "" && r.ResultType != "complete":
+		return arms.Fail(arms.Malformed, []byte(r.ResultType), "a result of a type that was not asked for")
+	case r.Content == nil && r.Structured == nil:
+		return arms.Fail(arms.Malformed, nil, "a tool result without content")
+	}
+	return nil
+}
+
+// InputRequests are a server's questions, by the keys that it chose. Each is a form.
+type InputRequests map[string]struct {
+	Params struct {
+		Schema struct {
+			Properties map[string]struct {
+				// Type is a JSON Schema type, or a list of them.
+				Type json.RawMessage `json:"type"`
+			} `json:"properties"`
+		} `json:"requestedSchema"`
+	} `json:"params"`
+}
+
+// InputResponses are the answers to InputRequests, under the same keys.
+type InputResponses map[string]InputResponse
+
+// InputResponse is one form, filled in.
+type InputResponse struct {
+	Action  string                     `json:"action"`
+	Content map[string]json.RawMessage `json:"content"`
+}
+
+// Answer fills every field of every form with the text: as JSON, if the field is not a string.
+func (r InputRequests) Answer(text string) InputResponses {
+	responses := InputResponses{}
+	for key, form := range r {
+		filled := map[string]json.RawMessage{}
+		for name, field := range form.Params.Schema.Properties {
+			filled[name] = encode(text)
+			if string(field.Type) != `"string"` && json.Valid([]byte(text)) {
+				filled[name] = json.RawMessage(text)
+			}
+		}
+		responses[key] = InputResponse{Action: "accept", Content: filled}
+	}
+	return responses
+}
