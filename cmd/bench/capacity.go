@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -34,13 +33,16 @@ func newCapacityCommand(app *app) *cobra.Command {
 	format := addFormatFlag(command, report.ResultFormats...)
 	out := addOutFlag(command)
 	var search store.Search
-	command.Flags().DurationVar(&search.P99, "p99", 50*time.Millisecond,
-		"the limit on p99 latency, beyond the job's own length and polling interval")
+	command.Flags().DurationVar(&search.P99, "p99", capacity.DefaultP99,
+		"the limit on p99 latency, beyond the job's own length and polling interval; a slower tool raises the default")
 	command.Flags().Float64Var(&search.MaxRate, "max-rate", 100_000, "never offer more operations a second than `N`")
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		if search.P99 <= 0 || !(search.MaxRate >= 1 && search.MaxRate <= 1e6) {
 			return plan.Invalid(errors.New("--p99 must be above zero, and --max-rate between 1 and 1000000"))
+		}
+		if !command.Flags().Changed("p99") {
+			search.P99 = 0
 		}
 		var p *plan.Plan
 		if len(args) == 0 {

@@ -74,8 +74,13 @@ func (s *Servers) UpdateHeader(folder *store.Run) error {
 	}
 	for i, arm := range s.arms {
 		header.Servers[i] = s.describe(arm)
-		for _, warning := range arm.Client.Info().Warnings {
-			if warning = arm.spec.Name + ": " + arm.Scrub(warning); !slices.Contains(header.Warnings, warning) {
+		for _, note := range arm.Notes() {
+			if note = arm.spec.Name + ": " + note; !arm.spec.Control && !slices.Contains(header.Notes, note) {
+				header.Notes = append(header.Notes, note)
+			}
+		}
+		for _, warning := range arm.Warnings() {
+			if warning = arm.spec.Name + ": " + warning; !slices.Contains(header.Warnings, warning) {
 				header.Warnings = append(header.Warnings, warning)
 			}
 		}
@@ -88,16 +93,19 @@ func (s *Servers) UpdateHeader(folder *store.Run) error {
 	if folder.Complete() {
 		return plan.Invalid(errors.New("no server can do any cell of this plan: " + header.Cells[0].Skip))
 	}
+	if err := s.sizeSlots(header); err != nil {
+		return err
+	}
 	return folder.SaveHeader()
 }
 
 func (s *Servers) describe(arm liveArm) store.Server {
 	info := arm.Client.Info()
 	server := store.Server{
-		Arm: arm.spec.Name, Go: arm.server.Go, SDKVersion: arm.server.SDKVersion,
+		Arm: arm.spec.Name, Go: arm.Server.Go, SDKVersion: arm.Server.SDKVersion,
 		Revision: arm.Scrub(info.Revision), Transport: store.HTTP1,
 	}
-	if arm.server.Pipes != nil {
+	if arm.Server.Pipes != nil {
 		server.Transport = store.Pipes
 	} else if arm.spec.HTTP == plan.HTTP2 || info.HTTP2 {
 		server.Transport = store.HTTP2

@@ -65,6 +65,7 @@ func TestTheWarmUpIsSentButNotCountedAndNoTextRepeats(t *testing.T) {
 		texts[job.Text] = true
 	})
 	folder := measureAll(t, "rounds: 2\narms: ['http,url="+url+"']\nscenarios: [{rate: [200, 400]}]")
+	delete(texts, "hello-again") // the second trial call, which a busy machine can bring about
 	const trial, warmUp, measured = 1, 2 * (2 + 4), 2 * (10 + 20)
 	var counted int64
 	for _, part := range parts(t, folder) {

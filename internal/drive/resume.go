@@ -83,6 +83,7 @@ func samePlan(stored, given plan.Plan) bool {
 	if given.FreshSeed || given.Seed == stored.Seed {
 		given.Seed, given.FreshSeed = stored.Seed, stored.FreshSeed
 	}
+	stored, given = stored.AsPlanned(), given.AsPlanned()
 	was, _ := json.Marshal(stored) // plans always marshal
 	is, _ := json.Marshal(given)
 	return bytes.Equal(was, is)

@@ -41,10 +41,14 @@ type Runner struct {
 	// is called before each measured window and returns the common start.
 	Share pace.Share
 	Await func(context.Context) (time.Time, error)
+	// Longest returns the longest of all drivers' trial calls, so that they agree on the concurrency.
+	Longest func(own time.Duration) (time.Duration, error)
 
 	// ballast is never touched. It raises the heap size at which the driver collects
 	// garbage, since each collection would show in the servers' tail latencies.
 	ballast []byte
+	// memories holds, by arm, what earlier rounds have found out about its server.
+	memories map[string]*armMemory
 }
 
 // Step is a block that is about to be measured.
@@ -58,7 +62,6 @@ type Step struct {
 // Measure adds to a run folder every block that it lacks. The plan is the
 // folder's own, with the secrets that the folder does not store.
 func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run) error {
-	trial := true
 	limit := newRoundLimit(r.Until, folder)
 	for round := 1; ; round++ {
 		if allowed, err := limit.allows(round); !allowed {
@@ -68,7 +71,7 @@ func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run) e
 		if conditions == 0 {
 			continue
 		}
-		servers, err := r.Start(ctx, p, trial)
+		servers, err := r.Start(ctx, p, true)
 		if err != nil {
 			return err
 		}
@@ -80,7 +83,6 @@ func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run) e
 		if err != nil {
 			return err
 		}
-		trial = false
 		limit.took(time.Since(began), conditions)
 	}
 }
@@ -97,7 +99,7 @@ func (s *Servers) measureRound(ctx context.Context, folder *store.Run, round int
 		if s.runner.Progress != nil {
 			s.runner.Progress(s.step(folder, key))
 		}
-		block, err := s.measureBlock(ctx, key, windowsOf(folder, condition))
+		block, err := s.measureBlock(ctx, folder, key)
 		if err != nil {
 			return err
 		}
@@ -127,30 +129,43 @@ func windowsOf(folder *store.Run, condition int) [][]int {
 	return p.Windows(p.Conditions[condition], able)
 }
 
-func (s *Servers) measureBlock(ctx context.Context, key store.Key, windows [][]int) (store.Block, error) {
+func (s *Servers) measureBlock(ctx context.Context, folder *store.Run, key store.Key) (store.Block, error) {
+	// The header has the concurrency that the trial call led to, also when a run is resumed.
+	condition, windows := folder.Header.Plan.Conditions[key.Condition], windowsOf(folder, key.Condition)
 	random := rand.New(rand.NewPCG(s.plan.Seed, uint64(key.Round)<<32|uint64(key.Condition)))
 	seed := random.Uint64() // one for all windows, so that every arm gets the same jobs
 	random.Shuffle(len(windows), func(i, j int) { windows[i], windows[j] = windows[j], windows[i] })
 
 	block := store.Block{Key: key}
-	measured := map[string]bool{} // only a baseline is in more than one window
 	for number, indexes := range windows {
 		if s.plan.Schedule == plan.Sequential {
 			if err := clock.Pause(ctx, s.plan.Cooldown); err != nil {
 				return block, err
 			}
 		}
-		parts, err := s.Window(ctx, s.plan.Conditions[key.Condition], seed, indexes)
+		parts, err := s.Window(ctx, condition, seed, indexes)
 		if err != nil {
 			return block, err
 		}
-		for _, part := range parts {
+		for i, part := range parts {
 			part.Window = number
-			part.Reference, measured[part.Arm] = measured[part.Arm], true
+			part.Reference = number != ownWindow(s.plan, windows, indexes[i])
 			block.Parts = append(block.Parts, part)
 		}
 	}
 	return block, nil
+}
+
+// ownWindow returns the window from which an arm's own figures come. Only a baseline
+// is in several. If it has a baseline itself, the window that they share is the one.
+func ownWindow(p *plan.Plan, windows [][]int, arm int) int {
+	baseline, paired := p.BaselineOf(arm)
+	holdsArm := func(window []int) bool { return slices.Contains(window, arm) }
+	holdsBoth := func(window []int) bool { return holdsArm(window) && slices.Contains(window, baseline) }
+	if shared := slices.IndexFunc(windows, holdsBoth); paired && shared >= 0 {
+		return shared
+	}
+	return slices.IndexFunc(windows, holdsArm)
 }
 
 func (s *Servers) step(folder *store.Run, key store.Key) Step {

@@ -249,3 +249,15 @@ func BenchmarkUnpaced(b *testing.B) {
 	b.ReportMetric(driver/operations, "driver-ns/call")
 	b.ReportMetric(driver/server, "driver/server")
 }
+
+func TestABaselineWithABaselineOfItsOwnHasItsFiguresFromTheirWindow(t *testing.T) {
+	folder := measureAll(t, "rounds: 4\ngroup: 2\ncontrol: false\n"+
+		"arms: [http, 'http,name=b', 'http,name=c,baseline=b']\nscenarios: [{duration: 10ms}]")
+	all := parts(t, folder)
+	for window := range slices.Chunk(all, 2) {
+		first, second := window[0], window[1]
+		if len(all) != 16 || first.Reference != (first.Arm == "b") || second.Reference {
+			t.Errorf("%s (reference: %v) ran with %s (%v)", first.Arm, first.Reference, second.Arm, second.Reference)
+		}
+	}
+}

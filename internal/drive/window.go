@@ -79,7 +79,7 @@ func (s *Servers) Window(
 			Samples:      record.Targets[i].Samples,
 		}
 		parts[i].Examples, parts[i].Replies = arm.Evidence(record.Targets[i])
-		if arm.server.Process != nil && parts[i].Server == nil {
+		if arm.Server.Process != nil && parts[i].Server == nil {
 			parts[i].Warnings = []string{serverLost}
 		}
 		if arm.Link.Starved() {
@@ -94,7 +94,7 @@ func (s *Servers) Window(
 func (s *Servers) watch() (read func() []*measure.Usage) {
 	watches := make([]func() *measure.Usage, len(s.arms))
 	for i, arm := range s.arms {
-		watches[i] = arm.server.Watch()
+		watches[i] = arm.Server.Watch()
 	}
 	return func() []*measure.Usage {
 		used := make([]*measure.Usage, len(watches))
@@ -120,7 +120,7 @@ func warmUp(ctx context.Context, load pace.Load, group []liveArm, targets []pace
 	if load.Connection == plan.Reuse {
 		for _, arm := range group {
 			// If this fails, so will the operations, and they are counted.
-			_ = arm.Link.Prime(busyConnections(load.Condition, arm.spec), time.Now().Add(trialTime))
+			_ = arm.Link.Prime(arm.busyConnections(load.Condition), time.Now().Add(trialTime))
 		}
 	}
 	return ctx.Err()
@@ -128,17 +128,21 @@ func warmUp(ctx context.Context, load pace.Load, group []liveArm, targets []pace
 
 // busyConnections is how many connections a condition keeps in use, which the
 // warm-up's short jobs would not have opened.
-func busyConnections(condition plan.Condition, arm plan.Arm) int {
+func (arm liveArm) busyConnections(condition plan.Condition) int {
 	if condition.Rate == 0 {
 		return condition.Concurrency
 	}
-	held := arm.RTT
+	rtt := arm.spec.RTT
+	held := rtt
+	if call := arm.memory.callTime; call > plan.QuickCall && call < trialTime {
+		held += call
+	}
 	switch condition.Mode {
 	case arms.Blocking, arms.Streaming:
 		held += condition.Work + condition.Jitter
 	case arms.Polling:
-		polls := float64(condition.Work+condition.Poll) / float64(condition.Poll+arm.RTT)
-		held += time.Duration(float64(arm.RTT) * polls)
+		polls := float64(condition.Work+condition.Poll) / float64(condition.Poll+rtt)
+		held += time.Duration(float64(rtt) * polls)
 	}
 	busy := int(math.Ceil(condition.Rate*held.Seconds())) + 1
 	return min(busy, condition.Concurrency, condition.Operations(condition.Duration))

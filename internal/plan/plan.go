@@ -181,6 +181,9 @@ type Condition struct {
 	Concurrency int        `json:"concurrency"`
 	Connection  Connection `json:"connection"`
 	Payload     int        `json:"payload"`
+	// DefaultConcurrency is zero if the plan set the concurrency. Otherwise it holds
+	// the default, and a run raises Concurrency above it if the trial call is slow.
+	DefaultConcurrency int `json:"default_concurrency,omitempty"`
 
 	// Work and Jitter are whole milliseconds. Poll is zero unless Mode is polling.
 	Work   time.Duration `json:"work_ns"`

@@ -45,8 +45,8 @@ func NameWithoutSDK(arm plan.Arm) string {
 	return strings.Replace(arm.Name, "-"+filepath.Base(arm.SDK), "", 1)
 }
 
-// load is a condition without what only changes how long it is watched.
+// load is a condition without what only changes how long it is watched, or what a run learnt.
 func load(c plan.Condition) plan.Condition {
 	c.Duration, c.Warmup, c.Group = 0, 0, 0
-	return c
+	return c.AsPlanned()
 }

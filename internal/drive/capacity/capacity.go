@@ -23,6 +23,9 @@ import (
 // DefaultPlan is searched when the user names none.
 const DefaultPlan = "{name: capacity, rounds: 5, duration: 1s, warmup: 200ms, control: false}"
 
+// DefaultP99 is the limit on p99 when the user sets none, unless a tool is slower than that by itself.
+const DefaultP99 = 50 * time.Millisecond
+
 // fewestOperations is the least in a window from which a rate can be judged.
 const fewestOperations = 4
 
@@ -31,15 +34,10 @@ const fewestOperations = 4
 func Prepare(original *plan.Plan, settings *store.Search) *plan.Plan {
 	p := *original
 	p.Arms = analysis.Filter(p.Arms, func(arm plan.Arm) bool { return !arm.Control })
-	p.MaxWait = min(p.MaxWait, 2*settings.P99) // By then the rate is lost, and a long queue only costs time.
-	var longestRTT time.Duration
-	for _, arm := range p.Arms {
-		longestRTT = max(longestRTT, arm.RTT)
-	}
-	fixedSlots := func(c plan.Condition) bool { return c.Concurrency != c.AmpleConcurrency(longestRTT) }
+	fixedSlots := func(c plan.Condition) bool { return c.DefaultConcurrency == 0 }
 	withoutRate := func(c plan.Condition) plan.Condition {
 		if !fixedSlots(c) {
-			c.Concurrency = 0
+			c.Concurrency, c.DefaultConcurrency = 0, 0
 		}
 		c.Rate, c.Group = 0, 0
 		return c
@@ -55,7 +53,8 @@ func Prepare(original *plan.Plan, settings *store.Search) *plan.Plan {
 }
 
 // Find searches every cell in every round, and stores each window that it
-// tried. The plan and the header's Search come from Prepare.
+// tried. The plan and the header's Search come from Prepare. A Search
+// without a limit on p99 gets the default.
 func Find(ctx context.Context, runner *drive.Runner, p *plan.Plan, folder *store.Run) error {
 	f := finder{runner: runner, plan: p, folder: folder, lastRate: map[[2]int]float64{}}
 	for round := 1; round <= p.Rounds; round++ {
@@ -63,6 +62,12 @@ func Find(ctx context.Context, runner *drive.Runner, p *plan.Plan, folder *store
 		if err != nil {
 			return err
 		}
+		search := folder.Header.Search
+		if search.P99 == 0 {
+			chooseLimit(search, p, servers)
+		}
+		p.MaxWait = min(p.MaxWait, 2*search.P99) // By then the rate is lost, and a long queue only costs time.
+		folder.Header.Plan.MaxWait = p.MaxWait
 		if err = servers.UpdateHeader(folder); err == nil {
 			err = f.searchRound(ctx, servers, round)
 		}
@@ -113,7 +118,7 @@ func (f *finder) searchCell(
 	}
 	try := func(rate float64) (analysis.Probe, error) {
 		if condition.Rate = rate; !slices.Contains(header.Search.FixedSlots, block.Condition) {
-			condition.Concurrency = slotsFor(condition, f.plan.Arms[arm].RTT)
+			condition.Concurrency = condition.SlotsFor(1, f.plan.Arms[arm].RTT, servers.CallTime(arm))
 		}
 		f.showProgress(block.Round, arm, condition)
 		measured, err := servers.Window(ctx, condition, random.Uint64(), []int{arm})
@@ -139,9 +144,16 @@ func (f *finder) searchCell(
 	return err
 }
 
-// slotsFor gives a rate ample slots, within the limit on operations in flight and a gibibyte of payloads.
-func slotsFor(condition plan.Condition, rtt time.Duration) int {
-	return min(condition.AmpleConcurrency(rtt), 100_000, max(1<<30/condition.Payload, 1))
+// chooseLimit sets the default limit on p99. A tool that takes longer than that
+// by itself could hold no rate, so it gets twice the time of its trial call.
+func chooseLimit(search *store.Search, p *plan.Plan, servers *drive.Servers) {
+	search.P99 = DefaultP99
+	for arm := range p.Arms {
+		// A call that took the whole timeout never ended.
+		if call := servers.CallTime(arm); call > DefaultP99 && call < p.Timeout {
+			search.P99 = max(search.P99, (2 * call).Round(2*DefaultP99))
+		}
+	}
 }
 
 // showProgress guesses the time left: a first search takes about ten windows, and a later one five.

@@ -122,6 +122,10 @@ func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
 	meter := progress.New(log)
 	defer meter.Close()
 	runner := drive.Runner{Protocols: d.protocols, Launcher: d.launcher, Share: d.barrier.Share, Await: d.await}
+	runner.Longest = func(own time.Duration) (time.Duration, error) {
+		longest := func(all []time.Duration) (time.Duration, error) { return slices.Max(all), nil }
+		return gather(d.ctx, d.barrier, "trial", own, longest)
+	}
 	runner.Stored = func(key store.Key) { d.fail(d.publish(key)) }
 	runner.Progress = func(step drive.Step) {
 		meter.Show(step)
