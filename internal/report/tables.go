@@ -222,7 +222,7 @@ func (v view) planSection() page.Section {
 			facts = append(facts, "handicap "+arm.Handicap.String())
 		}
 		facts = append(facts, arm.URL, arm.Image, page.Command(arm.Command...),
-			strings.TrimSpace(server.SDK+" "+server.SDKVersion), server.Go)
+			strings.TrimSpace(server.SDK+" "+server.SDKVersion), server.Go, server.RuntimeVersion, server.Packages)
 		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 		section.Items = append(section.Items, arm.Name+": "+strings.Join(facts, ", "))
 	}

@@ -78,9 +78,16 @@ type Cluster struct {
 type Server struct {
 	Arm string `json:"arm"`
 	Go  string `json:"go"`
-	// SDK is a module path; SDKVersion was read from the server's binary.
+	// SDK is a module path or a package's name; SDKVersion was read from the running server.
 	SDK        string `json:"sdk"`
 	SDKVersion string `json:"sdk_version"`
+	// SDKCommit is set if the SDK came from a git checkout, and SDKDirty if that had uncommitted changes.
+	SDKCommit string `json:"sdk_commit,omitempty"`
+	SDKDirty  bool   `json:"sdk_dirty,omitempty"`
+	// RuntimeVersion and Packages are for a built-in server that is not in Go: its
+	// interpreter with the version, and its main packages other than the SDK.
+	RuntimeVersion string `json:"runtime_version,omitempty"`
+	Packages       string `json:"packages,omitempty"`
 	// Revision is the protocol version that was negotiated.
 	Revision string `json:"revision"`
 	// Transport is what carried the operations.

@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TypedDict
 
+import anyio
 import httpx
 import uvicorn
 from starlette.types import ASGIApp
@@ -104,6 +105,6 @@ async def serving(app: ASGIApp, listener: socket.socket, credentials: Credential
     async with asyncio.TaskGroup() as group:
         task = group.create_task(server.serve([listener]))
         while not server.started:  # noqa: ASYNC110 - uvicorn has no event for this
-            await asyncio.sleep(0.001)
+            await anyio.sleep(0.001)  # This also loads anyio's backend, which would delay the first stream or webhook.
         yield
         task.cancel()

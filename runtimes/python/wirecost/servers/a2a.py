@@ -64,7 +64,10 @@ async def _open_store(host: Host) -> TaskStore:
 
     file = URL.create("sqlite+aiosqlite", database=str(Path(host.config["dir"], "tasks.db")))
     # SQLite has one writer at a time. Further connections would wait for it by sleeping.
-    store = DatabaseTaskStore(create_async_engine(file, pool_size=1, max_overflow=0))
+    engine = create_async_engine(file, pool_size=1, max_overflow=0)
+    async with engine.connect() as connection:
+        await connection.exec_driver_sql("PRAGMA journal_mode=WAL")  # A write then waits for the disk only once.
+    store = DatabaseTaskStore(engine)
     # The work of a task that was running has ended with the last process.
     anyone = ServerCallContext()
     for state in (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING):
