@@ -30,6 +30,8 @@ func newCapacityCommand(app *app) *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 	}
 	overrides := addOverrideFlags(command, app.protocols)
+	// A search refuses these two. Hiding fails only for a flag that is missing.
+	_, _ = command.Flags().MarkHidden("precision"), command.Flags().MarkHidden("max-time")
 	format := addFormatFlag(command, report.ResultFormats...)
 	out := addOutFlag(command)
 	var search store.Search
@@ -52,6 +54,9 @@ func newCapacityCommand(app *app) *cobra.Command {
 		}
 		if err != nil {
 			return err
+		}
+		if !p.Precision.IsZero() || p.MaxTime > 0 {
+			return plan.Invalid(errors.New("a search has no precision or max_time; set its length with --rounds"))
 		}
 		runner, err := app.localRunner(command.Context(), p)
 		if err != nil {
