@@ -97,7 +97,11 @@ func (c *cellData) queued() string {
 }
 
 func (c *cellData) redialing() string {
-	if !c.inMostRounds(func(p *part) bool { return p.OK > 0 && 10*p.evidence.extraDials > p.Sent() }) {
+	if !c.inMostRounds(func(p *part) bool {
+		// At a low rate the dials are too few to tell, but the server's closes are direct evidence.
+		closed := int(p.Counts.IdleCloses) - 2
+		return p.OK > 0 && 10*max(p.evidence.extraDials, closed) > p.Sent()
+	}) {
 		return ""
 	}
 	return fmt.Sprintf("connections were to be reused, but the client kept dialling: %.2f times an operation",

@@ -60,6 +60,9 @@ func TestFindingsAboutWhatTheRepliesShowed(t *testing.T) {
 		"pings":    {"side_traffic", "300 B a round", blocking, func(p *store.Part) { p.Counts.SideBytes = 300 }},
 		"idle timeout": {"redialing", "closes connections while they rest", blocking,
 			func(p *store.Part) { p.Counts.Dials, p.Counts.IdleCloses = 150, 149 }},
+		"idle timeout at a low rate": {"redialing", "idle timeout", blocking, func(p *store.Part) {
+			p.Samples, p.Counts.Dials, p.Counts.IdleCloses = p.Samples[:6], 5, 5
+		}},
 		"open streams": {"redialing", "leaves its streams open", blocking,
 			func(p *store.Part) { p.Counts.Dials, p.Counts.OpenStreams = 150, 150 }},
 		"a remedy from the evidence": {"failed", "A firewall refuses. [failed]", blocking, func(p *store.Part) {

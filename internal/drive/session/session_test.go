@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -93,12 +94,12 @@ func TestTheRemedyFollowsTheEvidence(t *testing.T) {
 }
 
 func TestASecretInAReplyIsNeverStored(t *testing.T) {
-	const token, cookie, id = "TOKTOK TOKTOK+TOKTOK/1", "COOKIECOOKIE", "SESSIONSESSION"
+	const token, cookie, id = "TOKTOK TOKTOK+TOKTOK/1", "COOKIE:COOKIE", "SESSIONSESSION"
 	var status int
 	var reply string
 	arm := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet {
-			w.Header().Set("Set-Cookie", "login="+cookie)
+			w.Header().Set("Set-Cookie", "login="+url.QueryEscape(cookie))
 			w.Header().Set("Mcp-Session-Id", id)
 			return
 		}

@@ -50,6 +50,9 @@ func (l *Link) setCookie(target *url.URL, line string) {
 		return
 	}
 	l.learned.addSecret(cookie.Value)
+	if unescaped, err := url.PathUnescape(cookie.Value); err == nil { // the form that a server's code sees
+		l.learned.addSecret(unescaped)
+	}
 	if !l.config.KeepCookies {
 		return
 	}
