@@ -171,6 +171,25 @@ case_lost_driver() {
   holds "the resumed run" "$all_well"' and all(.cells[]; .offered == 120)'
 }
 
+# Two drivers must agree on every round, and a resumed run is judged with the rounds that it already has.
+case_precision() {
+  local two=(--drivers 2 --driver-cpu 500m)
+  echo '{control: false, arms: [http, {protocol: mcp, headers: {X-Team: "${TEAM}"}}]}' >team.yaml
+  TEAM=a exits 4 "${deploy[@]}" team.yaml "${two[@]}" "${short[@]}" --duration 200ms --out precise --precision 1ns --max-time 2s
+  holds "a run that its time limit ended" "$all_well"' and any(.findings[]; .code == "imprecise")'
+  TEAM=b exits 2 "${deploy[@]}" "${two[@]}" --resume precise
+  says "a variable has another value"
+  TEAM=a exits 0 "${deploy[@]}" "${two[@]}" --resume precise --precision 1s --max-time 2m
+  holds "the eight rounds that a precision needs" "$all_well"' and all(.cells[]; .rounds == 8 and .offered == 32)'
+}
+
+case_more_rounds() {
+  exits 0 "${deploy[@]}" pair.yaml "${short[@]}" --duration 200ms --rounds 1 --out more
+  exits 2 "${deploy[@]}" --resume more
+  exits 0 "${deploy[@]}" --resume more --rounds 3
+  holds "three rounds in all" "$all_well"' and all(.cells[]; .rounds == 3)'
+}
+
 case_detached() {
   k create configmap bystander >/dev/null
   exits 0 "${deploy[@]}" pair.yaml "${short[@]}" --rounds 1 --detach --placement together
@@ -292,7 +311,7 @@ kubectl create namespace "$namespace" >/dev/null
 kubectl label namespace "$namespace" pod-security.kubernetes.io/enforce=restricted >/dev/null
 await "the namespace's account" k get serviceaccount default
 
-(($#)) || set -- cells drivers replicas throttled deleted_server lost_driver detached foreign \
+(($#)) || set -- cells drivers replicas throttled deleted_server lost_driver precision more_rounds detached foreign \
   drained evicted passing_refusal lasting_refusal architecture missing_image unschedulable out_of_memory permission kustomize
 for name; do
   began=$SECONDS

@@ -70,13 +70,13 @@ func kubeHint(verb string, run *kube.RemoteRun, more ...string) string {
 	return page.Command(slices.Concat([]string{"bench", "kube", verb, run.Name()}, run.Flags(), more)...)
 }
 
-// concludeKube prints the report as conclude does. If the run stopped early, that error replaces a bad verdict.
+// concludeKube prints the report as conclude does. If the run stopped early, that error replaces the verdict.
 func (a *app) concludeKube(folder *store.Run, format string, stopped error) error {
 	if folder == nil {
 		return stopped
 	}
 	err := a.conclude(folder, format, nil)
-	if codeOf(err) == exitBadVerdict {
+	if code := codeOf(err); code == exitBadVerdict || code == exitUndecided {
 		return cmp.Or(stopped, err)
 	}
 	return errors.Join(stopped, err)

@@ -16,7 +16,7 @@ func newKubePodCommands(app *app) []*cobra.Command {
 	drive := &cobra.Command{Use: "drive", Hidden: true, Args: cobra.NoArgs}
 	format := addFormatFlag(drive, report.Formats...)
 	drive.RunE = func(command *cobra.Command, _ []string) error {
-		reports, err := pod.Drive(command.Context(), app.protocols, app.stderr)
+		reports, err := pod.Drive(command.Context(), app.protocols, untilPrecise, app.stderr)
 		if !reports {
 			return err
 		}
@@ -33,5 +33,8 @@ func newKubePodCommands(app *app) []*cobra.Command {
 	tail.RunE = func(command *cobra.Command, _ []string) error {
 		return pod.Tail(command.Context(), app.stdout, *offset, *follow)
 	}
-	return []*cobra.Command{agent, drive, tail}
+
+	receive := &cobra.Command{Use: "receive", Hidden: true, Args: cobra.NoArgs}
+	receive.RunE = func(command *cobra.Command, _ []string) error { return pod.Receive(command.InOrStdin()) }
+	return []*cobra.Command{agent, drive, tail, receive}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,7 +30,8 @@ func newKubeRunCommand(app *app) *cobra.Command {
 	format := addFormatFlag(command, report.Formats...)
 	cluster, options := addClusterFlags(command, app), addPodFlags(command)
 	out := command.Flags().String("out", "", "the `DIR` for the run (default results/<UTC time>-<plan name>)")
-	resume := command.Flags().String("resume", "", "finish the run in `DIR`, with the same flags for its pods as then")
+	resume := command.Flags().String("resume", "",
+		"finish the run in `DIR`, or add to it with --rounds or --precision; give the same flags for its pods as then")
 	detach := command.Flags().Bool("detach", false,
 		"print the run's name once it has started, and leave it for bench kube fetch")
 	patience := command.Flags().Duration("patience", 3*time.Second,
@@ -41,7 +41,7 @@ func newKubeRunCommand(app *app) *cobra.Command {
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		var p *plan.Plan
-		if *resume == "" || len(args) > 0 || !reflect.ValueOf(*overrides).IsZero() {
+		if *resume == "" || len(args) > 0 || !overrides.OnlyExtend() {
 			if p, err = app.loadPlan(args, overrides); err != nil {
 				return err
 			}
@@ -50,8 +50,11 @@ func newKubeRunCommand(app *app) *cobra.Command {
 		var folder *store.Run
 		switch {
 		case *resume != "":
-			if folder, err = store.Open(dir); err == nil {
-				p, err = kube.Resume(folder, p, options)
+			if folder, err = store.Reopen(dir); err == nil {
+				p, err = kube.Resume(folder, p, *overrides, options)
+			}
+			if err == nil {
+				err = plan.Invalid(p.CheckRunnable(app.protocols))
 			}
 		case *out != "":
 			// A folder that cannot be written is better found now than after the first block.

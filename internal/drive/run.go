@@ -43,6 +43,8 @@ type Runner struct {
 	Await func(context.Context) (time.Time, error)
 	// Longest returns the longest of all drivers' trial calls, so that they agree on the concurrency.
 	Longest func(own time.Duration) (time.Duration, error)
+	// Agree, if set, is called before each round. It lets one driver decide for all whether the round is measured.
+	Agree func(decide func() (bool, error)) (bool, error)
 
 	// ballast is never touched. It raises the heap size at which the driver collects
 	// garbage, since each collection would show in the servers' tail latencies.
@@ -64,7 +66,7 @@ type Step struct {
 func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run) error {
 	limit := newRoundLimit(r.Until, folder)
 	for round := 1; ; round++ {
-		if allowed, err := limit.allows(round); !allowed {
+		if allowed, err := r.agree(func() (bool, error) { return limit.allows(round) }); !allowed {
 			return err
 		}
 		began, conditions := time.Now(), len(folder.Missing(round))

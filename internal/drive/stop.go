@@ -30,6 +30,13 @@ func newRoundLimit(rule StopRule, folder *store.Run) *roundLimit {
 	return l
 }
 
+func (r *Runner) agree(decide func() (bool, error)) (bool, error) {
+	if r.Agree == nil {
+		return decide()
+	}
+	return r.Agree(decide)
+}
+
 // took notes how long a round with so many conditions lasted.
 func (l *roundLimit) took(elapsed time.Duration, conditions int) {
 	l.perBlock = elapsed / time.Duration(conditions)

@@ -82,20 +82,34 @@ func (c *Collector) takeHeader(header store.Header) (err error) {
 		return errors.New("the driver sent a header that names no cluster")
 	}
 	if c.Folder == nil {
-		before, err := store.Open(c.Dir)
-		if err == nil && before.Header.Cluster != nil && before.Header.Started.Equal(header.Started) {
-			c.Folder = before
-		} else if c.Folder, err = store.Create(c.Dir, header); err != nil {
-			c.Folder = nil
+		if c.Folder, err = c.open(header); err != nil {
 			return err
 		}
 	}
-	cluster := c.Folder.Header.Cluster
+	// A journal that is read again begins with fewer rounds than the folder may already hold.
+	for _, key := range c.Folder.Keys {
+		if key.Round > header.LastRound(key.Condition) {
+			header.Plan.Rounds, header.LastRounds = c.Folder.Header.Plan.Rounds, c.Folder.Header.LastRounds
+		}
+	}
+	own := &c.Folder.Header
+	own.Plan.Rounds, own.LastRounds = header.Plan.Rounds, header.LastRounds
+	own.Plan.Precision, own.Plan.MaxTime = header.Plan.Precision, header.Plan.MaxTime
+	cluster := own.Cluster
 	cluster.DriverNodes = pod.Union(cluster.DriverNodes, header.Cluster.DriverNodes...)
 	for arm, nodes := range header.Cluster.ServerNodes {
 		c.addNodes(arm, nodes...)
 	}
 	return c.saveNotes()
+}
+
+// open locks the folder if it holds a part of this run, and otherwise creates it.
+func (c *Collector) open(header store.Header) (*store.Run, error) {
+	before, err := store.Open(c.Dir)
+	if err == nil && before.Header.Cluster != nil && before.Header.Started.Equal(header.Started) {
+		return store.Reopen(c.Dir)
+	}
+	return store.Create(c.Dir, header)
 }
 
 func (c *Collector) addNodes(arm string, nodes ...string) {

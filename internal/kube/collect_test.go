@@ -42,6 +42,27 @@ func journalOf(t *testing.T, blocks ...store.Block) []byte {
 	return journal.Bytes()
 }
 
+func TestCollectorFollowsTheNumberOfRounds(t *testing.T) {
+	var lines [][]byte
+	for round := 1; round <= 3; round++ {
+		block := store.Block{Key: store.Key{Round: round}, Parts: []store.Part{{Arm: "http"}}}
+		lines = append(lines, slices.Collect(bytes.Lines(journalOf(t, block)))...)
+	}
+	header, dir := lines[0], t.TempDir()
+	withRounds := func(n string) []byte { return bytes.Replace(header, []byte(`"rounds":2`), []byte(`"rounds":`+n), 1) }
+	// The driver plans two rounds, adds two, and has time for only one of those.
+	journal := [][]byte{header, lines[1], lines[4], withRounds("4"), lines[7], withRounds("3")}
+	// The second collector is a fetch that is interrupted at its first line.
+	for _, count := range []int{len(journal), 1} {
+		if _, err := (&Collector{Dir: dir}).Write(bytes.Join(journal[:count], nil)); err != nil {
+			t.Fatal(err)
+		}
+		if run, err := store.Open(dir); err != nil || run.Header.Plan.Rounds != 3 || !run.Complete() {
+			t.Fatalf("after %d lines: %+v, %v", count, run, err)
+		}
+	}
+}
+
 func TestCollectorSurvivesBrokenStreamsAndRepeats(t *testing.T) {
 	parts := []store.Part{{Arm: "http", Samples: []measure.Sample{{Done: 5, Outcome: measure.OK}}}}
 	last := store.Block{Key: store.Key{Round: 2}, Parts: parts}

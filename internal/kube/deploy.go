@@ -55,17 +55,24 @@ func (c *Cluster) Deploy(
 		nodes = ", on " + arch + " nodes"
 	}
 	fmt.Fprintf(c.Log, "deploying %s on Kubernetes %s%s\n", r.Name(), options.ClusterVersion, nodes)
+	if err := r.start(ctx, set, patience); err != nil {
+		return nil, errors.Join(scrub(p, err), c.Clean(context.WithoutCancel(ctx), r.Name()))
+	}
+	return r, nil
+}
+
+func (r *RemoteRun) start(ctx context.Context, set manifest.Set, patience time.Duration) error {
 	pods, starting := 0, &startup{r, patience, timers{}}
 	for _, stage := range set.Stages {
 		pods += stage.Pods
-		if err = r.create(ctx, stage); err == nil {
-			err = starting.await(ctx, pods)
+		if err := r.create(ctx, stage); err != nil {
+			return err
 		}
-		if err != nil {
-			return nil, errors.Join(scrub(p, err), c.Clean(context.WithoutCancel(ctx), r.Name()))
+		if err := starting.await(ctx, pods); err != nil {
+			return err
 		}
 	}
-	return r, nil
+	return r.sendEarlierBlocks(ctx)
 }
 
 // scrub keeps the plan's secrets out of what a pod has printed.

@@ -11,7 +11,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -139,19 +138,13 @@ func encode(data []byte) string { return base64.StdEncoding.EncodeToString(data)
 
 // hideArms puts the arms' secrets and PEM files where the drivers find them.
 func (b *builder) hideArms(all []plan.Arm) error {
-	all = slices.Clone(all)
-	for i := range all {
-		arm := &all[i]
-		for kind, file := range map[string]*string{"ca": &arm.CAFile, "cert": &arm.CertFile, "key": &arm.KeyFile} {
-			if *file == "" {
-				continue
-			}
+	for i, arm := range all {
+		for name, file := range pod.PEMFiles(i, &arm) {
 			data, err := os.ReadFile(*file)
 			if err != nil {
-				return fmt.Errorf("arm %s: %s: %w", arm.Name, kind, err)
+				return fmt.Errorf("arm %s: %w", arm.Name, err)
 			}
-			key := fmt.Sprintf("arm%d-%s.pem", i, kind)
-			b.secrets[key], *file = encode(data), path.Join(pod.SecretDir, key)
+			b.secrets[name] = encode(data)
 		}
 	}
 	if reflect.DeepEqual(all, b.Plan.Arms) {

@@ -1,6 +1,7 @@
 package pod
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -10,6 +11,7 @@ import (
 	"maps"
 	"net"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"time"
@@ -30,10 +32,12 @@ type driver struct {
 	*launcher
 	abort   context.CancelCauseFunc
 	journal *json.Encoder
-	// share holds this driver's own samples.
-	share       *store.Run
-	driverNodes []string
-	published   bool
+	// share holds this driver's own samples. whole holds those of all drivers, if the leader needs them.
+	share, whole *store.Run
+	until        drive.StopRule
+	driverNodes  []string
+	// published is the last header that went into the journal.
+	published []byte
 	// failure is the first error of a hook that cannot return one.
 	failure error
 }
@@ -41,7 +45,7 @@ type driver struct {
 // Drive is the first process of a driver's pod. It reports whether this pod
 // should now print the report, from what Tail gives. A leader that keeps its
 // results returns only when ctx ends.
-func Drive(ctx context.Context, protocols arms.Set, log io.Writer) (report bool, err error) {
+func Drive(ctx context.Context, protocols arms.Set, until drive.StopRule, log io.Writer) (report bool, err error) {
 	token, err := controlToken()
 	if err != nil {
 		return false, err
@@ -63,7 +67,7 @@ func Drive(ctx context.Context, protocols arms.Set, log io.Writer) (report bool,
 	running, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	leader := net.JoinHostPort(spec.Job()+"-0."+spec.Job(), strconv.Itoa(ControlPort))
-	d := &driver{abort: abort, journal: json.NewEncoder(journal), launcher: &launcher{
+	d := &driver{abort: abort, until: until, journal: json.NewEncoder(journal), launcher: &launcher{
 		ctx: running, protocols: protocols, spec: spec, throttle: &throttleLog{},
 		barrier: newBarrier(running, abort, newControl(token), pace.Share{Index: index, Count: spec.Drivers}, leader),
 		nodes:   map[string][]string{}, agents: map[string][]string{},
@@ -114,8 +118,15 @@ func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
 	if d.spec.Resume != nil {
 		d.share.Keys = d.spec.Resume.Keys
 	}
+	if err := d.keepWhole(d.ctx); err != nil {
+		return err
+	}
+	// The header has the arms as the user gave them, so that a resume can compare them. These changes are for the pod.
 	p.Arms = slices.Clone(p.Arms)
 	for i := range p.Arms {
+		for name, file := range PEMFiles(i, &p.Arms[i]) {
+			*file = path.Join(SecretDir, name)
+		}
 		p.Arms[i].CallbackListen = cmp.Or(p.Arms[i].CallbackListen, net.JoinHostPort(os.Getenv(IPVariable), "0"))
 	}
 
@@ -126,6 +137,7 @@ func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
 		longest := func(all []time.Duration) (time.Duration, error) { return slices.Max(all), nil }
 		return gather(d.ctx, d.barrier, "trial", own, longest)
 	}
+	runner.Until, runner.Agree = d.onWhole(d.until), d.agree
 	runner.Stored = func(key store.Key) { d.fail(d.publish(key)) }
 	runner.Progress = func(step drive.Step) {
 		meter.Show(step)
@@ -186,6 +198,9 @@ func (d *driver) publish(key store.Key) error {
 	}
 	_, err = gather(d.ctx, d.barrier, "block", pack(block), func(shares []driverResult) (bool, error) {
 		whole, err := merge(shares)
+		if err == nil && d.whole != nil {
+			err = d.whole.Add(whole)
+		}
 		if err != nil {
 			return false, err
 		}
@@ -195,12 +210,15 @@ func (d *driver) publish(key store.Key) error {
 	return err
 }
 
-// publishHeader writes the header before the first block, and again when a server has moved.
+// publishHeader writes the header before the first block, and again when it has changed: a server has moved, or
+// the number of rounds has.
 func (d *driver) publishHeader() error {
 	cluster := d.share.Header.Cluster
-	if d.published && maps.EqualFunc(cluster.ServerNodes, d.nodes, slices.Equal) {
-		return nil
+	cluster.DriverNodes, cluster.ServerNodes = d.driverNodes, maps.Clone(d.nodes)
+	now, err := json.Marshal(d.share.Header)
+	if err != nil || bytes.Equal(now, d.published) {
+		return err
 	}
-	d.published, cluster.DriverNodes, cluster.ServerNodes = true, d.driverNodes, maps.Clone(d.nodes)
+	d.published = now
 	return d.journal.Encode(Entry{Header: &d.share.Header})
 }

@@ -123,6 +123,25 @@ func TestThrottledTimeBetweenWindowsIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestTheLeaderDecidesOnTheRoundsForAll(t *testing.T) {
+	ctx, barriers := newBarriers(t, 3)
+	var drivers sync.WaitGroup
+	for _, b := range barriers {
+		drivers.Go(func() {
+			d := &driver{launcher: &launcher{ctx: ctx, barrier: b}, share: &store.Run{}}
+			header := &d.share.Header
+			allowed, err := d.agree(func() (bool, error) {
+				header.Plan.Rounds, header.LastRounds = 9+b.Index, []int{8, 9 + b.Index}
+				return b.leads(), nil
+			})
+			if err != nil || !allowed || header.Plan.Rounds != 9 || !cmp.Equal(header.LastRounds, []int{8, 9}) {
+				t.Errorf("driver %d: %v with the rounds %v, %v", b.Index, allowed, header.LastRounds, err)
+			}
+		})
+	}
+	drivers.Wait()
+}
+
 func TestMerge(t *testing.T) {
 	block := func(trips int64, cpu, elapsed time.Duration, seqs ...int) store.Block {
 		part := store.Part{Arm: "mcp", Counts: measure.Counts{RoundTrips: trips}, DriverCPU: cpu, Elapsed: elapsed,

@@ -70,6 +70,8 @@ type Spec struct {
 type Stored struct {
 	Header store.Header `json:"header"`
 	Keys   []store.Key  `json:"keys"`
+	// Folder is the run on the user's machine. It is nil in a pod.
+	Folder *store.Run `json:"-"`
 }
 
 // Service names the Service and the Deployment of an arm, given as an index into the plan's.
@@ -90,6 +92,17 @@ func ServerKey(all []plan.Arm, arm plan.Arm) string {
 		}
 	}
 	return ""
+}
+
+// PEMFiles returns the fields of an arm that name a PEM file, by the name that the file has in SecretDir.
+func PEMFiles(index int, arm *plan.Arm) map[string]*string {
+	files := map[string]*string{}
+	for kind, file := range map[string]*string{"ca": &arm.CAFile, "cert": &arm.CertFile, "key": &arm.KeyFile} {
+		if *file != "" {
+			files[fmt.Sprintf("arm%d-%s.pem", index, kind)] = file
+		}
+	}
+	return files
 }
 
 // readSpec returns the spec, and its plan with the secrets.
