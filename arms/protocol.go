@@ -35,6 +35,11 @@ type Protocol struct {
 	Resolve func(Config) (Options, error)
 	// Offer says whether an arm can be used in this way, before anything runs.
 	Offer func(Config, Use) Offer
+	// OfferAction returns why an arm cannot do ActionList, ActionRead or ActionPrompt,
+	// or "" if it can. If OfferAction is nil, the protocol has none of them.
+	OfferAction func(Config, Action) (skip string)
+	// CheckInput, if set, refuses arguments of a kind that the protocol cannot carry.
+	CheckInput func(json.RawMessage) error
 	// Pipes says that the server speaks on its standard input and output.
 	Pipes func(Config) bool
 	// NeedsToken says that the built-in server demands Host.Token of its own accord.

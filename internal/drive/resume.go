@@ -57,7 +57,10 @@ func planToResume(header *store.Header, given *plan.Plan, flags plan.Overrides) 
 			return nil, errors.New("this plan differs from the stored one: give the same plan and flags as then, " +
 				"or none")
 		}
-		p.Arms = slices.Clone(given.Arms)
+		p.Arms, p.Conditions = slices.Clone(given.Arms), slices.Clone(p.Conditions)
+		for i, c := range given.Conditions {
+			p.Conditions[i].Traffic = c.Traffic
+		}
 	}
 	if flags.Rounds != "" && p.Rounds < header.Plan.Rounds && p.Precision.IsZero() {
 		return nil,

@@ -93,8 +93,8 @@ func readArm(protocols arms.Set, source armSource) (Arm, error) {
 		return Arm{}, err
 	}
 	arm.Protocol = protocol.Name
-	if len(arm.Command) > 0 && arm.Image == "" {
-		arm.Dir = source.dir
+	if arm.runsCommands() {
+		arm.Dir = cmp.Or(arm.Dir, source.dir)
 	}
 	if arm.Runtime == Go && arm.Server().BuiltIn() {
 		arm.Runtime = ""
@@ -147,6 +147,11 @@ func (a Arm) Offer(protocols arms.Set, c Condition) arms.Offer {
 	}
 	if runtime := runtimelist.Find(string(a.Runtime)); runtime != nil {
 		if reason := runtime.Lacks(a.Config(), c.Use()); reason != "" {
+			return arms.Offer{Skip: reason}
+		}
+	}
+	if c.Traffic != nil {
+		if reason := c.Traffic.skip(protocol, a); reason != "" {
 			return arms.Offer{Skip: reason}
 		}
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -95,6 +96,16 @@ func absolute(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
+// pathFrom reads the path of a file or folder that exists. A relative one starts at dir.
+func pathFrom(dir string) value[string] {
+	return parsed(typed("string"), func(s string) (string, error) {
+		if s == "" || !exists(absolute(dir, s)) {
+			return "", fmt.Errorf("does not exist; a relative path starts at %s", dir)
+		}
+		return absolute(dir, s), nil
+	})
+}
+
 func pemFile(dir string) value[string] {
 	return value[string]{schema: typed("string"), read: func(n *node) (string, error) {
 		path, err := expanded(n)
@@ -118,16 +129,48 @@ var sdkText = value[string]{schema: typed("string", "number"), read: func(n *nod
 	return expanded(n)
 }}
 
-var placeholder = regexp.MustCompile(`\{\{ *([\w.]+) *\}\}`)
+var (
+	placeholder       = regexp.MustCompile(`\{\{ *([\w.]+) *\}\}`)
+	inputPlaceholders = []string{"text", "seq", "work_ms", "steps"}
+)
 
-// checkPlaceholders catches a misspelt {{word}}, which would go out as it stands.
-// Others may be meant for the server.
-func checkPlaceholders(key, s string, known ...string) error {
+// checkMisspelt catches a misspelt {{word}}, which would go out as it stands.
+// Others may be meant for the program that gets the text.
+func checkMisspelt(s string, known ...string) error {
 	for _, found := range placeholder.FindAllStringSubmatch(s, -1) {
 		meant := nearest(found[1], known)
 		if meant != "" && !slices.Contains(known, found[0][2:len(found[0])-2]) {
-			return keyError(key, "%s is not filled in; did you mean {{%s}}?", found[0], meant)
+			return fmt.Errorf("%s is not filled in; did you mean {{%s}}?", found[0], meant)
 		}
 	}
 	return nil
+}
+
+// checkAllPlaceholders refuses every {{word}} but the known ones.
+func checkAllPlaceholders(s string, known []string) error {
+	for _, found := range placeholder.FindAllString(s, -1) {
+		if !slices.Contains(known, found[2:len(found)-2]) {
+			return cmp.Or(checkMisspelt(found, known...),
+				fmt.Errorf("%s is not filled in; only {{%s}} are", found, strings.Join(known, "}}, {{")))
+		}
+	}
+	return nil
+}
+
+// checkCall checks the texts that make up a call.
+func (a Arm) checkCall() error {
+	return cmp.Or(
+		firstBroken(rule{"call", breaksLine(a.Call), "holds a line break or another control character"}),
+		inKey("call", checkAllPlaceholders(a.Call, inputPlaceholders[:2])),
+		inKey("input", checkAllPlaceholders(string(a.Input), inputPlaceholders)),
+		inKey("expect", checkAllPlaceholders(a.Expect, inputPlaceholders[:2])),
+	)
+}
+
+// inKey names the key that an error concerns. It returns nil for nil.
+func inKey(key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return keyError(key, "%v", err)
 }

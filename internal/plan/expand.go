@@ -68,10 +68,11 @@ func (d *draft) checkModes(protocols arms.Set, scenarios []scenario, lenient boo
 	for _, s := range scenarios {
 		for _, mode := range s.modes {
 			able := slices.ContainsFunc(s.connections, func(connection Connection) bool {
-				return len(d.Able(protocols, Condition{Mode: mode, Connection: connection})) > 0
+				return len(d.Able(protocols, Condition{Mode: mode, Connection: connection, Traffic: s.traffic})) > 0
 			})
 			if possible = possible || able; !able && failure == nil {
-				why := d.Arms[0].Offer(protocols, Condition{Mode: mode, Connection: s.connections[0]}).Skip
+				why := d.Arms[0].Offer(protocols,
+					Condition{Mode: mode, Connection: s.connections[0], Traffic: s.traffic}).Skip
 				failure = errorAt(s.source.where("mode"), "mode", "no arm can do %s with connection %s (%s: %s)", mode,
 					s.connections[0], d.Arms[0].Name, why)
 			}

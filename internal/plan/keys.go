@@ -69,6 +69,7 @@ func unknownKey(name, what string, names []string) error {
 		{new(scenario).keys(), "in an entry of scenarios"},
 		{new(Arm).keys(""), "in an entry of arms"},
 		{new(draft).keys(nil), "at the top of the plan"},
+		{new(Step).keys(""), "in an entry of script or mix"},
 	} {
 		if slices.Contains(keyNames(other.keys), name) {
 			return fmt.Errorf("%s is not a key of %s; it belongs %s", name, what, other.place)
@@ -85,7 +86,9 @@ type draft struct {
 	group            int // zero is auto
 	runtimes         []Runtime
 	// doubtful holds warnings about how the plan was typed.
-	doubtful        []string
+	doubtful []string
+	// dir is the folder of the plan's file, where relative paths start.
+	dir             string
 	arms, scenarios []*node
 }
 
@@ -150,6 +153,10 @@ func (s *scenario) keys() []key {
 		newKey("steps", &s.steps, whole(0, workloads.MaxSteps), "Progress events on the way. Default: 0."),
 		newKey("poll", &s.polls, setOf(positiveDuration),
 			"The time between status requests. Default: a quarter of work, from 10ms to 1s."),
+		newKey("script", &s.script, deferredList(definition("step")), "Steps in order; an operation is one pass."),
+		newKey("mix", &s.mix, deferredList(definition("step")), "Calls with weights; an operation is one of them."),
+		newKey("sessions", &s.sessions, setOf(whole(1, maxSessions)),
+			"Spread the operations over this many open sessions. Default: 1."),
 		newKey("duration", &s.duration, positiveDuration, "Replaces the plan's duration."),
 		newKey("warmup", &s.warmup, anyDuration, "Replaces the plan's warmup."),
 	}
@@ -168,6 +175,8 @@ func (a *Arm) keys(dir string) []key {
 		newKey("image", &a.Image, nonEmptyText, "A container image with the server, for bench kube."),
 		newKey("path", &a.Path, nonEmptyText, "Completes the address of a command or an image."),
 		newKey("env", &a.Env, textMap, "Variables for a command or an image; {{port}} is filled in."),
+		newKey("cwd", &a.Dir, pathFrom(dir), "The folder in which command and before_round run. Default: the plan's."),
+		newKey("before_round", &a.BeforeRound, command, "A command to run before each round, as a list of arguments."),
 		newKey("sdk", &a.SDK, sdkText,
 			"The SDK under the built-in server: a version, latest, a checkout's PATH, or PATH@REF."),
 		newKey("runtime", &a.Runtime, oneOf(Runtimes...), "The language of the built-in server. Default: go."),
@@ -177,8 +186,8 @@ func (a *Arm) keys(dir string) []key {
 		newKey("headers", &a.Headers, textMap, "Headers for each request."),
 		newKey("call", &a.Call, nonEmptyText, "The tool or method to call. Default: work."),
 		newKey("input", &a.Input, jsonTemplate,
-			"The call's arguments; {{text}}, {{work_ms}} and {{steps}} are filled in."),
-		newKey("expect", &a.Expect, nonEmptyText, "The result must contain this; {{text}} is filled in."),
+			"The call's arguments; {{text}}, {{seq}}, {{work_ms}} and {{steps}} are filled in."),
+		newKey("expect", &a.Expect, nonEmptyText, "The result must contain this; {{text}} and {{seq}} are filled in."),
 		newKey("tls", &a.TLS, oneOf(TLSOff, TLSOn, TLSMutual),
 			"Who shows a certificate. Default: off, or what url, ca and cert imply."),
 		newKey("ca", &a.CAFile, pemFile(dir), "A PEM file with the authority that signed the server's certificate."),

@@ -15,15 +15,20 @@ import (
 const MaxRounds = 10_000
 
 const (
-	maxSize     = 1 << 20
-	maxDepth    = 64
-	maxKeyPath  = 1024
-	maxEntries  = 30_000
-	maxCells    = 10_000
-	maxPayload  = 16 << 20
-	maxInFlight = 100_000
-	maxRate     = 10_000_000
-	maxDuration = workloads.MaxWork
+	maxSize       = 1 << 20
+	maxDepth      = 64
+	maxKeyPath    = 1024
+	maxEntries    = 30_000
+	maxCells      = 10_000
+	maxPayload    = 16 << 20
+	maxInFlight   = 100_000
+	maxSessions   = 10_000
+	maxSteps      = 1_000
+	maxRepeat     = 10_000
+	maxInputs     = 1_000_000
+	maxInputsSize = 64 << 20
+	maxRate       = 10_000_000
+	maxDuration   = workloads.MaxWork
 
 	// sampleBytes is a generous size for an operation's record, which stays in
 	// memory until its window ends.

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"wirecost/arms"
@@ -98,13 +97,16 @@ func parse(protocols arms.Set, filename string, data []byte, overrides Overrides
 		duration: 3 * time.Second, warmup: 500 * time.Millisecond,
 		scenarios: []*node{{at: root.at, kind: mapNode}},
 	}
+	if d.dir, err = filepath.Abs(filepath.Dir(filename)); err != nil {
+		return nil, err
+	}
 	for _, protocol := range protocols {
 		d.arms = append(d.arms, &node{at: root.at, text: protocol.Name})
 	}
 	if err := readKeys(root, "a plan", d.keys(protocols)); err != nil {
 		return nil, err
 	}
-	if err := d.resolveArms(protocols, root, filename, overrides); err != nil {
+	if err := d.resolveArms(protocols, root, overrides); err != nil {
 		return nil, err
 	}
 	d.setDefaultMaxTime()
@@ -112,13 +114,14 @@ func parse(protocols arms.Set, filename string, data []byte, overrides Overrides
 	if root.find("seed") == nil && slices.ContainsFunc(d.Arms, func(a Arm) bool { return a.Server().Origin == AtURL }) {
 		d.Seed, d.FreshSeed = uint64(rand.Uint32()), true
 	}
-	scenarios, err := d.readScenarios(overrides)
+	scenarios, err := d.readScenarios(protocols, overrides)
 	if err != nil {
 		return nil, err
 	}
 	if err := d.expand(scenarios, m); err != nil {
 		return nil, err
 	}
+	d.shareStepSecrets()
 	if overrides.reshapeGrids() {
 		d.Conditions = distinct(d.Conditions, func(c Condition) Condition {
 			c.Scenario, c.Duration, c.Warmup = "", 0, 0
@@ -132,7 +135,7 @@ func readDocument(filename string, data []byte) (*node, error) {
 	if len(data) > maxSize {
 		return nil, errorAt(filename, "", "the plan is larger than the limit of 1 MiB")
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	decoded, _, err := transform.Bytes(textDecoder(), data)
 	if err != nil {
 		return nil, withPlace(filename, "", err)
 	}
@@ -148,14 +151,11 @@ func readDocument(filename string, data []byte) (*node, error) {
 	return root, err
 }
 
-func (d *draft) resolveArms(protocols arms.Set, root *node, filename string, overrides Overrides) error {
-	dir, err := filepath.Abs(filepath.Dir(filename))
-	if err != nil {
-		return err
-	}
+func (d *draft) resolveArms(protocols arms.Set, root *node, overrides Overrides) error {
+	var err error
 	var sources []armSource
 	for _, arm := range d.arms {
-		sources = append(sources, armSource{arm, dir})
+		sources = append(sources, armSource{arm, d.dir})
 	}
 	if sources, err = overrides.onArms(protocols, sources); err != nil {
 		return err

@@ -121,7 +121,7 @@ func (a Arm) nameParts() map[string]string {
 // from the others of its scenario.
 func (p *Plan) Label(condition int) string {
 	c := p.Conditions[condition]
-	var rate, concurrency, connection, payload, work, poll bool
+	var rate, concurrency, connection, payload, work, poll, sessions bool
 	for _, other := range p.Conditions {
 		if other.Scenario != c.Scenario {
 			continue
@@ -129,6 +129,7 @@ func (p *Plan) Label(condition int) string {
 		rate = rate || other.Rate != c.Rate
 		connection = connection || other.Connection != c.Connection
 		payload = payload || other.Payload != c.Payload
+		sessions = sessions || other.Sessions != c.Sessions
 		work = work || other.Work != c.Work
 		// The defaults of these two follow from the rest, and then add nothing.
 		if other.Mode == c.Mode && other.Work == c.Work {
@@ -149,6 +150,7 @@ func (p *Plan) Label(condition int) string {
 		{payload, FormatSize(c.Payload)},
 		{work, fmt.Sprint("work ", c.Work)},
 		{poll, fmt.Sprint("every ", c.Poll)},
+		{sessions, fmt.Sprint("sessions ", c.Sessions)},
 	} {
 		if part.needed {
 			label += " " + part.text

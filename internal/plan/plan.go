@@ -80,7 +80,9 @@ type Arm struct {
 	Image   string            `json:"image,omitempty"`
 	Path    string            `json:"path,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
-	// Dir is where Command runs: the folder of the plan's file.
+	// BeforeRound is a command that runs before each round, to reset the server's state.
+	BeforeRound []string `json:"before_round,omitempty"`
+	// Dir is where Command and BeforeRound run: cwd, or else the folder of the plan's file.
 	Dir string `json:"dir,omitempty"`
 
 	// Runtime is the language of the built-in server; empty is Go.
@@ -196,6 +198,11 @@ type Condition struct {
 	// Group is the most arms in one window, the baseline included. It is 1
 	// when the arms run one at a time.
 	Group int `json:"group"`
+
+	// Traffic is nil when an operation is one call of the arm's own.
+	Traffic *Traffic `json:"traffic,omitempty"`
+	// Sessions is how many open sessions the operations are spread over. Zero is one, as without the key.
+	Sessions int `json:"sessions,omitempty"`
 }
 
 // Use returns what the condition asks of an arm.

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -55,7 +56,7 @@ func filterSecrets(key, name, text string, filter textFilter) string {
 		return filter(key, text)
 	case "url", "callback_url", "path":
 		return filterURL(text, filter)
-	case "command":
+	case "command", "before_round":
 		return filterArgument(name, text, filter)
 	case "input":
 		return filterInput(text, filter)
@@ -163,6 +164,9 @@ func (p *Plan) Redacted() Plan {
 	for i, arm := range p.Arms {
 		redacted.Arms[i] = arm.Redacted()
 	}
+	redacted.Conditions, _ = mapSteps(p.Conditions, func(s Step) (Step, error) { // this one never fails
+		return s.withTextsOf(s.asArm().Redacted()), nil
+	})
 	return redacted
 }
 
@@ -172,23 +176,51 @@ func (p *Plan) Restore() error {
 	restored := slices.Clone(p.Arms)
 	for i := range restored {
 		arm := &restored[i]
-		var err error
-		arm.mapTexts(func(key, _, text string) string {
-			if strings.Contains(text, Marker) {
-				err = keyError(key, "its value was not stored; give the plan's file or the --arm flags again, "+
-					"or next time write ${NAME} in place of a secret")
-			}
-			return text
-		})
-		if err == nil {
-			err = arm.fillVariables()
-		}
-		if err = cmp.Or(err, arm.checkTexts()); err != nil {
+		if err := cmp.Or(arm.checkStored(), arm.fillVariables(), arm.checkTexts()); err != nil {
 			return Invalid(fmt.Errorf("arm %q: %w", arm.Name, err))
 		}
 	}
-	p.Arms = restored
+	conditions, err := mapSteps(p.Conditions, func(s Step) (Step, error) {
+		filled, err := s.filled()
+		return filled, cmp.Or(s.asArm().checkStored(), err)
+	})
+	if err != nil {
+		return Invalid(err)
+	}
+	p.Arms, p.Conditions = restored, conditions
+	p.shareStepSecrets()
 	return nil
+}
+
+// checkStored refuses an arm from which a secret was taken out.
+func (a Arm) checkStored() (err error) {
+	a.mapTexts(func(key, _, text string) string {
+		if strings.Contains(text, Marker) {
+			err = keyError(key, "its value was not stored; give the plan's file or the --arm flags again, "+
+				"or next time write ${NAME} in place of a secret")
+		}
+		return text
+	})
+	return err
+}
+
+// shareStepSecrets tells each arm of the secrets in the steps, since any server may quote them in a reply.
+func (p *Plan) shareStepSecrets() {
+	secrets := map[string]string{}
+	_, _ = mapSteps(p.Conditions, func(s Step) (Step, error) { // this one never fails
+		maps.Copy(secrets, s.Variables)
+		filterInput(string(s.Input), func(name, secret string) string {
+			secrets[fmt.Sprint(len(secrets), name)] = secret
+			return secret
+		})
+		return s, nil
+	})
+	for i, arm := range p.Arms {
+		if len(secrets) > 0 {
+			p.Arms[i].Variables = maps.Clone(secrets)
+			maps.Copy(p.Arms[i].Variables, arm.Variables)
+		}
+	}
 }
 
 // RedactArgs returns a command line as it may be stored, without the secrets in its arms and flags.

@@ -64,6 +64,11 @@ func (a Arm) resolve(protocol *arms.Protocol) (Arm, error) {
 	if err := cmp.Or(a.checkServer(protocol), a.checkTexts(), a.checkCallback()); err != nil {
 		return Arm{}, err
 	}
+	if a.Input != nil && protocol.CheckInput != nil {
+		if err := protocol.CheckInput(a.Input); err != nil {
+			return Arm{}, inKey("input", err)
+		}
+	}
 	options, err := a.resolveOptions(protocol)
 	if err != nil {
 		return Arm{}, err
@@ -80,6 +85,9 @@ func (a Arm) resolve(protocol *arms.Protocol) (Arm, error) {
 func (a Arm) onPipes(protocol *arms.Protocol) bool {
 	return protocol.Pipes != nil && protocol.Pipes(a.Config())
 }
+
+// runsCommands reports whether the arm runs a program of the user's on this machine.
+func (a Arm) runsCommands() bool { return a.Server().Origin == FromCommand || len(a.BeforeRound) > 0 }
 
 func hasScheme(address, scheme string) bool {
 	return strings.HasPrefix(strings.ToLower(address), scheme+"://")
@@ -102,6 +110,8 @@ func (a Arm) checkServer(protocol *arms.Protocol) error {
 			"is for a command or an image; a built-in server inherits the environment of bench"},
 		rule{"sdk", a.SDK != "" && foreign, builtInOnly},
 		rule{"sdk", a.SDK != "" && protocol.SDK == nil, "the " + protocol.Name + " server is built on no SDK"},
+		rule{"before_round", len(a.BeforeRound) > 0 && a.BeforeRound[0] == "", "the program's name is empty"},
+		rule{"cwd", a.Dir != "" && !a.runsCommands(), "is for a command or before_round"},
 		rule{"runtime", a.Runtime != "" && foreign, builtInOnly},
 		rule{"handicap", a.Handicap != 0 && foreign, builtInOnly},
 		rule{"call", a.Call != "" && !foreign, foreignOnly + "has only the work function"},
@@ -186,16 +196,14 @@ func (a Arm) checkTexts() error {
 		rule{"path", a.Path != "" && !validURL("http://host"+a.Path), "is not the path of an address, such as /rpc"},
 		rule{"token", breaksLine(a.Token), control},
 		rule{"token", strings.HasPrefix(strings.ToLower(a.Token), "bearer "), `leave out the word "Bearer"`},
-		rule{"call", breaksLine(a.Call), control},
 		rule{"image", strings.ContainsFunc(a.Image, unicode.IsSpace), "holds a space"},
 		rule{"command", strings.Contains(strings.Join(a.Command, ""), "\x00"), "holds a zero byte"},
 	)
 	return cmp.Or(
 		firstBroken(rules...),
-		checkPlaceholders("input", string(a.Input), "text", "work_ms", "steps"),
-		checkPlaceholders("expect", a.Expect, "text"),
-		checkPlaceholders("command", strings.Join(a.Command, " "), "port"),
-		checkPlaceholders("env", strings.Join(slices.Sorted(maps.Values(a.Env)), " "), "port"),
+		a.checkCall(),
+		inKey("command", checkMisspelt(strings.Join(a.Command, " "), "port")),
+		inKey("env", checkMisspelt(strings.Join(slices.Sorted(maps.Values(a.Env)), " "), "port")),
 	)
 }
 

@@ -24,10 +24,15 @@ type scenario struct {
 	works, polls     []time.Duration
 	jitter           time.Duration
 	steps            int
+	sessions         []int
 	duration, warmup time.Duration
+
+	// script and mix are as typed, and traffic is what they mean.
+	script, mix []*node
+	traffic     *Traffic
 }
 
-func (d *draft) readScenarios(overrides Overrides) ([]scenario, error) {
+func (d *draft) readScenarios(protocols arms.Set, overrides Overrides) ([]scenario, error) {
 	scenarios := make([]scenario, len(d.scenarios))
 	names := namer{taken: map[string]string{}}
 	for i, source := range d.scenarios {
@@ -36,7 +41,7 @@ func (d *draft) readScenarios(overrides Overrides) ([]scenario, error) {
 			source: overrides.onScenario(source),
 			modes:  []arms.Mode{arms.Blocking}, rates: []float64{100}, concurrencies: []int{0},
 			connections: []Connection{Reuse}, payloads: []int{11},
-			works: []time.Duration{0}, polls: []time.Duration{0},
+			works: []time.Duration{0}, polls: []time.Duration{0}, sessions: []int{0},
 			duration: d.duration, warmup: d.warmup,
 		}
 		if err := d.checkCommas(s.source); err != nil {
@@ -45,7 +50,13 @@ func (d *draft) readScenarios(overrides Overrides) ([]scenario, error) {
 		if err := readKeys(s.source, "a scenario", s.keys()); err != nil {
 			return nil, err
 		}
-		if err := s.check(); err != nil {
+		if err := s.readTraffic(d.dir); err != nil {
+			return nil, err
+		}
+		if s.script != nil && s.source.find("rate") == nil {
+			s.rates = []float64{max(s.traffic.defaultRate(), 1/s.duration.Seconds())}
+		}
+		if err := cmp.Or(s.check(), s.checkInputs(protocols, d.Arms)); err != nil {
 			return nil, err
 		}
 		if first := names.taken[s.name]; first != "" {
@@ -61,7 +72,12 @@ func (d *draft) readScenarios(overrides Overrides) ([]scenario, error) {
 			continue
 		}
 		name := "short"
-		if slices.Max(s.works) > 0 {
+		switch {
+		case s.script != nil:
+			name = "script"
+		case s.mix != nil:
+			name = "mix"
+		case slices.Max(s.works) > 0:
 			name = "long"
 		}
 		scenarios[i].name = names.unique(name, s.source.at)
@@ -119,7 +135,7 @@ func (s *scenario) points() float64 {
 		count += float64(len(s.polls) - 1)
 	}
 	for _, values := range []int{len(s.rates), len(s.concurrencies), len(s.connections), len(s.payloads),
-		len(s.works)} {
+		len(s.works), len(s.sessions)} {
 		count *= float64(values)
 	}
 	return count
@@ -128,6 +144,8 @@ func (s *scenario) points() float64 {
 // grid returns the scenario's conditions, with Group and a default Concurrency still unset.
 func (s *scenario) grid() []Condition {
 	grid := []Condition{{Scenario: s.name, Jitter: s.jitter, Steps: s.steps, Duration: s.duration, Warmup: s.warmup}}
+	grid[0].Traffic = s.traffic
+	grid = cross(grid, s.sessions, func(c *Condition, sessions int) { c.Sessions = sessions })
 	grid = cross(grid, s.works, func(c *Condition, work time.Duration) { c.Work = work })
 	grid = cross(grid, s.modes, func(c *Condition, mode arms.Mode) { c.Mode = mode })
 	var polled []Condition
@@ -162,7 +180,7 @@ func cross[V any](grid []Condition, values []V, set func(*Condition, V)) []Condi
 // with this round-trip time: twice what its slowest jobs need, and room for a
 // stall of 100 ms.
 func (c Condition) AmpleConcurrency(rtt time.Duration) int {
-	held := 2*(c.Work+c.Jitter+c.Poll+c.linkTime(rtt)) + 100*time.Millisecond
+	held := 2*c.Traffic.passTime(c.Work+c.Jitter+c.Poll+c.linkTime(rtt)) + 100*time.Millisecond
 	return int(min(max(math.Ceil(c.Rate*held.Seconds()), 16), maxInFlight))
 }
 
@@ -173,7 +191,7 @@ func (c Condition) neededSlots(rtt time.Duration) int {
 	if c.Connection == Close {
 		held += rtt
 	}
-	return min(int(math.Ceil(c.Rate*held.Seconds())), c.Operations(c.Duration))
+	return min(int(math.Ceil(c.Rate*c.Traffic.passTime(held).Seconds())), c.Operations(c.Duration))
 }
 
 // groupSize returns how many arms share a window. Left to itself, it gives
@@ -185,6 +203,6 @@ func (d *draft) groupSize(c Condition, cores int) int {
 	case d.group > 0:
 		return d.group
 	}
-	gap := float64(2*time.Millisecond+150*time.Duration(c.Payload)) / float64(max(1, cores/2))
+	gap := c.Traffic.requests() * float64(2*time.Millisecond+150*time.Duration(c.Payload)) / float64(max(1, cores/2))
 	return int(max(2, min(math.Floor(float64(time.Second)/(c.Rate*gap)), maxCells)))
 }

@@ -15,7 +15,7 @@ func WriteSchema(w io.Writer, protocols arms.Set) error {
 	root.Schema, root.Title = "https://json-schema.org/draft/2020-12/schema", "wirecost plan"
 	scenario := objectSchema(new(scenario).keys())
 	root.AdditionalProperties, scenario.AdditionalProperties = forbidden(), forbidden()
-	root.Defs = map[string]*jsonschema.Schema{"arm": armSchema(protocols), "scenario": scenario}
+	root.Defs = map[string]*jsonschema.Schema{"arm": armSchema(protocols), "scenario": scenario, "step": stepSchema()}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(root)

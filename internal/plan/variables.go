@@ -61,11 +61,14 @@ func (a Arm) mapTexts(replace func(key, name, text string) string) Arm {
 	if a.Input != nil {
 		a.Input = jsonText(replace("input", "", string(a.Input)))
 	}
-	before := ""
-	a.Command = slices.Clone(a.Command)
-	for i, argument := range a.Command {
-		a.Command[i], before = replace("command", before, argument), argument
+	arguments := func(key string, command []string) []string {
+		replaced, before := slices.Clone(command), ""
+		for i, argument := range command {
+			replaced[i], before = replace(key, before, argument), argument
+		}
+		return replaced
 	}
+	a.Command, a.BeforeRound = arguments("command", a.Command), arguments("before_round", a.BeforeRound)
 	named := func(key string, texts map[string]string) map[string]string {
 		texts = maps.Clone(texts)
 		for _, name := range slices.Sorted(maps.Keys(texts)) {

@@ -1,0 +1,149 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"wirecost/arms"
+)
+
+// WorkCall is the name under which servers offer the work function.
+const WorkCall = "work"
+
+// Traffic says what one operation of a scenario is, where it is not one call of the arm's own.
+type Traffic struct {
+	// Script says that an operation is one pass over all Steps, in order.
+	// Otherwise it is a mix, and an operation is one step, drawn by weight.
+	Script bool   `json:"script"`
+	Steps  []Step `json:"steps"`
+}
+
+// Step is one step of a script or one call of a mix.
+type Step struct {
+	// Name is unique among the steps, and names this one's figures.
+	Name   string      `json:"name"`
+	Action arms.Action `json:"action"`
+	// Target is the tool, the resource's URI or the prompt. A call without one is the arm's own call.
+	Target string `json:"target,omitempty"`
+	// Input is a JSON template for the arguments. InputsFile is the absolute path of a
+	// file with one on each line, and Inputs holds those lines, to be used in turn.
+	Input      json.RawMessage   `json:"input,omitempty"`
+	InputsFile string            `json:"inputs_file,omitempty"`
+	Inputs     []json.RawMessage `json:"-"`
+	// InputsHash tells on a resume whether the file is still the same.
+	InputsHash string `json:"inputs_hash,omitempty"`
+	Expect     string `json:"expect,omitempty"`
+
+	// Weight is a call's share of a mix, against the sum of all weights.
+	Weight float64 `json:"weight,omitempty"`
+	// Repeat is how many times in a row a script does this step, and at least one.
+	Repeat int           `json:"repeat,omitempty"`
+	Pause  time.Duration `json:"pause_ns,omitempty"`
+
+	// Variables and Written are as in Arm.
+	Variables map[string]string `json:"variables,omitempty"`
+	Written   map[string]string `json:"written,omitempty"`
+}
+
+// Has reports whether any step does an action. A nil Traffic has none.
+func (t *Traffic) Has(action arms.Action) bool {
+	return t != nil && slices.ContainsFunc(t.Steps, func(s Step) bool { return s.Action == action })
+}
+
+// passTime is the least that one operation lasts, if each of its calls lasts this long.
+func (t *Traffic) passTime(call time.Duration) time.Duration {
+	if t == nil || !t.Script {
+		return call
+	}
+	var total time.Duration
+	for _, step := range t.Steps {
+		if step.Action == arms.ActionCall {
+			total += time.Duration(step.Repeat) * call
+		}
+		total += time.Duration(step.Repeat) * step.Pause
+	}
+	return total
+}
+
+// requests is about how many requests one operation makes.
+func (t *Traffic) requests() float64 {
+	if t == nil || !t.Script {
+		return 1
+	}
+	count := 0
+	for _, step := range t.Steps {
+		if step.Action != arms.ActionPause {
+			count += step.Repeat
+		}
+	}
+	return float64(count)
+}
+
+// defaultRate keeps a script near the default 100 requests a second, and starts one process a second at most.
+func (t *Traffic) defaultRate() float64 {
+	if t.Has(arms.ActionStart) {
+		return 1
+	}
+	return max(math.Floor(100/t.requests()), 1)
+}
+
+// skip returns why an arm cannot do the steps, or "".
+func (t *Traffic) skip(protocol *arms.Protocol, arm Arm) string {
+	server := arm.Server()
+	for _, step := range t.Steps {
+		var reason string
+		switch step.Action {
+		case arms.ActionStart:
+			if server.Origin == AtURL || server.Origin == FromImage {
+				reason = "bench does not start this server; give it as a command"
+			}
+		case arms.ActionCall:
+			if server.BuiltIn() && cmp.Or(step.Target, WorkCall) != WorkCall {
+				reason = "the built-in server has only the tool " + WorkCall
+			}
+		case arms.ActionList, arms.ActionRead, arms.ActionPrompt:
+			if reason = protocol.Name + " has no such request"; protocol.OfferAction != nil {
+				reason = protocol.OfferAction(arm.Config(), step.Action)
+			}
+		}
+		if reason != "" {
+			return fmt.Sprintf("step %s: %s", step.Name, reason)
+		}
+	}
+	return ""
+}
+
+// asArm holds a step's texts in an Arm, so that one piece of code fills in their variables and redacts them.
+func (s Step) asArm() Arm {
+	return Arm{Call: s.Target, Input: s.Input, Expect: s.Expect, Variables: s.Variables, Written: s.Written}
+}
+
+func (s Step) withTextsOf(a Arm) Step {
+	s.Target, s.Input, s.Expect, s.Variables, s.Written = a.Call, a.Input, a.Expect, a.Variables, a.Written
+	return s
+}
+
+// mapSteps returns the conditions with each step replaced. The conditions of a scenario go on sharing one Traffic.
+func mapSteps(conditions []Condition, replace func(Step) (Step, error)) ([]Condition, error) {
+	conditions = slices.Clone(conditions)
+	byScenario := map[string]*Traffic{}
+	for i, c := range conditions {
+		if c.Traffic != nil && byScenario[c.Scenario] == nil {
+			changed := &Traffic{Script: c.Traffic.Script}
+			for _, step := range c.Traffic.Steps {
+				replaced, err := replace(step)
+				if err != nil {
+					return nil, fmt.Errorf("step %q of %s: %w", step.Name, c.Scenario, err)
+				}
+				changed.Steps = append(changed.Steps, replaced)
+			}
+			byScenario[c.Scenario] = changed
+		}
+		conditions[i].Traffic = byScenario[c.Scenario]
+	}
+	return conditions, nil
+}
