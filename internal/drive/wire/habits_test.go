@@ -406,3 +406,13 @@ func TestEndlessRepliesShareOneBudget(t *testing.T) {
 		}
 	})
 }
+
+func TestALongReplyOfUnknownLengthArrivesWhole(t *testing.T) {
+	for _, size := range []int{64 << 10, 64<<10 + 1, 1 << 20} {
+		want := strings.Repeat("0123456789", size)[:size]
+		link := NewLink(t.Context(), Config{URL: says(t, "HTTP/1.0 200 OK\r\n\r\n"+want, false)})
+		if got, err := sendByDo(link, ""); got != want {
+			t.Errorf("got %d bytes of %d, %v", len(got), size, err)
+		}
+	}
+}

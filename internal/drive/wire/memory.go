@@ -9,7 +9,7 @@ import (
 
 // replyBudget bounds the bytes of all replies in flight in this process. The
 // limit on one reply is not enough, since each slot can have an endless one.
-var replyBudget int64 = 512 << 20
+var replyBudget int64 = 256 << 20
 
 // replyBytes is how much of replyBudget is in use.
 var replyBytes atomic.Int64

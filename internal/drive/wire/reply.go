@@ -127,8 +127,16 @@ func (e *exchange) readRefusal(encoding []byte) error {
 func (e *exchange) readWhole(length int64, buffer []byte) ([]byte, error) {
 	if length < 0 {
 		whole := bytes.NewBuffer(buffer[:0])
-		_, err := whole.ReadFrom(&e.bounded)
-		return whole.Bytes(), err
+		n, err := whole.ReadFrom(io.LimitReader(&e.bounded, e.bounded.free))
+		if err != nil || n < e.bounded.free {
+			return whole.Bytes(), err
+		}
+		// A Buffer doubles as it grows, which would take several times the memory that the budget counts.
+		rest, err := io.ReadAll(&e.bounded)
+		if err != nil {
+			return nil, err
+		}
+		return append(whole.Bytes(), rest...), nil
 	}
 	whole, err := e.reserve(buffer, length)
 	if err != nil {
