@@ -35,6 +35,10 @@ func connect(op *arms.Op, link arms.Link, config arms.Config) (arms.Client, erro
 	if warning != "" {
 		c.info.Warnings = []string{warning}
 	}
+	if config.Command && message.Port(target) != message.Port(link.URL()) {
+		c.info.Notes = append(c.info.Notes, "the load goes to another port than {{port}}; if the command fixes that "+
+			"port, a second copy of it, such as the control, sends its load to the first")
+	}
 	prefix := strings.TrimSuffix(strings.TrimSuffix(cardURL.Path, message.CardPath), message.OldCardPath)
 	if prefix != cardURL.Path && chosen.Binding != message.GRPC && !strings.HasPrefix(target.Path+"/", prefix+"/") {
 		c.info.Warnings = append(c.info.Warnings, fmt.Sprintf("the card sends the load to %q, outside the arm's "+
@@ -68,7 +72,8 @@ func describe(card *message.Card, cardURL *url.URL, chosen message.Interface) ar
 		note("the card is at %s, its place before A2A 0.3", message.OldCardPath)
 	}
 	if chosen.Older {
-		note("the card is that of A2A %s, so the agent is measured as 0.3", cmp.Or(card.Version, "0.2"))
+		note("the card's protocolVersion is %s, so the agent is measured as 0.3",
+			cmp.Or(card.Version, "0.2 or missing"))
 	}
 	if chosen.Unlisted {
 		note("the arm asks for %s %s, which is used although the card offers only %s",

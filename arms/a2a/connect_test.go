@@ -16,9 +16,9 @@ const rpcAnswer = `{"jsonrpc":"2.0","id":1,"result":` + answer + `}`
 
 func TestOlderCardsAreReadWithANote(t *testing.T) {
 	for _, c := range []struct{ path, below, version, note string }{
-		{"/.well-known/agent-card.json", "", "0.2.6", "A2A 0.2.6, so the agent is measured as 0.3"},
+		{"/.well-known/agent-card.json", "", "0.2.6", "is 0.2.6, so the agent is measured as 0.3"},
 		{"/.well-known/agent.json", "", "0.3.0", "/.well-known/agent.json"},
-		{"/a/.well-known/agent.json", "/a", "", "agent.json.*A2A 0.2,"},
+		{"/a/.well-known/agent.json", "/a", "", "agent.json.*0.2 or missing"},
 		{"/card", "/card", "0.3.0", "^$"},
 	} {
 		url := listen(t, func(w http.ResponseWriter, r *http.Request) {

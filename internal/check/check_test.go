@@ -191,3 +191,14 @@ func TestExpectedFailureOnOneInterfaceHidesNoOther(t *testing.T) {
 		t.Errorf("expected: %v with the listed interface, %v with one more", one[0].Expected, two[0].Expected)
 	}
 }
+
+func TestACredentialAtTheCutOfALongErrorIsNotShown(t *testing.T) {
+	t.Parallel()
+	body := strings.Repeat("x", 2048-len(token)+1) + token + strings.Repeat("y", 5000)
+	f := on("message", answer(http.StatusInternalServerError, body))
+	result := checkThrough(t, hardened, f, probe.Settings{Timeout: patient, Only: []string{"a2a-02"}})
+	if said := result.Checks[0].Transcript(); strings.Contains(said, token[:len(token)-1]) ||
+		!strings.Contains(said, "xx") {
+		t.Errorf("the evidence is:\n%s", said)
+	}
+}

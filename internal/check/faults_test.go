@@ -5,7 +5,9 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -188,4 +190,20 @@ func TestWithoutAVerdictThereIsNoPass(t *testing.T) {
 			t.Errorf("%s %v: %v", c.arm, c.only, err)
 		}
 	}
+}
+
+func TestAnAgentThatAProbeBringsDownIsBlamedOnce(t *testing.T) {
+	t.Parallel()
+	var down atomic.Bool
+	address := serve(t, "a2a", func(w http.ResponseWriter, r *http.Request, call string, next http.Handler) {
+		if strings.Contains(call, "NoSuchMethod") || down.Load() {
+			down.Store(true)
+			next = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(500) })
+		}
+		next.ServeHTTP(w, r)
+	})
+	settings := probe.Settings{Timeout: patient, Only: []string{"a2a-12", "a2a-history"}}
+	result := checkThrough(t, "a2a,binding=jsonrpc,version=1.0,url="+address, nil, settings)
+	want(t, result, "a2a-12", probe.Fails, "no longer answers")
+	want(t, result, "a2a-history", probe.Untested, "since a2a-12")
 }

@@ -10,6 +10,7 @@ package conform
 import (
 	"slices"
 
+	"wirecost/arms"
 	"wirecost/arms/a2a/message"
 	"wirecost/internal/check/agent"
 	"wirecost/internal/check/probe"
@@ -80,8 +81,25 @@ func (v *suite) test(item item) probe.Check {
 		if p.blocked.Verdict != "" && (!p.locked || !aboutCredentials) {
 			return p.blocked
 		}
-		return item.run(p)
+		outcome := item.run(p)
+		if outcome.Verdict == probe.Fails && p.isDown() {
+			outcome.Summary += "; after that the agent no longer answers"
+			p.blocked = probe.Untested.Because("the agent has not answered since %s", item.ID).
+				Advise("Mend that first, or leave it out with --only.")
+		}
+		return outcome
 	})
+}
+
+// isDown reports whether someone else's agent, which has answered an ordinary message, now fails on the same one.
+// A probe can bring an agent down, and the promises after it must not be blamed for that.
+func (p *peer) isDown() bool {
+	if p.Arm.Server().BuiltIn() || p.locked {
+		return false
+	}
+	_, err := p.Send(message.Request{})
+	refusal := probe.Refused(err)
+	return probe.Is(err, arms.Unreachable) || probe.Is(err, arms.Connection) || refusal != nil && refusal.Status >= 500
 }
 
 func (v *suite) each(promise probe.Promise, peers []*peer, run func(*peer) probe.Outcome) probe.Check {

@@ -100,13 +100,17 @@ func (s *Subject) Do(request Request) (Reply, error) {
 		reply.Response, err = link.Do(s.Op(), &sent, each)
 		return err
 	})
+	if failure, ok := errors.AsType[*arms.Failure](err); ok && len(failure.Body) > len(failure.Reply) {
+		// The link's cut may divide a secret, which Scrub would then miss.
+		failure.Reply = excerpt(s.Scrub(failure.Body), maxEvidence)
+	}
 	counts := link.Counts().Minus(before)
 	if request.Shown == nil {
 		request.Shown = sent.Body
 	}
 	s.Record(Exchange{
 		Request: strings.Join(head, "\n") + "\n\n" + string(request.Shown), RequestBytes: counts.RequestBodyBytes,
-		Reply: reply.text(err, s.Scrub), ReplyBytes: counts.ResponseBodyBytes,
+		Reply: reply.text(err), ReplyBytes: counts.ResponseBodyBytes,
 	})
 	return reply, err
 }
@@ -121,7 +125,7 @@ func (s *Subject) linkUntil(hangUp <-chan struct{}) *wire.Link {
 	return wire.NewLink(ctx, s.config)
 }
 
-func (r Reply) text(err error, scrub func(string) string) string {
+func (r Reply) text(err error) string {
 	var lines []string
 	if r.Status/100 == 2 {
 		lines = append(lines, fmt.Sprintf("HTTP %d", r.Status))
@@ -130,7 +134,7 @@ func (r Reply) text(err error, scrub func(string) string) string {
 		lines = append(lines, strings.TrimSpace(string(message)))
 	}
 	if err != nil {
-		lines = append(lines, arms.ScrubError(err, scrub))
+		lines = append(lines, err.Error())
 	}
 	return strings.Join(lines, "\n")
 }
