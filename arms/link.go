@@ -78,6 +78,9 @@ type Request struct {
 	// Urgent, if set, picks out the messages of a stream that the server waits
 	// on. Others may wait 2 ms to be decoded. It runs on the clock, so it must not parse.
 	Urgent func(message []byte) bool
+	// SideEvent, if set, picks out the events of a stream that belong to no
+	// operation. They count as side traffic, and so do events without data.
+	SideEvent func(data []byte) bool
 }
 
 // Header is one line of a request's head.

@@ -41,6 +41,12 @@ func TestSSEServerIsMeasuredNamedOrNot(t *testing.T) {
 				plan.Arm{Protocol: "mcp", URL: url, Client: client, Options: options(variant)})
 			if counts := runHello(t, rig); counts.RoundTrips != 1 {
 				t.Errorf("got %+v", counts)
+			} else if client == plan.WireClient {
+				// The ping that came first is no part of the call.
+				reply := len("event: message\ndata: \n\n") + len(strings.Replace(result(helloResult), "ID", "3", 1))
+				if counts.Events != 1 || counts.ResponseBodyBytes != int64(reply) {
+					t.Errorf("got %+v, want one event of %d bytes", counts, reply)
+				}
 			}
 			for _, rig := range []*armtest.Rig{rig, reconnect(t, protocols, rig)} {
 				if got := rig.Client.Info().Notes; strings.Contains(strings.Join(got, ""), "transport: sse") != noted {

@@ -13,6 +13,7 @@ import (
 	"wirecost/arms/mcp"
 	"wirecost/internal/drive/armtest"
 	"wirecost/internal/plan"
+	"wirecost/internal/server"
 )
 
 // exit is the output with which a lineServer ends.
@@ -195,4 +196,12 @@ func TestReplyToANotificationFailsNoRequest(t *testing.T) {
 		return m.usualLine()
 	})
 	runHello(t, armtest.Start(t, set, stdioArm))
+}
+
+func TestCommandWithoutAPortIsToldOfStdio(t *testing.T) {
+	local := server.Local{Protocols: protocols}
+	_, err := local.Start(t.Context(), plan.Arm{Protocol: "mcp", Command: []string{"a-server", "--quiet"}})
+	if err == nil || !strings.Contains(err.Error(), "set transport: stdio") {
+		t.Errorf("got %v", err)
+	}
 }

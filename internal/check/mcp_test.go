@@ -27,9 +27,10 @@ func TestCheckSpeaksToOtherMCPServers(t *testing.T) {
 		})
 	find := func(*http.Request) *sdk.Server { return server }
 	for name, handler := range map[string]http.Handler{
-		"wants an argument in a header": sdk.NewStreamableHTTPHandler(find, &sdk.StreamableHTTPOptions{Stateless: true}),
-		"pings in a session":            sdk.NewStreamableHTTPHandler(find, nil),
-		"pings over SSE":                sdk.NewSSEHandler(find, nil),
+		"wants an argument in a header": sdk.NewStreamableHTTPHandler(find,
+			&sdk.StreamableHTTPOptions{Stateless: true}),
+		"pings in a session": sdk.NewStreamableHTTPHandler(find, nil),
+		"pings over SSE":     sdk.NewSSEHandler(find, nil),
 	} {
 		t.Run(name, func(t *testing.T) {
 			listening := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"slices"
@@ -61,9 +62,19 @@ func (l *Local) Start(ctx context.Context, arm plan.Arm) (*Server, error) {
 		address, err := url.Parse(arm.URL)
 		return &Server{URL: address}, err
 	case plan.FromCommand:
+		if l.Protocols.Find(arm.Protocol).Pipes != nil && !l.onPipes(arm) && !takesPort(arm) {
+			return nil, errors.New("neither command nor env has {{port}}, so it could never be reached over HTTP; " +
+				"if it speaks on its standard input and output, set transport: stdio")
+		}
 		return startCommand(ctx, arm, l.onPipes(arm))
 	}
 	return l.startBuiltIn(ctx, arm)
+}
+
+// takesPort reports whether a command learns its port, which is a new one at every start.
+func takesPort(arm plan.Arm) bool {
+	texts := slices.AppendSeq(slices.Clone(arm.Command), maps.Values(arm.Env))
+	return strings.Contains(strings.Join(texts, " "), "{{port}}")
 }
 
 func (l *Local) onPipes(arm plan.Arm) bool {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"wirecost/arms"
 )
@@ -26,6 +27,9 @@ func openSSE(op *arms.Op, link arms.Link, sender *sideSender) (*sseTransport, er
 	t := &sseTransport{router: newRouter(), link: link, sender: sender}
 	named := make(chan struct{})
 	get := &arms.Request{Method: http.MethodGet, Headers: []arms.Header{acceptStream}, Standing: true}
+	get.SideEvent = func(data []byte) bool {
+		return mayBeRequest(data) && slices.ContainsFunc(readEnvelopes(data), envelope.isRequest)
+	}
 	get.OtherEvent = func(eventType string, data []byte) error {
 		if eventType != endpointEvent || t.endpoint != nil {
 			return nil

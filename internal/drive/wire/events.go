@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"wirecost/arms"
+	"wirecost/internal/store/measure"
 )
 
 var readChunks = sync.Pool{New: func() any { return new([readBuffer]byte) }}
@@ -20,7 +21,7 @@ func isEventStream(contentType []byte) bool {
 // readEvents passes on the messages of an event stream.
 func (e *exchange) readEvents(body io.Reader) error {
 	messages := backlog{exchange: e, stream: true}
-	parser := eventParser{meter: &e.link.meter, messages: &messages}
+	parser := eventParser{meter: &e.link.meter, messages: &messages, isSide: e.request.SideEvent}
 	chunk := readChunks.Get().(*[readBuffer]byte)
 	defer readChunks.Put(chunk)
 	_, err := io.CopyBuffer(&parser, struct{ io.Reader }{body}, chunk[:])
@@ -37,6 +38,9 @@ type eventParser struct {
 	meter *meter
 	// messages, if set, takes over the data of each event that its request wants.
 	messages *backlog
+	// isSide, if set, picks out the events to count apart. size is that of the event so far.
+	isSide func(data []byte) bool
+	size   int
 	// lastID is the id of the last whole event, and retry the last reconnection time.
 	lastID string
 	retry  time.Duration
@@ -53,14 +57,16 @@ type eventParser struct {
 func (p *eventParser) Write(chunk []byte) (int, error) {
 	for rest := chunk; len(rest) > 0; {
 		if p.afterCR {
-			rest, p.afterCR = bytes.TrimPrefix(rest, []byte("\n")), false
+			if p.afterCR = false; rest[0] == '\n' {
+				rest, p.size = rest[1:], p.size+1
+			}
 		}
 		line, _, _ := bytes.Cut(rest, []byte("\n"))
 		line, _, p.afterCR = bytes.Cut(line, []byte("\r"))
 		if len(p.text)+len(line) > arms.MaxReply {
 			return 0, tooLarge()
 		}
-		p.text = append(p.text, line...)
+		p.text, p.size = append(p.text, line...), p.size+min(len(line)+1, len(rest))
 		if len(line) == len(rest) {
 			break
 		}
@@ -100,10 +106,16 @@ func (p *eventParser) endLine() {
 func (p *eventParser) endEvent() {
 	data, eventType := bytes.TrimSuffix(p.text, []byte("\n")), p.eventType
 	p.text, p.eventType, p.lastID = p.text[:0], "", p.id
+	size := int64(p.size)
+	p.size = 0
+	if p.isSide != nil && (len(data) == 0 || p.isSide(data)) {
+		p.meter.setAside(measure.Counts{ResponseBodyBytes: size, ReceivedBytes: size})
+	} else if len(data) > 0 {
+		p.meter.events.Add(1)
+	}
 	if len(data) == 0 { // a keep-alive, or an id to resume from
 		return
 	}
-	p.meter.events.Add(1)
 	if arms.IsMessageEvent(eventType) {
 		eventType = ""
 	}
