@@ -51,6 +51,8 @@ type Info struct {
 	// Hint is remembered through a run, and later setups of the arm get it as
 	// Config.Hint. It spares them finding out the same thing again.
 	Hint string
+	// Tools holds what the setup listed.
+	Tools []Tool
 }
 
 // RestartError is an error from Connect that a fresh server and a hint would
@@ -71,6 +73,10 @@ type Op struct {
 	Context  context.Context
 	Deadline time.Time
 	Job      workloads.Job
+	// Call, if set, takes the place of the arm's own call. Only a StepClient may be given one.
+	Call *Call
+	// Conversation, if set, is shared by the calls of one pass over a script.
+	Conversation *Conversation
 
 	// Link.Do sets Sent as the first request leaves and Arrived as each message
 	// comes in, so that encoding and decoding stay off the clock. Where they

@@ -127,6 +127,11 @@ type Config struct {
 	WholeResult bool
 	// Hint is the last Info.Hint or RestartError.Hint of this arm in the run.
 	Hint string
+	// Setup says how much Connect does.
+	Setup Setup
+	// Tools is Info.Tools of an earlier session. Under SetupHandshake it stands in
+	// for the list, since a tool's schema may ask for headers in each call.
+	Tools []Tool
 }
 
 // Arguments returns a job as JSON. With an Input, that is the template with
