@@ -50,6 +50,8 @@ type Header struct {
 	// Search is set in a run of bench capacity, and Calibration in one of bench calibrate.
 	Search      *Search      `json:"search,omitempty"`
 	Calibration *Calibration `json:"calibration,omitempty"`
+	// Survey is set in a run of bench survey.
+	Survey *Survey `json:"survey,omitempty"`
 }
 
 // Machine describes where the driver ran.
@@ -158,6 +160,8 @@ type Part struct {
 	// Examples holds one message for each kind of failure, without secrets.
 	Examples map[string]string `json:"examples,omitempty"`
 	Replies  measure.Replies   `json:"replies,omitzero"`
+	// Inventory is set in a survey, if the pass succeeded.
+	Inventory *Inventory `json:"inventory,omitempty"`
 	// Warnings are about this part alone, such as a server that was lost.
 	Warnings []string `json:"warnings,omitempty"`
 

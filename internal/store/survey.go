@@ -1,0 +1,55 @@
+package store
+
+import "time"
+
+// Survey marks a run of bench survey. In such a run each arm is one server of an MCP
+// client's file, and a part is one pass over the script start, connect, list, close.
+// A server that could not be measured at all has a skipped cell, with the reason.
+type Survey struct {
+	// Config is the file as it was typed.
+	Config string `json:"config"`
+	// Disabled names the entries that the file turns off.
+	Disabled []string `json:"disabled,omitempty"`
+	// FirstStarts has, by arm, how long the start before the first round took. That one may
+	// download a package or fill a cache, and is in no figure.
+	FirstStarts map[string]time.Duration `json:"first_starts_ns,omitempty"`
+}
+
+// Inventory is what one pass of a survey found out about a server.
+type Inventory struct {
+	// Start lasts from launching the process until it is ready for a request, and is zero for a url.
+	Start     time.Duration `json:"start_ns,omitempty"`
+	Handshake time.Duration `json:"handshake_ns,omitempty"`
+	List      time.Duration `json:"list_ns"`
+	// Memory is what the server's processes held after the listing, or zero if it is not known.
+	Memory int64 `json:"memory_bytes,omitempty"`
+
+	// Tools is in the server's order.
+	Tools     []ToolCost `json:"tools"`
+	ListBytes int        `json:"list_bytes"`
+	// Resources and Prompts are nil if the server declares them and did not list them.
+	Resources *int `json:"resources"`
+	Prompts   *int `json:"prompts"`
+	// Example is a call that the report can suggest, or nil.
+	Example *ExampleCall `json:"example,omitempty"`
+}
+
+// ToolCost is what one tool's definition takes of a model's context.
+type ToolCost struct {
+	Name   string `json:"name"`
+	Tokens int    `json:"tokens"`
+}
+
+// ExampleCall is a tool that says of itself that it changes nothing, with arguments that fit its schema.
+type ExampleCall struct {
+	Tool  string `json:"tool"`
+	Input string `json:"input"`
+}
+
+// Tokens returns the tokens of the whole list.
+func (i *Inventory) Tokens() (total int) {
+	for _, tool := range i.Tools {
+		total += tool.Tokens
+	}
+	return total
+}
