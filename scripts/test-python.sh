@@ -23,7 +23,7 @@ warmup: 0s
 control: false
 runtimes: [python]
 scenarios:
-  - {name: tiny, mode: [blocking, polling, streaming, push], rate: 20, concurrency: 16, work: 20ms, steps: 1, poll: 10ms}
+  - {name: tiny, mode: [blocking, polling, streaming, push], rate: 20, work: 20ms, steps: 1, poll: 10ms}
 PLAN
 
 # run_arms CELLS [FLAG...] -- ARM... expects that many cells, all without a failure.
@@ -83,11 +83,20 @@ test_servers() {
 
 test_clients() {
   run_arms 24 --connection reuse,close -- http,client=sdk mcp,client=sdk a2a,client=sdk
+  expect_counts
   run_arms 20 -- mcp,client=sdk,transport=stdio mcp,client=sdk,session=stateful,tls=mutual,auth=bearer \
     a2a,client=sdk,version=0.3,part=data a2a,client=sdk,binding=rest,part=file \
     a2a,client=sdk,binding=grpc,tls=mutual,auth=bearer
-  expect report.json "the clients count a request for each operation, and the events of each stream" \
-    '.cells | all(.per_op.round_trips >= 1 and (.mode != "streaming" or .per_op.events >= 4))'
+  expect_counts
+}
+
+# A job with one step has four changes of state, and A2A sends the result as a fifth message.
+expect_counts() {
+  expect report.json "the clients count requests, bodies, events and callbacks" '.cells | all(
+    (if .protocol == "a2a" then 5 else 4 end) as $messages | .mode as $mode | .per_op |
+    .round_trips >= 1 and .request_body_bytes > 0 and .response_body_bytes > 0
+    and .events == (if $mode == "streaming" then $messages else 0 end)
+    and .callbacks == (if $mode == "push" then $messages else 0 end))'
 }
 
 test_check() {

@@ -97,7 +97,14 @@ async def serving(app: ASGIApp, listener: socket.socket, credentials: Credential
     Idle connections stay open, as on the Go servers. By default uvicorn would close them between two windows.
     """
     config = uvicorn.Config(
-        app, http="h11", ws="none", lifespan="off", log_level="warning", timeout_keep_alive=86_400, backlog=BACKLOG
+        app,
+        interface="asgi3",
+        http="h11",
+        ws="none",
+        lifespan="off",
+        log_level="warning",
+        timeout_keep_alive=86_400,
+        backlog=BACKLOG,
     )
     config.load()
     config.ssl = tls_context(credentials, server=True) if credentials else None

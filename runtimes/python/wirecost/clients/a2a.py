@@ -25,7 +25,9 @@ async def connect(config: Config, meter: Meter) -> AsyncIterator[Session]:
     options = config.get("options") or {}
     version, binding = options["version"], _BINDINGS[options["binding"]]
     async with AsyncExitStack() as stack:
-        http = httpx.AsyncClient(limits=httpx.Limits(**web.KEEP_ALL), **meter.http_settings(config))
+        http = httpx.AsyncClient(
+            limits=httpx.Limits(**web.KEEP_ALL), **meter.http_settings(config, httpx.AsyncByteStream)
+        )
         card = await A2ACardResolver(await stack.enter_async_context(http), config["url"]).get_agent_card()
         # The SDK would always choose the newest version.
         for interface in list(card.supported_interfaces):

@@ -18,7 +18,8 @@ from .session import Config, FailedError, Session, Update
 
 @asynccontextmanager
 async def connect(config: Config, meter: Meter) -> AsyncIterator[Session]:
-    async with httpx.AsyncClient(limits=httpx.Limits(**web.KEEP_ALL), **meter.http_settings(config)) as http:
+    settings = meter.http_settings(config, httpx.AsyncByteStream)
+    async with httpx.AsyncClient(limits=httpx.Limits(**web.KEEP_ALL), **settings) as http:
         yield _Session(http, config["url"])
 
 

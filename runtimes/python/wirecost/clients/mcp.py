@@ -36,7 +36,9 @@ async def connect(config: Config, meter: Meter) -> AsyncIterator[Session]:
 
 
 def _http(config: Config, meter: Meter) -> Transport:
-    http = httpx2.AsyncClient(limits=httpx2.Limits(**web.KEEP_ALL), **meter.http_settings(config))
+    http = httpx2.AsyncClient(
+        limits=httpx2.Limits(**web.KEEP_ALL), **meter.http_settings(config, httpx2.AsyncByteStream)
+    )
     extra = sdk.if_supported(
         streamable_http_client, max_sse_event_size=control.MAX_MESSAGE, keep_open_on_network_error=True
     )

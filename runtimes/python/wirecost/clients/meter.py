@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from .. import web
 from .session import Config
@@ -35,43 +35,53 @@ class Meter:
         self.counts.round_trips += 1
         self.counts.request_body_bytes += size
 
-    def http_settings(self, config: Config) -> HTTPSettings:
-        """Return the arguments for an AsyncClient of httpx or httpx2. Each operation has its own time limit."""
+    def http_settings(self, config: Config, stream_type: type) -> HTTPSettings:
+        """Return the arguments for an AsyncClient of httpx or httpx2, given that library's AsyncByteStream."""
+        counted = type("CountedStream", (_CountedStream, stream_type), {})  # Each library checks for its own type.
+
+        async def on_request(request: Any) -> None:  # noqa: ANN401 - it is of either library
+            self.sent(int(request.headers.get("content-length", 0)))
+            if not self.reuse:
+                request.headers["Connection"] = "close"
+
+        async def on_response(response: Any) -> None:  # noqa: ANN401 - it is of either library
+            self.refusal = response.status_code if response.is_error else 0
+            has_events = response.headers.get("content-type", "").startswith("text/event-stream")
+            response.stream = counted(response.stream, self.counts, has_events)
+
         return {
             **web.client_settings(config.get("tls")),
-            "timeout": None,
+            "timeout": None,  # Each operation has its own time limit.
             "headers": config.get("headers") or {},
-            "event_hooks": {"request": [self._on_request], "response": [self._on_response]},
+            "event_hooks": {"request": [on_request], "response": [on_response]},
         }
 
-    async def _on_request(self, request: Any) -> None:  # noqa: ANN401 - it is of either library
-        self.sent(int(request.headers.get("content-length", 0)))
-        if not self.reuse:
-            request.headers["Connection"] = "close"
 
-    async def _on_response(self, response: Any) -> None:  # noqa: ANN401 - it is of either library
-        self.refusal = response.status_code if response.is_error else 0
-        read = response.aiter_raw
-        events = _EventCounter() if response.headers.get("content-type", "").startswith("text/event-stream") else None
-
-        async def counted(chunk_size: int | None = None) -> AsyncIterator[bytes]:
-            async for chunk in read(chunk_size):
-                self.counts.response_body_bytes += len(chunk)
-                if events:
-                    self.counts.events += events.count(chunk)
-                yield chunk
-
-        response.aiter_raw = counted  # Every way to read a body goes through this method.
+class _Stream(Protocol):
+    def __aiter__(self) -> AsyncIterator[bytes]: ...
+    async def aclose(self) -> None: ...
 
 
-class _EventCounter:
-    """Counts lines of data, since the built-in servers send one for each event."""
+_EVENT = b"\ndata: {"
+"""The built-in servers send each event as one line of data."""
 
-    def __init__(self) -> None:
-        self._tail = b"\n"
 
-    def count(self, chunk: bytes) -> int:
-        marker = b"\ndata: {"
-        text = self._tail + chunk
-        self._tail = text[1 - len(marker) :]
-        return text.count(marker)
+@dataclass
+class _CountedStream:
+    """The body of an HTTP reply."""
+
+    inner: _Stream
+    counts: Counts
+    has_events: bool
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        recent = b"\n"
+        async for chunk in self.inner:
+            self.counts.response_body_bytes += len(chunk)
+            if self.has_events:
+                recent = recent[1 - len(_EVENT) :] + chunk  # A line's start may be split between two chunks.
+                self.counts.events += recent.count(_EVENT)
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self.inner.aclose()
