@@ -102,7 +102,9 @@ func (s *Servers) UpdateHeader(folder *store.Run) error {
 func (s *Servers) describe(arm liveArm) store.Server {
 	info := arm.Client.Info()
 	server := store.Server{
-		Arm: arm.spec.Name, Go: arm.Server.Go, SDKVersion: arm.Server.SDKVersion,
+		Arm: arm.spec.Name, Go: arm.Server.Go, RuntimeVersion: arm.Server.Runtime, Packages: arm.Server.Packages,
+		SDK: arm.Server.SDK, SDKVersion: arm.Server.SDKVersion,
+		SDKCommit: arm.Server.Checkout.Commit, SDKDirty: arm.Server.Checkout.Dirty,
 		Revision: arm.Scrub(info.Revision), Transport: store.HTTP1,
 	}
 	if arm.Server.Pipes != nil {
@@ -117,6 +119,9 @@ func (s *Servers) describe(arm liveArm) store.Server {
 }
 
 func versions(server store.Server) string {
-	all := []string{server.Go, server.SDKVersion, server.Revision, string(server.Transport)}
+	all := []string{
+		server.Go, server.RuntimeVersion, server.SDKVersion, server.SDKCommit, server.Packages,
+		server.Revision, string(server.Transport),
+	}
 	return fmt.Sprintf("%q", slices.DeleteFunc(all, func(version string) bool { return version == "" }))
 }

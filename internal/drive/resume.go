@@ -72,7 +72,10 @@ func planToResume(header *store.Header, given *plan.Plan, flags plan.Overrides) 
 			return nil, fmt.Errorf("arm %s: a variable has another value than when the run began, so one cell would "+
 				"mix two servers or calls; set it as it was, or start a new run", arm.Name)
 		}
-		// "latest" may have moved since.
+		// A branch or "latest" may have moved since.
+		if commit := header.Servers[i].SDKCommit; arm.SDKRef != "" && commit != "" {
+			p.Arms[i].SDKRef = commit
+		}
 		if built := header.Servers[i].SDKVersion; arm.SDK == plan.Latest && built != "" {
 			p.Arms[i].SDK = built
 		}
