@@ -52,6 +52,12 @@ type Binary struct {
 
 // Start implements Launcher.
 func (l *Local) Start(ctx context.Context, arm plan.Arm) (*Server, error) {
+	if arm.Runtime != "" {
+		if err := checkRuntime(arm); err != nil {
+			return nil, err
+		}
+		defer takeStartSlot()()
+	}
 	timeout := cmp.Or(l.StartTimeout, DefaultStartTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it was not ready after %v", timeout))
 	defer cancel()

@@ -3,12 +3,14 @@ package runtimelist
 
 import (
 	"wirecost/runtimes"
+	"wirecost/runtimes/node"
 	"wirecost/runtimes/python"
 )
 
 // All holds the runtimes in the order of every report.
 var All = []*runtimes.Runtime{
 	python.Runtime,
+	node.Runtime,
 }
 
 // Find returns the runtime of that name, or nil.

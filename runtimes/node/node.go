@@ -1,0 +1,120 @@
+// Package node installs and starts the Node servers and clients in this folder.
+//
+// Every installation starts from the lock file. Another version of an SDK then
+// replaces only its own packages, so two arms differ in the SDK and in nothing
+// else, unless that SDK demands it. No package's install script is run.
+package node
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"wirecost/arms"
+	"wirecost/runtimes"
+)
+
+// Runtime is Node.
+var Runtime = &runtimes.Runtime{
+	Name:        "node",
+	Interpreter: interpreter,
+	Oldest:      "20.6", // for import.meta.resolve
+	// No package holds native code, so the version is all that matters.
+	Identify: []string{"--version"},
+	SDKs:     map[string]string{"mcp": mcpServer, "a2a": a2aSDK},
+	Install:  install,
+	Latest:   latest,
+	Command:  start,
+	Lacks:    lacks,
+}
+
+const interpreter = "node"
+
+// The SDKs' packages. MCP's client and its adapter to node:http are packages of their own.
+const (
+	a2aSDK     = "@a2a-js/sdk"
+	mcpServer  = "@modelcontextprotocol/server"
+	mcpClient  = "@modelcontextprotocol/client"
+	mcpAdapter = "@modelcontextprotocol/node"
+	mcpCore    = "@modelcontextprotocol/core"
+)
+
+func lacks(config arms.Config, use arms.Use) string {
+	options := config.Options
+	switch {
+	case options["profile"] == "hardened" || options["store"] == "disk":
+		return "the Node A2A SDK keeps tasks on disk only through a database, which bench does not install"
+	case options["store"] == "lean":
+		return "the lean task store is bench's own, and is written for Go alone"
+	case config.HTTP2 && config.Protocol == "a2a":
+		return "the Node A2A SDK rests on Express, which speaks only HTTP/1.1"
+	case !config.SDKClient:
+		return ""
+	case config.HTTP2:
+		return "Node's fetch, as the SDKs use it, speaks only HTTP/1.1"
+	case config.Call != "" || config.Input != nil:
+		return "the Node clients call only the work function; leave out call and input"
+	case options["tasks"] == "extension" && use.Mode != arms.Polling:
+		return "the Node MCP client declares the Tasks extension on every call, so it can only poll"
+	}
+	return ""
+}
+
+func start(dir string) []string { return []string{interpreter, filepath.Join(dir, "main.js")} }
+
+// npm runs npm with the user's registry settings, but none that would send packages elsewhere.
+func npm(ctx context.Context, job runtimes.Job, dir, command string, args ...string) (string, error) {
+	program, err := findNPM()
+	if err != nil {
+		return "", err
+	}
+	settings := []string{command, "--global=false", "--ignore-scripts", "--no-audit", "--no-fund",
+		"--no-update-notifier", "--loglevel=error"}
+	return job.Run(ctx, dir, program, append(settings, args...)...)
+}
+
+// findNPM also looks where Node's installers put npm, for a PATH that has only a link to node.
+func findNPM() (string, error) {
+	link, _ := exec.LookPath(interpreter) // The installer has found it already.
+	node, _ := filepath.EvalSymlinks(link)
+	for _, candidate := range []string{"npm", filepath.Join(filepath.Dir(node), "npm")} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("npm is neither on the PATH nor beside %s; install it", node)
+}
+
+func install(ctx context.Context, job runtimes.Job) error {
+	var replacements []string
+	var err error
+	switch {
+	case job.Checkout != "":
+		replacements, err = packCheckout(ctx, job)
+	case job.Package != "":
+		replacements, err = release(ctx, job)
+	}
+	if err != nil {
+		return err
+	}
+
+	job.Step("downloading and installing its packages with npm")
+	command, args := "ci", []string{"--omit=dev"}
+	if replacements != nil {
+		command, args = "install", append(replacements, "--omit=dev", "--package-lock", "--legacy-peer-deps")
+	}
+	if _, err := npm(ctx, job, job.Dir, command, args...); err != nil {
+		return err
+	}
+	// This shows at once if an SDK lacks something that the servers or clients use.
+	job.Step("loading the servers and clients once")
+	_, err = job.Run(ctx, job.Dir, interpreter, "main.js", "load")
+	return err
+}
+
+func latest(ctx context.Context, job runtimes.Job) (string, error) {
+	output, err := npm(ctx, job, job.Dir, "view", "--json=false", job.Package, "dist-tags.latest")
+	return strings.TrimSpace(output), err
+}

@@ -1,0 +1,89 @@
+package node
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/semver"
+
+	"wirecost/runtimes"
+)
+
+// oldestMajor holds the first major version of each SDK whose API the servers use.
+var oldestMajor = map[string]string{mcpServer: "v2", a2aSDK: "v1"}
+
+// manifest is a package.json.
+type manifest struct {
+	Name, Version, PackageManager string
+	PeerDependencies              map[string]string
+}
+
+func readManifest(dir string) (found manifest, err error) {
+	data, err := os.ReadFile(filepath.Join(dir, "package.json"))
+	if err == nil {
+		err = json.Unmarshal(data, &found)
+	}
+	return found, err
+}
+
+// release returns the packages that make up a released version of the SDK, as npm names them.
+func release(ctx context.Context, job runtimes.Job) ([]string, error) {
+	version := strings.TrimPrefix(job.Version, "v")
+	switch oldest := oldestMajor[job.Package]; {
+	case semver.Canonical("v"+version) != "v"+version: // npm would take anything else as a range or an address
+		return nil, fmt.Errorf("%q is not a whole version, such as %s.0.0", job.Version, oldest[1:])
+	case semver.Compare(semver.Major("v"+version), oldest) < 0:
+		return nil, fmt.Errorf("the Node server needs %s %s.0.0 or later; to measure an older one, "+
+			"give a server of your own as the arm's command", job.Package, oldest[1:])
+	}
+	others, err := companions(ctx, job, version)
+	return append(others, job.Package+"@"+version), err
+}
+
+// companions returns the released client and adapter that go with a version of the MCP server.
+func companions(ctx context.Context, job runtimes.Job, version string) ([]string, error) {
+	if job.Package != mcpServer {
+		return nil, nil
+	}
+	packages := []string{mcpClient + "@" + version}
+	pinned, err := readManifest(filepath.Join(job.Pinned, "node_modules", mcpAdapter))
+	switch {
+	case err != nil || pinned.accepts(version):
+		return packages, err
+	case semver.Prerelease("v"+version) != "":
+		return append(packages, mcpAdapter+"@"+version), nil
+	}
+
+	// The adapter has version numbers of its own, and each names the oldest server that it works with.
+	output, err := npm(ctx, job, job.Dir, "view", "--json", mcpAdapter+"@>=2", "version", "peerDependencies")
+	if err != nil {
+		return nil, err
+	}
+	var adapters []manifest
+	if err := json.Unmarshal([]byte(output), &adapters); err != nil {
+		return nil, fmt.Errorf("npm's list of the versions of %s: %w", mcpAdapter, err)
+	}
+	if newest := newestAccepting(adapters, version); newest != "" {
+		packages = append(packages, mcpAdapter+"@"+newest)
+	}
+	return packages, nil
+}
+
+// accepts reports whether an adapter works with a version of the MCP server. Its range has the form ^2.4.0.
+func (m manifest) accepts(version string) bool {
+	oldest := "v" + strings.TrimPrefix(m.PeerDependencies[mcpServer], "^")
+	return semver.Major(oldest) == semver.Major("v"+version) && semver.Compare(oldest, "v"+version) <= 0
+}
+
+func newestAccepting(adapters []manifest, version string) (newest string) {
+	for _, adapter := range adapters {
+		if adapter.accepts(version) && semver.Compare("v"+adapter.Version, "v"+newest) > 0 {
+			newest = adapter.Version
+		}
+	}
+	return newest
+}
