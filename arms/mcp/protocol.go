@@ -105,7 +105,7 @@ func offer(config arms.Config, use arms.Use) arms.Offer {
 	switch {
 	case onPipes(config) && !use.Reuse:
 		return arms.Offer{Skip: "stdio has no connection to close"}
-	case asTask && config.SDKClient:
+	case asTask && config.SDKClient && config.Runtime == "":
 		return arms.Offer{Skip: "the official Go client cannot read a task from the Tasks extension"}
 	case asTask || use.Mode == arms.Blocking || use.Mode == arms.Streaming:
 		return arms.Offer{Contract: arms.ByProtocol}

@@ -45,6 +45,8 @@ func lacks(config arms.Config, use arms.Use) string {
 	switch {
 	case config.HTTP2:
 		return "uvicorn, as the Python SDKs install it, speaks only HTTP/1.1"
+	case config.SDKClient && config.Options["tasks"] == "extension" && use.Mode == arms.Polling:
+		return "the Python client does not poll through the Tasks extension"
 	case config.SDKClient && (config.Call != "" || config.Input != nil):
 		return "the Python clients call only the work function; leave out call and input"
 	}

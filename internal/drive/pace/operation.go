@@ -45,14 +45,16 @@ func (t Target) Perform(op *arms.Op, mode arms.Mode, poll time.Duration) Outcome
 	o := operation{Target: t, op: op}
 	began := time.Now()
 	var err error
-	switch mode {
-	case arms.Blocking:
+	switch performer, whole := t.Client.(Performer); {
+	case whole:
+		err = o.delegate(performer, mode, poll)
+	case mode == arms.Blocking:
 		err = o.take(t.Client.Call(op))
-	case arms.Polling:
+	case mode == arms.Polling:
 		err = o.poll(poll)
-	case arms.Streaming:
+	case mode == arms.Streaming:
 		err = o.stream()
-	case arms.Push:
+	case mode == arms.Push:
 		err = o.push()
 	}
 	if o.Sent = op.Sent; o.Sent.IsZero() {

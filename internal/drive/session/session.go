@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"wirecost/arms"
+	"wirecost/internal/drive/bridge"
 	"wirecost/internal/drive/pace"
 	"wirecost/internal/drive/wire"
 	"wirecost/internal/plan"
@@ -50,6 +51,8 @@ type Session struct {
 
 	arm    plan.Arm
 	memory *Memory
+	// bridge is the Client, if that is a process of its own.
+	bridge *bridge.Client
 	// authorized is set if requests carry an Authorization header.
 	authorized bool
 }
@@ -112,6 +115,9 @@ func (s *Session) connect(ctx context.Context, protocol *arms.Protocol, options 
 		KeepCookies: true,
 		Detours:     s.memory.detours,
 	})
+	if s.usesBridge() {
+		return s.connectBridge(ctx, headers, receiverTLS, options)
+	}
 	if options.Push {
 		config := wire.ReceiverConfig{Listen: s.arm.CallbackListen, URL: s.arm.CallbackURL, TLS: receiverTLS}
 		if s.Receiver, err = s.Link.NewReceiver(config); err != nil {
@@ -197,6 +203,9 @@ func basicCredential(target *server.Server) string {
 
 // Counts returns the link's traffic once every reply has been read and every callback answered.
 func (s *Session) Counts() measure.Counts {
+	if s.bridge != nil {
+		return s.bridge.Counts().Plus(s.Link.Counts())
+	}
 	s.Link.Settle()
 	if s.Receiver != nil {
 		s.Receiver.Settle()

@@ -20,36 +20,15 @@ func (l *Link) startDelayRelay(listen, target string) (address string, err error
 	if err != nil {
 		return "", err
 	}
-	context.AfterFunc(l.ctx, func() { _ = listener.Close() })
-	go func() {
-		for l.ctx.Err() == nil {
-			if near, err := listener.Accept(); err == nil {
-				go l.relay(near, target)
-			} else {
-				l.noteLimit(err)
-				_ = clock.Pause(l.ctx, 10*time.Millisecond) // until descriptors are free again
-			}
-		}
-	}()
+	go l.relayEach(listener, target, func(near, far net.Conn) {
+		rtt := l.config.RTT
+		established := time.Now().Add(rtt)
+		var both sync.WaitGroup
+		both.Go(func() { delay(l.ctx, near, far, established, rtt/2) })
+		both.Go(func() { delay(l.ctx, far, near, established, rtt/2) })
+		both.Wait()
+	})
 	return listener.Addr().String(), nil
-}
-
-func (l *Link) relay(near net.Conn, target string) {
-	defer near.Close()
-	ctx, rtt := l.ctx, l.config.RTT
-	established := time.Now().Add(rtt)
-	far, err := (&net.Dialer{Timeout: relayDialTimeout}).DialContext(ctx, "tcp", target)
-	if err != nil {
-		l.noteLimit(err)
-		return
-	}
-	defer far.Close()
-	defer context.AfterFunc(ctx, func() { _, _ = near.Close(), far.Close() })()
-
-	var both sync.WaitGroup
-	both.Go(func() { delay(ctx, near, far, established, rtt/2) })
-	both.Go(func() { delay(ctx, far, near, established, rtt/2) })
-	both.Wait()
 }
 
 type packet struct {

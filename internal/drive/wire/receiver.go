@@ -47,15 +47,10 @@ func (l *Link) NewReceiver(config ReceiverConfig) (*Receiver, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen for callbacks: %w", err)
 	}
-	scheme := "http://"
-	if config.TLS != nil {
-		scheme = "https://"
-	}
-	_, port, _ := net.SplitHostPort(address)
 	receiver := &Receiver{
 		link:    l,
 		address: address,
-		url:     strings.TrimSuffix(strings.ReplaceAll(cmp.Or(config.URL, scheme+address), "{{port}}", port), "/"),
+		url:     config.url(address),
 		token:   rand.Text(),
 		inboxes: map[string]*Inbox{},
 	}
