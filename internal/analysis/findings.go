@@ -67,6 +67,8 @@ var rules = []rule{
 		remedy: "Raise concurrency or lower the rate; service_us leaves the wait out."},
 	{code: "redialing", level: Warning, inCell: (*cellData).redialingWithCause,
 		remedy: "Turn keep-alive on in the server and in any proxy before it, with a long enough idle timeout."},
+	{code: "not_settled", level: Warning, inCell: (*cellData).notSettled,
+		remedy: "Set warmup above 15s, which raises that limit, or use fewer arms or a quieter machine."},
 	{code: "drift", level: Warning, inCell: one((*cellData).drift),
 		remedy: "If it falls, lengthen warmup; if it rises, lower the rate or look for state that piles up."},
 	{code: "drift", level: Warning, inCell: (*cellData).driftOverRounds,

@@ -180,6 +180,12 @@ func (s *Servers) step(folder *store.Run, key store.Key) Step {
 	for condition := range s.plan.Conditions {
 		step.Left += time.Duration(max(folder.Header.LastRound(condition)-key.Round, 0)) * takes(condition)
 	}
+	// This round's servers are warmed with its first block.
+	settleTime := s.plan.SettleTime(s.runner.Protocols)
+	if !slices.ContainsFunc(s.arms, func(arm liveArm) bool { return arm.warmed }) {
+		step.Takes, step.Left = step.Takes+settleTime, step.Left+settleTime
+	}
+	step.Left += time.Duration(max(step.Rounds-key.Round, 0)) * settleTime
 	for _, condition := range folder.Missing(key.Round) {
 		step.Left += takes(condition)
 	}

@@ -26,6 +26,9 @@ type liveArm struct {
 	*session.Session
 	// local says that the server runs on the driver's machine.
 	local bool
+	// warmed is set once settle has dealt with the arm, and stages then holds how that went.
+	warmed bool
+	stages []settledStage
 }
 
 // Start starts a fresh server for each arm and connects to it. With trial,
@@ -60,6 +63,11 @@ func (s *Servers) startArm(ctx context.Context, arm *liveArm, trial bool) (err e
 		Push:    slices.ContainsFunc(s.plan.Conditions, func(c plan.Condition) bool { return c.Mode == arms.Push }),
 		Memory:  &arm.memory.Memory,
 	}
+	able := func(c plan.Condition) bool { return arm.spec.Offer(s.runner.Protocols, c).Skip == "" }
+	if arm.spec.Runtime != "" && !slices.ContainsFunc(s.plan.Conditions, able) {
+		arm.Session = session.Idle(ctx, arm.spec)
+		return nil
+	}
 	protocol := s.runner.Protocols.Find(arm.spec.Protocol)
 	if arm.Session, err = session.Start(ctx, s.runner.Launcher, protocol, arm.spec, options); err != nil {
 		return err
@@ -80,7 +88,7 @@ func (s *Servers) Lacks(arm int, mode arms.Mode) string {
 // Err describes the first server that has ended on its own, if any has.
 func (s *Servers) Err() error {
 	for _, arm := range s.arms {
-		if err := arm.Server.Err(); err != nil {
+		if err := arm.Err(); err != nil {
 			return fmt.Errorf("arm %s: %s", arm.spec.Name, arm.Scrub(err.Error()))
 		}
 	}

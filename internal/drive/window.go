@@ -33,6 +33,9 @@ func (s *Servers) Window(
 	targets := make([]pace.Target, len(indexes))
 	for i, index := range indexes {
 		group[i], targets[i] = s.arms[index], s.arms[index].Target
+		if condition.Warmup > 0 {
+			s.settle(ctx, index)
+		}
 	}
 	if err := warmUp(ctx, load, group, targets); err != nil {
 		return nil, err
@@ -42,6 +45,7 @@ func (s *Servers) Window(
 	for i, arm := range group {
 		counted[i] = arm.Counts()
 	}
+	clientCPU := clientsCPU(group)
 	readServers := s.watch()
 	var start time.Time
 	if s.runner.Await != nil {
@@ -61,6 +65,7 @@ func (s *Servers) Window(
 	for i, arm := range group {
 		counted[i] = arm.Counts().Minus(counted[i])
 	}
+	driverCPU += clientsCPU(group) - clientCPU
 	used := readServers()
 	machine := s.machineLoad(coresBefore, coresAfter, driverCPU, used, indexes)
 
@@ -76,6 +81,7 @@ func (s *Servers) Window(
 			Counts:       counted[i],
 			Setup:        arm.Setup,
 			Server:       used[indexes[i]],
+			Settling:     arm.settling(condition),
 			Samples:      record.Targets[i].Samples,
 		}
 		parts[i].Examples, parts[i].Replies = arm.Evidence(record.Targets[i])
@@ -87,6 +93,14 @@ func (s *Servers) Window(
 		}
 	}
 	return parts, nil
+}
+
+// clientsCPU adds up the CPU time of the clients that are processes of their own. It counts as the driver's.
+func clientsCPU(group []liveArm) (total time.Duration) {
+	for _, arm := range group {
+		total += arm.ClientCPU()
+	}
+	return total
 }
 
 // watch starts to measure every server. Those outside a window are included,
@@ -120,7 +134,7 @@ func warmUp(ctx context.Context, load pace.Load, group []liveArm, targets []pace
 	if load.Connection == plan.Reuse {
 		for _, arm := range group {
 			// If this fails, so will the operations, and they are counted.
-			_ = arm.Link.Prime(arm.busyConnections(load.Condition), time.Now().Add(trialTime))
+			_ = arm.Prime(arm.busyConnections(load.Condition), time.Now().Add(trialTime))
 		}
 	}
 	return ctx.Err()

@@ -11,6 +11,8 @@ import (
 const (
 	betweenWindows = 15 * time.Millisecond
 	serverStart    = 60 * time.Millisecond
+	// interpreterStart is what a server in Python or Node takes beyond that, to load its SDK.
+	interpreterStart = 300 * time.Millisecond
 )
 
 // WindowTime is about how long one window of the condition lasts: the warm-up
@@ -36,7 +38,12 @@ func (p *Plan) Able(protocols arms.Set, c Condition) []int {
 
 // Estimate is about how long the whole plan runs, once its servers are built.
 func (p *Plan) Estimate(protocols arms.Set) time.Duration {
-	round := float64(serverStart) * float64(len(p.Arms))
+	round := float64(serverStart)*float64(len(p.Arms)) + float64(p.SettleTime(protocols))
+	for _, arm := range p.Arms {
+		if arm.Runtime != "" {
+			round += float64(interpreterStart)
+		}
+	}
 	rest := 0.0
 	if p.Schedule == Sequential {
 		rest = float64(p.Cooldown)

@@ -165,6 +165,9 @@ type Part struct {
 	// Warnings are about this part alone, such as a server that was lost.
 	Warnings []string `json:"warnings,omitempty"`
 
+	// Settling is nil unless the server was warmed until its latency had settled.
+	Settling *measure.Settling `json:"settling,omitempty"`
+
 	// Samples are in the order of Seq, and stored apart as CSV.
 	Samples []measure.Sample `json:"-"`
 }

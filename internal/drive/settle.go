@@ -1,0 +1,63 @@
+package drive
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"wirecost/internal/drive/pace"
+	"wirecost/internal/drive/settle"
+	"wirecost/internal/plan"
+	"wirecost/internal/store/measure"
+)
+
+const (
+	// firstStageCalls is about when V8 optimizes a small function that each call runs once.
+	firstStageCalls = 3000
+	// timerBlur is half the step of Node's timers.
+	timerBlur = 500 * time.Microsecond
+)
+
+// settledStage is how one stage went for one arm.
+type settledStage struct {
+	plan.SettleStage
+	result measure.Settling
+}
+
+// settle warms an arm, and all that share its baseline, until their latency has
+// stopped falling. It does so once in a round, and only where the plan has stages.
+func (s *Servers) settle(ctx context.Context, arm int) {
+	if s.arms[arm].warmed || !s.arms[arm].spec.Server().BuiltIn() {
+		return
+	}
+	s.arms[arm].warmed = true
+	for number, stage := range s.plan.SettleStages(s.runner.Protocols, arm) {
+		able := slices.DeleteFunc(slices.Clone(stage.Arms), func(i int) bool { return s.Lacks(i, stage.Mode) != "" })
+		targets := make([]pace.Target, len(able))
+		for at, i := range able {
+			s.arms[i].warmed, targets[at] = true, s.arms[i].Target
+			s.arms[i].Link.SetReuse(stage.Connection == plan.Reuse)
+		}
+		wanted := settle.Stage{Mode: stage.Mode, Limit: stage.Limit}
+		if number == 0 {
+			wanted.MinCalls = firstStageCalls
+		}
+		if stage.Timed {
+			wanted.Blur = timerBlur
+		}
+		for at, result := range settle.Run(ctx, wanted, targets) {
+			s.arms[able[at]].stages = append(s.arms[able[at]].stages, settledStage{stage, result})
+		}
+	}
+}
+
+// settling returns how a condition's stage went for an arm, or nil if it had none.
+// Every condition rests on the first stage too, so that one counts if it did not settle.
+func (arm liveArm) settling(condition plan.Condition) *measure.Settling {
+	for number, stage := range arm.stages {
+		if stage.Covers(condition) || number == 0 && !stage.result.Settled {
+			return &stage.result
+		}
+	}
+	return nil
+}
