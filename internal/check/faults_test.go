@@ -198,7 +198,8 @@ func TestAnAgentThatAProbeBringsDownIsBlamedOnce(t *testing.T) {
 	address := serve(t, "a2a", func(w http.ResponseWriter, r *http.Request, call string, next http.Handler) {
 		if strings.Contains(call, "NoSuchMethod") || down.Load() {
 			down.Store(true)
-			next = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(500) })
+			w.WriteHeader(http.StatusInternalServerError)
+			return
 		}
 		next.ServeHTTP(w, r)
 	})
