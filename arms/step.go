@@ -73,6 +73,8 @@ func (c Config) With(call *Call) Config {
 type Conversation struct {
 	// ID is the server's name for the conversation, such as an A2A context's id. The client keeps it.
 	ID string
+	// OpenJob is the id of a job that waits for the next call, such as an A2A task that has asked a question.
+	OpenJob string
 }
 
 // Setup is how much Connect does.

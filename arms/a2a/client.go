@@ -72,14 +72,18 @@ type metadata struct {
 }
 
 // request returns the request that hands over a job.
-func (c *client) request(method message.Method, job workloads.Job) *message.Request {
+func (c *client) request(method message.Method, op *arms.Op) *message.Request {
 	request := &message.Request{Method: method, History: c.history}
+	if talk := op.Conversation; talk != nil {
+		request.ContextID, request.TaskID = talk.ID, talk.OpenJob
+	}
+	config, job := c.configFor(op.Call), op.Job
 	switch {
-	case c.config.Input != nil:
-		request.Content = message.TextOrData(c.config.Arguments(job))
-	case c.config.Options["part"] == "data":
-		request.Content.Data = c.config.Arguments(workloads.Job{Text: job.Text})
-	case c.config.Options["part"] == "file":
+	case config.Input != nil:
+		request.Content = message.TextOrData(config.Arguments(job))
+	case config.Options["part"] == "data":
+		request.Content.Data = config.Arguments(workloads.Job{Text: job.Text})
+	case config.Options["part"] == "file":
 		request.Content.File = []byte(job.Text)
 	default:
 		request.Content.Text = new(job.Text)
@@ -91,7 +95,7 @@ func (c *client) request(method message.Method, job workloads.Job) *message.Requ
 }
 
 func (c *client) Call(op *arms.Op) (arms.Update, error) {
-	update, err := c.single(op, c.request(message.SendMessage, op.Job))
+	update, err := c.single(op, c.request(message.SendMessage, op))
 	if err == nil && update.State != arms.Completed {
 		const early = "a blocking call returned before its task had ended; try mode: polling"
 		return arms.Update{}, arms.Fail(arms.Malformed, nil, early)
@@ -100,7 +104,7 @@ func (c *client) Call(op *arms.Op) (arms.Update, error) {
 }
 
 func (c *client) Start(op *arms.Op, hook *arms.Webhook) (arms.Update, error) {
-	request := c.request(message.SendMessage, op.Job)
+	request := c.request(message.SendMessage, op)
 	// Agents pass on the webhook's token, or its authentication, or both. The built-in ones pass on the token.
 	request.AtOnce, request.Hook, request.HookAuth = true, hook, c.config.Foreign
 	return c.single(op, request)
@@ -112,9 +116,10 @@ func (c *client) Status(op *arms.Op, jobID string) (arms.Update, error) {
 
 // single sends a request whose reply is one event.
 func (c *client) single(op *arms.Op, request *message.Request) (update arms.Update, err error) {
-	task := message.TaskState{ID: request.TaskID, Whole: c.config.WholeResult}
+	task := message.TaskState{ID: request.TaskID, Whole: c.configFor(op.Call).WholeResult}
+	waits := request.Method == message.SendMessage && !request.AtOnce
 	err = c.transport.do(op, request, func(event *message.Event) (err error) {
-		if update, err = task.Apply(event); err != nil {
+		if update, err = apply(op, &task, event, waits); err != nil {
 			return err
 		}
 		return arms.ErrDone
@@ -126,16 +131,19 @@ func (c *client) single(op *arms.Op, request *message.Request) (update arms.Upda
 }
 
 func (c *client) Stream(op *arms.Op, emit func(arms.Update)) error {
-	task := message.TaskState{Whole: c.config.WholeResult}
-	// opening is a first message that names a task. It is the answer only if nothing follows it.
+	task := message.TaskState{Whole: c.configFor(op.Call).WholeResult}
+	// opening is a first message that names a task, or a task that still shows the question of
+	// the turn before. It is the answer only if nothing follows it.
 	var opening arms.Update
-	completed := false
-	err := c.transport.do(op, c.request(message.StreamMessage, op.Job), func(event *message.Event) error {
-		update, err := task.Apply(event)
+	completed, request := false, c.request(message.StreamMessage, op)
+	err := c.transport.do(op, request, func(event *message.Event) error {
+		first := task.ID == ""
+		update, err := apply(op, &task, event, true)
 		if err != nil {
 			return err
 		}
-		if opening = (arms.Update{}); task.ID == "" && event.ID != "" {
+		stale := first && request.TaskID != "" && event.Kind == message.Task && event.State() == arms.InputRequired
+		if opening = (arms.Update{}); stale || task.ID == "" && event.ID != "" {
 			opening, update = update, arms.Update{}
 		}
 		emit(update)

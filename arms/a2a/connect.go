@@ -15,7 +15,7 @@ import (
 )
 
 func connect(op *arms.Op, link arms.Link, config arms.Config) (arms.Client, error) {
-	card, cardURL, err := fetchCard(op, link, config.Options["version"])
+	card, cardURL, err := fetchCard(op, link, config)
 	if err != nil {
 		return nil, err
 	}
@@ -85,8 +85,9 @@ func describe(card *message.Card, cardURL *url.URL, chosen message.Interface) ar
 	return info
 }
 
-// fetchCard also prices the revalidation of a card that has an ETag.
-func fetchCard(op *arms.Op, link arms.Link, version string) (card *message.Card, address *url.URL, err error) {
+// fetchCard also prices the revalidation of a card that has an ETag, unless the setup is a step of a script.
+func fetchCard(op *arms.Op, link arms.Link, config arms.Config) (card *message.Card, address *url.URL, err error) {
+	version := config.Options["version"]
 	request := arms.Request{Method: http.MethodGet, Headers: message.Headers(version, nil), KeepHeader: true}
 	var etag string
 	fetch := func(candidate *url.URL) error {
@@ -109,7 +110,7 @@ func fetchCard(op *arms.Op, link arms.Link, version string) (card *message.Card,
 		const missing = "no agent card at %s (url must be the base address that serves it, or the card's own): %w"
 		return nil, nil, fmt.Errorf(missing, address.Path, err)
 	}
-	if etag == "" {
+	if etag == "" || config.Setup == arms.SetupHandshake {
 		return card, address, nil
 	}
 

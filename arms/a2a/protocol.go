@@ -85,9 +85,8 @@ func contradiction(config arms.Config, version, binding string) error {
 	case config.Input != nil && set["part"] != "text":
 		return refuse("part",
 			"input decides the kind of part (a string is text, all else is data); remove one of the two")
-	case config.Input != nil && version == message.V03 && !opensWith(config.Input, '"') &&
-		!opensWith(config.Input, '{'):
-		return refuse("input", "a data part in A2A 0.3 must be an object; give a string or an object")
+	case checkDataPart(config.Input, version) != nil:
+		return checkDataPart(config.Input, version)
 	case set["profile"] == "hardened" && set["store"] != "disk":
 		return refuse("store", "profile: hardened keeps its tasks on disk; remove store, or use profile: default")
 	case binding == message.GRPC && config.HTTP2 && !config.Foreign:
@@ -102,6 +101,14 @@ func contradiction(config arms.Config, version, binding string) error {
 	case history == 0 && version == message.V03 && (binding == message.REST || binding == message.GRPC):
 		return refuse("history",
 			"over REST and gRPC, A2A 0.3 cannot tell 0 from unset; use version: 1.0 or binding: jsonrpc")
+	}
+	return nil
+}
+
+func checkDataPart(input []byte, version string) error {
+	if input != nil && version == message.V03 && !opensWith(input, '"') && !opensWith(input, '{') {
+		const reason = "a data part in A2A 0.3 must be an object; give a string or an object"
+		return &arms.OptionError{Key: "input", Reason: reason}
 	}
 	return nil
 }

@@ -33,10 +33,20 @@ func connect(_ *arms.Op, link arms.Link, config arms.Config) (arms.Client, error
 func (c *client) Info() arms.Info { return arms.Info{Revision: "2.0"} }
 func (c *client) Close() error    { return nil }
 
+// End implements arms.StepClient. There is no session, so nothing is sent.
+func (c *client) End(*arms.Op) error { return nil }
+
+// Check implements arms.StepClient. JSON-RPC has no list of methods to hold a call against.
+func (c *client) Check(call *arms.Call) (warning string, err error) {
+	return "", checkMethod(c.config.With(call).Call)
+}
+
 func (c *client) Call(op *arms.Op) (arms.Update, error) {
 	update := arms.Update{State: arms.Completed}
-	method, params := cmp.Or(c.config.Call, "work"), c.config.Arguments(op.Job)
-	if c.config.Call == "" && c.config.Input == nil {
+	config := c.config.With(op.Call)
+	method, params := cmp.Or(config.Call, arms.WorkCall), config.Arguments(op.Job)
+	// The built-in server's result is its text whatever the input, so that it counts as in the other protocols.
+	if config.Call == "" && (config.Input == nil || !config.Foreign) {
 		err := call(c, op, method, params, func(result server.Result, _ []byte) error {
 			update.Result = result.Text
 			return arms.ErrDone
@@ -69,17 +79,18 @@ func (c *client) askStatus(op *arms.Op, method string, arguments any) (update ar
 }
 
 func (c *client) Stream(op *arms.Op, emit func(arms.Update)) error {
-	return call(c, op, "stream", c.config.Arguments(op.Job), func(status jobs.Status, message []byte) error {
-		update, err := status.Update(message)
-		if err != nil {
-			return err
-		}
-		emit(update)
-		if update.State == arms.Completed {
-			return arms.ErrDone
-		}
-		return nil
-	})
+	return call(c, op, "stream", c.config.With(op.Call).Arguments(op.Job),
+		func(status jobs.Status, message []byte) error {
+			update, err := status.Update(message)
+			if err != nil {
+				return err
+			}
+			emit(update)
+			if update.State == arms.Completed {
+				return arms.ErrDone
+			}
+			return nil
+		})
 }
 
 func (c *client) Callback(body []byte) (arms.Update, error) { return jobs.ReadCallback(body) }

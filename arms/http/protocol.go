@@ -22,10 +22,17 @@ var Protocol = &arms.Protocol{
 	Connect: connect,
 }
 
-func resolve(config arms.Config) (arms.Options, error) {
-	if strings.ContainsFunc(config.Call, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
+func checkMethod(name string) error {
+	if strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
 		const reason = "a method's name cannot hold quotes, backslashes or control characters"
-		return nil, &arms.OptionError{Key: "call", Reason: reason}
+		return &arms.OptionError{Key: "call", Reason: reason}
+	}
+	return nil
+}
+
+func resolve(config arms.Config) (arms.Options, error) {
+	if err := checkMethod(config.Call); err != nil {
+		return nil, err
 	}
 	// The default stays unset, since the other runtimes have nothing to choose.
 	switch {

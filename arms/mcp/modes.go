@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"wirecost/arms"
@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	workTool   = "work"
+	workTool   = arms.WorkCall
 	startTool  = "start"
 	statusTool = "status"
 
@@ -26,8 +26,13 @@ const (
 // session is what the wire client and the official client have in common.
 type session interface {
 	Open(op *arms.Op, wanted string) (client.Server, error)
-	ListTools(op *arms.Op) (client.ToolList, error)
+	ListPage(op *arms.Op, method string, cursor *string) (*client.Page, error)
+	ListTools(op *arms.Op) (arms.ToolList, error)
 	CallTool(op *arms.Op, call client.ToolCall) (*client.ToolResult, error)
+	ReadResource(op *arms.Op, uri string) (*client.ContentResult, error)
+	GetPrompt(op *arms.Op, name string, arguments json.RawMessage) (*client.ContentResult, error)
+	// End is Close as a part of an operation.
+	End(op *arms.Op) error
 	Close(op *arms.Op) error
 }
 
@@ -36,6 +41,8 @@ type toolClient struct {
 	session session
 	config  arms.Config
 	info    arms.Info
+	server  client.Server
+	schemas sync.Map // a tool's name to its *jsonschema.Resolved
 }
 
 func connect(op *arms.Op, link arms.Link, config arms.Config) (arms.Client, error) {
@@ -45,7 +52,7 @@ func connect(op *arms.Op, link arms.Link, config arms.Config) (arms.Client, erro
 		c.session = &sdkSession{link: link, config: config}
 	} else {
 		wire := client.NewSession(link,
-			client.Options{Foreign: config.Foreign, SSE: overSSE(config), Hint: config.Hint})
+			client.Options{Foreign: config.Foreign, SSE: overSSE(config), Hint: config.Hint, Tools: config.Tools})
 		c.session = wire
 		if usesTasks(config) {
 			result = &taskClient{toolClient: c, wire: wire}
@@ -64,7 +71,7 @@ func (c *toolClient) setUp(op *arms.Op, link arms.Link) error {
 	if err != nil {
 		return err
 	}
-	c.info.Revision, c.info.Hint = server.Revision, server.Hint
+	c.server, c.info.Revision, c.info.Hint = server, server.Revision, server.Hint
 	if server.Hint == client.SSEHint {
 		c.info.Notes = append(c.info.Notes, "the server refuses Streamable HTTP, "+
 			"so it was measured over the older SSE transport (transport: sse)")
@@ -80,34 +87,51 @@ func (c *toolClient) setUp(op *arms.Op, link arms.Link) error {
 		return nil
 	}
 
-	var list client.ToolList
-	err = link.Step(arms.Step{Name: "tools/list"}, func() (err error) {
-		list, err = c.session.ListTools(op)
+	if c.info.Tools = c.config.Tools; c.config.Setup != arms.SetupHandshake {
+		if err := c.listInSetup(op, link); err != nil {
+			return err
+		}
+	}
+	c.findLacks()
+	if c.config.Setup != arms.SetupOwnCall {
+		return nil
+	}
+	warning, err := c.Check(nil)
+	if warning != "" {
+		c.info.Warnings = append(c.info.Warnings, warning)
+	}
+	return err
+}
+
+func (c *toolClient) listInSetup(op *arms.Op, link arms.Link) error {
+	var list arms.ToolList
+	err := link.Step(arms.Step{Name: client.ListToolsMethod}, func() (err error) {
+		list, err = c.ListTools(op)
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("tools/list: %w", err)
+		return fmt.Errorf("%s: %w", client.ListToolsMethod, err)
 	}
-	if list.Note != "" {
+	if c.info.Tools = list.Tools; list.Note != "" {
 		c.info.Notes = append(c.info.Notes, list.Note)
 	}
-	tools := map[string]bool{}
-	for _, tool := range list.Tools {
-		tools[tool.Name] = true
-	}
-	if tool := toolName(c.config); !tools[tool] {
-		return fmt.Errorf("the server has no tool %q; set call to one of %q", tool, slices.Sorted(maps.Keys(tools)))
+	return nil
+}
+
+// findLacks names the modes that the server does not offer.
+func (c *toolClient) findLacks() {
+	has := func(name string) bool {
+		return slices.ContainsFunc(c.info.Tools, func(tool arms.Tool) bool { return tool.Name == name })
 	}
 	switch {
-	case usesTasks(c.config) && !server.Tasks:
+	case usesTasks(c.config) && !c.server.Tasks:
 		c.info.Lacks[arms.Polling] = "the server does not offer the Tasks extension"
-	case !usesTasks(c.config) && (!tools[startTool] || !tools[statusTool]):
+	case !usesTasks(c.config) && (!has(startTool) || !has(statusTool)):
 		c.info.Lacks[arms.Polling] = "the server has no start and status tools"
 	}
-	if !tools[startTool] {
+	if !has(startTool) {
 		c.info.Lacks[arms.Push] = "the server has no start tool"
 	}
-	return nil
 }
 
 func (c *toolClient) Info() arms.Info { return c.info }
@@ -116,7 +140,12 @@ func (c *toolClient) Close() error {
 	return c.session.Close(&arms.Op{Context: context.Background(), Deadline: time.Now().Add(closeTimeout)})
 }
 
-func (c *toolClient) Call(op *arms.Op) (arms.Update, error) { return c.work(op, nil) }
+func (c *toolClient) Call(op *arms.Op) (arms.Update, error) {
+	if op.Call != nil && op.Call.Action != arms.ActionCall {
+		return c.step(op)
+	}
+	return c.work(op, nil)
+}
 
 func (c *toolClient) Stream(op *arms.Op, emit func(arms.Update)) error {
 	last, err := c.work(op, func(message string) {
@@ -133,15 +162,17 @@ func (c *toolClient) Stream(op *arms.Op, emit func(arms.Update)) error {
 }
 
 func (c *toolClient) work(op *arms.Op, progress func(string)) (arms.Update, error) {
-	return c.completed(c.session.CallTool(op, c.workCall(op, progress)))
+	result, err := c.session.CallTool(op, c.workCall(op, progress))
+	return c.completed(op, result, err)
 }
 
 func (c *toolClient) workCall(op *arms.Op, progress func(string)) client.ToolCall {
-	return client.ToolCall{Name: toolName(c.config), Arguments: c.config.Arguments(op.Job), Progress: progress}
+	config := c.config.With(op.Call)
+	return client.ToolCall{Name: toolName(config), Arguments: config.Arguments(op.Job), Progress: progress}
 }
 
 // completed turns the result of a call that went well into the job's last update.
-func (c *toolClient) completed(result *client.ToolResult, err error) (arms.Update, error) {
+func (c *toolClient) completed(op *arms.Op, result *client.ToolResult, err error) (arms.Update, error) {
 	if err == nil {
 		err = result.Err()
 	}
@@ -149,7 +180,7 @@ func (c *toolClient) completed(result *client.ToolResult, err error) (arms.Updat
 		return arms.Update{}, err
 	}
 	update := arms.Update{State: arms.Completed, Result: result.Text()}
-	if c.config.WholeResult {
+	if c.config.With(op.Call).WholeResult {
 		update.Whole = result.Whole()
 	}
 	return update, nil
@@ -167,7 +198,8 @@ func (c *toolClient) Status(op *arms.Op, jobID string) (arms.Update, error) {
 func (c *toolClient) Callback(body []byte) (arms.Update, error) { return jobs.ReadCallback(body) }
 
 func (c *toolClient) callJobTool(op *arms.Op, tool string, arguments json.RawMessage) (arms.Update, error) {
-	reply, err := c.completed(c.session.CallTool(op, client.ToolCall{Name: tool, Arguments: arguments}))
+	result, err := c.session.CallTool(op, client.ToolCall{Name: tool, Arguments: arguments})
+	reply, err := c.completed(op, result, err)
 	if err != nil {
 		return arms.Update{}, err
 	}

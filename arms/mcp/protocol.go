@@ -37,11 +37,13 @@ var Protocol = &arms.Protocol{
 	SDK: &arms.SDK{
 		Module: "github.com/modelcontextprotocol/go-sdk", Server: "wirecost/arms/mcp/server", Tags: buildTags,
 	},
-	Resolve: resolve,
-	Offer:   offer,
-	Pipes:   onPipes,
-	Serve:   server.Serve,
-	Connect: connect,
+	Resolve:     resolve,
+	Offer:       offer,
+	OfferAction: offerAction,
+	CheckInput:  checkInput,
+	Pipes:       onPipes,
+	Serve:       server.Serve,
+	Connect:     connect,
 }
 
 func onPipes(config arms.Config) bool   { return config.Options["transport"] == "stdio" }

@@ -32,6 +32,8 @@ type sdkSession struct {
 
 	current  atomic.Pointer[sdkConnection]
 	renewing sync.Mutex
+	// ending is set if the request that ends the session belongs to an operation.
+	ending atomic.Bool
 
 	lastToken atomic.Int64
 	listeners sync.Map // a progress token to its *listener
@@ -74,8 +76,11 @@ func (s *sdkSession) Open(op *arms.Op, wanted string) (client.Server, error) {
 	}
 	server := s.current.Load().InitializeResult()
 	s.revision = server.ProtocolVersion
-	tasks := server.Capabilities != nil && server.Capabilities.Extensions[client.TasksExtension] != nil
-	return client.Server{Revision: s.revision, Tasks: tasks, Hint: hint}, nil
+	declared := cmp.Or(server.Capabilities, &sdk.ServerCapabilities{})
+	return client.Server{
+		Revision: s.revision, Hint: hint, Tasks: declared.Extensions[client.TasksExtension] != nil,
+		Tools: declared.Tools != nil, Resources: declared.Resources != nil, Prompts: declared.Prompts != nil,
+	}, nil
 }
 
 func (s *sdkSession) connect(op *arms.Op, revision string) error {
@@ -127,25 +132,6 @@ func (s *sdkSession) checkSession(op *arms.Op, c *sdkConnection, err error) erro
 	return client.SessionLost(*failure)
 }
 
-func (s *sdkSession) ListTools(op *arms.Op) (client.ToolList, error) {
-	return client.CollectTools(func(cursor *string) (*client.ToolPage, error) {
-		var page client.ToolPage
-		return &page, attempt(op, func(ctx context.Context) error {
-			listed, err := s.current.Load().ListTools(ctx, &sdk.ListToolsParams{Cursor: *cmp.Or(cursor, new(""))})
-			if err != nil {
-				return err
-			}
-			for _, tool := range listed.Tools {
-				page.Tools = append(page.Tools, client.Tool{Name: tool.Name})
-			}
-			if listed.NextCursor != "" { // the SDK cannot tell an empty cursor from none
-				page.NextCursor = &listed.NextCursor
-			}
-			return nil
-		})
-	})
-}
-
 func (s *sdkSession) CallTool(op *arms.Op, call client.ToolCall) (*client.ToolResult, error) {
 	c, err := s.connection(op)
 	if err != nil {
@@ -188,7 +174,7 @@ func (s *sdkSession) CallTool(op *arms.Op, call client.ToolCall) (*client.ToolRe
 		s.link.Count(arms.Traffic{Events: 1})
 	}
 	plain := fromSDK(result)
-	if s.config.WholeResult {
+	if s.config.With(op.Call).WholeResult {
 		op.Arrived = time.Now() // what follows is the harness's work
 		plain.Content = nil
 		err = json.Unmarshal(encode(result), plain)

@@ -28,7 +28,7 @@ func (s *sdkSession) transport() sdk.Transport {
 	if s.config.Foreign {
 		side := arms.Side(s.link).HTTPClient().Transport
 		httpClient.Transport = &sideSplitter{
-			main: httpClient.Transport, side: side, sse: s.sse, renewal: s.revision != "",
+			main: httpClient.Transport, side: side, sse: s.sse, renewal: s.revision != "", ending: &s.ending,
 		}
 	}
 	httpClient.Transport = failureRecorder{httpClient.Transport}
@@ -50,9 +50,10 @@ type sideSplitter struct {
 	main, side http.RoundTripper
 	// renewal is set for a session that replaces a lost one.
 	sse, renewal bool
+	ending       *atomic.Bool
 }
 
-// toolCallKey marks the context of a tool call.
+// toolCallKey marks the context of an operation's request.
 type toolCallKey struct{}
 
 func (s *sideSplitter) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -62,7 +63,7 @@ func (s *sideSplitter) RoundTrip(request *http.Request) (*http.Response, error) 
 		// Over SSE the stream carries the results. Otherwise only a resumed call's stream does.
 		side = !s.sse && request.Context().Value(toolCallKey{}) == nil
 	case request.Method == http.MethodDelete:
-		side = true
+		side = !s.ending.Load()
 	case request.GetBody != nil:
 		body, err := request.GetBody()
 		if err != nil {

@@ -22,11 +22,11 @@ func (c *taskClient) Start(op *arms.Op, hook *arms.Webhook) (arms.Update, error)
 	case err != nil:
 		return arms.Update{}, err
 	case !created:
-		return c.completed(&task.ToolResult, nil)
+		return c.completed(op, &task.ToolResult, nil)
 	case task.Status == "completed":
 		task.Status = "working" // only tasks/get carries the result
 	}
-	return c.update(task)
+	return c.update(op, task)
 }
 
 func (c *taskClient) Status(op *arms.Op, jobID string) (arms.Update, error) {
@@ -34,14 +34,14 @@ func (c *taskClient) Status(op *arms.Op, jobID string) (arms.Update, error) {
 	if err != nil {
 		return arms.Update{}, err
 	}
-	update, err := c.update(task)
+	update, err := c.update(op, task)
 	return aboutJob(jobID, update, err)
 }
 
 // Cancel implements arms.Canceler.
 func (c *taskClient) Cancel(jobID string) { c.wire.AbandonTask(jobID) }
 
-func (c *taskClient) update(task *client.Task) (update arms.Update, err error) {
+func (c *taskClient) update(op *arms.Op, task *client.Task) (update arms.Update, err error) {
 	switch update.State, err = task.State(); {
 	case err != nil, update.State == arms.Working:
 	case update.State != arms.Completed:
@@ -49,7 +49,7 @@ func (c *taskClient) update(task *client.Task) (update arms.Update, err error) {
 	case task.Result == nil:
 		err = arms.Fail(arms.Malformed, nil, "a completed task without a result")
 	default:
-		update, err = c.completed(task.Result, nil)
+		update, err = c.completed(op, task.Result, nil)
 	}
 	update.JobID = task.TaskID
 	update.PollInterval = time.Duration(task.PollIntervalMS * float64(time.Millisecond))

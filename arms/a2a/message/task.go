@@ -18,6 +18,8 @@ type TaskState struct {
 	Whole bool
 	// Pushed says that the events are notifications, which may leave out artifacts that the task has.
 	Pushed bool
+	// Turns says that the task is part of a conversation, in which a question is the result of a turn.
+	Turns bool
 
 	artifacts []Artifact
 	// messages holds what the agent has said inside the task, and is kept only for Whole.
@@ -43,6 +45,12 @@ func (t *TaskState) Apply(e *Event) (arms.Update, error) {
 		t.artifacts = e.Artifacts
 	}
 
+	if t.Turns && e.State() == arms.InputRequired {
+		if e.Status.Message != nil {
+			t.artifacts = nil // the question is what this turn says
+		}
+		return t.complete(e), nil
+	}
 	switch state := e.State(); state {
 	case arms.Submitted, arms.Working:
 		return arms.Update{JobID: t.ID, State: state}, nil

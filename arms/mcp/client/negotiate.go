@@ -45,21 +45,37 @@ const endpointWait = 3 * time.Second
 // Server is what the client learned at first contact.
 type Server struct {
 	Revision string
+	// Tools, Resources and Prompts are set if the server declares that it has such.
+	Tools, Resources, Prompts bool
 	// Tasks is set if the server offers the Tasks extension.
 	Tasks bool
 	// Hint, given in the Options of a later session, spares it a slow search for the revision or the transport.
 	Hint string
 }
 
+// capabilities is what a server declares. Some write null or true where an object belongs.
+type capabilities struct {
+	Tools      any                        `json:"tools"`
+	Resources  any                        `json:"resources"`
+	Prompts    any                        `json:"prompts"`
+	Extensions map[string]json.RawMessage `json:"extensions"`
+}
+
+func (c capabilities) server(revision string) Server {
+	return Server{
+		Revision: revision, Tools: c.Tools != nil, Resources: c.Resources != nil, Prompts: c.Prompts != nil,
+		Tasks: revision == CurrentRevision && c.Extensions[TasksExtension] != nil,
+	}
+}
+
 type discoverResult struct {
-	SupportedVersions []string `json:"supportedVersions"`
-	Capabilities      struct {
-		Extensions map[string]json.RawMessage `json:"extensions"`
-	} `json:"capabilities"`
+	SupportedVersions []string     `json:"supportedVersions"`
+	Capabilities      capabilities `json:"capabilities"`
 }
 
 type initializeResult struct {
-	ProtocolVersion string `json:"protocolVersion"`
+	ProtocolVersion string          `json:"protocolVersion"`
+	Capabilities    json.RawMessage `json:"capabilities"`
 }
 
 // Open agrees on a revision: the wanted one if possible, or else the newest that
@@ -147,13 +163,13 @@ func (s *Session) settle(op *arms.Op, found *discoverResult) (Server, error) {
 	c := s.current.Load()
 	if slices.Contains(found.SupportedVersions, CurrentRevision) {
 		c.revision = CurrentRevision
-		return Server{Revision: CurrentRevision, Tasks: found.Capabilities.Extensions[TasksExtension] != nil}, nil
+		return found.Capabilities.server(CurrentRevision), nil
 	}
 	offer, err := newestShared(found.SupportedVersions)
 	if err == nil {
 		err = s.step(initializeMethod, func() error { return s.handshake(op, c, offer, false) })
 	}
-	return Server{Revision: c.revision}, err
+	return c.declared.server(c.revision), err
 }
 
 // newestShared chooses the revision to offer in the handshake.
@@ -236,6 +252,7 @@ func (s *Session) initialize(op *arms.Op, c *connection, offer string, side bool
 	case !slices.Contains(handshakeRevisions, result.ProtocolVersion):
 		return "", arms.Fail(arms.Malformed, nil, "the server chose the unknown revision %q", result.ProtocolVersion)
 	}
+	_ = json.Unmarshal(result.Capabilities, &c.declared) // capabilities of another shape declare nothing
 	return result.ProtocolVersion, nil
 }
 

@@ -43,10 +43,14 @@ func (c *Content) appendTexts(texts []string) []string {
 	return c.Resource.appendTexts(texts)
 }
 
-// Text returns the text contents, a line each, or else the structured content.
+// Text returns what a model is given as text: the texts of the contents and of
+// the resources among them, a line each, or else the structured content.
 func (r *ToolResult) Text() string {
 	text, found := "", false
 	for _, part := range r.Content {
+		if part.Resource != nil && part.Resource.Text != "" {
+			part = Content{Type: "text", Text: part.Resource.Text}
+		}
 		switch {
 		case part.Type != "text":
 		case found:

@@ -43,6 +43,8 @@ type Options struct {
 	SSE bool
 	// Hint comes from an earlier Open with the same server.
 	Hint string
+	// Tools comes from an earlier ListTools with the same server, for a session that may not list them.
+	Tools []arms.Tool
 	// Elicitation tells a server of revision 2026-07-28 that it may ask questions.
 	Elicitation bool
 	// IDOffset is added to the requests' ids, which count from one.
@@ -52,13 +54,13 @@ type Options struct {
 	Trace func(request, reply []byte, err error)
 }
 
-// Session is a client's conversation with one server. Open and ListTools must
-// run alone. After them, many goroutines may use the session at once.
+// Session is a client's conversation with one server. Open must run
+// alone. After it, many goroutines may use the session at once.
 type Session struct {
 	link    arms.Link
 	sender  *sideSender
 	options Options
-	mirrors map[string][]mirror // by tool
+	mirrors atomic.Pointer[map[string][]mirror] // by tool
 	lastID  atomic.Int64
 
 	current  atomic.Pointer[connection]
@@ -70,6 +72,8 @@ type connection struct {
 	transport
 	// revision is empty until the setup has settled it.
 	revision string
+	// declared comes from the handshake, if there was one.
+	declared capabilities
 }
 
 // transport carries messages to a server and back.
@@ -119,7 +123,8 @@ func (r request) linkFor(link arms.Link) arms.Link {
 // NewSession returns a session that has sent nothing yet. It uses the link's
 // pipes if the link has no URL.
 func NewSession(link arms.Link, options Options) *Session {
-	s := &Session{link: link, options: options, mirrors: map[string][]mirror{}}
+	s := &Session{link: link, options: options}
+	s.UseTools(options.Tools)
 	s.sender = &sideSender{link: arms.Side(link), slots: make(chan struct{}, sideConnections)}
 	s.lastID.Store(options.IDOffset)
 	return s
@@ -139,6 +144,9 @@ func (s *Session) Close(op *arms.Op) error {
 	}
 	return c.close(op, c.revision)
 }
+
+// End is Close, whose request is always an operation's.
+func (s *Session) End(op *arms.Op) error { return s.Close(op) }
 
 // call sends a request and returns its result. It never sends a request twice:
 // the call that finds the session lost fails, and later calls have a new one.
@@ -238,17 +246,17 @@ func (s *Session) paramsWithMeta(r request) members {
 	var meta members
 	if r.revision == CurrentRevision {
 		const prefix = "io.modelcontextprotocol/"
-		var capabilities members
+		var own members
 		if s.options.Elicitation {
-			capabilities = capabilities.add("elicitation", []byte(`{"form":{}}`))
+			own = own.add("elicitation", []byte(`{"form":{}}`))
 		}
 		if r.tasks {
-			capabilities = capabilities.add("extensions", []byte(`{"`+TasksExtension+`":{}}`))
+			own = own.add("extensions", []byte(`{"`+TasksExtension+`":{}}`))
 		}
 		meta = make(members, 0, 256).
 			add(prefix+"protocolVersion", []byte(`"`+CurrentRevision+`"`)).
 			add(prefix+"clientInfo", []byte(clientInfo)).
-			add(prefix+"clientCapabilities", capabilities.object())
+			add(prefix+"clientCapabilities", own.object())
 	}
 	if r.progress != nil {
 		meta = meta.add("progressToken", strconv.AppendInt(nil, r.id, 10))
