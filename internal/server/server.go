@@ -99,6 +99,9 @@ func (s *Server) Watch() func() *measure.Usage {
 		if after.Allocs > 0 {
 			usage.Allocs = new(after.Allocs - before.Allocs)
 		}
+		if after.AllocBytes > 0 {
+			usage.AllocBytes = new(after.AllocBytes - before.AllocBytes)
+		}
 		if after.PeakRSS > 0 {
 			usage.PeakRSS = &after.PeakRSS
 		}

@@ -61,6 +61,8 @@ type Reading struct {
 	Allocs  int64         `json:"allocs"`
 	RSS     int64         `json:"rss_bytes"`
 	PeakRSS int64         `json:"peak_rss_bytes"`
+	// AllocBytes is the size of all allocations, freed or not.
+	AllocBytes int64 `json:"alloc_bytes"`
 	// Throttled is the time for which a CPU limit has held the server back.
 	Throttled time.Duration `json:"throttled_ns"`
 	// JobsStarted and JobsRunning are the work function's own counts.
@@ -73,6 +75,7 @@ func (r Reading) Plus(other Reading) Reading {
 	return Reading{
 		CPU:         r.CPU + other.CPU,
 		Allocs:      r.Allocs + other.Allocs,
+		AllocBytes:  r.AllocBytes + other.AllocBytes,
 		RSS:         r.RSS + other.RSS,
 		PeakRSS:     r.PeakRSS + other.PeakRSS,
 		Throttled:   r.Throttled + other.Throttled,

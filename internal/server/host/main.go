@@ -59,7 +59,7 @@ func (s *Server) read(query Query) Reading {
 		runtime.ReadMemStats(&memory)
 		reading.RSS, reading.PeakRSS = Memory(os.Getpid())
 	}
-	reading.Allocs = int64(memory.Mallocs)
+	reading.Allocs, reading.AllocBytes = int64(memory.Mallocs), int64(memory.TotalAlloc)
 	return reading
 }
 

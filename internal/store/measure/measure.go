@@ -103,6 +103,8 @@ type Usage struct {
 	CPU time.Duration `json:"cpu_ns"`
 	// Allocs is nil for a server that is not built in.
 	Allocs *int64 `json:"allocs"`
+	// AllocBytes is the size of those allocations. It is nil where the runtime does not tell.
+	AllocBytes *int64 `json:"alloc_bytes,omitempty"`
 	// PeakRSS is the most resident memory, and RSSGrowth its change over the
 	// span. Each is nil where the system does not tell.
 	PeakRSS   *int64 `json:"peak_rss_bytes"`
