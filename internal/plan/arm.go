@@ -93,13 +93,13 @@ func readArm(protocols arms.Set, source armSource) (Arm, error) {
 		return Arm{}, err
 	}
 	arm.Protocol = protocol.Name
-	if arm.runsCommands() {
-		arm.Dir = cmp.Or(arm.Dir, source.dir)
-	}
-	if arm.Runtime == Go && arm.Server().BuiltIn() {
+	if arm.Runtime == Go && arm.Server().BuiltIn() && arm.From.File == "" {
 		arm.Runtime = ""
 	}
-	if err = cmp.Or(arm.resolveSDK(source.dir), arm.fillVariables()); err == nil {
+	if err = cmp.Or(arm.resolveSDK(source.dir), arm.fillVariables(), arm.readConfig()); err == nil {
+		if arm.runsCommands() {
+			arm.Dir = cmp.Or(arm.Dir, source.dir)
+		}
 		arm, err = arm.resolve(protocol)
 	}
 	if refused, ok := errors.AsType[*arms.OptionError](err); ok {

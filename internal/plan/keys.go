@@ -172,6 +172,8 @@ func (a *Arm) keys(dir string) []key {
 		newKey("url", &a.URL, nonEmptyText, "The address of a running server."),
 		newKey("command", &a.Command, command,
 			"A server to start each round, as a list of arguments; {{port}} is filled in."),
+		newKey("config", &a.From.File, pathFrom(dir), "An MCP client's file that lists the server, such as .mcp.json."),
+		newKey("server", &a.From.Server, nonEmptyText, "The server's name in config. Default: the only one."),
 		newKey("image", &a.Image, nonEmptyText, "A container image with the server, for bench kube."),
 		newKey("path", &a.Path, nonEmptyText, "Completes the address of a command or an image."),
 		newKey("env", &a.Env, textMap, "Variables for a command or an image; {{port}} is filled in."),

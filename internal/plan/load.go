@@ -53,7 +53,10 @@ func Load(protocols arms.Set, source string, overrides Overrides) (p *Plan, warn
 			return nil, nil, Invalid(err)
 		}
 	}
-	return Parse(protocols, source, data, overrides)
+	if p, warnings, err = Parse(protocols, source, data, overrides); err != nil && !builtIn {
+		err = explainConfig(source, err)
+	}
+	return p, warnings, err
 }
 
 func readFile(path string) ([]byte, error) {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -45,7 +46,7 @@ func nameArms(list []Arm, sources []armSource) error {
 		if list[i].Name != "" {
 			continue
 		}
-		name, kind := list[i].Protocol, list[i].Protocol+list[i].runtimeSuffix()
+		name, kind := cmp.Or(list[i].From.Server, list[i].Protocol), list[i].Protocol+list[i].runtimeSuffix()
 		for _, e := range sources[i].entries {
 			if word := nameParts[i][e.key]; word != "" && differs[[2]string{kind, e.key}] {
 				name += "-" + word

@@ -80,6 +80,8 @@ type Arm struct {
 	Image   string            `json:"image,omitempty"`
 	Path    string            `json:"path,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
+	// From is set if the command or the url, with its env or headers, came from an MCP client's file.
+	From FromConfig `json:"config,omitzero"`
 	// BeforeRound is a command that runs before each round, to reset the server's state.
 	BeforeRound []string `json:"before_round,omitempty"`
 	// Dir is where Command and BeforeRound run: cwd, or else the folder of the plan's file.

@@ -176,7 +176,7 @@ func (p *Plan) Restore() error {
 	restored := slices.Clone(p.Arms)
 	for i := range restored {
 		arm := &restored[i]
-		if err := cmp.Or(arm.checkStored(), arm.fillVariables(), arm.checkTexts()); err != nil {
+		if err := arm.restore(); err != nil {
 			return Invalid(fmt.Errorf("arm %q: %w", arm.Name, err))
 		}
 	}

@@ -1,0 +1,261 @@
+// Package mcpconfig reads the files in which MCP clients list their servers: those
+// of Claude Desktop, Claude Code, Cursor and VS Code in JSON, and Codex's in TOML.
+//
+// Read gives a File with one Entry for each server. It fails only if the file as a
+// whole cannot be read. Entry.Server then fills in one entry's variables, so a
+// mistake in one entry leaves the others usable. Keys that only a client needs are
+// ignored, since every client has its own.
+//
+// These files hold credentials, so no error repeats a value from one.
+package mcpconfig
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxSize    = 16 << 20
+	maxEntries = 200
+	// maxBrackets bounds how deep the parsers can be made to recurse.
+	maxBrackets = 200_000
+)
+
+// ErrNoServers is why Read refuses a file of another kind.
+var ErrNoServers = errors.New("lists no MCP servers under mcpServers, servers or mcp_servers")
+
+// File is an MCP client's file.
+type File struct {
+	// Entries are in the order of a JSON file, and by name in a TOML file.
+	Entries []Entry
+
+	// workspace is the project's folder, where relative paths start.
+	workspace string
+	inputs    []input
+	// literal is set for a client that fills in no variables.
+	literal bool
+	// vsCode is set for VS Code's layout, in which an argument may start with ~.
+	vsCode bool
+}
+
+// document is what any of the clients may have at the top of its file.
+type document struct {
+	MCPServers table   `json:"mcpServers"`
+	Servers    table   `json:"servers"`
+	Codex      table   `json:"mcp_servers"`
+	Inputs     []input `json:"inputs"`
+	// Settings is the form in VS Code's settings.json.
+	Settings struct {
+		Servers table   `json:"servers"`
+		Inputs  []input `json:"inputs"`
+	} `json:"mcp"`
+	// Projects is in ~/.claude.json, by folder.
+	Projects map[string]struct {
+		MCPServers table    `json:"mcpServers"`
+		Disabled   []string `json:"disabledMcpServers"`
+	} `json:"projects"`
+}
+
+// table is a JSON object of entries, in their order.
+type table []Entry
+
+func (t *table) UnmarshalJSON(data []byte) error {
+	value, err := hujson.Parse(data)
+	if err != nil || value.Value.Kind() == 'n' {
+		return err
+	}
+	object, ok := value.Value.(*hujson.Object)
+	if !ok {
+		return errors.New("the servers must be an object with one entry for each name")
+	}
+	if len(object.Members) > maxEntries {
+		return fmt.Errorf("has more than the limit of %d servers", maxEntries)
+	}
+	for _, member := range object.Members {
+		name, _ := member.Name.Value.(hujson.Literal) // a parsed name is always a string
+		*t = append(*t, newEntry(name.String(), member.Value.Pack()))
+	}
+	return nil
+}
+
+// Read reads a client's file.
+func Read(path string) (*File, error) {
+	data, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := Parse(path, data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return file, nil
+}
+
+// readText reads UTF-8, or UTF-16 after its byte order mark.
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	decoded := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	data, err := io.ReadAll(io.LimitReader(decoded, maxSize+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(data) > maxSize:
+		return nil, fmt.Errorf("%s is larger than the limit of 16 MiB", path)
+	case bytes.ContainsAny(data, "\x00\uFFFD"):
+		return nil, fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", path)
+	}
+	return data, nil
+}
+
+var tomlServers = regexp.MustCompile(`(?m)^[ \t]*(\[[ \t]*"?mcp_servers\b|mcp_servers[ \t]*[.=])`)
+
+// Parse reads the text of a client's file. The path tells which client it is, and where its workspace is.
+func Parse(path string, text []byte) (*File, error) {
+	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
+		return nil, errors.New("has more than the limit of 200,000 objects and lists")
+	}
+	isTOML := strings.EqualFold(filepath.Ext(path), ".toml") || tomlServers.Match(text)
+	toJSON := standardJSON
+	if isTOML {
+		toJSON = tomlAsJSON
+	}
+	data, err := toJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	var doc document
+	if err := json.Unmarshal(data, &doc); err != nil {
+		return nil, wrongType(err)
+	}
+	f := &File{
+		inputs:  slices.Concat(doc.Inputs, doc.Settings.Inputs),
+		literal: isTOML || filepath.Base(path) == desktopFile,
+		vsCode:  len(doc.Servers)+len(doc.Settings.Servers) > 0,
+	}
+	if f.workspace, err = workspaceOf(path); err != nil {
+		return nil, err
+	}
+	project := doc.Projects[f.workspace]
+	entries := slices.Concat(doc.MCPServers, doc.Servers, doc.Settings.Servers, doc.Codex, project.MCPServers)
+	if len(entries) == 0 {
+		entries = bareEntries(data)
+	}
+	for _, entry := range entries {
+		entry.file, entry.Disabled = f, entry.Disabled || slices.Contains(project.Disabled, entry.Name)
+		// As in the clients, a later entry takes the place of an earlier one with its name.
+		if i := slices.Index(f.Names(), entry.Name); i >= 0 {
+			f.Entries[i] = entry
+		} else {
+			f.Entries = append(f.Entries, entry)
+		}
+	}
+	switch {
+	case len(f.Entries) > 0:
+		return f, nil
+	case len(doc.Projects) > 0:
+		return nil, fmt.Errorf("%w; run bench in a project's folder to get that project's", ErrNoServers)
+	}
+	return nil, ErrNoServers
+}
+
+// bareEntries reads the file of a Claude Code plugin, which has its servers at the top.
+func bareEntries(data []byte) table {
+	var entries table
+	isOther := func(e Entry) bool { return e.written.Command == "" && e.written.URL == "" }
+	if json.Unmarshal(data, &entries) != nil || slices.ContainsFunc(entries, isOther) {
+		return nil
+	}
+	return entries
+}
+
+// Names returns the names of the entries.
+func (f *File) Names() []string {
+	names := make([]string, len(f.Entries))
+	for i, entry := range f.Entries {
+		names[i] = entry.Name
+	}
+	return names
+}
+
+// standardJSON takes out comments and trailing commas.
+func standardJSON(text []byte) ([]byte, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, ErrNoServers
+	}
+	// A comment on the last line needs its line break.
+	data, err := hujson.Standardize(slices.Concat(text, []byte("\n")))
+	if err == nil {
+		return data, nil
+	}
+	cause := strings.TrimPrefix(err.Error(), "hujson: ")
+	if place, _, quotesValue := strings.Cut(cause, "invalid literal"); quotesValue {
+		cause = place + `a text needs straight double quotes, and each \ in it is written \\`
+	}
+	return nil, errors.New("is not valid JSON: " + cause)
+}
+
+// tomlAsJSON keeps only the servers, so that the rest of Codex's settings cannot be in the way.
+func tomlAsJSON(text []byte) ([]byte, error) {
+	var doc struct {
+		Servers map[string]any `toml:"mcp_servers" json:"mcp_servers"`
+	}
+	err := toml.Unmarshal(text, &doc)
+	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, column := syntax.Position()
+		return nil, fmt.Errorf("is not valid TOML: line %d, column %d: look for a missing quote, "+
+			`a single \ between double quotes, or a name that is there twice`, line, column)
+	} else if err != nil {
+		return nil, fmt.Errorf("is not valid TOML: %w", err)
+	}
+	return json.Marshal(doc)
+}
+
+// wrongType says in the file's terms what the JSON decoder refused.
+func wrongType(err error) error {
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return err
+	}
+	wanted := map[string]string{"slice": "a list", "string": "a text", "bool": "true or false"}
+	key := cmp.Or(wrong.Field, "it")
+	return fmt.Errorf("%s must be %s", key, cmp.Or(wanted[wrong.Type.Kind().String()], "an object"))
+}
+
+const desktopFile = "claude_desktop_config.json"
+
+// workspaceOf returns the folder of the project that a file belongs to. A user's
+// own file serves every project, so its workspace is the current folder.
+func workspaceOf(path string) (string, error) {
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return "", err
+	}
+	if slices.Contains([]string{".vscode", ".cursor", ".codex", ".claude"}, filepath.Base(dir)) {
+		dir = filepath.Dir(dir)
+		if home, _ := os.UserHomeDir(); dir == home {
+			return os.Getwd()
+		}
+	}
+	if filepath.Base(path) == ".claude.json" || filepath.Base(dir) == "User" {
+		return os.Getwd()
+	}
+	return dir, nil
+}

@@ -1,0 +1,163 @@
+package mcpconfig
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+)
+
+// project makes a folder with files and a subfolder app, and returns it. HERE in a file stands for the folder.
+func project(t *testing.T, files map[string]string) string {
+	root := t.TempDir()
+	files["app/keep"] = ""
+	for name, text := range files {
+		path := filepath.Join(root, name)
+		text = strings.ReplaceAll(text, "HERE", filepath.ToSlash(root))
+		if os.MkdirAll(filepath.Dir(path), 0o777) != nil || os.WriteFile(path, []byte(text), 0o666) != nil {
+			t.Fatal("cannot write", path)
+		}
+	}
+	t.Setenv("WC_TOKEN", "hunter2-token")
+	t.Setenv("WC_EMPTY", "")
+	t.Setenv("INPUT_API_KEY", "typed-key")
+	return root
+}
+
+type pairs = map[string]string
+
+func TestEachClientsFile(t *testing.T) {
+	for _, c := range []struct {
+		client, path, text string
+		// In want, Dir is relative to the project.
+		want Server
+	}{
+		{"Claude Desktop fills in nothing", "claude_desktop_config.json",
+			`{"globalShortcut": "", "mcpServers": {"s": {"command": "npx", "args": ["-y", "@a/b", "${WC_TOKEN}"]}}}`,
+			Server{Transport: "stdio", Command: []string{"npx", "-y", "@a/b", "${WC_TOKEN}"}}},
+		{"Claude Code has defaults", ".mcp.json",
+			`{"mcpServers": {"s": {"command": "${WC_NO:-node}", "args": ["${WC_EMPTY:-}", "${WC_NO:-${WC_TOKEN}}",
+			"$HOME", "${1%x}", "${H}"], "env": {"H": "own", "T": "${WC_TOKEN:-no}"}}}}`,
+			Server{Transport: "stdio", Command: []string{"node", "", "hunter2-token", "$HOME", "${1%x}", "${H}"},
+				Env: pairs{"H": "own", "T": "hunter2-token"}}},
+		{"Claude Code's project wins over its user", ".claude.json",
+			`{"mcpServers": {"s": {"command": "user"}}, "projects": {"/other": {"mcpServers": {"o": {"command": "o"}}},
+			"HERE": {"mcpServers": {"s": {"type": "sse", "url": "http://h/sse"}}}}}`,
+			Server{Transport: "sse", URL: "http://h/sse"}},
+		{"a plugin of Claude Code", ".mcp.json", `{"s": {"command": "x", "cwd": "${CLAUDE_PLUGIN_ROOT}/app"}}`,
+			Server{Transport: "stdio", Command: []string{"x"}, Dir: "app"}},
+		{"Cursor has a url without a type", ".cursor/mcp.json",
+			`{"mcpServers": {"s": {"url": "http://h/mcp", "headers": {"Authorization": "Bearer ${env:WC_TOKEN}"}}}}`,
+			Server{Transport: "http", URL: "http://h/mcp", Headers: pairs{"Authorization": "Bearer hunter2-token"}}},
+		{"Cursor has a whole command line", ".cursor/mcp.json", `{"mcpServers": {"s": {"command": "npx -y b"}}}`,
+			Server{Transport: "stdio", Command: []string{"npx", "-y", "b"}}},
+		{"VS Code", ".vscode/mcp.json", "\uFEFF// servers\r\n" + `{
+			"inputs": [{"id": "api-key", "password": true}, {"id": "level", "default": "low"},],
+			"servers": {"s": {"type": "stdio", "command": "my tools${/}x", "args": ["${input:level}", 1.0,], /* x */
+			"cwd": "${workspaceFolder}/app", "envFile": ".env",
+			"env": {"K": "${input:api-key}", "N": 3, "B": true, "GONE": null}}}} // end`,
+			Server{Transport: "stdio", Command: []string{filepath.FromSlash("my tools/x"), "low", "1.0"}, Dir: "app",
+				Env: pairs{"K": "typed-key", "N": "3", "B": "true", "PASS": "pa$SWORD", "QUOTED": "a # b"}}},
+		{"VS Code's settings", ".vscode/settings.json", `{"a.b": 1, "mcp": {"servers": {"s": {"command": "x"}}}}`,
+			Server{Transport: "stdio", Command: []string{"x"}}},
+		{"Codex with a command", ".codex/config.toml",
+			"model = 'm'\n[mcp_servers.s]\ncommand = 'x'\nargs = ['${A}']\ncwd = 'app'\ndisabled_tools = ['t']\n" +
+				"[mcp_servers.s.env]\nK = 'v'\n",
+			Server{Transport: "stdio", Command: []string{"x", "${A}"}, Dir: "app", Env: pairs{"K": "v"},
+				FiltersTools: true}},
+		{"Codex with a url", "config.toml",
+			"[mcp_servers.s]\nurl = 'http://h'\nbearer_token_env_var = 'WC_TOKEN'\nhttp_headers = {A = 'b'}\n" +
+				"env_http_headers = {K = 'INPUT_API_KEY'}\n",
+			Server{Transport: "http", URL: "http://h",
+				Headers: pairs{"Authorization": "Bearer hunter2-token", "A": "b", "K": "typed-key"}}},
+	} {
+		t.Run(c.client, func(t *testing.T) {
+			root := project(t, pairs{c.path: c.text,
+				".env": "\uFEFF# keys\r\nexport PASS=pa$SWORD\r\n\r\nQUOTED = \"a # b\" # c\r\nK=file\r\nGONE=1"})
+			t.Chdir(root)
+			file, err := Read(filepath.Join(root, c.path))
+			if err != nil || len(file.Entries) != 1 {
+				t.Fatal(file, err)
+			}
+			got, err := file.Entries[0].Server()
+			if c.want.Command != nil {
+				c.want.Dir = filepath.Join(root, c.want.Dir)
+			}
+			diff := cmp.Diff(c.want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(got, "Variables", "Written"))
+			if err != nil || diff != "" {
+				t.Error(err, diff)
+			}
+		})
+	}
+}
+
+func TestEntriesKeepTheirOrderAndTheirSwitch(t *testing.T) {
+	file, err := Parse("mcp.json", []byte(`{"mcpServers": {"z": {"disabled": true}, "a": {"enabled": false}, "m": {}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := file.Entries
+	if strings.Join(file.Names(), "") != "zam" || !e[0].Disabled || !e[1].Disabled || e[2].Disabled {
+		t.Errorf("%+v", e)
+	}
+}
+
+func TestAMistakeInOneEntry(t *testing.T) {
+	for entry, want := range (pairs{
+		`{"command": "x", "env": {"A": "${WC_NO}"}}`:      "env: the environment variable WC_NO is not set",
+		`{"command": "x", "args": ["${env:WC_EMPTY}"]}`:   "WC_EMPTY is empty",
+		`{"url": "http://h/${input:db-url}"}`:             "set the environment variable INPUT_DB_URL",
+		`{"command": "${command:python.path}"}`:           "only the editor knows",
+		`{"command": "x", "args": "hunter2"}`:             "args must be a list",
+		`{"command": "x", "env": {"A": ["hunter2"]}}`:     "must be a text",
+		`{"command": "x", "cwd": "nowhere"}`:              "cwd: there is no such folder",
+		`{"command": "x", "envFile": "bad.env"}`:          "bad.env:2: is not NAME=value",
+		`{"command": "x", "envFile": "no.env"}`:           "no.env",
+		`{"command": "x", "url": "http://h"}`:             "both",
+		`{"command": "x", "sandboxEnabled": true}`:        "no sandbox",
+		`{"type": "ws", "url": "ws://h"}`:                 `not "ws"`,
+		`{"url": "u", "bearer_token_env_var": "hunter2"}`: "must be the name of an environment variable",
+		`{"command": " "}`:                                "neither",
+		`"hunter2"`:                                       "must be an object",
+	}) {
+		root := project(t, pairs{"bad.env": "A=1\nhunter2\n",
+			"mcp.json": `{"servers": {"bad": ` + entry + `, "good": {"command": "x"}}}`})
+		file, err := Read(filepath.Join(root, "mcp.json"))
+		if err != nil {
+			t.Fatal(entry, err)
+		}
+		if _, err = file.Entries[0].Server(); !says(err, want) {
+			t.Errorf("%s: got %v, want %s", entry, err, want)
+		}
+		if _, err = file.Entries[1].Server(); err != nil {
+			t.Error(entry, err)
+		}
+	}
+}
+
+func says(err error, want string) bool {
+	return err != nil && strings.Contains(err.Error(), want) && !strings.Contains(err.Error(), "hunter2")
+}
+
+func TestAFileThatCannotBeRead(t *testing.T) {
+	for text, want := range (pairs{
+		"":                                   "lists no MCP servers",
+		`{"name": "package"}`:                "lists no MCP servers",
+		`{"mcpServers": []}`:                 "must be an object",
+		"{\n\"a\": \"C:\\hunter2\"}":         `line 2, column 6: a text needs`,
+		`{"a": hunter2}`:                     "line 1, column 7",
+		"[mcp_servers.a]\ncommand = hunter2": "not valid TOML: line 2",
+		"{\"a\": \"caf\xe9\"}":               "not UTF-8",
+		strings.Repeat("[", maxBrackets):     "not valid JSON",
+		strings.Repeat("[", maxBrackets+1):   "limit of 200,000",
+		strings.Repeat(" ", maxSize+1):       "limit of 16 MiB",
+		`{"servers": {` + strings.Repeat(`"a": {},`, maxEntries+1) + `}}`: "limit of 200 servers",
+	}) {
+		if _, err := Read(filepath.Join(project(t, pairs{"c.json": text}), "c.json")); !says(err, want) {
+			t.Errorf("%.40q: got %.200v, want %s", text, err, want)
+		}
+	}
+}
