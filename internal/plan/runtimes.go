@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 	"strings"
+
+	"wirecost/internal/registry/runtimelist"
 )
 
 // Runtime names a language that has built-in servers.
@@ -12,7 +14,13 @@ type Runtime string
 const Go Runtime = "go"
 
 // Runtimes lists every runtime, Go first.
-var Runtimes = []Runtime{Go, "python", "node"}
+var Runtimes = func() []Runtime {
+	names := []Runtime{Go}
+	for _, runtime := range runtimelist.All {
+		names = append(names, Runtime(runtime.Name))
+	}
+	return names
+}()
 
 // runtimeSuffix ends the name of an arm that is not in Go. Go's arms have none,
 // so they keep their names when a plan gains runtimes.

@@ -12,7 +12,13 @@ from typing import Any, TypedDict
 MAX_MESSAGE = 128 << 20
 """The largest message from bench, and the largest reply from a server."""
 
-_PACKAGES = ("mcp", "a2a-sdk", "uvicorn", "starlette", "httpx", "httpx2", "pydantic", "protobuf", "grpcio")
+_PACKAGES = {
+    **{name: name for name in ("mcp", "uvicorn", "starlette", "httpx", "httpx2", "pydantic")},
+    "a2a-sdk": "a2a",
+    "protobuf": "google.protobuf",
+    "grpcio": "grpc",
+}
+"""The packages whose versions matter most, each with the module by which to tell that it is in use."""
 
 
 class Hello(TypedDict):
@@ -51,10 +57,7 @@ class Control:
 
 def hello(protocol: str, address: str, grpc_address: str = "") -> Hello:
     """Describe this process. The protocol's SDK must have been imported."""
-    modules: dict[str, str] = {}
-    for name in _PACKAGES:
-        for found in importlib.metadata.distributions(name=name):
-            modules.setdefault(name, found.version)  # The first one on the path is the one that gets imported.
+    modules = {name: importlib.metadata.version(name) for name, module in _PACKAGES.items() if sys.modules.get(module)}
     sdk = None if protocol == "http" else sys.modules[protocol]
     return {
         "address": address,
