@@ -23,6 +23,8 @@ type Place struct {
 	Jitter      float64         `json:"jitter_us"`
 	Steps       int             `json:"steps"`
 	Poll        float64         `json:"poll_us"`
+	// Sessions is how many open sessions the operations were spread over.
+	Sessions int `json:"sessions"`
 	// Condition is an index into the plan's conditions, and Label its short name.
 	Condition int    `json:"condition"`
 	Label     string `json:"label"`
@@ -33,7 +35,7 @@ func placeOf(p *plan.Plan, index int, arm string) Place {
 	return Place{
 		Scenario: c.Scenario, Arm: arm, Mode: c.Mode, Rate: c.Rate, Concurrency: c.Concurrency,
 		Connection: c.Connection, Payload: c.Payload, Work: Micros(c.Work), Jitter: Micros(c.Jitter), Steps: c.Steps,
-		Poll: Micros(c.Poll), Condition: index, Label: p.Label(index),
+		Poll: Micros(c.Poll), Sessions: max(c.Sessions, 1), Condition: index, Label: p.Label(index),
 	}
 }
 
@@ -77,7 +79,9 @@ type Cell struct {
 	// pollMargin is the least uncertainty of a polled job's overhead.
 	pollMargin float64
 
-	PerOp    *PerOp      `json:"per_op"`
+	PerOp *PerOp `json:"per_op"`
+	// Calls is empty unless the condition has a script or a mix.
+	Calls    []Call      `json:"calls"`
 	Setup    Setup       `json:"setup"`
 	Server   *ServerCost `json:"server"`
 	Warnings []string    `json:"warnings"`
@@ -153,6 +157,8 @@ type ServerCost struct {
 	// RSSGrowth is the median of the rounds' changes in resident memory.
 	RSSGrowth *float64 `json:"rss_growth_bytes"`
 	Throttled float64  `json:"throttled_us"`
+	// RSSPerSession is what one more open session adds to its resident memory. It is nil without many sessions.
+	RSSPerSession *float64 `json:"rss_bytes_per_session"`
 }
 
 // Round is a cell's figures in one round.

@@ -22,6 +22,8 @@ type cellData struct {
 	// parts has the cell's own part of each round. A baseline that ran in
 	// several windows of a round has its further parts in references.
 	parts, references []*part
+	// calls has the data of each of Cell.Calls.
+	calls []*cellData
 }
 
 // readCondition reads a condition's blocks and returns the cells that have data.
@@ -58,6 +60,7 @@ func readCondition(run Source, index int) ([]*cellData, error) {
 					key.Round, stored.Arm)
 			}
 			p := reduce(stored, key.Round, c.condition, c.arm)
+			p.calls = reduceCalls(stored, key.Round, c.condition, c.arm)
 			parts = append(parts, p)
 			if p.Reference {
 				c.references = append(c.references, p)
@@ -77,6 +80,7 @@ func readCondition(run Source, index int) ([]*cellData, error) {
 		c.OverheadBarred = c.WorkSkipped > 0 || byArm[c.Family()].WorkSkipped > 0
 		c.compareWithBaseline()
 		c.judgeNoise()
+		c.computeCalls()
 	}
 	return cells, nil
 }
@@ -191,6 +195,7 @@ func serverCost(parts []*part) *ServerCost {
 	if sent == 0 {
 		return nil
 	}
+	cost.RSSPerSession = sessionMemory(parts)
 	cost.CPUPerOp = Micros(cpu) / float64(sent)
 	if sentCounted > 0 {
 		cost.AllocsPerOp = new(ratio(allocs, sentCounted))

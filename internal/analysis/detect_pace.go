@@ -53,7 +53,8 @@ func (p *part) withoutStalls(samples []measure.Sample) []measure.Sample {
 // the first. It compares lower quartiles, so that slow operations alone do not make a backlog.
 func backlogOf(samples []measure.Sample) time.Duration {
 	lateness := func(some []measure.Sample) float64 {
-		times := sortedTimes(some, succeeded, func(s measure.Sample) time.Duration { return s.Done - s.Due - s.Work })
+		late := func(s measure.Sample) time.Duration { return s.Done - s.Due - s.Untimed() - s.Work }
+		times := sortedTimes(some, succeeded, late)
 		return stats.Quantile(times, 0.25)
 	}
 	third := len(samples) / 3

@@ -14,9 +14,13 @@ const earlyTimer = 2 * time.Millisecond
 
 // skippedWork reports whether a right result came sooner than its job could have ended.
 func skippedWork(s measure.Sample, condition plan.Condition) bool {
+	if steps := s.Steps(); len(steps) > 0 {
+		skipped := func(step measure.Sample) bool { return skippedWork(step, condition) }
+		return succeeded(s) && slices.ContainsFunc(steps, skipped)
+	}
 	if s.Work == 0 {
 		// Older runs stored no work time for such a result.
-		return succeeded(s) && condition.Work > condition.Jitter
+		return succeeded(s) && condition.Work > condition.Jitter && s.Detail == nil
 	}
 	return succeeded(s) && s.Service() < max(s.Work/2, s.Work*9/10-earlyTimer)
 }

@@ -67,9 +67,9 @@ func evidenceOf(samples []measure.Sample, p *part, condition plan.Condition, arm
 	if condition.Rate > 0 {
 		e.backlog = backlogOf(samples)
 	}
-	if condition.Connection == plan.Reuse && p.Counts.Dials > spareDials {
+	if condition.Connection == plan.Reuse && p.Counts.Dials > spareDials && !condition.Traffic.Has(arms.ActionConnect) {
 		// A failure may cost a connection, and a callback needs one of its own.
-		pool := mostInFlight(samples)
+		pool := mostInFlight(samples) + condition.Sessions
 		if condition.Mode == arms.Push {
 			pool *= 2
 		}

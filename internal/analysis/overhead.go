@@ -106,7 +106,8 @@ func (c *cellData) polled() bool { return c.Mode == arms.Polling && c.Work > 0 }
 // roundOverhead is what the arm added in one round, or nil if that is not known.
 //
 // Short operations are all alike, so their medians are compared. Long jobs
-// differ in length by far more than any overhead, and are paired one by one.
+// differ in length by far more than any overhead, and are paired one by one. So
+// are the calls of a mix, whose median may fall between two kinds.
 //
 // A polled job needs the mean. Each poll of a slower arm comes a little later
 // than the one before, so most results are several overheads late, and the few
@@ -116,7 +117,7 @@ func (c *cellData) roundOverhead(p *part) *float64 {
 	switch {
 	case p.baseline == nil:
 		return nil
-	case c.Work == 0:
+	case c.Work == 0 && !isMix(c.condition):
 		return p.lagDifference(0.5)
 	case c.polled():
 		return Known(stat.Mean(p.jobDifferences(), nil))

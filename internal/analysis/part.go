@@ -20,8 +20,10 @@ type part struct {
 	// These times are sorted. All but sendLag are of right results only, and of none that a long stall of the driver
 	// delayed.
 	latency, service, sendLag, firstEvent, resultLag []time.Duration
-	// jobs are in the order of Seq, and kept only for a long job.
+	// jobs are in the order of Seq, and kept only for a long job or a mix.
 	jobs []job
+	// calls has a part for each call of a mix or timed step of a script.
+	calls []*part
 	// skippedWork counts the results that came sooner than their job could end.
 	skippedWork int
 	// span is the time in which the results were achieved.
@@ -66,7 +68,7 @@ func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm
 	if worked {
 		p.resultLag = sortedTimes(samples, succeeded, measure.Sample.ResultLag)
 	}
-	if condition.Work > 0 {
+	if condition.Work > 0 || isMix(condition) {
 		p.jobs = jobsOf(samples)
 	}
 	if condition.Mode == arms.Streaming || condition.Mode == arms.Push {
@@ -106,7 +108,7 @@ func (p *part) spanOf(samples []measure.Sample, condition plan.Condition) time.D
 		case condition.Rate == 0:
 			span = max(span, sample.Done)
 		default:
-			span = max(span, sample.Sent, sample.Done-sample.Work-p.resultLag[0]-condition.Poll)
+			span = max(span, sample.Sent, sample.Done-sample.Untimed()-sample.Work-p.resultLag[0]-condition.Poll)
 		}
 	}
 	return span

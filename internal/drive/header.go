@@ -90,6 +90,9 @@ func (s *Servers) UpdateHeader(folder *store.Run) error {
 			cell.Skip = s.Lacks(i%len(s.arms), s.plan.Conditions[cell.Condition].Mode)
 		}
 	}
+	if err := s.checkTraffic(header); err != nil {
+		return err
+	}
 	if folder.Complete() {
 		return plan.Invalid(errors.New("no server can do any cell of this plan: " + header.Cells[0].Skip))
 	}

@@ -7,8 +7,8 @@
 // gets the same load at the same time, so noise on the machine hits them alike.
 //
 // The subpackages do the work inside a window: pace schedules and times the
-// operations, session joins a client to its server, and wire moves and counts
-// the bytes. None of them knows a protocol.
+// operations, traffic does those of scripts and mixes, session joins a client to
+// its server, and wire moves and counts the bytes. None of them knows a protocol.
 package drive
 
 import (
@@ -51,6 +51,8 @@ type Runner struct {
 	ballast []byte
 	// memories holds, by arm, what earlier rounds have found out about its server.
 	memories map[string]*armMemory
+	// starts counts the calls of Start.
+	starts int
 }
 
 // Step is a block that is about to be measured.
@@ -92,6 +94,7 @@ func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run) e
 // measureRound takes the conditions in a new order each round. What one condition
 // leaves behind in a server then widens the interval instead of biasing the next.
 func (s *Servers) measureRound(ctx context.Context, folder *store.Run, round int) error {
+	s.round = round
 	order := rand.New(rand.NewPCG(s.plan.Seed, uint64(round))).Perm(len(s.plan.Conditions))
 	for _, condition := range order {
 		if !slices.Contains(folder.Missing(round), condition) {
@@ -134,6 +137,7 @@ func windowsOf(folder *store.Run, condition int) [][]int {
 func (s *Servers) measureBlock(ctx context.Context, folder *store.Run, key store.Key) (store.Block, error) {
 	// The header has the concurrency that the trial call led to, also when a run is resumed.
 	condition, windows := folder.Header.Plan.Conditions[key.Condition], windowsOf(folder, key.Condition)
+	condition.Traffic = s.plan.Conditions[key.Condition].Traffic // the header's is without its secrets and inputs
 	random := rand.New(rand.NewPCG(s.plan.Seed, uint64(key.Round)<<32|uint64(key.Condition)))
 	seed := random.Uint64() // one for all windows, so that every arm gets the same jobs
 	random.Shuffle(len(windows), func(i, j int) { windows[i], windows[j] = windows[j], windows[i] })

@@ -10,6 +10,7 @@ import (
 	"wirecost/arms"
 	"wirecost/internal/drive/session"
 	"wirecost/internal/plan"
+	"wirecost/internal/server"
 )
 
 // Servers is every arm of a plan, started and connected for one round.
@@ -17,6 +18,8 @@ type Servers struct {
 	runner *Runner
 	plan   *plan.Plan
 	arms   []liveArm
+	// round counts from one.
+	round int
 }
 
 // liveArm is an arm with its running server and its open session.
@@ -26,18 +29,24 @@ type liveArm struct {
 	*session.Session
 	// local says that the server runs on the driver's machine.
 	local bool
+	// loaded is set once the server has been in a window.
+	loaded bool
 	// warmed is set once settle has dealt with the arm, and stages then holds how that went.
 	warmed bool
 	stages []settledStage
 }
 
-// Start starts a fresh server for each arm and connects to it. With trial,
+// Start runs before_round, starts a fresh server for each arm and connects to it. With trial,
 // an arm that is not built in gets its trial call, unless this Runner has made it already.
 func (r *Runner) Start(ctx context.Context, p *plan.Plan, trial bool) (*Servers, error) {
 	if r.ballast == nil {
 		r.ballast, r.memories = make([]byte, 16<<20), map[string]*armMemory{}
 	}
-	servers := &Servers{runner: r, plan: p, arms: make([]liveArm, len(p.Arms))}
+	if err := server.BeforeRound(ctx, p.Arms); err != nil {
+		return nil, err
+	}
+	r.starts++
+	servers := &Servers{runner: r, plan: p, arms: make([]liveArm, len(p.Arms)), round: r.starts}
 	errs := make([]error, len(p.Arms))
 	var starting sync.WaitGroup
 	for i, arm := range p.Arms {
@@ -62,6 +71,10 @@ func (s *Servers) startArm(ctx context.Context, arm *liveArm, trial bool) (err e
 		Timeout: max(s.plan.Timeout, trialTime),
 		Push:    slices.ContainsFunc(s.plan.Conditions, func(c plan.Condition) bool { return c.Mode == arms.Push }),
 		Memory:  &arm.memory.Memory,
+		Share:   s.runner.Share,
+	}
+	if !s.makesOwnCall(arm.spec) {
+		options.Setup = arms.SetupList
 	}
 	able := func(c plan.Condition) bool { return arm.spec.Offer(s.runner.Protocols, c).Skip == "" }
 	if arm.spec.Runtime != "" && !slices.ContainsFunc(s.plan.Conditions, able) {
@@ -74,7 +87,12 @@ func (s *Servers) startArm(ctx context.Context, arm *liveArm, trial bool) (err e
 	}
 	arm.local = arm.spec.Server().Origin != plan.AtURL || isThisMachine(arm.Server.URL.Hostname())
 	if trial && arm.Foreign && !arm.memory.tried {
-		arm.memory.callTime, err = s.try(ctx, arm)
+		if options.Setup == arms.SetupOwnCall {
+			arm.memory.callTime, err = s.try(ctx, arm)
+		}
+		if err == nil {
+			err = s.tryTraffic(ctx, arm)
+		}
 		arm.memory.tried = err == nil
 	}
 	return err

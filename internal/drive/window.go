@@ -2,12 +2,14 @@ package drive
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"runtime"
 	"time"
 
 	"wirecost/arms"
 	"wirecost/internal/drive/pace"
+	"wirecost/internal/drive/traffic"
 	"wirecost/internal/plan"
 	"wirecost/internal/server/host"
 	"wirecost/internal/store"
@@ -29,20 +31,35 @@ func (s *Servers) Window(
 	load := pace.Load{
 		Condition: condition, Timeout: s.plan.Timeout, MaxWait: s.plan.MaxWait, Seed: seed, Share: s.runner.Share,
 	}
+	load = load.InRound(s.round)
+	if err := s.renewForSessions(ctx, condition, indexes); err != nil {
+		return nil, err
+	}
 	group := make([]liveArm, len(indexes))
 	targets := make([]pace.Target, len(indexes))
-	for i, index := range indexes {
-		group[i], targets[i] = s.arms[index], s.arms[index].Target
+	for _, index := range indexes {
 		if condition.Warmup > 0 {
 			s.settle(ctx, index)
 		}
 	}
-	if err := warmUp(ctx, load, group, targets); err != nil {
+	traffics := make([]*traffic.Arm, len(indexes))
+	for i, index := range indexes {
+		arm := &s.arms[index]
+		traffics[i] = s.newTraffic(ctx, arm, load)
+		defer traffics[i].Close()
+		if err := traffics[i].Open(ctx, !arm.loaded); err != nil {
+			return nil, fmt.Errorf("arm %s: %w", arm.spec.Name, err)
+		}
+		arm.loaded = true
+		group[i], targets[i] = *arm, traffics[i].Target()
+	}
+	if err := warmUp(ctx, load, group, traffics, targets); err != nil {
 		return nil, err
 	}
 
 	counted := make([]measure.Counts, len(group))
-	for i, arm := range group {
+	for i, arm := range traffics {
+		arm.Reset(ctx)
 		counted[i] = arm.Counts()
 	}
 	clientCPU := clientsCPU(group)
@@ -62,12 +79,20 @@ func (s *Servers) Window(
 	driverCPU = host.ProcessCPU() - driverCPU
 	coresAfter := readCores()
 	// The counts come first: they wait until the servers have their callbacks' answers.
-	for i, arm := range group {
+	for i, arm := range traffics {
 		counted[i] = arm.Counts().Minus(counted[i])
 	}
 	driverCPU += clientsCPU(group) - clientCPU
 	used := readServers()
 	machine := s.machineLoad(coresBefore, coresAfter, driverCPU, used, indexes)
+	if condition.Traffic.Has(arms.ActionStart) {
+		for i, index := range indexes {
+			used[index] = traffics[i].Started()
+		}
+		if machine != nil { // what starts and ends a server cannot be told from other programs
+			machine.Others, machine.OthersIncludeServers = 0, true
+		}
+	}
 
 	parts := make([]store.Part, len(group))
 	for i, arm := range group {
@@ -85,14 +110,16 @@ func (s *Servers) Window(
 			Samples:      record.Targets[i].Samples,
 		}
 		parts[i].Examples, parts[i].Replies = arm.Evidence(record.Targets[i])
-		if arm.Server.Process != nil && parts[i].Server == nil {
+		parts[i].Calls = traffics[i].Calls(ctx, record.Targets[i], counted[i])
+		parts[i].SessionMemory = traffics[i].SessionMemory()
+		if arm.Server.Process != nil && parts[i].Server == nil && !condition.Traffic.Has(arms.ActionStart) {
 			parts[i].Warnings = []string{serverLost}
 		}
-		if arm.Link.Starved() {
+		if traffics[i].Starved() {
 			parts[i].Warnings = append(parts[i].Warnings, outOfSockets)
 		}
 	}
-	return parts, nil
+	return parts, ctx.Err()
 }
 
 // clientsCPU adds up the CPU time of the clients that are processes of their own. It counts as the driver's.
@@ -120,7 +147,9 @@ func (s *Servers) watch() (read func() []*measure.Usage) {
 }
 
 // warmUp ends all its operations before it returns, so every byte counted afterwards belongs to a sample.
-func warmUp(ctx context.Context, load pace.Load, group []liveArm, targets []pace.Target) error {
+func warmUp(
+	ctx context.Context, load pace.Load, group []liveArm, traffics []*traffic.Arm, targets []pace.Target,
+) error {
 	for _, arm := range group {
 		arm.Link.SetReuse(load.Connection == plan.Reuse)
 	}
@@ -132,9 +161,8 @@ func warmUp(ctx context.Context, load pace.Load, group []liveArm, targets []pace
 		}
 	}
 	if load.Connection == plan.Reuse {
-		for _, arm := range group {
-			// If this fails, so will the operations, and they are counted.
-			_ = arm.Prime(arm.busyConnections(load.Condition), time.Now().Add(trialTime))
+		for i, arm := range group {
+			traffics[i].Prime(arm.busyConnections(load.Condition), time.Now().Add(trialTime))
 		}
 	}
 	return ctx.Err()
@@ -158,6 +186,7 @@ func (arm liveArm) busyConnections(condition plan.Condition) int {
 		polls := float64(condition.Work+condition.Poll) / float64(condition.Poll+rtt)
 		held += time.Duration(float64(rtt) * polls)
 	}
+	held = condition.Traffic.BusyTime(held)
 	busy := int(math.Ceil(condition.Rate*held.Seconds())) + 1
 	return min(busy, condition.Concurrency, condition.Operations(condition.Duration))
 }

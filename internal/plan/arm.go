@@ -150,10 +150,11 @@ func (a Arm) Offer(protocols arms.Set, c Condition) arms.Offer {
 			return arms.Offer{Skip: reason}
 		}
 	}
+	if reason := a.lacksFor(protocol, c); reason != "" {
+		return arms.Offer{Skip: reason}
+	}
 	if c.Traffic != nil {
-		if reason := c.Traffic.skip(protocol, a); reason != "" {
-			return arms.Offer{Skip: reason}
-		}
+		return c.Traffic.offer(protocol, a, c.Use())
 	}
 	return protocol.Offer(a.Config(), c.Use())
 }

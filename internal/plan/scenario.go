@@ -56,6 +56,13 @@ func (d *draft) readScenarios(protocols arms.Set, overrides Overrides) ([]scenar
 		if s.script != nil && s.source.find("rate") == nil {
 			s.rates = []float64{max(s.traffic.defaultRate(), 1/s.duration.Seconds())}
 		}
+		// Processes that start together slow each other, so by default they start one after another.
+		if s.traffic.Has(arms.ActionStart) && s.source.find("rate") == nil {
+			s.rates = []float64{0}
+		}
+		if s.traffic.Has(arms.ActionStart) && s.source.find("concurrency") == nil && slices.Contains(s.rates, 0) {
+			s.concurrencies = []int{1}
+		}
 		if err := cmp.Or(s.check(), s.checkInputs(protocols, d.Arms)); err != nil {
 			return nil, err
 		}
@@ -202,6 +209,8 @@ func (d *draft) groupSize(c Condition, cores int) int {
 		return 1
 	case d.group > 0:
 		return d.group
+	case c.Traffic.Has(arms.ActionStart):
+		return 2
 	}
 	gap := c.Traffic.requests() * float64(2*time.Millisecond+150*time.Duration(c.Payload)) / float64(max(1, cores/2))
 	return int(max(2, min(math.Floor(float64(time.Second)/(c.Rate*gap)), maxCells)))

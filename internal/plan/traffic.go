@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"wirecost/arms"
@@ -61,12 +62,83 @@ func (t *Traffic) passTime(call time.Duration) time.Duration {
 	}
 	var total time.Duration
 	for _, step := range t.Steps {
-		if step.Action == arms.ActionCall {
+		switch step.Action {
+		case arms.ActionCall, arms.ActionRead, arms.ActionPrompt:
 			total += time.Duration(step.Repeat) * call
+		case arms.ActionPause:
+			total += time.Duration(step.Repeat) * step.Pause
+		case arms.ActionStart:
+			total += serverStart
 		}
-		total += time.Duration(step.Repeat) * step.Pause
 	}
 	return total
+}
+
+// BusyTime is how long one operation uses a connection, if each of its calls does for this long.
+func (t *Traffic) BusyTime(call time.Duration) time.Duration { return t.passTime(call) - t.passTime(0) }
+
+// Key is the same for two runs of the same steps, wherever their files lie. It is empty for nil.
+func (t *Traffic) Key() string {
+	if t == nil {
+		return ""
+	}
+	same := Traffic{Script: t.Script, Steps: slices.Clone(t.Steps)}
+	for i := range same.Steps {
+		same.Steps[i].InputsFile = ""
+	}
+	key, _ := json.Marshal(same) // steps always marshal
+	return string(key)
+}
+
+// Call returns the request that a step makes, with its first input, or nil if the harness does the step.
+func (s Step) Call() *arms.Call {
+	switch s.Action {
+	case arms.ActionStart, arms.ActionConnect, arms.ActionPause, arms.ActionClose:
+		return nil
+	}
+	call := &arms.Call{Action: s.Action, Target: s.Target, Input: s.Input}
+	if len(s.Inputs) > 0 {
+		call.Input = s.Inputs[0]
+	}
+	return call
+}
+
+// Numbered reports whether the arm's own call has a {{seq}} to fill in.
+func (a Arm) Numbered() bool { return strings.Contains(string(a.Input)+" "+a.Expect, "{{seq}}") }
+
+// lacksFor returns why an arm cannot have the sessions or the calls that a condition needs, or "".
+func (a Arm) lacksFor(protocol *arms.Protocol, c Condition) string {
+	further := c.Sessions > 1 || c.Traffic.Has(arms.ActionConnect)
+	switch {
+	case a.Client == SDKClient && a.Runtime != "" && (c.Traffic != nil || further || a.Numbered()):
+		return fmt.Sprintf("the official client in %s makes only one kind of call in one session; leave out client",
+			a.Runtime)
+	case further && protocol.Pipes != nil && protocol.Pipes(a.Config()) && !c.Traffic.Has(arms.ActionStart):
+		if c.Sessions > 1 {
+			return "on stdio a process has one session"
+		}
+		return "step connect: on stdio a process has one session; put start before connect"
+	case further && c.Mode == arms.Push && a.fixedCallbackPort():
+		return "each session needs a webhook port of its own; leave the port out of callback_listen"
+	}
+	return ""
+}
+
+// offer says whether an arm can do every step. Only calls are made in the scenario's mode.
+func (t *Traffic) offer(protocol *arms.Protocol, arm Arm, use arms.Use) arms.Offer {
+	if reason := t.skip(protocol, arm); reason != "" {
+		return arms.Offer{Skip: reason}
+	}
+	offer := protocol.Offer(arm.Config(), arms.Use{Mode: arms.Blocking, Reuse: use.Reuse})
+	for _, step := range t.Steps {
+		if step.Action != arms.ActionCall || offer.Skip != "" {
+			continue
+		}
+		if offer = protocol.Offer(arm.Config().With(step.Call()), use); offer.Skip != "" {
+			offer.Skip = fmt.Sprintf("step %s: %s", step.Name, offer.Skip)
+		}
+	}
+	return offer
 }
 
 // requests is about how many requests one operation makes.
@@ -83,11 +155,8 @@ func (t *Traffic) requests() float64 {
 	return float64(count)
 }
 
-// defaultRate keeps a script near the default 100 requests a second, and starts one process a second at most.
+// defaultRate keeps a script near the default 100 requests a second.
 func (t *Traffic) defaultRate() float64 {
-	if t.Has(arms.ActionStart) {
-		return 1
-	}
 	return max(math.Floor(100/t.requests()), 1)
 }
 

@@ -41,6 +41,8 @@ type child struct {
 	command *exec.Cmd
 	// pipes is nil unless the server speaks on its standard input and output.
 	pipes   io.ReadWriteCloser
+	input   *os.File
+	began   time.Time
 	output  tail
 	control net.Conn
 	replies *json.Decoder
@@ -75,6 +77,7 @@ func startChild(ctx context.Context, program string, args []string, onPipes bool
 		}
 		defer closeChildEnds()
 	}
+	c.began = time.Now()
 	if err := c.command.Start(); err != nil {
 		return nil, err
 	}
@@ -117,6 +120,7 @@ func (c *child) connectPipes() (closeChildEnds func(), err error) {
 		return nil, errors.Join(err, input.Close(), toInput.Close())
 	}
 	c.command.Stdin, c.command.Stdout, c.pipes = input, output, JoinPipes(fromOutput, toInput)
+	c.input = toInput
 	return func() { _, _ = input.Close(), output.Close() }, nil
 }
 

@@ -12,11 +12,12 @@ import (
 	"syscall"
 	"time"
 
+	"wirecost/internal/drive/clock"
 	"wirecost/internal/plan"
 )
 
 // startCommand runs the user's program under a supervisor and waits until it listens.
-func startCommand(ctx context.Context, arm plan.Arm, onPipes bool) (*Server, error) {
+func startCommand(ctx context.Context, arm plan.Arm, onPipes, cold bool) (*Server, error) {
 	addresses, release, err := reservePort()
 	if err != nil {
 		return nil, err
@@ -37,13 +38,18 @@ func startCommand(ctx context.Context, arm plan.Arm, onPipes bool) (*Server, err
 		return nil, err
 	}
 	server := &Server{Pipes: supervisor.pipes, Process: supervised{supervisor}}
+	if onPipes && cold {
+		server.Pipes = &firstRead{ReadWriteCloser: supervisor.pipes, input: supervisor.input}
+	}
+	// The supervisor is running and waits for the spec, so its own start is not on the clock.
+	server.Began = time.Now()
 	var refusal string
 	if err = supervisor.ask(ctx, spec, &refusal); refusal != "" {
 		err = errors.New(refusal)
 	}
 	if err == nil && !onPipes {
 		var address string
-		if address, err = awaitListening(ctx, supervisor, addresses); err == nil {
+		if address, err = awaitListening(ctx, supervisor, addresses, cold); err == nil {
 			server.URL, err = Address(nil, arm, address)
 		}
 	}
@@ -51,6 +57,7 @@ func startCommand(ctx context.Context, arm plan.Arm, onPipes bool) (*Server, err
 		server.Stop()
 		return nil, err
 	}
+	server.Ready = time.Now()
 	return server, nil
 }
 
@@ -86,7 +93,9 @@ func reservePort() (addresses []string, release func(), err error) {
 }
 
 // awaitListening returns the first of the addresses on which the program listens.
-func awaitListening(ctx context.Context, supervisor *child, addresses []string) (string, error) {
+func awaitListening(ctx context.Context, supervisor *child, addresses []string, cold bool) (string, error) {
+	began, timer := time.Now(), clock.NewTimer(ctx)
+	defer timer.Close()
 	listens := func(address string) bool {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 		return err == nil && conn.Close() == nil
@@ -106,7 +115,8 @@ func awaitListening(ctx context.Context, supervisor *child, addresses []string) 
 			cause := fmt.Errorf("%w: nothing listens on %s, the port that {{port}} stands for",
 				context.Cause(ctx), strings.Join(addresses, " or "))
 			return "", WithOutput(cause, supervisor.Output())
-		case <-time.After(10 * time.Millisecond):
+		default:
+			_ = timer.Sleep(time.Now().Add(pollAfter(began, cold))) // the next turn looks at ctx
 		}
 	}
 }

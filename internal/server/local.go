@@ -41,6 +41,9 @@ type Local struct {
 	Dir         string
 	Token       string
 	Credentials *host.Credentials
+
+	// cold is set while the start itself is being timed.
+	cold bool
 }
 
 // Binary is a program that holds one server.
@@ -72,7 +75,7 @@ func (l *Local) Start(ctx context.Context, arm plan.Arm) (*Server, error) {
 			return nil, errors.New("neither command nor env has {{port}}, so it could never be reached over HTTP; " +
 				"if it speaks on its standard input and output, set transport: stdio")
 		}
-		return startCommand(ctx, arm, l.onPipes(arm))
+		return startCommand(ctx, arm, l.onPipes(arm), l.cold)
 	}
 	return l.startBuiltIn(ctx, arm)
 }
@@ -98,6 +101,7 @@ func (l *Local) HostConfig(arm plan.Arm) (config host.Config, err error) {
 		Token:        cmp.Or(l.Token, rand.Text()),
 		RequireToken: arm.Auth == plan.Bearer,
 		HTTP2:        arm.HTTP == plan.HTTP2,
+		Cold:         l.cold && arm.Runtime == "",
 	}
 	if secure(arm) {
 		if config.TLS = l.Credentials; config.TLS == nil {
@@ -164,6 +168,7 @@ func (l *Local) startBuiltIn(ctx context.Context, arm plan.Arm) (_ *Server, err 
 		return nil, err
 	}
 	server := &Server{Process: process, Pipes: process.pipes, GRPCAddress: hello.GRPCAddress}
+	server.Began, server.Ready = process.began, time.Now()
 	server.Token, server.Credentials = config.Token, config.TLS
 	if err := l.noteVersions(server, protocol, arm, hello); err != nil {
 		return nil, err
@@ -191,7 +196,7 @@ func (l *Local) startBackend(ctx context.Context, arm plan.Arm) (*Server, error)
 		return nil, err
 	}
 	installed := map[string]install.Installation{backend.Name: l.Installed[arm.Name].Pinned()}
-	return (&Local{Protocols: l.Protocols, Installed: installed}).startBuiltIn(ctx, backend)
+	return (&Local{Protocols: l.Protocols, Installed: installed, cold: l.cold}).startBuiltIn(ctx, backend)
 }
 
 // builtIn is one of our servers, with the second one that it may call.

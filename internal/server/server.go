@@ -18,6 +18,7 @@ import (
 	"context"
 	"io"
 	"net/url"
+	"time"
 
 	"wirecost/internal/plan"
 	"wirecost/internal/server/checkout"
@@ -50,6 +51,8 @@ type Server struct {
 	Program []string
 	// Process is nil for a server that someone else runs.
 	Process Process
+	// Began is when the program was started, and Ready when it was seen to listen or, on pipes, to run. See ReadyAt.
+	Began, Ready time.Time
 }
 
 // Process is a running server with all its children. One goroutine uses it at a time.
@@ -90,24 +93,35 @@ func (s *Server) Watch() func() *measure.Usage {
 	if err != nil {
 		return unknown
 	}
-	return func() *measure.Usage {
-		after, err := s.Process.Read(host.Query{})
-		if err != nil || after.CPU < before.CPU { // a process left the tree and took its time with it
-			return nil
-		}
-		usage := &measure.Usage{CPU: after.CPU - before.CPU, Throttled: after.Throttled - before.Throttled}
-		if after.Allocs > 0 {
-			usage.Allocs = new(after.Allocs - before.Allocs)
-		}
-		if after.AllocBytes > 0 {
-			usage.AllocBytes = new(after.AllocBytes - before.AllocBytes)
-		}
-		if after.PeakRSS > 0 {
-			usage.PeakRSS = &after.PeakRSS
-		}
-		if after.RSS > 0 {
-			usage.RSSGrowth = new(after.RSS - before.RSS)
-		}
-		return usage
+	return func() *measure.Usage { return s.usedSince(before) }
+}
+
+// Used returns what a server of ours has used since it started, or nil if that cannot be known.
+func (s *Server) Used() *measure.Usage {
+	usage := s.usedSince(host.Reading{})
+	if usage != nil {
+		usage.RSSGrowth = nil
 	}
+	return usage
+}
+
+func (s *Server) usedSince(before host.Reading) *measure.Usage {
+	after, err := s.Process.Read(host.Query{})
+	if err != nil || after.CPU < before.CPU { // a process left the tree and took its time with it
+		return nil
+	}
+	usage := &measure.Usage{CPU: after.CPU - before.CPU, Throttled: after.Throttled - before.Throttled}
+	if after.Allocs > 0 {
+		usage.Allocs = new(after.Allocs - before.Allocs)
+	}
+	if after.AllocBytes > 0 {
+		usage.AllocBytes = new(after.AllocBytes - before.AllocBytes)
+	}
+	if after.PeakRSS > 0 {
+		usage.PeakRSS = &after.PeakRSS
+	}
+	if after.RSS > 0 {
+		usage.RSSGrowth = new(after.RSS - before.RSS)
+	}
+	return usage
 }

@@ -34,7 +34,9 @@ func (r *Run) samplesPath(key Key) string {
 func (b Block) rows() int {
 	rows := 0
 	for _, part := range b.Parts {
-		rows += len(part.Samples)
+		for _, sample := range part.Samples {
+			rows += 1 + len(sample.Steps())
+		}
 	}
 	return rows
 }
@@ -44,6 +46,13 @@ func (r *Run) Add(block Block) error {
 	at, found := slices.BinarySearchFunc(r.Keys, block.Key, compareKeys)
 	if found {
 		return fmt.Errorf("%s is already stored", r.metersPath(block.Key))
+	}
+	// An older run takes this format with its first new block. Its earlier blocks stay as they are.
+	if r.Header.Format < Format {
+		r.Header.Format = Format
+		if err := r.SaveHeader(); err != nil {
+			return err
+		}
 	}
 	stored := &meters{Block: block, Rows: block.rows(), Run: r.Header.Started}
 	if err := WriteFile(r.samplesPath(block.Key), stored.writeSamples); err != nil {

@@ -49,7 +49,8 @@ func (m *meters) check(header *Header, key Key) error {
 		case findPart(m.Parts[:i], part.Arm, part.Window) != nil:
 			return fmt.Errorf("it has the arm %q twice in one window", part.Arm)
 		case part.Elapsed < 0 || part.DriverCPU < 0 || part.Server != nil && part.Server.CPU < 0 ||
-			anyNegative(part.Counts):
+			anyNegative(part.Counts) ||
+			slices.ContainsFunc(part.Calls, func(c measure.Call) bool { return c.Counted < 0 }):
 			return fmt.Errorf("the arm %q has a time or a count below zero", part.Arm)
 		}
 	}
@@ -65,13 +66,13 @@ func anyNegative(c measure.Counts) bool {
 const longestWindow = 10 * 365 * 24 * time.Hour
 
 func checkSample(s measure.Sample) error {
-	times := []time.Duration{s.Due, s.Sent, s.Done, s.Wait, s.FirstEvent, s.Work}
+	times := []time.Duration{s.Due, s.Sent, s.Done, s.Wait, s.FirstEvent, s.Work, s.Untimed()}
 	switch {
 	case s.Outcome == "" || s.Seq < 0:
 		return errors.New("it has no outcome or no place in the order")
 	case slices.Max(times) > longestWindow || slices.Min(times) < -longestWindow:
 		return errors.New("it has a time that no window lasts")
-	case s.Wait < 0 || s.Work < 0 || s.Done < s.Sent && s.Outcome == measure.OK:
+	case s.Wait < 0 || s.Work < 0 || s.Untimed() < 0 || s.Service() < 0 && s.Outcome == measure.OK:
 		return errors.New("it has a latency, a wait or a job's length below zero")
 	}
 	return nil

@@ -17,8 +17,9 @@ import (
 	"wirecost/internal/store/measure"
 )
 
-// Format is the version of the folder's layout that this program writes.
-const Format = 1
+// Format is the version of the folder's layout that this program writes. Format 2
+// added the columns that name a sample's call, and the rows of a script's steps.
+const Format = 2
 
 // Header is the content of run.json.
 type Header struct {
@@ -167,6 +168,11 @@ type Part struct {
 
 	// Settling is nil unless the server was warmed until its latency had settled.
 	Settling *measure.Settling `json:"settling,omitempty"`
+
+	// Calls has an entry for each call of a mix, or each step of a script but its pauses.
+	Calls []measure.Call `json:"calls,omitempty"`
+	// SessionMemory is nil unless many sessions were opened on a fresh server whose memory can be seen.
+	SessionMemory *measure.SessionMemory `json:"session_memory,omitempty"`
 
 	// Samples are in the order of Seq, and stored apart as CSV.
 	Samples []measure.Sample `json:"-"`

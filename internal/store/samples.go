@@ -18,17 +18,22 @@ import (
 	"wirecost/internal/store/measure"
 )
 
+// A row is an operation if its step is zero. The rows of a script's steps follow that of their pass.
 var sampleColumns = []string{
 	"round", "condition", "arm", "outcome",
 	"window", "seq", "due_ns", "sent_ns", "done_ns", "wait_ns", "first_event_ns", "work_ns",
+	"untimed_ns", "step", "call",
 }
 
-// The columns from firstNumber on are whole numbers.
+// The columns from firstNumber on are whole numbers, up to the call.
 const (
 	armColumn     = 2
 	outcomeColumn = 3
 	firstNumber   = 4
-	numberColumns = 8
+	numberColumns = 10
+	callColumn    = firstNumber + numberColumns
+	// Format 1 has only the first columns.
+	format1Columns = 12
 )
 
 // writeSamples also sets the Checksum.
@@ -45,18 +50,22 @@ func (m *meters) writeSamples(w io.Writer) error {
 	}
 	row := make([]string, len(sampleColumns))
 	row[0], row[1] = strconv.Itoa(m.Round), strconv.Itoa(m.Condition)
-	for _, part := range m.Parts {
-		for _, s := range part.Samples {
-			row[armColumn], row[outcomeColumn] = part.Arm, s.Outcome
-			numbers := [numberColumns]int64{
-				int64(part.Window), int64(s.Seq), int64(s.Due), int64(s.Sent), int64(s.Done), int64(s.Wait),
-				int64(s.FirstEvent), int64(s.Work),
-			}
-			for i, number := range numbers {
-				row[firstNumber+i] = strconv.FormatInt(number, 10)
-			}
-			if err := table.Write(row); err != nil {
-				return err
+	write := func(part *Part, s measure.Sample, step int) {
+		row[armColumn], row[outcomeColumn], row[callColumn] = part.Arm, s.Outcome, s.Call()
+		numbers := [numberColumns]int64{
+			int64(part.Window), int64(s.Seq), int64(s.Due), int64(s.Sent), int64(s.Done), int64(s.Wait),
+			int64(s.FirstEvent), int64(s.Work), int64(s.Untimed()), int64(step),
+		}
+		for i, number := range numbers {
+			row[firstNumber+i] = strconv.FormatInt(number, 10)
+		}
+		_ = table.Write(row) // table.Error keeps the first error
+	}
+	for i := range m.Parts {
+		for _, sample := range m.Parts[i].Samples {
+			write(&m.Parts[i], sample, 0)
+			for number, step := range sample.Steps() {
+				write(&m.Parts[i], step, number+1)
 			}
 		}
 	}
@@ -75,9 +84,11 @@ func (m *meters) readSamples(r io.Reader) (uint32, error) {
 	round, condition := strconv.Itoa(m.Round), strconv.Itoa(m.Condition)
 	table := csv.NewReader(io.TeeReader(zipped, checksum))
 	table.ReuseRecord = true
-	if head, err := table.Read(); err != nil || !slices.Equal(head, sampleColumns) {
+	head, err := table.Read()
+	if err != nil || !slices.Equal(head, sampleColumns) && !slices.Equal(head, sampleColumns[:format1Columns]) {
 		return 0, cmp.Or(err, errors.New("its first line does not name the columns of samples"))
 	}
+	names := map[string]*measure.Detail{}
 	for {
 		row, err := table.Read()
 		if errors.Is(err, io.EOF) {
@@ -91,7 +102,7 @@ func (m *meters) readSamples(r io.Reader) (uint32, error) {
 				row[1])
 		}
 		var n [numberColumns]time.Duration
-		for i := range n {
+		for i := range min(numberColumns, len(row)-firstNumber) {
 			number, err := strconv.ParseInt(row[firstNumber+i], 10, 64)
 			if err != nil {
 				return 0, err
@@ -111,12 +122,36 @@ func (m *meters) readSamples(r io.Reader) (uint32, error) {
 			Seq: int(n[1]), Due: n[2], Sent: n[3], Done: n[4], Wait: n[5], FirstEvent: n[6], Work: n[7],
 			Outcome: outcome,
 		}
-		if err := checkSample(sample); err != nil {
+		if len(row) > callColumn && row[callColumn] != "" {
+			if sample.Detail = names[row[callColumn]]; sample.Detail == nil {
+				sample.Detail = &measure.Detail{Call: strings.Clone(row[callColumn])}
+				names[sample.Call()] = sample.Detail
+			}
+		} else if n[8] != 0 {
+			sample.Detail = &measure.Detail{Untimed: n[8]}
+		}
+		if err := cmp.Or(checkSample(sample), part.addSample(sample, int(n[9]))); err != nil {
 			line, _ := table.FieldPos(0)
 			return 0, fmt.Errorf("line %d: %w", line, err)
 		}
-		part.Samples = append(part.Samples, sample)
 	}
+}
+
+// addSample adds an operation or, if step is not zero, that step of the latest one.
+func (p *Part) addSample(sample measure.Sample, step int) error {
+	if step == 0 {
+		p.Samples = append(p.Samples, sample)
+		return nil
+	}
+	if len(p.Samples) > 0 {
+		pass := &p.Samples[len(p.Samples)-1]
+		if pass.Seq == sample.Seq && pass.Call() == "" && sample.Call() != "" && step == len(pass.Steps())+1 {
+			pass.Detail = cmp.Or(pass.Detail, &measure.Detail{})
+			pass.Detail.Steps = append(pass.Detail.Steps, sample)
+			return nil
+		}
+	}
+	return errors.New("it has a step that follows no pass")
 }
 
 func findPart(parts []Part, arm string, window int) *Part {

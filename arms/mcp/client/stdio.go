@@ -43,10 +43,14 @@ func (t *stdioTransport) send(op *arms.Op, r request, each func([]byte) error) e
 		return err
 	}
 	t.link.Count(arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(r.body))})
+	arms.CountFor(t.link, op, arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(r.body))})
 	return t.await(ctx, op, waiter, func(message []byte) error {
+		received := arms.Traffic{ResponseBytes: int64(len(message))}
 		if r.progress != nil {
 			t.link.Count(arms.Traffic{Events: 1})
+			received.Events = 1
 		}
+		arms.CountFor(t.link, op, received)
 		return each(message)
 	})
 }

@@ -46,7 +46,14 @@ func NameWithoutSDK(arm plan.Arm) string {
 }
 
 // load is a condition without what only changes how long it is watched, or what a run learnt.
-func load(c plan.Condition) plan.Condition {
-	c.Duration, c.Warmup, c.Group = 0, 0, 0
-	return c.AsPlanned()
+func load(c plan.Condition) loadKey {
+	traffic := c.Traffic.Key()
+	c.Duration, c.Warmup, c.Group, c.Traffic = 0, 0, 0, nil
+	return loadKey{c.AsPlanned(), traffic}
+}
+
+// loadKey holds a condition's steps by value, since each run has a pointer of its own to them.
+type loadKey struct {
+	plan.Condition
+	traffic string
 }

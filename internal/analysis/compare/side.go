@@ -21,7 +21,7 @@ type Side struct {
 }
 
 type subjectKey struct {
-	load plan.Condition
+	load loadKey
 	arm  string
 }
 

@@ -25,6 +25,15 @@ type Target struct {
 	Expect string
 	// Foreign is set for someone else's server.
 	Foreign bool
+	// Call, if set, takes the place of the arm's own call. Each {{seq}} in it and in
+	// Expect is filled in, with a number of the driver that Share names.
+	Call  *arms.Call
+	Share Share
+
+	// Traffic, if set, does a window's operations in place of Client.
+	Traffic Traffic
+	// InSession, if set, returns the target that does an operation, with what removes that session's secrets.
+	InSession func(seq int) (target *Target, scrub func(string) string)
 }
 
 // Outcome is how one operation went. Times that were not reached are zero.
@@ -38,11 +47,17 @@ type Outcome struct {
 	PollInterval time.Duration
 	// Failure is nil only for the right result.
 	Failure *arms.Failure
+
+	// scrub, if set, removes the secrets of a session other than the target's own.
+	scrub func(string) string
 }
 
 // Perform does one operation in a mode, and checks its result once the clock has stopped.
 func (t Target) Perform(op *arms.Op, mode arms.Mode, poll time.Duration) Outcome {
-	o := operation{Target: t, op: op}
+	o := operation{Target: t.Numbered(), op: op}
+	if o.Call != nil {
+		op.Call = o.Call
+	}
 	began := time.Now()
 	var err error
 	switch performer, whole := t.Client.(Performer); {
@@ -81,8 +96,11 @@ func (t Target) noteReply(replies *measure.Replies, outcome *Outcome) {
 		replies.InFirstReply++
 	}
 	replies.PollInterval = max(replies.PollInterval, outcome.PollInterval)
-	if !t.Exact && t.Expect == "" && replies.Unchecked == nil {
-		replies.Unchecked = new(outcome.Text())
+	isList := t.Call != nil && t.Call.Action == arms.ActionList
+	if !t.Exact && t.Expect == "" && !isList && replies.Unchecked == nil {
+		if replies.Unchecked = new(outcome.Text()); outcome.scrub != nil {
+			replies.Unchecked = new(outcome.scrub(outcome.Text()))
+		}
 	}
 }
 

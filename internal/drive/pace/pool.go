@@ -15,6 +15,8 @@ type pool struct {
 	target Target
 	// idle passes a request to a waiting worker, which is cheaper than a new one because its stack has grown.
 	idle chan request
+	// names holds what the samples of each step share.
+	names []measure.Detail
 
 	mu     sync.Mutex
 	free   int
@@ -80,6 +82,7 @@ func (p *pool) holdSlot(first request) {
 		if wait := now - next.since; wait > p.load.MaxWait {
 			p.add(measure.Sample{
 				Seq: next.seq, Due: next.due, Sent: now, Done: now, Wait: wait, Outcome: measure.Shed,
+				Detail: p.drawn(next.seq),
 			}, &Outcome{})
 		} else {
 			p.perform(next.request, wait)
@@ -100,20 +103,36 @@ func (p *pool) runUnpaced() {
 }
 
 func (p *pool) perform(next request, wait time.Duration) {
+	if p.target.Traffic != nil {
+		p.performTraffic(next, wait)
+		return
+	}
 	job := p.load.job(next.seq)
 	work := time.Duration(job.WorkMS) * time.Millisecond
 	// The last poll may come a whole interval after the work is done.
 	op := arms.Op{Context: p.ctx, Deadline: time.Now().Add(work + p.load.Poll + p.load.Timeout), Job: job}
-	outcome := p.target.Perform(&op, p.load.Mode, p.load.Poll)
-
-	sample := measure.Sample{
-		Seq: next.seq, Due: next.due, Sent: outcome.Sent.Sub(p.start), Done: outcome.Done.Sub(p.start),
-		Wait: wait, Work: work, Outcome: measure.OK,
+	var outcome Outcome
+	if p.target.InSession == nil {
+		outcome = p.target.Perform(&op, p.load.Mode, p.load.Poll)
+	} else {
+		target, scrub := p.target.InSession(next.seq)
+		if outcome = target.Perform(&op, p.load.Mode, p.load.Poll); outcome.Failure != nil {
+			outcome.Failure = scrubbed(*outcome.Failure, scrub)
+		}
+		outcome.scrub = scrub
 	}
+	sample := p.sampleOf(&outcome)
+	sample.Seq, sample.Due, sample.Wait, sample.Work = next.seq, next.due, wait, work
+	p.add(sample, &outcome)
+}
+
+// sampleOf returns a sample with an outcome's times.
+func (p *pool) sampleOf(outcome *Outcome) measure.Sample {
+	sample := measure.Sample{Sent: outcome.Sent.Sub(p.start), Done: outcome.Done.Sub(p.start), Outcome: measure.OK}
 	if !outcome.FirstEvent.IsZero() {
 		sample.FirstEvent = outcome.FirstEvent.Sub(p.start)
 	}
-	p.add(sample, &outcome)
+	return sample
 }
 
 func (p *pool) add(sample measure.Sample, outcome *Outcome) {

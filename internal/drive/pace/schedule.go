@@ -20,6 +20,9 @@ type Load struct {
 	// Seed fixes the order of the targets and every job.
 	Seed  uint64
 	Share Share
+
+	// first is the Number of the first operation.
+	first int
 }
 
 // Share is one driver's part of a load that several offer together. The zero value is all of it.
@@ -35,7 +38,7 @@ func (l Load) slots() int {
 // Warmup returns the load that goes before this one: the same calls, with other
 // texts and a job so short that it ends at once.
 func (l Load) Warmup() Load {
-	l.Duration, l.Seed = l.Condition.Warmup, ^l.Seed
+	l.Duration, l.Seed, l.first = l.Condition.Warmup, ^l.Seed, l.first-l.expected(l.Condition.Warmup)
 	if l.Work > plan.WarmupWork {
 		l.Work, l.Jitter = plan.WarmupWork, 0
 	}

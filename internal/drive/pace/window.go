@@ -42,6 +42,8 @@ type TargetRecord struct {
 	Failures map[arms.Kind]*arms.Failure
 	// Replies has no Remedies yet, and its Unchecked result may hold secrets.
 	Replies measure.Replies
+	// Calls has the replies of each step of a script or a mix, without any text.
+	Calls []measure.Replies
 }
 
 // Window offers the load to all targets at once and waits for every operation
@@ -51,7 +53,9 @@ func Window(ctx context.Context, load Load, targets []Target, start time.Time) (
 	w := &window{ctx: ctx, load: load}
 	pools := make([]*pool, len(targets))
 	for i, target := range targets {
-		pools[i] = newPool(w, target)
+		if pools[i] = newPool(w, target); target.Traffic != nil {
+			pools[i].nameSteps()
+		}
 	}
 	timer := clock.NewTimer(ctx)
 	defer timer.Close()

@@ -10,7 +10,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"maps"
-	"net/http"
 	"slices"
 	"time"
 
@@ -33,6 +32,12 @@ type Options struct {
 	Transcript *wire.Transcript
 	// Memory, if set, is shared by the sessions of one arm in a run.
 	Memory *Memory
+	// Setup says how much the setup does, and Share which of several drivers this is.
+	Setup arms.Setup
+	Share pace.Share
+
+	// tools is what an earlier session of the arm has listed.
+	tools []arms.Tool
 }
 
 // Memory is what an arm's sessions have found out about its server, so that later
@@ -48,9 +53,12 @@ type Session struct {
 	Server *server.Server
 	Link   *wire.Link
 	Setup  measure.Setup
+	// Began and Connected are the times before the first connection was opened and after the setup.
+	Began, Connected time.Time
 
-	arm    plan.Arm
-	memory *Memory
+	protocol *arms.Protocol
+	arm      plan.Arm
+	memory   *Memory
 	// bridge is the Client, if that is a process of its own.
 	bridge *bridge.Client
 	// authorized is set if requests carry an Authorization header.
@@ -85,8 +93,11 @@ func Start(
 func Open(
 	ctx context.Context, protocol *arms.Protocol, arm plan.Arm, target *server.Server, options Options,
 ) (*Session, error) {
-	s := &Session{Server: target, arm: arm, memory: cmp.Or(options.Memory, &Memory{})}
+	s := &Session{Server: target, protocol: protocol, arm: arm, memory: cmp.Or(options.Memory, &Memory{})}
 	s.Target = pace.Target{Exact: arm.Server().HasWork, Expect: arm.Expect, Foreign: !arm.Server().BuiltIn()}
+	if s.Share = options.Share; arm.Numbered() {
+		s.Call = &arms.Call{Action: arms.ActionCall, Input: arm.Input}
+	}
 	if err := s.connect(ctx, protocol, options); err != nil {
 		if s.Link != nil {
 			s.Link.Close()
@@ -124,12 +135,14 @@ func (s *Session) connect(ctx context.Context, protocol *arms.Protocol, options 
 			return err
 		}
 	}
-	deadline := time.Now().Add(options.Timeout)
+	s.Began = time.Now()
+	deadline := s.Began.Add(options.Timeout)
 	if err := s.Link.Prime(1, deadline); err != nil {
 		return err
 	}
 	config := s.arm.Config()
 	config.WholeResult, config.Hint = !s.Exact, s.memory.hint
+	config.Setup, config.Tools = options.Setup, options.tools
 	err = s.Link.DuringSetup(func() (err error) {
 		s.Client, err = protocol.Connect(&arms.Op{Context: ctx, Deadline: deadline}, s.Link, config)
 		return err
@@ -137,6 +150,7 @@ func (s *Session) connect(ctx context.Context, protocol *arms.Protocol, options 
 	if err != nil {
 		return err
 	}
+	s.Connected = time.Now()
 	s.Setup = s.Link.Setup()
 	s.memory.hint, s.memory.detours = cmp.Or(s.Client.Info().Hint, s.memory.hint), s.Link.Detours()
 	return nil
@@ -147,15 +161,10 @@ func (s *Session) connect(ctx context.Context, protocol *arms.Protocol, options 
 // other failure is a result to measure.
 func (s *Session) Trial(ctx context.Context, timeout time.Duration) (outcome pace.Outcome, err error) {
 	op := &arms.Op{Context: ctx, Deadline: time.Now().Add(timeout), Job: workloads.Job{Text: "hello-world"}}
-	err = s.Link.DuringSetup(func() error {
+	err = s.TrialWith(func() *arms.Failure {
 		outcome = s.Perform(op, arms.Blocking, 0)
-		if f := outcome.Failure; f != nil &&
-			(f.Kind == arms.TLS || f.Status == http.StatusUnauthorized || f.Status == http.StatusForbidden) {
-			return s.Explain(f)
-		}
-		return nil
+		return outcome.Failure
 	})
-	s.memory.detours = s.Link.Detours()
 	return outcome, err
 }
 

@@ -25,7 +25,9 @@ func (e *exchange) readEvents(body io.Reader) error {
 	chunk := readChunks.Get().(*[readBuffer]byte)
 	defer readChunks.Put(chunk)
 	_, err := io.CopyBuffer(&parser, struct{ io.Reader }{body}, chunk[:])
-	e.drained = err == nil
+	if e.drained = err == nil; e.tally != nil {
+		e.tally.events.Add(parser.count)
+	}
 	err = messages.finish(err)
 	e.response.LastEventID, e.response.Retry = parser.lastID, parser.retry
 	return err
@@ -41,6 +43,8 @@ type eventParser struct {
 	// isSide, if set, picks out the events to count apart. size is that of the event so far.
 	isSide func(data []byte) bool
 	size   int
+	// count is the number of events that were counted.
+	count int64
 	// lastID is the id of the last whole event, and retry the last reconnection time.
 	lastID string
 	retry  time.Duration
@@ -112,6 +116,7 @@ func (p *eventParser) endEvent() {
 		p.meter.setAside(measure.Counts{ResponseBodyBytes: size, ReceivedBytes: size})
 	} else if len(data) > 0 {
 		p.meter.events.Add(1)
+		p.count++
 	}
 	if len(data) == 0 { // a keep-alive, or an id to resume from
 		return

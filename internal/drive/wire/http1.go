@@ -46,7 +46,8 @@ func (e *exchange) overHTTP1() error {
 		_ = c.SetDeadline(e.op.Deadline) // on a closed connection, the write says so
 	}
 	e.begin()
-	if c == nil {
+	dialled := c == nil
+	if dialled {
 		var err error
 		if c, err = origin.connect(e.op.Context, e.op.Deadline); err != nil {
 			return err
@@ -60,6 +61,7 @@ func (e *exchange) overHTTP1() error {
 		defer context.AfterFunc(e.op.Context, func() { _ = tcp.Close() })()
 	}
 	c.buffer = message
+	e.tallyOn(c, dialled)
 	// A server that refuses a request half-way says why in a reply, so a failed write is not the end.
 	_, writeErr := c.Write(message)
 	if c.reader == nil {
@@ -83,6 +85,7 @@ func (e *exchange) overHTTP1() error {
 		if cap(c.buffer) > keptBuffer {
 			c.buffer = nil
 		}
+		c.socket.tally.Store(nil)
 		origin.keep(c)
 	}
 	return err

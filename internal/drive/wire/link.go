@@ -121,6 +121,7 @@ func (l *Link) Do(op *arms.Op, request *arms.Request, each func([]byte) error) (
 	method, target := cmp.Or(request.Method, http.MethodPost), cmp.Or(request.URL, l.config.URL)
 	try := func() (arms.Response, error) {
 		e := &exchange{link: l, op: op, method: method, target: l.finalAddress(target), request: request, each: each}
+		e.tally = l.tallyOf(op)
 		if l.ends.late.Load() && !request.Standing {
 			return e.runDetached()
 		}

@@ -70,6 +70,9 @@ type socket struct {
 	stream io.ReadWriter
 	meter  *meter
 	forget func()
+	// sent and received count this socket's bytes while tally is nil, and otherwise the tally does.
+	sent, received atomic.Int64
+	tally          atomic.Pointer[meter]
 }
 
 // track counts a connection's bytes and closes it with the link.
@@ -90,8 +93,25 @@ func (l *Link) track(conn net.Conn, onClose func()) *socket {
 	return tracked
 }
 
-func (s *socket) Read(p []byte) (int, error)  { return s.meter.countRead(s.stream, p) }
-func (s *socket) Write(p []byte) (int, error) { return s.meter.countWrite(s.stream, p) }
+func (s *socket) Read(p []byte) (int, error) {
+	n, err := s.meter.countRead(s.stream, p)
+	count := &s.received
+	if tally := s.tally.Load(); tally != nil {
+		count = &tally.received
+	}
+	count.Add(int64(n))
+	return n, err
+}
+
+func (s *socket) Write(p []byte) (int, error) {
+	n, err := s.meter.countWrite(s.stream, p)
+	count := &s.sent
+	if tally := s.tally.Load(); tally != nil {
+		count = &tally.sent
+	}
+	count.Add(int64(n))
+	return n, err
+}
 
 func (s *socket) Close() error {
 	s.forget()

@@ -92,6 +92,7 @@ func hostPort(target *url.URL) string {
 type conn struct {
 	net.Conn
 	tcp       net.Conn
+	socket    *socket
 	idleSince time.Time
 	// rested is how long the connection had been idle when it was last taken.
 	rested time.Duration
@@ -121,13 +122,14 @@ func (o *origin) connect(ctx context.Context, deadline time.Time) (*conn, error)
 	}
 	o.link.meter.dials.Add(1)
 	o.open.Add(1)
-	var top net.Conn = o.link.track(tcp, func() { o.open.Add(-1) })
+	socket := o.link.track(tcp, func() { o.open.Add(-1) })
+	var top net.Conn = socket
 	if o.secure {
 		if top, err = o.handshake(ctx, top, deadline); err != nil {
 			return nil, err
 		}
 	}
-	return &conn{Conn: o.link.tapConn(top, false), tcp: tcp}, nil
+	return &conn{Conn: o.link.tapConn(top, false), tcp: tcp, socket: socket}, nil
 }
 
 func (o *origin) handshake(ctx context.Context, plain net.Conn, deadline time.Time) (net.Conn, error) {

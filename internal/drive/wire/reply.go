@@ -24,6 +24,8 @@ type exchange struct {
 	target  *url.URL
 	request *arms.Request
 	each    func([]byte) error
+	// tally, if set, counts this exchange a second time.
+	tally *meter
 
 	response arms.Response
 	// counted and bounded wrap the reply's body. They are here to spare two allocations.
@@ -83,7 +85,7 @@ type body struct {
 
 // readBody passes on a body's messages. The buffer is scratch space that may be grown.
 func (e *exchange) readBody(body body, buffer *[]byte) error {
-	e.counted = countingReader{body.Reader, &e.link.meter.responseBody}
+	e.counted = countingReader{e.tallyBody(body.Reader), &e.link.meter.responseBody}
 	e.bounded.Reader = &e.counted
 	if e.response.Status/100 != 2 {
 		return e.readRefusal(body.encoding)

@@ -41,7 +41,6 @@ func (l *Link) countSide(traffic arms.Traffic) {
 	if l.config.Pipes == nil {
 		return
 	}
-	asLine := func(size int64) int64 { return size + min(size, 1) }
 	sent, received := asLine(traffic.RequestBytes), asLine(traffic.ResponseBytes)
 	l.meter.setAside(measure.Counts{SentBytes: sent, ReceivedBytes: received})
 }

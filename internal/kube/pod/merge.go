@@ -56,6 +56,9 @@ func merge(shares []driverResult) (store.Block, error) {
 			part := &whole.Parts[i]
 			part.Samples = append(part.Samples, other.Samples...)
 			part.Counts = part.Counts.Plus(other.Counts)
+			for i := range min(len(part.Calls), len(other.Calls)) {
+				part.Calls[i] = part.Calls[i].Plus(other.Calls[i])
+			}
 			part.Replies = part.Replies.Plus(other.Replies)
 			part.Elapsed = max(part.Elapsed, other.Elapsed)
 			part.DriverCPU += other.DriverCPU

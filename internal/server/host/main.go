@@ -30,7 +30,9 @@ func serveDriver(serve serveFunc) error {
 	if err != nil {
 		return err
 	}
-	settleHeap()
+	if !config.Cold {
+		settleHeap()
+	}
 	if err := control.Encode(Hello{Address: server.Address, Go: runtime.Version(), Modules: modules()}); err != nil {
 		return err
 	}

@@ -22,10 +22,12 @@ type Sample struct {
 	// Work is how long the job was told to take. Older runs have zero where the server clearly did not wait.
 	Work    time.Duration
 	Outcome string
+	// Detail is nil for one call of the arm's own. Samples may share one.
+	Detail *Detail `json:",omitempty"`
 }
 
-// Service is the time from sending to the arrival of the result.
-func (s Sample) Service() time.Duration { return s.Done - s.Sent }
+// Service is the time from sending to the arrival of the result. For a script it is the sum of the steps' times.
+func (s Sample) Service() time.Duration { return s.Done - s.Sent - s.Untimed() }
 
 // Latency adds the wait for a slot, which a stalled server causes.
 func (s Sample) Latency() time.Duration { return s.Service() + s.Wait }

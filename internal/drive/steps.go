@@ -1,0 +1,100 @@
+package drive
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"wirecost/internal/drive/pace"
+	"wirecost/internal/drive/traffic"
+	"wirecost/internal/plan"
+	"wirecost/internal/store"
+)
+
+func (s *Servers) newTraffic(ctx context.Context, arm *liveArm, load pace.Load) *traffic.Arm {
+	config := traffic.Config{Arm: arm.spec, Session: arm.Session, Launcher: s.runner.Launcher, Seed: s.plan.Seed}
+	return traffic.New(ctx, config, load)
+}
+
+// makesOwnCall reports whether any scenario asks for the arm's own call, outside a script or a mix.
+// If none does, the server need not have that tool, and it is never called.
+func (s *Servers) makesOwnCall(arm plan.Arm) bool {
+	hasSteps := func(c plan.Condition) bool { return c.Traffic != nil }
+	return !slices.ContainsFunc(s.plan.Conditions, hasSteps) ||
+		slices.ContainsFunc(s.plan.Conditions, func(c plan.Condition) bool {
+			return !hasSteps(c) && arm.Offer(s.runner.Protocols, c).Skip == ""
+		})
+}
+
+// tryTraffic is the trial call of each script and mix that an arm can do.
+func (s *Servers) tryTraffic(ctx context.Context, arm *liveArm) error {
+	tried := map[*plan.Traffic]bool{nil: true}
+	for _, c := range s.plan.Conditions {
+		if tried[c.Traffic] || arm.spec.Offer(s.runner.Protocols, c).Skip != "" {
+			continue
+		}
+		tried[c.Traffic] = true
+		steps := s.newTraffic(ctx, arm, pace.Load{Condition: c}.InRound(1))
+		if skip, _ := steps.Check(); skip != "" {
+			continue
+		}
+		limit := min(s.plan.Timeout, trialTime)
+		slowest, err := steps.Trial(ctx, limit)
+		if err != nil {
+			return err
+		}
+		if slowest >= limit {
+			slowest = s.plan.Timeout // no call can hold a slot for longer
+		}
+		arm.memory.callTime = max(arm.memory.callTime, slowest-arm.spec.RTT)
+	}
+	return nil
+}
+
+// checkTraffic skips the cells whose steps a running server cannot do. A scenario
+// that this leaves without any arm is a mistake in the plan, such as a misspelt tool.
+func (s *Servers) checkTraffic(header *store.Header) error {
+	for index, c := range s.plan.Conditions {
+		cells := header.Cells[index*len(s.arms):][:len(s.arms)]
+		var refusal error
+		for i := range cells {
+			if c.Traffic == nil || cells[i].Skip != "" {
+				continue
+			}
+			arm := &s.arms[i]
+			skip, warnings := s.newTraffic(context.Background(), arm, pace.Load{Condition: c}.InRound(1)).Check()
+			if cells[i].Skip = skip; skip != "" && refusal == nil {
+				refusal = fmt.Errorf("no arm can do the scenario %s (%s: %s)", c.Scenario, arm.spec.Name, skip)
+			}
+			for _, warning := range warnings {
+				warning = arm.spec.Name + ": " + warning
+				if !arm.spec.Control && !slices.Contains(header.Warnings, warning) {
+					header.Warnings = append(header.Warnings, warning)
+				}
+			}
+		}
+		if refusal != nil && !slices.ContainsFunc(cells, func(cell store.Cell) bool { return cell.Skip == "" }) {
+			return plan.Invalid(refusal)
+		}
+	}
+	return nil
+}
+
+// renewForSessions gives fresh servers to a window with many sessions. A server that has
+// had load holds spare memory, which would hide what the sessions take. Drivers that
+// share their servers cannot do that on their own.
+func (s *Servers) renewForSessions(ctx context.Context, condition plan.Condition, indexes []int) error {
+	for _, index := range indexes {
+		arm := &s.arms[index]
+		if condition.Sessions <= 1 || !arm.loaded || arm.Server.Process == nil || s.runner.Await != nil {
+			continue
+		}
+		arm.Close()
+		arm.Server.Stop()
+		*arm = liveArm{spec: arm.spec, memory: arm.memory}
+		if err := s.startArm(ctx, arm, false); err != nil {
+			return fmt.Errorf("arm %s: %w", arm.spec.Name, err)
+		}
+	}
+	return nil
+}
