@@ -56,6 +56,8 @@ type Summary struct {
 	Ladders     []Ladder     `json:"ladders"`
 	PayloadFits []PayloadFit `json:"payload_fits"`
 	Crossovers  []Crossover  `json:"crossovers"`
+	// Runtimes is empty unless several runtimes have baselines of their own.
+	Runtimes []RuntimeCost `json:"runtimes,omitempty"`
 
 	Plan    string         `json:"plan"`
 	Tool    string         `json:"tool"`
@@ -116,6 +118,7 @@ func Of(run Source) (*Summary, error) {
 	s.Findings = append(s.findings(), cellFindings...)
 	s.Warnings, s.Notes = sentences(s.Findings, Warning), sentences(s.Findings, Note)
 	s.Ladders, s.PayloadFits, s.Crossovers = s.ladders(), s.payloadFits(), s.crossovers()
+	s.Runtimes = s.runtimeCosts()
 	return s, nil
 }
 

@@ -20,6 +20,8 @@ type Capacity struct {
 	P99Limit float64        `json:"p99_limit_us"`
 	Cells    []CapacityCell `json:"cells"`
 	Skipped  []CapacitySkip `json:"skipped"`
+	// Versions is empty for a search that is all in Go.
+	Versions []string `json:"versions,omitempty"`
 }
 
 // CapacityCell is one arm's capacity under one condition.
@@ -91,7 +93,7 @@ func CapacityOf(run Source) (*Capacity, error) {
 		}
 	}
 	c := &Capacity{
-		Format: 1, Complete: true, Plan: header.Plan.Name, Machine: header.Machine,
+		Format: 1, Complete: true, Plan: header.Plan.Name, Machine: header.Machine, Versions: Versions(header),
 		P99Limit: Micros(header.Search.P99), Cells: []CapacityCell{}, Skipped: []CapacitySkip{},
 	}
 	for _, planned := range header.Cells {

@@ -53,16 +53,20 @@ func (s *Summary) simulatedRTT() string {
 		strings.Join(delays, "; "))
 }
 
-func (s *Summary) transportsDiffer() string {
-	for _, pair := range s.Header.Plan.Pairs() {
+// transportsDiffer tells of one arm for each baseline.
+func (s *Summary) transportsDiffer() (findings []Finding) {
+	differ := Filter(s.Header.Plan.Pairs(), func(pair plan.Pair) bool {
 		own, baseline := s.Servers[pair.Arm], s.Servers[pair.Baseline]
-		if (own.Transport == store.HTTP2) != (baseline.Transport == store.HTTP2) {
-			return fmt.Sprintf("%s runs on %s and the baseline on %s, "+
-				"so its overhead includes the driver's costlier client for HTTP/2",
-				own.Arm, own.Transport, baseline.Transport)
-		}
+		return (own.Transport == store.HTTP2) != (baseline.Transport == store.HTTP2) &&
+			slices.ContainsFunc(s.Cells, func(c Cell) bool { return c.Arm == own.Arm && c.Overhead != nil })
+	})
+	for _, pairs := range GroupBy(differ, func(pair plan.Pair) int { return pair.Baseline }) {
+		own, baseline := s.Servers[pairs[0].Arm], s.Servers[pairs[0].Baseline]
+		findings = append(findings, Finding{Message: fmt.Sprintf("%s runs on %s and the baseline on %s, "+
+			"so its overhead includes the driver's costlier client for "+
+			"HTTP/2", own.Arm, own.Transport, baseline.Transport)})
 	}
-	return ""
+	return findings
 }
 
 func (s *Summary) pollInStep() string {
@@ -101,8 +105,13 @@ func (s *Summary) revisionsDiffer() (findings []Finding) {
 		for _, same := range GroupBy(sameProtocol, revision) {
 			server := serverOf(s.Header, same[0].Name)
 			speakers = append(speakers, server.Arm+" speaks "+server.Revision)
-			if server.SDKVersion != serverOf(s.Header, sameProtocol[0].Name).SDKVersion {
-				finding.Level = Warning // Two things changed at once.
+		}
+		// Two runtimes always differ in their SDKs, and each has a baseline of its own.
+		for _, alike := range GroupBy(sameProtocol, s.root) {
+			for _, same := range GroupBy(alike, revision) {
+				if serverOf(s.Header, same[0].Name).SDKVersion != serverOf(s.Header, alike[0].Name).SDKVersion {
+					finding.Level = Warning // Two things changed at once.
+				}
 			}
 		}
 		if len(speakers) > 1 {
@@ -113,6 +122,15 @@ func (s *Summary) revisionsDiffer() (findings []Finding) {
 		}
 	}
 	return findings
+}
+
+// root follows the baselines from an arm to the one that has none.
+func (s *Summary) root(arm plan.Arm) int {
+	at, paired := s.Header.Plan.ArmIndex(arm.Name), true
+	for paired {
+		at, paired = s.Header.Plan.BaselineOf(at)
+	}
+	return at
 }
 
 func armNames(all []plan.Arm) string {

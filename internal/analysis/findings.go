@@ -28,7 +28,7 @@ var rules = []rule{
 		remedy: fmt.Sprintf("Use --rounds %d or more.", stats.MinRounds)},
 	{code: "simulated_rtt", level: Note, inRun: one((*Summary).simulatedRTT),
 		remedy: "For a real network, give an arm the url of a distant server."},
-	{code: "transports_differ", level: Note, inRun: one((*Summary).transportsDiffer),
+	{code: "transports_differ", level: Note, inRun: (*Summary).transportsDiffer,
 		remedy: "To price a protocol on HTTP/2, set it beside an arm with http: 2."},
 	{code: "poll_in_step", level: Note, inRun: one((*Summary).pollInStep),
 		remedy: "For a typical lag, set jitter to half the poll interval or more."},

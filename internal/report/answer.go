@@ -16,6 +16,8 @@ import (
 // mostNamed is how many things a sentence lists.
 const mostNamed = 3
 
+const trustFloors = "The machine was busy with other work, so trust these floors and not the medians. "
+
 // answer states the result. It claims no difference whose interval holds zero,
 // and quotes no figure from a cell in which an operation failed.
 func (v view) answer() []string {
@@ -27,12 +29,18 @@ func (v view) answer() []string {
 		sentences = append(sentences, fmt.Sprintf("%v. No figure in these sentences comes from such a cell.", err))
 	}
 	if cells := v.headline(); cells != nil {
+		sentences = append(sentences, lostFloors(cells))
 		for _, family := range analysis.GroupBy(cells, (*analysis.Cell).Family) {
-			sentences = append(sentences, lostFloors(family), v.latency(family))
+			sentences = append(sentences, v.latency(family, strings.Join(sentences, " ")))
 		}
 		sentences = append(sentences, caveats(cells), traffic(quotable(cells)))
 	}
-	sentences = append(sentences, v.largestStep(), v.modes())
+	for _, ladder := range v.Ladders {
+		if ladder.Condition == v.Ladders[0].Condition {
+			sentences = append(sentences, v.largestStep(ladder))
+		}
+	}
+	sentences = append(sentences, v.modes())
 	if !v.Complete {
 		sentences = append(sentences, "The run is incomplete.")
 	}
@@ -49,6 +57,9 @@ func (v view) paired(c *analysis.Cell) bool {
 
 // headline returns the first condition that compares arms, or else the first with a figure to quote.
 func (v view) headline() []*analysis.Cell {
+	if cells := v.acrossRuntimes(); cells != nil {
+		return cells
+	}
 	for _, fits := range []func(*analysis.Cell) bool{
 		func(c *analysis.Cell) bool { return !c.Control && v.paired(c) },
 		(*analysis.Cell).Quotable,
@@ -62,8 +73,8 @@ func (v view) headline() []*analysis.Cell {
 	return nil
 }
 
-// latency tells of cells that have the same condition and baseline.
-func (v view) latency(cells []*analysis.Cell) string {
+// latency tells of cells that have the same condition and baseline. It does not repeat what was said before.
+func (v view) latency(cells []*analysis.Cell, before string) string {
 	if len(quotable(cells)) == 0 {
 		return ""
 	}
@@ -72,6 +83,9 @@ func (v view) latency(cells []*analysis.Cell) string {
 		first = cell
 	}
 	text, figure := v.opening(first, cells)
+	if strings.Contains(before, trustFloors) {
+		text = strings.TrimPrefix(text, trustFloors)
+	}
 	if first.Rate == 0 {
 		text += fmt.Sprintf(" and does %s operations a second", units.Count(first.AchievedRate))
 	}
@@ -117,7 +131,10 @@ func (v view) latency(cells []*analysis.Cell) string {
 	if len(claims)+len(level) == 0 {
 		return text + "."
 	}
-	text += fmt.Sprintf(". The intervals are 95%%, over %s", counted(first.Rounds, "round"))
+	intervals := fmt.Sprintf(". The intervals are 95%%, over %s", counted(first.Rounds, "round"))
+	if !strings.Contains(before, intervals) {
+		text += intervals
+	}
 	for _, cell := range cells {
 		if cell.Control && v.paired(cell) && figure(cell) != nil && figure(cell).Low != nil && caveats(cells) == "" {
 			text += fmt.Sprintf("; a second copy of %s came within %s of the first", baseline,
@@ -136,11 +153,10 @@ func (v view) opening(first *analysis.Cell, cells []*analysis.Cell) (string, fun
 	}
 	moved := func(c *analysis.Cell) bool { return onlyFloorHolds(c) && v.paired(c) }
 	if first.ResultLag.P10 != nil && slices.ContainsFunc(armsOf(cells), moved) {
-		return fmt.Sprintf("The machine was busy with other work, so trust these floors and not the medians. "+
-			"In %s, %s %s %s at the tenth percentile", first.Label, first.Arm, verb,
+		return fmt.Sprintf(trustFloors+"In %s, %s %s %s at the tenth percentile", v.where(first), first.Arm, verb,
 			units.Micros(*first.ResultLag.P10)), trustedFloor
 	}
-	return fmt.Sprintf("In %s, %s %s %s at the median", first.Label, first.Arm, verb, median(*first.ResultLag)),
+	return fmt.Sprintf("In %s, %s %s %s at the median", v.where(first), first.Arm, verb, median(*first.ResultLag)),
 		func(c *analysis.Cell) *analysis.Overhead {
 			if disturbed(c, analysis.FloorDisturbed) {
 				return nil
@@ -177,11 +193,7 @@ func traffic(cells []*analysis.Cell) string {
 	return fmt.Sprintf("On the wire, one such operation takes %s.", listed(sizes))
 }
 
-func (v view) largestStep() string {
-	if len(v.Ladders) == 0 {
-		return ""
-	}
-	ladder := v.Ladders[0]
+func (v view) largestStep(ladder analysis.Ladder) string {
 	step := slices.MaxFunc(ladder.Steps,
 		func(a, b analysis.Step) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
 	if !step.Overhead.Distinct() || !ladder.Total.Overhead.Distinct() ||

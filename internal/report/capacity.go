@@ -35,6 +35,9 @@ func capacityPage(r *analysis.Capacity) page.Page {
 	for _, sameArm := range analysis.GroupBy(r.Cells, func(c analysis.CapacityCell) string { return c.Arm }) {
 		p.Series = append(p.Series, sameArm[0].Arm)
 	}
+	if len(r.Versions) > 0 {
+		p.Sections = append(p.Sections, page.Section{Title: "Versions", Items: r.Versions})
+	}
 	if len(r.Skipped) > 0 {
 		skipped := page.Section{Title: "Skipped"}
 		for _, cell := range r.Skipped {

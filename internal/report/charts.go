@@ -14,6 +14,7 @@ import (
 
 const (
 	overheadAxis = "overhead at p50 (µs)"
+	floorAxis    = "overhead at p10 (µs)"
 	wireAxis     = "on the wire, for one operation (bytes)"
 	// mostCharts keeps the page of a huge grid within what a browser opens.
 	mostCharts = 24
@@ -49,7 +50,7 @@ func (v view) overheadCharts() []page.Section {
 	medians := v.differenceCharts("Overhead at the median", "What each arm adds to its baseline's median latency",
 		overheadAxis, func(c *analysis.Cell) *analysis.Overhead { return c.Overhead })
 	floors := v.differenceCharts("Floor", "What each arm adds at the tenth percentile, where noise reaches last",
-		"overhead at p10 (µs)", trustedFloor)
+		floorAxis, trustedFloor)
 	if v.noisy() {
 		medians.Folded = true
 		return []page.Section{floors, medians}

@@ -21,11 +21,11 @@ func (v view) ladders() []page.Section {
 				page.Bar{Label: step.Arm, Series: step.Arm, Start: start, Values: []float64{step.Overhead.P50}})
 			start += step.Overhead.P50
 		}
-		whole := ladder.Total
+		whole, where := ladder.Total, v.where(v.Cell(ladder.Condition, ladder.Total.Arm))
 		table.Rows = append(table.Rows, page.Row{Break: true, Cells: []string{
 			"in all", "", difference(whole.Overhead), units.Signed(units.Bytes, whole.WireBytes),
 		}})
-		sections = append(sections, page.Section{Title: "Where the cost comes from: " + ladder.Label,
+		sections = append(sections, page.Section{Title: "Where the cost comes from: " + where,
 			Charts: []page.Chart{chart}, Table: table})
 	}
 	return sections

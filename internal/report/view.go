@@ -36,12 +36,13 @@ func (v view) page() page.Page {
 		p.Series = append(p.Series, arm.Name)
 	}
 	p.Sections = slices.Concat(
+		[]page.Section{v.runtimes()},
 		v.overheadCharts(),
 		[]page.Section{v.overheads(), v.latencyAndTraffic(), v.longJobs(), v.modeCharts()},
 		v.ladders(),
 		[]page.Section{
 			v.payloadFits(), v.crossovers(), v.percentileCharts(), v.roundCharts(), v.byteCharts(), v.serverCost(),
-			v.setup(), v.skipped(),
+			v.setup(), v.skipped(), v.versions(),
 			{Title: "Notes", Items: v.Notes},
 			{Title: "Warnings", Items: v.Warnings, Alert: true},
 			v.planSection(), v.reproduce(),

@@ -64,10 +64,16 @@ func armSection(p *plan.Plan) page.Section {
 	table := page.NewTable("arm", "protocol", "settings")
 	for i, arm := range p.Redacted().Arms {
 		words := armSettings(arm)
+		baseline, paired := p.BaselineOf(i)
 		if arm.Control {
 			words = []string{"a second copy of the baseline"}
-		} else if _, paired := p.BaselineOf(i); !paired {
+			if baseline > 0 {
+				words = []string{"a second copy of " + p.Arms[baseline].Name}
+			}
+		} else if !paired {
 			words = slices.Insert(words, 0, "(baseline)")
+		} else if baseline > 0 {
+			words = append(words, "baseline="+p.Arms[baseline].Name)
 		}
 		table.Add(arm.Name, arm.Protocol, strings.Join(words, " "))
 	}
@@ -94,7 +100,8 @@ func armSettings(a plan.Arm) []string {
 	add("command", "["+strings.Join(a.Command, ", ")+"]", "[]")
 	add("path", a.Path, "")
 	addAll("env.", a.Env)
-	add("sdk", a.SDK, "")
+	add("runtime", string(a.Runtime), "")
+	add("sdk", strings.TrimSuffix(a.SDK+"@"+a.SDKRef, "@"), "")
 	add("handicap", a.Handicap.String(), "0s")
 	addAll("headers.", a.Headers)
 	add("call", a.Call, "")

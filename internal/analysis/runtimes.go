@@ -1,0 +1,84 @@
+package analysis
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"wirecost/internal/plan"
+	"wirecost/internal/store"
+)
+
+// RuntimeCost is what an arm adds to one operation of a baseline in its own runtime. The time and the ratio are
+// those of the arm's Cell. These figures have no interval.
+type RuntimeCost struct {
+	Condition int          `json:"condition"`
+	Runtime   plan.Runtime `json:"runtime"`
+	Arm       string       `json:"arm"`
+	Baseline  string       `json:"baseline"`
+	WireBytes float64      `json:"wire_bytes"`
+	CPU       *float64     `json:"cpu_us"`
+	PeakRSS   *float64     `json:"peak_rss_bytes"`
+}
+
+// InOwnRuntime reports whether the cell is of a built-in arm that is measured against a baseline in the same runtime.
+func (s *Summary) InOwnRuntime(c *Cell) bool {
+	if c.Baseline == nil || c.Runtime == nil || c.Control {
+		return false
+	}
+	p := &s.Header.Plan
+	return p.Arms[p.ArmIndex(*c.Baseline)].Server().Runtime == *c.Runtime
+}
+
+// runtimeCosts rests on clean cells. It is empty unless several runtimes have baselines of their own.
+func (s *Summary) runtimeCosts() (costs []RuntimeCost) {
+	cells := s.cellsWhere(s.InOwnRuntime)
+	if len(GroupBy(cells, func(c *Cell) plan.Runtime { return *c.Runtime })) < 2 {
+		return nil
+	}
+	for _, c := range cells {
+		baseline := s.Cell(c.Condition, *c.Baseline)
+		if !c.Quotable() || !baseline.Quotable() {
+			continue
+		}
+		cost := RuntimeCost{
+			Condition: c.Condition, Runtime: *c.Runtime, Arm: c.Arm, Baseline: baseline.Arm,
+			WireBytes: c.PerOp.WireBytes() - baseline.PerOp.WireBytes(),
+		}
+		if own, other := c.Server, baseline.Server; own != nil && other != nil {
+			cost.CPU = new(own.CPUPerOp - other.CPUPerOp)
+			if own.PeakRSS != nil && other.PeakRSS != nil {
+				cost.PeakRSS = new(float64(*own.PeakRSS - *other.PeakRSS))
+			}
+		}
+		costs = append(costs, cost)
+	}
+	return costs
+}
+
+// Versions names, in one line for each runtime, its version and those of its SDKs, as the running servers told them.
+// It is empty for a run that is all in Go.
+func Versions(header *store.Header) (lines []string) {
+	builtIn := Filter(header.Plan.Arms, func(a plan.Arm) bool { return a.Server().BuiltIn() })
+	if !slices.ContainsFunc(builtIn, func(a plan.Arm) bool { return a.Runtime != "" }) {
+		return nil
+	}
+	for _, same := range GroupBy(builtIn, func(a plan.Arm) plan.Runtime { return a.Runtime }) {
+		var runtime string
+		var sdks []string
+		for _, arm := range same {
+			server := serverOf(header, arm.Name)
+			runtime = cmp.Or(runtime, server.RuntimeVersion, strings.Replace(server.Go, "go", "go ", 1))
+			if sdk := server.SDK + " " + server.SDKVersion; server.SDKVersion != "" && !slices.Contains(sdks, sdk) {
+				sdks = append(sdks, sdk)
+			}
+		}
+		if len(sdks) > 0 {
+			runtime += ": " + strings.Join(sdks, ", ")
+		}
+		if runtime != "" {
+			lines = append(lines, runtime)
+		}
+	}
+	return lines
+}

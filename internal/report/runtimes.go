@@ -1,0 +1,130 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/units"
+	"wirecost/internal/plan"
+	"wirecost/internal/report/page"
+)
+
+func runtimeOf(c *analysis.Cell) plan.Runtime { return *c.Runtime }
+
+// runtimeTitle is a runtime's name in prose.
+func runtimeTitle(runtime plan.Runtime) string {
+	return strings.ToUpper(string(runtime[:1])) + string(runtime[1:])
+}
+
+// withoutRuntime is the name that an arm shares with its copies in other runtimes.
+func withoutRuntime(c *analysis.Cell) string {
+	return strings.TrimSuffix(c.Arm, "-"+string(*c.Runtime))
+}
+
+// acrossRuntimes returns the cells of the first condition that has figures in the most runtimes, or nil.
+func (v view) acrossRuntimes() (cells []*analysis.Cell) {
+	most := 0
+	for _, costs := range analysis.GroupBy(v.Runtimes, func(c analysis.RuntimeCost) int { return c.Condition }) {
+		if n := len(analysis.GroupBy(costs, func(c analysis.RuntimeCost) plan.Runtime { return c.Runtime })); n > most {
+			measured := func(cells []*analysis.Cell) bool { return cells[0].Condition == costs[0].Condition }
+			most, cells = n, v.conditions[slices.IndexFunc(v.conditions, measured)]
+		}
+	}
+	return cells
+}
+
+// where names a cell's condition, and its runtime if the run sets several side by side.
+func (v view) where(c *analysis.Cell) string {
+	if len(v.Runtimes) == 0 || c.Runtime == nil {
+		return c.Label
+	}
+	return runtimeTitle(*c.Runtime) + " (" + c.Label + ")"
+}
+
+// runtimes is the table and the chart of what each protocol adds in each runtime.
+func (v view) runtimes() page.Section {
+	cells := analysis.Filter(v.acrossRuntimes(), v.InOwnRuntime)
+	if len(cells) == 0 {
+		return page.Section{}
+	}
+	column, axis, figure := "time", overheadAxis, func(c *analysis.Cell) *analysis.Overhead { return c.Overhead }
+	legend := "time and ratio are at the median, with 95% intervals."
+	floors := slices.ContainsFunc(cells, func(c *analysis.Cell) bool { return v.paired(c) && onlyFloorHolds(c) })
+	if floors {
+		column, axis, figure = "floor", floorAxis, trustedFloor
+		legend = "The machine was busy, so the time is the floor, at p10. The ratio is of medians, which it moved."
+	}
+	table := newTable([]string{"runtime", "arm"}, column, "ratio", "bytes", "CPU", "memory")
+	chart := page.Chart{Title: "What each protocol adds to its runtime's baseline: " + cells[0].Label,
+		X: page.Axis{Label: axis}}
+	for _, family := range analysis.GroupBy(cells, (*analysis.Cell).Family) {
+		runtime := runtimeTitle(runtimeOf(family[0]))
+		if baseline := v.Cell(family[0].Condition, family[0].Family()); baseline != nil {
+			row := table.Add(append([]string{runtime, withoutRuntime(baseline)}, ownCosts(baseline, floors)...)...)
+			row.Break, runtime = len(table.Rows) > 1, ""
+		}
+		for _, c := range family {
+			row := table.Add(runtime, withoutRuntime(c))
+			at := slices.IndexFunc(v.Runtimes,
+				func(cost analysis.RuntimeCost) bool { return cost.Condition == c.Condition && cost.Arm == c.Arm })
+			if at < 0 {
+				row.Cells, row.Tone = append(row.Cells, "no figures", "", "", "", ""), page.Bad
+				continue
+			}
+			time := "too noisy"
+			if !disturbed(c, analysis.FloorDisturbed) {
+				if time = units.Optional(figure(c), difference); figure(c) != nil {
+					label := runtimeTitle(runtimeOf(c)) + ": " + withoutRuntime(c)
+					chart.Intervals = append(chart.Intervals, intervalOf(label, withoutRuntime(c), *figure(c)))
+				}
+			}
+			row.Cells = append(append(row.Cells, time, units.Optional(c.Ratio, proportion)), added(v.Runtimes[at])...)
+		}
+	}
+	section := page.Section{Title: "What each protocol adds in each runtime: " + cells[0].Label, Table: table,
+		Items: analysis.Versions(v.Header), Notes: []string{
+			"A runtime's first row is its baseline, as measured. The rows below it are what each arm adds to that.",
+			legend + " bytes (on the wire) and CPU (the server's) are for one operation, " +
+				"and memory is the server's peak; these three have no interval.",
+		}}
+	if len(chart.Intervals) > 0 {
+		section.Charts = []page.Chart{chart}
+	}
+	return section
+}
+
+// ownCosts fills a baseline's row.
+func ownCosts(c *analysis.Cell, floors bool) []string {
+	if !c.Quotable() {
+		return []string{"no figures", "", "", "", ""}
+	}
+	time := median(*c.ResultLag)
+	if floors {
+		time = units.Optional(c.ResultLag.P10, units.Micros)
+	}
+	if c.Work > 0 {
+		time = "lag " + time
+	}
+	return []string{
+		time, "baseline", units.Bytes(c.PerOp.WireBytes()),
+		units.Optional(c.Server, func(s analysis.ServerCost) string { return units.Micros(s.CPUPerOp) }),
+		units.Optional(cmp.Or(c.Server, &analysis.ServerCost{}).PeakRSS,
+			func(n int64) string { return units.Bytes(float64(n)) }),
+	}
+}
+
+func added(cost analysis.RuntimeCost) []string {
+	bytes := func(n float64) string { return units.Signed(units.Bytes, n) }
+	return []string{bytes(cost.WireBytes), units.Optional(cost.CPU, units.SignedMicros),
+		units.Optional(cost.PeakRSS, bytes)}
+}
+
+// versions names the runtimes and SDKs, unless the table of runtimes does.
+func (v view) versions() page.Section {
+	if len(v.Runtimes) > 0 {
+		return page.Section{}
+	}
+	return page.Section{Title: "Versions", Items: analysis.Versions(v.Header)}
+}

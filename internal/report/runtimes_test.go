@@ -1,0 +1,99 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/analysistest"
+	"wirecost/internal/store"
+)
+
+// twoRuntimes plants a run in which MCP adds 200 µs in Go and 1,500 µs in Python. Edit may change its arms first.
+func twoRuntimes(edit func(arms []analysistest.Arm)) *analysistest.Run {
+	planted := []analysistest.Arm{
+		{Name: "http", Micros: []float64{200}, Bytes: 300},
+		{Name: "control", Micros: []float64{200}, Bytes: 300},
+		{Name: "mcp", Protocol: "mcp", Micros: []float64{400}, Bytes: 800, SDK: "v1.9.0", Revision: "new"},
+		{Name: "http-python", Micros: []float64{1000}, Bytes: 350},
+		{Name: "control-python", Micros: []float64{1000}, Bytes: 350},
+		{Name: "mcp-python", Protocol: "mcp", Micros: []float64{2500}, Bytes: 950, SDK: "2.0.0", Revision: "new"},
+	}
+	if edit != nil {
+		edit(planted)
+	}
+	run := analysistest.Planted{Arms: planted}.Make()
+	for i := range planted {
+		arm, server := &run.Header.Plan.Arms[i], &run.Header.Servers[i]
+		if server.SDK, server.Go = "sdk", "go1.26"; i >= 3 {
+			arm.Runtime, arm.Baseline, arm.Control = "python", "http-python", i == 4
+			server.Go, server.RuntimeVersion = "", "python 3.11.7"
+		}
+	}
+	for _, block := range run.Blocks {
+		for i, part := range block.Parts {
+			part.Server.PeakRSS = new(int64(10+i*i) << 20)
+		}
+	}
+	return run
+}
+
+func TestEachRuntimeIsSetAgainstItsOwnBaseline(t *testing.T) {
+	run := twoRuntimes(nil)
+	run.Header.Plan.Ladder = true
+	text := words(render(t, run, "table"))
+	for _, want := range []string{
+		"Go http 200 µs baseline 300 B 100 µs 10.0 MiB " +
+			"mcp +200 µs ± 0.0 µs 2.0000× ± 0.0000 +500 B +100 µs +4.00 MiB",
+		"Python http 1.00 ms baseline 350 B 500 µs 19.0 MiB " +
+			"mcp +1.50 ms ± 0.0 µs 2.5000× ± 0.0000 +600 B +750 µs +16.0 MiB",
+		"go 1.26: sdk v1.9.0", "python 3.11.7: sdk 2.0.0",
+		"In Go (short blocking), http takes 200 µs at the median; mcp adds 200 µs",
+		"In Python (short blocking), http-python takes 1.00 ms at the median; mcp-python adds 1.50 ms",
+		"Where the cost comes from: Python (short blocking)", "On the way to mcp-python",
+	} {
+		if !strings.Contains(text, want) {
+			t.Errorf("no %q in:\n%s", want, text)
+		}
+	}
+	for _, format := range []string{"svg", "html"} {
+		if drawn := render(t, run, format); !strings.Contains(drawn, "Go: mcp: 200 (") ||
+			!strings.Contains(drawn, "Python: mcp: 1,500 (") {
+			t.Errorf("the %s lacks the chart of runtimes", format)
+		}
+	}
+}
+
+func TestTheTableOfRuntimesQuotesNoFailure(t *testing.T) {
+	for _, failing := range []int{3, 5} {
+		run := twoRuntimes(func(arms []analysistest.Arm) { arms[failing].Failed = 1 })
+		if text := words(render(t, run, "table")); !strings.Contains(text, "mcp no figures") {
+			t.Errorf("with failures in arm %d:\n%s", failing, text)
+		}
+		if strings.Contains(render(t, run, "svg"), "Python") {
+			t.Errorf("the chart has Python despite failures in arm %d", failing)
+		}
+	}
+}
+
+func TestFindingsKeepToOneBaseline(t *testing.T) {
+	run := twoRuntimes(func(arms []analysistest.Arm) { arms[5].Revision = "old" })
+	run.Header.Servers[2].Transport, run.Header.Servers[5].Transport = store.HTTP2, store.HTTP2
+	s, err := analysis.Of(run)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, f := range s.Findings {
+		if strings.HasSuffix(f.Code, "_differ") {
+			got = append(got, fmt.Sprint(f.Code, " ", f.Level))
+		}
+	}
+	// No overhead rests on two revisions, so that is no warning.
+	want := []string{"transports_differ note", "transports_differ note", "revisions_differ note"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
