@@ -17,7 +17,9 @@ import (
 
 func TestBuiltInPlansKeepTheirTime(t *testing.T) {
 	protocols := registry.Protocols()
-	budgets := map[string]time.Duration{"quick": 54 * time.Second, "study": 15 * time.Minute}
+	budgets := map[string]time.Duration{
+		"quick": 54 * time.Second, "study": 15 * time.Minute, "study-python": 11 * time.Minute,
+	}
 	for _, builtIn := range BuiltIn() {
 		data, _ := workloads.Plan(builtIn.Name)
 		d, err := parse(protocols, builtIn.Name, data, Overrides{}, smallMachine)
