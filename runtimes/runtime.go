@@ -14,7 +14,7 @@ import (
 	"wirecost/arms"
 )
 
-// Runtime describes one language. Every field is required.
+// Runtime describes one language. Every field but Porter is required.
 type Runtime struct {
 	// Name is the word that plans use, and the folder's name.
 	Name string
@@ -37,6 +37,8 @@ type Runtime struct {
 	Command func(dir string) []string
 	// Lacks gives the reason why this runtime cannot be used in some way, or "".
 	Lacks func(arms.Config, arms.Use) string
+	// Porter is nil if an installation holds no native code, and so runs in a container image as it is.
+	Porter *Porter
 }
 
 // Job is one installation. Without a Package, it is of the pinned versions.

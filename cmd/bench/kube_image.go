@@ -17,9 +17,11 @@ func newKubeImageCommand(app *app) *cobra.Command {
 		Use:   "image [PLAN]",
 		Short: "Make the container image, without Docker",
 		Long: "Make the container image, without Docker; it needs Go.\n" +
-			"Any image runs any plan, unless that has sdk arms: give such a PLAN to put their servers in.",
+			"Any image runs any plan in Go, unless that has sdk arms: give such a PLAN to put their servers in.\n" +
+			"For Python or Node, give --runtime and a --base that has the interpreter.",
 		Example: `  bench kube image --tag localhost/wirecost:1 --output wirecost.tar
-  bench kube image versions.yaml --tag registry.example/wirecost:1 --arch arm64 --push`,
+  bench kube image versions.yaml --tag registry.example/wirecost:1 --arch arm64 --push
+  bench kube image --base python:3.12-slim --runtime python --tag localhost/wirecost:2 --output wirecost.tar`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	overrides := addOverrideFlags(command, app.protocols)
@@ -27,6 +29,7 @@ func newKubeImageCommand(app *app) *cobra.Command {
 	output := command.Flags().String("output", "", "write a tarball to `FILE`")
 	push := command.Flags().Bool("push", false, "push to the registry in the image's name")
 	arch := command.Flags().String("arch", "amd64", "the nodes' `ARCH`: amd64 or arm64")
+	base := command.Flags().String("base", "", "start from this `IMAGE`: a name in a registry, or a tarball")
 	_ = command.MarkFlagRequired("tag") // fails only for a flag that is not above
 	command.MarkFlagsOneRequired("output", "push")
 
@@ -40,6 +43,15 @@ func newKubeImageCommand(app *app) *cobra.Command {
 			return err
 		}
 		ctx, target := command.Context(), sdkbuild.Target{OS: "linux", Arch: *arch}
+		if *base != "" {
+			err = made.UseBase(ctx, *base)
+		}
+		if err == nil {
+			err = made.AddRuntimes(ctx, p.Arms, func(line string) { fmt.Fprintln(app.stderr, page.Printable(line)) })
+		}
+		if err != nil {
+			return err
+		}
 		announce := func(what string) { fmt.Fprintln(app.stderr, "building", page.Printable(what)) }
 		announce("bench for linux/" + *arch)
 		bench, err := sdkbuild.Bench(ctx, target)

@@ -34,6 +34,7 @@ var Runtime = &runtimes.Runtime{
 	Latest:  latest,
 	Command: start,
 	Lacks:   lacks,
+	Porter:  porter,
 }
 
 const interpreter = "python3"

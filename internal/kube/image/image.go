@@ -1,18 +1,14 @@
-// Package image makes the container image without Docker. The image has no base and one layer, which holds bench
-// itself and any servers that were built against other SDK versions.
+// Package image makes the container image without Docker. One layer holds bench itself, any servers that were built
+// against other SDK versions, and those of other runtimes. The last need an interpreter, which a base image supplies.
+// Without them, the image needs no base.
 package image
 
 import (
-	"archive/tar"
 	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
-	"os"
-	"path"
-	"slices"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -21,11 +17,13 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"wirecost/internal/kube/manifest"
 	"wirecost/internal/kube/pod"
 	"wirecost/internal/plan"
 	"wirecost/internal/server"
+	"wirecost/internal/server/install"
 	"wirecost/internal/store"
 )
 
@@ -34,6 +32,11 @@ type Image struct {
 	tag     name.Tag
 	arch    string
 	content v1.Image
+	// base is nil for an image that starts from nothing.
+	base v1.Image
+	// runtimes lists the servers that are not in Go. folders maps their folders in the image to those on this machine.
+	runtimes map[string]install.InImage
+	folders  map[string]string
 }
 
 // New checks the name and the architecture, before anything is built.
@@ -48,24 +51,24 @@ func New(tag, arch string) (*Image, error) {
 	return &Image{tag: parsed, arch: arch}, nil
 }
 
-// Fill puts in the program bench, and the servers that were built for some of
-// the arms, by arm name. The same files give the same image.
+// Fill puts in the program bench, the servers that were built for some of the arms, by arm name, and those of
+// AddRuntimes. The same files give the same image.
 func (i *Image) Fill(bench string, all []plan.Arm, servers map[string]server.Binary) error {
-	packed, err := pack(bench, all, servers)
+	packed, err := i.pack(bench, all, servers)
 	if err != nil {
 		return err
+	}
+	base, err := i.configuredBase()
+	if err != nil {
+		return err
+	}
+	options := []tarball.LayerOption{tarball.WithCompressionLevel(6), tarball.WithCompressedCaching}
+	// Some registries refuse an image whose parts are of two formats.
+	if format, err := base.MediaType(); err == nil && format == types.OCIManifestSchema1 {
+		options = append(options, tarball.WithMediaType(types.OCILayer))
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(packed)), nil }
-	layer, err := tarball.LayerFromOpener(open, tarball.WithCompressionLevel(6), tarball.WithCompressedCaching)
-	if err != nil {
-		return err
-	}
-	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS: "linux", Architecture: i.arch, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{
-			Entrypoint: []string{pod.Program}, User: fmt.Sprintf("%d:%[1]d", manifest.User), WorkingDir: pod.ScratchDir,
-		},
-	})
+	layer, err := tarball.LayerFromOpener(open, options...)
 	if err != nil {
 		return err
 	}
@@ -73,57 +76,32 @@ func (i *Image) Fill(bench string, all []plan.Arm, servers map[string]server.Bin
 	return err
 }
 
-func pack(bench string, all []plan.Arm, servers map[string]server.Binary) ([]byte, error) {
-	// inImage maps a program on this machine to its place in the image.
-	inImage, index := map[string]string{bench: pod.Program}, map[string]server.Binary{}
-	for _, arm := range all {
-		if binary, built := servers[arm.Name]; built {
-			if inImage[binary.Path] == "" {
-				inImage[binary.Path] = fmt.Sprintf("%s/%s-%d", path.Dir(pod.ServersFile), arm.Protocol, len(inImage))
-			}
-			index[pod.ServerKey(all, arm)] = server.Binary{Path: inImage[binary.Path], SDKVersion: binary.SDKVersion}
-		}
-	}
-	listed, err := json.Marshal(index)
+// configuredBase returns the base, or an empty image, set to run bench. Of a base's settings it keeps the environment.
+func (i *Image) configuredBase() (v1.Image, error) {
+	base := cmp.Or(i.base, v1.Image(empty.Image))
+	config, err := base.ConfigFile()
 	if err != nil {
 		return nil, err
 	}
-	files := map[string][]byte{pod.ServersFile: listed}
-	for here, there := range inImage {
-		if files[there], err = os.ReadFile(here); err != nil {
-			return nil, err
-		}
+	config = config.DeepCopy()
+	config.OS, config.Architecture = "linux", i.arch
+	config.Config = v1.Config{
+		Entrypoint: []string{pod.Program}, User: fmt.Sprintf("%d:%[1]d", manifest.User), WorkingDir: pod.ScratchDir,
+		Env: config.Config.Env,
 	}
-
-	var packed bytes.Buffer
-	archive := tar.NewWriter(&packed)
-	headers := []tar.Header{
-		{Typeflag: tar.TypeDir, Name: pod.ScratchDir[1:] + "/", Mode: 0o1777},
-		{Typeflag: tar.TypeDir, Name: path.Dir(pod.ServersFile)[1:] + "/", Mode: 0o755},
-	}
-	for _, file := range slices.Sorted(maps.Keys(files)) {
-		size := int64(len(files[file]))
-		headers = append(headers, tar.Header{Typeflag: tar.TypeReg, Name: file[1:], Mode: 0o555, Size: size})
-	}
-	for _, header := range headers {
-		if err := archive.WriteHeader(&header); err != nil {
-			return nil, err
-		}
-		if _, err := archive.Write(files["/"+header.Name]); err != nil {
-			return nil, err
-		}
-	}
-	err = archive.Close()
-	return packed.Bytes(), err
+	return mutate.ConfigFile(base, config)
 }
 
 // Size is what a node downloads.
-func (i *Image) Size() (int64, error) {
-	layers, err := i.content.Layers()
+func (i *Image) Size() (total int64, _ error) {
+	listing, err := i.content.Manifest()
 	if err != nil {
 		return 0, err
 	}
-	return layers[0].Size()
+	for _, layer := range listing.Layers {
+		total += layer.Size
+	}
+	return total, nil
 }
 
 // Save writes a tarball that Docker, Podman, kind, k3s and containerd load.

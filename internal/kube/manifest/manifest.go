@@ -7,6 +7,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -66,7 +67,7 @@ func Build(protocols arms.Set, p *plan.Plan, options Options) (Set, error) {
 	}
 	b := &builder{Options: options, secrets: map[string]string{}}
 	b.Plan, b.Command = p.Redacted(), plan.RedactArgs(b.Command)
-	if err := b.hideArms(p.Arms); err != nil {
+	if err := cmp.Or(b.hideArms(p.Arms), b.addSteps(p)); err != nil {
 		return Set{}, plan.Invalid(err)
 	}
 	spec, err := asciiJSON(b.Spec)
@@ -147,11 +148,33 @@ func (b *builder) hideArms(all []plan.Arm) error {
 			b.secrets[name] = encode(data)
 		}
 	}
-	if reflect.DeepEqual(all, b.Plan.Arms) {
+	// An input must keep its bytes, and the spec indents and escapes it.
+	hasInput := func(arm plan.Arm) bool { return arm.Input != nil }
+	if reflect.DeepEqual(all, b.Plan.Arms) && !slices.ContainsFunc(all, hasInput) {
 		return nil
 	}
-	data, err := json.Marshal(all)
-	b.secrets[pod.ArmsFile] = encode(data)
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(all)
+	b.secrets[pod.ArmsFile] = encode(data.Bytes())
+	return err
+}
+
+// addSteps puts the scripts and mixes, with their secrets and inputs, beside the arms' secrets.
+func (b *builder) addSteps(p *plan.Plan) error {
+	steps, err := pod.PackSteps(p)
+	if steps != nil {
+		b.secrets[pod.StepsFile] = encode(steps)
+	}
+	size := 0
+	for _, encoded := range b.secrets {
+		size += base64.StdEncoding.DecodedLen(len(encoded))
+	}
+	if size > maxData {
+		return fmt.Errorf("the plan's inputs and secrets take %d KiB with its inputs files compressed, and pass the "+
+			"1 MiB that a Secret holds; use fewer or shorter inputs", size>>10)
+	}
 	return err
 }
 

@@ -103,9 +103,16 @@ func (o Options) check(protocols arms.Set, p *plan.Plan) error {
 		}
 	}
 	for _, condition := range p.Conditions {
-		if condition.Concurrency < o.Drivers {
+		switch {
+		case condition.Concurrency < o.Drivers:
 			return fmt.Errorf("scenario %s: a concurrency of %d cannot be split over %d drivers; raise it",
 				condition.Scenario, condition.Concurrency, o.Drivers)
+		case condition.Sessions > 1 && condition.Sessions < o.Drivers:
+			return fmt.Errorf("scenario %s: %d sessions cannot be split over %d drivers; raise them",
+				condition.Scenario, condition.Sessions, o.Drivers)
+		case condition.Traffic.Has(arms.ActionStart):
+			return fmt.Errorf("scenario %s: a driver cannot time a start in another pod; "+
+				"leave out the step start, or measure it with bench run", condition.Scenario)
 		}
 	}
 	for _, arm := range p.Arms {
@@ -123,8 +130,12 @@ func (o Options) unsupported(protocol *arms.Protocol, arm plan.Arm) string {
 	switch {
 	case len(arm.Command) > 0 && arm.Image == "":
 		return "a command runs on this machine; on a cluster, give the server's image or its url"
+	case len(arm.BeforeRound) > 0:
+		return "before_round runs on this machine, and the rounds are in the cluster; leave it out, or use bench run"
 	case protocol.Pipes != nil && protocol.Pipes(arm.Config()):
 		return "standard input and output do not reach from one pod to another; measure this arm with bench run"
+	case arm.Runtime == "python" && arm.Options["binding"] == "grpc":
+		return "Python serves gRPC on a second port, to which no Service leads; measure this arm with bench run"
 	case address != nil && isLoopback(address.Hostname()):
 		return "from the driver's pod, this url leads to that pod itself; give the address of a Service or a gateway"
 	case arm.CallbackListen != "" && (isLoopback(listen) || arm.CallbackURL == ""):

@@ -13,7 +13,9 @@ import (
 	"wirecost/internal/drive/clock"
 	"wirecost/internal/plan"
 	"wirecost/internal/server"
+	"wirecost/internal/server/checkout"
 	"wirecost/internal/server/host"
+	"wirecost/internal/server/install"
 )
 
 // OutOfMemory begins the final error message of an agent whose server passed the pod's memory limit.
@@ -27,15 +29,25 @@ type startRequest struct {
 	Credentials *host.Credentials
 }
 
-type startReply struct{ Node, Go, SDKVersion string }
+// startReply has the pod's node, and the fields of server.Server that describe a built-in server.
+type startReply struct {
+	Node, Go, SDKVersion   string
+	Runtime, SDK, Packages string
+	Checkout               checkout.Source
+	// Program starts the official client too, since a driver's pod has the same image.
+	Program []string
+}
 
 type agent struct {
 	protocols arms.Set
 	listen    string
 	binaries  map[string]server.Binary
+	runtimes  map[string]install.InImage
 
 	mu     sync.Mutex
 	server *server.Server
+	// loaded is set once the runtime of this pod's arm has been checked and has run.
+	loaded bool
 }
 
 // Agent is the first process of a server's pod. On request it starts a fresh server, or reports that server's CPU and
@@ -46,8 +58,10 @@ func Agent(ctx context.Context, protocols arms.Set) error {
 		return err
 	}
 	a := &agent{protocols: protocols, listen: fmt.Sprintf(":%d", ServerPort)}
-	if err := readJSON(ServersFile, &a.binaries); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	for file, index := range map[string]any{ServersFile: &a.binaries, RuntimesFile: &a.runtimes} {
+		if err := readJSON(file, index); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	closePort, err := a.control(token).listen()
 	if err != nil {
@@ -84,12 +98,20 @@ func (a *agent) start(ctx context.Context, o startRequest) (startReply, error) {
 		Protocols: a.protocols, Binaries: map[string]server.Binary{o.Arm.Name: binary},
 		Listen: a.listen, Token: o.Token, Credentials: o.Credentials,
 	}
+	if o.Arm.Runtime != "" {
+		if err := a.useRuntime(ctx, &local, o.Arm); err != nil {
+			return startReply{}, explainDeath(err)
+		}
+	}
 	server, err := local.Start(ctx, o.Arm)
 	if err != nil {
 		return startReply{}, explainDeath(err)
 	}
 	a.server = server
-	return startReply{os.Getenv(NodeVariable), server.Go, server.SDKVersion}, nil
+	return startReply{
+		Node: os.Getenv(NodeVariable), Go: server.Go, SDKVersion: server.SDKVersion, Runtime: server.Runtime,
+		SDK: server.SDK, Packages: server.Packages, Checkout: server.Checkout, Program: server.Program,
+	}, nil
 }
 
 func (a *agent) read(_ context.Context, query host.Query) (host.Reading, error) {

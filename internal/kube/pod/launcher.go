@@ -57,7 +57,10 @@ func (l *launcher) Start(ctx context.Context, arm plan.Arm) (*server.Server, err
 	if err != nil {
 		return nil, err
 	}
-	remote := &server.Server{Token: at.Token, Credentials: at.Credentials, Go: at.Go, SDKVersion: at.SDKVersion}
+	remote := &server.Server{
+		Token: at.Token, Credentials: at.Credentials, Go: at.Go, SDKVersion: at.SDKVersion, Runtime: at.Runtime,
+		SDK: at.SDK, Packages: at.Packages, Checkout: at.Checkout, Program: at.Program,
+	}
 	if arm.Server().BuiltIn() {
 		remote.Process = &replicas{launcher: l, arm: arm.Name}
 	}

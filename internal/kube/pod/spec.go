@@ -35,7 +35,7 @@ const (
 	SpecDir    = "/etc/wirecost/spec"
 	SpecFile   = "spec.json"
 	SecretDir  = "/etc/wirecost/secret"
-	// ArmsFile holds the arms with their secrets, if they have any.
+	// ArmsFile holds the arms with their secrets, if they have any or an input.
 	ArmsFile = "arms.json"
 	// ServersFile lists the image's servers that were built against an SDK version.
 	ServersFile = "/servers/index.json"
@@ -87,11 +87,18 @@ func (s Spec) Job() string { return s.Name + "-driver" }
 // empty if the image's own program serves the arm.
 func ServerKey(all []plan.Arm, arm plan.Arm) string {
 	for _, other := range all {
-		if other.Protocol == arm.Protocol && other.SDK != "" && arm.Server().BuiltIn() {
-			return arm.Protocol + "@" + arm.SDK
+		if other.Protocol == arm.Protocol && other.SDK != "" && other.Runtime == "" && arm.Server().Runtime == plan.Go {
+			return sdkKey(arm)
 		}
 	}
 	return ""
+}
+
+func sdkKey(arm plan.Arm) string {
+	if arm.SDKRef != "" {
+		return arm.Protocol + "@" + arm.SDK + "@" + arm.SDKRef
+	}
+	return arm.Protocol + "@" + arm.SDK
 }
 
 // PEMFiles returns the fields of an arm that name a PEM file, by the name that the file has in SecretDir.
@@ -117,7 +124,8 @@ func readSpec() (spec Spec, p plan.Plan, err error) {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return spec, p, err
 	}
-	return spec, p, nil
+	p.Conditions, err = ReadSteps(path.Join(SecretDir, StepsFile), p.Conditions)
+	return spec, p, err
 }
 
 func readJSON(file string, value any) error {

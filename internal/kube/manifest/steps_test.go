@@ -1,0 +1,72 @@
+package manifest
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"wirecost/internal/kube/pod"
+	"wirecost/internal/plan"
+)
+
+func write(t *testing.T, content []byte) string {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(file, content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func TestDriversGetStepsAndInputsByteForByte(t *testing.T) {
+	t.Setenv("KEY", "hunter2-hunter2")
+	p := parse(t, fmt.Sprintf(`{arms: [{protocol: mcp, url: "http://a/mcp", call: c, input: {q: "<b>"}}], scenarios: [
+		{name: plain}, {name: mix, mix: [{call: a, inputs: %q}, {call: b, input: {key: "${KEY}", q: "<&>"}}]}]}`,
+		write(t, []byte(`{"q":"a<b"}`+"\n"+`{"q":"é"}`))))
+	rendered, err := render(t, p, func(*Options) {})
+	if err != nil || bytes.Contains(rendered, []byte("hunter2")) {
+		t.Fatalf("%v, or the secret is in plain text:\n%s", err, rendered)
+	}
+	data := decode(t, rendered)["Secret/wirecost"].Data
+	steps, _ := base64.StdEncoding.DecodeString(data[pod.StepsFile])
+	stored := p.Redacted().Conditions
+	got, err := pod.ReadSteps(write(t, steps), stored)
+	if diff := cmp.Diff(p.Conditions, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+	if strings.Contains(string(stored[1].Traffic.Steps[1].Input), "hunter2") {
+		t.Error("the secret got into the plan that is stored")
+	}
+	if arms, _ := base64.StdEncoding.DecodeString(data[pod.ArmsFile]); !bytes.Contains(arms, p.Arms[0].Input) {
+		t.Errorf("the arm's input %s is not in %s", p.Arms[0].Input, arms)
+	}
+}
+
+func TestWhatAClusterCannotDoIsRefused(t *testing.T) {
+	var large bytes.Buffer
+	for range 80_000 {
+		fmt.Fprintf(&large, "{\"q\":%q}\n", rand.Text())
+	}
+	for source, want := range map[string]string{
+		`scenarios: [{script: [start, connect, close]}]`:                       "cannot time a start",
+		`scenarios: [{sessions: 2, concurrency: 3}]`:                           "2 sessions cannot be split",
+		`arms: [{protocol: http, before_round: [reset]}]`:                      "before_round",
+		`arms: [{protocol: http, url: "http://a", before_round: [x], cwd: .}]`: "before_round",
+		`arms: [{protocol: a2a, runtime: python, binding: grpc}]`:              "second port",
+		fmt.Sprintf(`{arms: [{protocol: mcp, url: "http://a"}], scenarios: [{mix: [{call: a, inputs: %q}]}]}`,
+			write(t, large.Bytes())): "1 MiB that a Secret holds",
+	} {
+		_, err := render(t, parse(t, source), func(o *Options) { o.Drivers = 3 })
+		if !plan.IsInvalid(err) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want a refusal with %q", source, err, want)
+		}
+	}
+}
