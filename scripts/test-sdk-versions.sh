@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Builds the MCP server against each supported version of its SDK and takes it
-# through all four modes; arguments replace the list. Then plants a slowdown in a
-# copy of a2a-go, which bench compare must catch. Downloads those versions.
+# Builds the MCP server and client against each supported version of the SDK and takes
+# them through all four modes; arguments replace the list. Then plants a slowdown in the
+# server and the client of a copy of a2a-go, which bench must catch. Downloads those versions.
 set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 need go jq
@@ -21,10 +21,11 @@ PLAN
 
 for version in "$@"; do
   "$BENCH" run plan.yaml --out "run-$version" --format json >report.json 2>log \
-    --arm "mcp,sdk=$version" --arm "mcp,sdk=$version,session=stateful" --arm "mcp,sdk=$version,transport=stdio" ||
+    --arm "mcp,sdk=$version" --arm "mcp,sdk=$version,session=stateful" --arm "mcp,sdk=$version,transport=stdio" \
+    --arm "mcp,sdk=$version,client=sdk" ||
     fail "$version: $(cat log)"
-  expect report.json "$version does all its work in twelve cells, and the run names it" \
-    "(.cells | length == 12 and all(.ok == 4)) and (.servers | all(.sdk_version == \"$version\"))"
+  expect report.json "$version does all its work in sixteen cells, and the run names it" \
+    "(.cells | length == 16 and all(.ok == 4)) and (.servers | all(.sdk_version == \"$version\"))"
 done
 
 status=0
@@ -49,3 +50,10 @@ status=0
 "$BENCH" compare planted >verdict 2>&1 || status=$?
 ((status == 3)) || fail "a planted slowdown exited $status: $(cat verdict)"
 echo "ok: a slowdown planted in a copy of a2a-go is caught"
+
+sed 's/a2asrv/a2aclient/; s/3 \*/100 */' a2a-go/a2asrv/planted.go >a2a-go/a2aclient/planted.go
+perl -pi -e 's/^(func \(\w+ \*Client\) SendMessage\(.*\{)$/$1 planted();/' a2a-go/a2aclient/client.go
+"$BENCH" run plan.yaml --mode blocking --out client --format json >report.json 2>log \
+  --arm a2a,sdk=./a2a-go --arm a2a,sdk=./a2a-go,client=sdk || fail "the planted client: $(cat log)"
+expect report.json "the official client is built from the arm's sdk" \
+  '.cells[1].latency_us.p10 >= 110000 and .cells[1].latency_us.p10 > .cells[0].latency_us.p10 + 50000'

@@ -78,19 +78,20 @@ func (s *sdkSession) Open(op *arms.Op, wanted string) (client.Server, error) {
 	s.revision = server.ProtocolVersion
 	declared := cmp.Or(server.Capabilities, &sdk.ServerCapabilities{})
 	return client.Server{
-		Revision: s.revision, Hint: hint, Tasks: declared.Extensions[client.TasksExtension] != nil,
+		Revision: s.revision, Hint: hint, Tasks: declaresTasks(declared),
 		Tools: declared.Tools != nil, Resources: declared.Resources != nil, Prompts: declared.Prompts != nil,
 	}, nil
 }
 
 func (s *sdkSession) connect(op *arms.Op, revision string) error {
-	official := sdk.NewClient(&sdk.Implementation{Name: client.Name, Version: client.Version}, &sdk.ClientOptions{
-		Capabilities:                &sdk.ClientCapabilities{},
-		MultiRoundTrip:              &sdk.MultiRoundTripOptions{Disabled: true},
-		ProgressNotificationHandler: s.onProgress,
-	})
+	options := &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}, ProgressNotificationHandler: s.onProgress}
+	var single singleTrip
+	single.MultiRoundTrip.Disabled = true
+	self := &sdk.Implementation{Name: client.Name, Version: client.Version}
+	official := sdk.NewClient(self, withOptions(options, single))
+	pinned := withOptions(&sdk.ClientSessionOptions{}, ownRevision{revision})
 	return attempt(op, func(ctx context.Context) error {
-		session, err := official.Connect(ctx, s.transport(), &sdk.ClientSessionOptions{ProtocolVersion: revision})
+		session, err := official.Connect(ctx, s.transport(), pinned)
 		if err == nil {
 			s.current.Store(&sdkConnection{ClientSession: session})
 		}
@@ -157,7 +158,7 @@ func (s *sdkSession) CallTool(op *arms.Op, call client.ToolCall) (*client.ToolRe
 			ctx = context.WithValue(ctx, toolCallKey{}, true)
 		}
 		result, err = c.CallTool(ctx, params)
-		if err != nil || allDelivered == nil || result.IsError || result.NeedsInput() {
+		if err != nil || allDelivered == nil || result.IsError || needsInput(result) {
 			return err
 		}
 		select {
@@ -218,7 +219,7 @@ func (s *sdkSession) Close(*arms.Op) error {
 
 func fromSDK(result *sdk.CallToolResult) *client.ToolResult {
 	plain := &client.ToolResult{IsError: result.IsError, Content: []client.Content{}}
-	if result.NeedsInput() {
+	if needsInput(result) {
 		plain.ResultType = client.InputRequired
 	}
 	for _, part := range result.Content {

@@ -22,7 +22,7 @@ import (
 func (s *sdkSession) transport() sdk.Transport {
 	if onPipes(s.config) {
 		pipes := countedPipes{ReadWriteCloser: s.link.Pipes(), link: s.link}
-		return &sdk.IOTransport{Reader: pipes, Writer: pipes, MaxLineLength: arms.MaxReply}
+		return withOptions(&sdk.IOTransport{Reader: pipes, Writer: pipes}, lineLimit{arms.MaxReply})
 	}
 	httpClient := *s.link.HTTPClient()
 	if s.config.Foreign {
@@ -34,13 +34,12 @@ func (s *sdkSession) transport() sdk.Transport {
 	httpClient.Transport = failureRecorder{httpClient.Transport}
 	endpoint := s.link.URL().String()
 	if s.sse {
-		return &sdk.SSEClientTransport{Endpoint: endpoint, HTTPClient: &httpClient, MaxEventSize: arms.MaxReply}
+		return withEventLimit(&sdk.SSEClientTransport{Endpoint: endpoint, HTTPClient: &httpClient})
 	}
-	transport := &sdk.StreamableClientTransport{
-		Endpoint: endpoint, HTTPClient: &httpClient, MaxEventSize: arms.MaxReply,
-	}
+	transport := withEventLimit(&sdk.StreamableClientTransport{Endpoint: endpoint, HTTPClient: &httpClient})
 	if !s.config.Foreign {
-		transport.MaxRetries, transport.DisableStandaloneSSE = -1, true
+		transport.MaxRetries = -1
+		withOptions(transport, singleStream{true})
 	}
 	return transport
 }
@@ -158,7 +157,7 @@ func attempt(op *arms.Op, run func(context.Context) error) error {
 		return seen.Load()
 	case errors.As(err, &failure):
 		return failure
-	case strings.Contains(err.Error(), sdk.ErrSessionMissing.Error()):
+	case strings.Contains(err.Error(), sessionMissing):
 		return arms.FailStatus(http.StatusNotFound, nil) // met by an earlier request; the SDK's text holds the id
 	case errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, io.EOF):
 		return arms.Fail(arms.Connection, nil, "%v", err)

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"wirecost/arms"
+	"wirecost/internal/drive/bridge"
 	"wirecost/internal/registry"
 	"wirecost/internal/server"
 )
@@ -15,6 +16,9 @@ import (
 func main() { mainWith(registry.Protocols()) }
 
 func mainWith(protocols arms.Set) {
+	if name, started := server.ClientProtocol(); started {
+		bridge.ClientMain(protocols.Find(name))
+	}
 	server.ActAsChild(protocols)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -181,6 +181,7 @@ func (d *draft) resolveArms(protocols arms.Set, root *node, overrides Overrides)
 			return err
 		}
 	}
+	alignClients(d.Arms)
 	// Other arms than the plan's own are not known to be steps.
 	d.Ladder = d.Ladder && len(overrides.Arms) == 0
 	if d.Ladder && len(d.Arms) < 2 {

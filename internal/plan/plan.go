@@ -69,6 +69,8 @@ type Arm struct {
 	Control  bool         `json:"control,omitempty"`
 	Options  arms.Options `json:"options,omitempty"`
 	Client   Client       `json:"client"`
+	// ClientProcess is set for each official Go client in a plan where one is built from sdk. See HasClientProcess.
+	ClientProcess bool `json:"client_process,omitempty"`
 	// Baseline names the arm that this one is paired with. Empty is the first
 	// arm, and an arm that names itself has none. Read it through BaselineOf.
 	Baseline string `json:"baseline,omitempty"`

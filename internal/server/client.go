@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"time"
 
@@ -13,6 +14,14 @@ import (
 
 // clientRole is the first argument of a runtime's program when it is an official client.
 const clientRole = "client"
+
+// ClientProtocol returns the protocol whose official client this program was started as, if it was.
+func ClientProtocol() (name string, started bool) {
+	if os.Getenv(host.ControlVariable) == "" || len(os.Args) < 3 || os.Args[1] != clientRole {
+		return "", false
+	}
+	return os.Args[2], true
+}
 
 // Client is a process that holds an official client. It has a control socket as a server does.
 type Client struct {

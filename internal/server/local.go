@@ -49,6 +49,8 @@ type Local struct {
 // Binary is a program that holds one server.
 type Binary struct {
 	Path, SDKVersion string
+	// Client holds the official client with the same SDK, if the arm needs one. Empty stands for this program.
+	Client string `json:"-"`
 	// Checkout is where the SDK came from, if it is no release.
 	Checkout checkout.Source `json:",omitzero"`
 }

@@ -69,6 +69,9 @@ func (l *Local) noteVersions(server *Server, protocol *arms.Protocol, arm plan.A
 	if arm.Runtime == "" {
 		binary := l.Binaries[arm.Name]
 		server.Go, server.SDKVersion, server.Checkout = hello.Go, binary.SDKVersion, binary.Checkout
+		if arm.HasClientProcess() {
+			server.Program = []string{binary.Client}
+		}
 		if protocol.SDK != nil && server.SDKVersion == "" {
 			server.SDKVersion = hello.Modules[protocol.SDK.Module]
 		}

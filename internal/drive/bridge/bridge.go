@@ -1,5 +1,5 @@
 // Package bridge drives an official client that runs in a process of its own,
-// such as one in Python or Node. It knows no protocol and no language.
+// such as one in Python or Node, or in Go with another SDK version. It knows no protocol.
 //
 // The driver keeps the pace and checks each result. The client's process does
 // each whole operation, polls and callbacks included, and times it on its own
@@ -85,6 +85,8 @@ func configure(target *server.Server, link *wire.Link, options Options) (first c
 	first = config{
 		Protocol: options.Config.Protocol, Options: options.Config.Options,
 		Headers: map[string]string{}, TLS: target.Credentials, Push: options.Receiver != nil,
+		SDK: options.Config.SDK, HTTP2: options.Config.HTTP2,
+		Call: options.Config.Call, Input: options.Config.Input, WholeResult: options.Config.WholeResult,
 	}
 	for _, header := range options.Headers {
 		first.Headers[header.Name] = header.Value
@@ -136,6 +138,7 @@ func (c *Client) Perform(op *arms.Op, mode arms.Mode, poll time.Duration) (pace.
 	}
 	sent := asked.Add(c.clock.lateness(asked, answer.Start))
 	outcome := pace.Outcome{Sent: sent, Done: sent.Add(answer.Done), Result: answer.Result}
+	outcome.Whole, outcome.InFirstReply = answer.Whole, answer.InFirstReply
 	if answer.FirstEvent > 0 {
 		outcome.FirstEvent = sent.Add(answer.FirstEvent)
 	}

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"encoding/json"
 	"time"
 
 	"wirecost/arms"
@@ -19,6 +20,13 @@ type config struct {
 	Headers    map[string]string `json:"headers"`
 	TLS        *host.Credentials `json:"tls"`
 	Push       bool              `json:"push"`
+
+	// The rest is for a Go client, and as in arms.Config.
+	SDK         string          `json:"sdk,omitempty"`
+	HTTP2       bool            `json:"http2,omitempty"`
+	Call        string          `json:"call,omitempty"`
+	Input       json.RawMessage `json:"input,omitempty"`
+	WholeResult bool            `json:"whole_result,omitempty"`
 }
 
 // request has an ID and one other field.
@@ -45,12 +53,8 @@ type operation struct {
 
 // reply has its request's ID, and either a Failure or the fields that answer that request.
 type reply struct {
-	ID      int64 `json:"id"`
-	Failure *struct {
-		Kind    arms.Kind `json:"kind"`
-		Status  int       `json:"status"`
-		Message string    `json:"message"`
-	} `json:"failure"`
+	ID      int64    `json:"id"`
+	Failure *failure `json:"failure"`
 
 	Revision string               `json:"revision"`
 	Lacks    map[arms.Mode]string `json:"lacks"`
@@ -60,8 +64,17 @@ type reply struct {
 	FirstEvent time.Duration `json:"first_event_ns"`
 	Done       time.Duration `json:"done_ns"`
 	Result     string        `json:"result"`
+	// Whole and InFirstReply are as in pace.Outcome. Only a Go client tells them.
+	Whole        string `json:"whole,omitempty"`
+	InFirstReply bool   `json:"in_first_reply,omitempty"`
 
 	// Counts and CPU are totals since the process started.
 	Counts measure.Counts `json:"counts"`
 	CPU    time.Duration  `json:"cpu_ns"`
+}
+
+type failure struct {
+	Kind    arms.Kind `json:"kind"`
+	Status  int       `json:"status"`
+	Message string    `json:"message"`
 }

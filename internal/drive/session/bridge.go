@@ -25,6 +25,7 @@ func (s *Session) connectBridge(
 			"this client encrypts in its own process, so its messages cannot be shown; leave out tls or client"))
 	}
 	wanted := bridge.Options{Config: s.arm.Config(), Headers: headers, Timeout: options.Timeout}
+	wanted.Config.WholeResult = !s.Exact
 	if options.Push {
 		wanted.Receiver = &wire.ReceiverConfig{Listen: s.arm.CallbackListen, URL: s.arm.CallbackURL, TLS: receiverTLS}
 	}

@@ -101,6 +101,9 @@ func (l callbackListener) Accept() (net.Conn, error) {
 // Address is the HOST:PORT on which callbacks come in.
 func (r *Receiver) Address() string { return r.address }
 
+// SetURL changes what servers are told, for a receiver behind a relay. Call it before Open.
+func (r *Receiver) SetURL(url string) { r.url = url }
+
 // Token is what a callback must carry.
 func (r *Receiver) Token() string { return r.token }
 

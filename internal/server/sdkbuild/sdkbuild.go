@@ -1,7 +1,7 @@
 // Package sdkbuild builds programs from the source that bench carries, with the
-// user's Go toolchain: a protocol's server against a chosen version of its SDK,
-// and bench itself for a container image. It works in a private folder and
-// never touches a module of the user's.
+// user's Go toolchain: a protocol's server or official client against a chosen
+// version of its SDK, and bench itself for a container image. It works in a
+// private folder and never touches a module of the user's.
 package sdkbuild
 
 import (
@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime/debug"
 	"strings"
@@ -22,7 +23,7 @@ import (
 // Target is the system to build for. An empty field means this machine's.
 type Target struct{ OS, Arch string }
 
-// Binary is a built server.
+// Binary is a built server or client.
 type Binary struct {
 	Path string
 	// Version is the SDK's, as read from the binary; for a checkout, its path and a hash.
@@ -39,20 +40,49 @@ import (
 func main() { host.Main(server.Serve) }
 `
 
+const clientMain = `package main
+
+import (
+	protocol %q
+	"wirecost/internal/drive/bridge"
+)
+
+func main() { bridge.ClientMain(protocol.Protocol) }
+`
+
+// program is something that is built around an SDK.
+type program struct {
+	*arms.SDK
+	// role is "server" or "client", and main is the source of its main package.
+	role, main string
+}
+
 // Server builds a protocol's server against a module version, "latest", or the
 // absolute path of a checkout. A version is built once; a checkout every time.
 func Server(ctx context.Context, protocol *arms.Protocol, version string, target Target) (Binary, error) {
 	if protocol.SDK == nil {
 		return Binary{}, fmt.Errorf("the %s server uses no SDK; leave out sdk", protocol.Name)
 	}
-	binary, err := buildServer(ctx, protocol.SDK, version, target)
+	server := program{protocol.SDK, "server", fmt.Sprintf(serverMain, protocol.SDK.Server)}
+	return buildProgram(ctx, protocol.Name, server, version, target)
+}
+
+// Client builds the official client of a protocol that has an SDK, as Server does its
+// server. It takes the variable Protocol from the package above the server's.
+func Client(ctx context.Context, protocol *arms.Protocol, version string, target Target) (Binary, error) {
+	client := program{protocol.SDK, "client", fmt.Sprintf(clientMain, path.Dir(protocol.SDK.Server))}
+	return buildProgram(ctx, protocol.Name, client, version, target)
+}
+
+func buildProgram(ctx context.Context, protocol string, sdk program, version string, target Target) (Binary, error) {
+	binary, err := buildAgainst(ctx, sdk, version, target)
 	if err != nil {
-		return Binary{}, fmt.Errorf("cannot build the %s server against %s: %w", protocol.Name, version, err)
+		return Binary{}, fmt.Errorf("cannot build the %s %s against %s: %w", protocol, sdk.role, version, err)
 	}
 	return binary, nil
 }
 
-func buildServer(ctx context.Context, sdk *arms.SDK, version string, target Target) (Binary, error) {
+func buildAgainst(ctx context.Context, sdk program, version string, target Target) (Binary, error) {
 	space, err := newWorkspace(ctx, target)
 	if err != nil {
 		return Binary{}, err
@@ -83,31 +113,31 @@ func buildServer(ctx context.Context, sdk *arms.SDK, version string, target Targ
 }
 
 // againstRelease also returns the version that the query stands for.
-func (w *workspace) againstRelease(ctx context.Context, sdk *arms.SDK, query string) (path, version string, err error) {
+func (w *workspace) againstRelease(ctx context.Context, sdk program, query string) (path, version string, err error) {
 	// Only exact versions are stored, so a hit needs neither the network nor the SDK's source.
-	if path := w.cachePath(sdk.Server, query); exists(path) {
+	if path := w.cachePath(sdk.Server+"/"+sdk.role, query); exists(path) {
 		return path, query, nil
 	}
 	release, err := w.download(ctx, sdk.Module, query)
 	if err != nil {
 		return "", "", err
 	}
-	path = w.cachePath(sdk.Server, release.Version)
+	path = w.cachePath(sdk.Server+"/"+sdk.role, release.Version)
 	if exists(path) {
 		return path, release.Version, nil
 	}
-	built, err := w.compileServer(ctx, sdk, release, "-require="+sdk.Module+"@"+release.Version)
+	built, err := w.compileProgram(ctx, sdk, release, "-require="+sdk.Module+"@"+release.Version)
 	if err != nil {
 		return "", "", err
 	}
 	return path, release.Version, publish(built, path)
 }
 
-func (w *workspace) againstCheckout(ctx context.Context, sdk *arms.SDK, dir string) (string, error) {
+func (w *workspace) againstCheckout(ctx context.Context, sdk program, dir string) (string, error) {
 	if !exists(filepath.Join(dir, "go.mod")) {
 		return "", fmt.Errorf("it has no go.mod; name the top folder of a checkout of %s", sdk.Module)
 	}
-	built, err := w.compileServer(ctx, sdk, module{Dir: dir}, "-replace="+sdk.Module+"="+dir)
+	built, err := w.compileProgram(ctx, sdk, module{Dir: dir}, "-replace="+sdk.Module+"="+dir)
 	if err != nil {
 		return "", err
 	}
@@ -116,7 +146,7 @@ func (w *workspace) againstCheckout(ctx context.Context, sdk *arms.SDK, dir stri
 	if err != nil {
 		return "", err
 	}
-	path := w.cachePath(sdk.Server, string(content))
+	path := w.cachePath(sdk.Server+"/"+sdk.role, string(content))
 	return path, publish(built, path)
 }
 
@@ -135,9 +165,9 @@ func (w *workspace) download(ctx context.Context, path, query string) (module, e
 	return found, err
 }
 
-// compileServer changes one line of go.mod. Every other module keeps its
+// compileProgram changes one line of go.mod. Every other module keeps its
 // version, unless the SDK needs a later one.
-func (w *workspace) compileServer(ctx context.Context, sdk *arms.SDK, source module, edit string) (string, error) {
+func (w *workspace) compileProgram(ctx context.Context, sdk program, source module, edit string) (string, error) {
 	var tags []string
 	if sdk.Tags != nil {
 		var err error
@@ -148,8 +178,7 @@ func (w *workspace) compileServer(ctx context.Context, sdk *arms.SDK, source mod
 	if err := w.unpack(); err != nil {
 		return "", err
 	}
-	main := fmt.Appendf(nil, serverMain, sdk.Server)
-	if err := os.WriteFile(filepath.Join(w.dir, "cmd", "main.go"), main, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(w.dir, "cmd", "main.go"), []byte(sdk.main), 0o600); err != nil {
 		return "", err
 	}
 	if _, err := w.run(ctx, "mod", "edit", edit); err != nil {
