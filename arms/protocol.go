@@ -47,6 +47,8 @@ type Protocol struct {
 	// Backend names a second built-in server that the first one calls, or nil.
 	Backend func(Config) *Config
 
+	// Content, if set, returns data that the built-in server offers, for the servers in other runtimes.
+	Content func(Config) json.RawMessage
 	// Serve makes the built-in server.
 	Serve func(Host) (*Server, error)
 	// Connect does the one-time setup with a running server. The Op carries

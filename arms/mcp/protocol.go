@@ -8,12 +8,15 @@ package mcp
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"wirecost/arms"
+	"wirecost/arms/mcp/catalog"
 	"wirecost/arms/mcp/client"
 	"wirecost/arms/mcp/server"
 )
@@ -32,6 +35,8 @@ var Protocol = &arms.Protocol{
 			Help: "the form of an HTTP reply; streaming always uses SSE"},
 		{Key: "tasks", Values: []string{"tools", "extension"},
 			Help: "poll through the application's tools, or through the Tasks extension"},
+		{Key: "tools", ServerOnly: true,
+			Help: "how many tools the server lists; it then also has a resource and a prompt"},
 	},
 	Path: server.Path,
 	SDK: &arms.SDK{
@@ -42,6 +47,7 @@ var Protocol = &arms.Protocol{
 	OfferAction: offerAction,
 	CheckInput:  checkInput,
 	Pipes:       onPipes,
+	Content:     content,
 	Serve:       server.Serve,
 	Connect:     connect,
 }
@@ -73,12 +79,15 @@ func contradiction(config arms.Config) error {
 	options, pipes, sse := config.Options, onPipes(config), overSSE(config)
 	onlyHTTP := "this is a choice for Streamable HTTP; leave it out with transport: " + options["transport"]
 	stateful := options["session"] == "stateful"
+	tools, toolsErr := strconv.Atoi(cmp.Or(options["tools"], "1"))
 	for _, rule := range []struct {
 		broken      bool
 		key, reason string
 	}{
 		{pipes && config.Foreign && !config.Command, "transport",
 			"stdio needs a server that bench starts on this machine; give a command, or use transport: http"},
+		{toolsErr != nil || tools < 1 || tools > catalog.MaxTools, "tools",
+			fmt.Sprint("must be a whole number from 1 to ", catalog.MaxTools)},
 		{pipes && config.HTTP2, "transport", "stdio does not use HTTP; leave out http: 2"},
 		{(pipes || sse) && options["session"] != "", "session", onlyHTTP},
 		{(pipes || sse) && options["response"] != "", "response", onlyHTTP},
@@ -116,6 +125,13 @@ func offer(config arms.Config, use arms.Use) arms.Offer {
 		return arms.Offer{Skip: string(use.Mode) + reason}
 	}
 	return arms.Offer{Contract: arms.ByApplication}
+}
+
+func content(config arms.Config) json.RawMessage {
+	if offered := catalog.For(config.Options); offered != nil {
+		return encode(offered)
+	}
+	return nil
 }
 
 func toolName(config arms.Config) string { return cmp.Or(config.Call, workTool) }

@@ -14,6 +14,7 @@ import (
 
 	"wirecost/arms"
 	"wirecost/arms/jobs"
+	"wirecost/arms/mcp/catalog"
 )
 
 // Path is where the server answers over HTTP.
@@ -26,6 +27,9 @@ func Serve(host arms.Host) (*arms.Server, error) {
 	identity := &mcp.Implementation{Name: "wirecost", Version: "1"}
 	server := mcp.NewServer(identity, &mcp.ServerOptions{Capabilities: capabilities})
 	addTools(server, host.Worker, table)
+	if offered := catalog.For(host.Options); offered != nil {
+		addCatalog(server, offered)
+	}
 	if host.Options["tasks"] == "extension" {
 		if err := addTasks(server, capabilities, table); err != nil {
 			return nil, err

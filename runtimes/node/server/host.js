@@ -21,6 +21,7 @@ import { Worker } from './work.js';
  * @property {string} token
  * @property {boolean} require_token
  * @property {Credentials | null} tls
+ * @property {import('./mcp-catalog.js').Catalog} [content]
  */
 
 /**

@@ -2,10 +2,12 @@
 import { inputRequired, McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { JobTable } from './jobs.js';
+import { catalogAdder } from './mcp-catalog.js';
 import { Asked, QUESTION } from './work.js';
 
 /** @import { CallToolResult, InputRequiredResult, ServerContext } from '@modelcontextprotocol/server' */
 /** @import { Status } from './jobs.js' */
+/** @import { Catalog } from './mcp-catalog.js' */
 /** @import { Tasks } from './mcp-tasks.js' */
 /** @import { Job, Worker } from './work.js' */
 
@@ -32,9 +34,12 @@ const answerTool = { description: "Answer a job's question.", inputSchema: ref }
  * all that can be shared is made once.
  * @param {Worker} worker
  * @param {Tasks} [tasks]
+ * @param {Catalog} [catalog]
  * @returns {() => McpServer}
  */
-export function serverFactory(worker, tasks) {
+export function serverFactory(worker, tasks, catalog) {
+  const addCatalog = catalog && catalogAdder(catalog);
+  const omit = catalog?.omit ?? [];
   const table = new JobTable(worker);
   const options = { capabilities: { tools: { listChanged: false } }, extensions: tasks && [tasks.extension] };
   return () => {
@@ -42,10 +47,11 @@ export function serverFactory(worker, tasks) {
     server.registerTool('work', workTool, (input, context) =>
       tasks?.wanted(context) ? tasks.start(input, context) : work(worker, input, context),
     );
-    server.registerTool('start', startTool, (input) => statusResult(table.start(input)));
-    server.registerTool('status', statusTool, (input) => statusResult(table.status(input)));
-    server.registerTool('cancel', cancelTool, (input) => statusResult(table.cancel(input)));
-    server.registerTool('answer', answerTool, (input) => statusResult(table.answer(input)));
+    if (!omit.includes('start')) server.registerTool('start', startTool, (input) => statusResult(table.start(input)));
+    if (!omit.includes('status')) server.registerTool('status', statusTool, (input) => statusResult(table.status(input)));
+    if (!omit.includes('cancel')) server.registerTool('cancel', cancelTool, (input) => statusResult(table.cancel(input)));
+    if (!omit.includes('answer')) server.registerTool('answer', answerTool, (input) => statusResult(table.answer(input)));
+    addCatalog?.(server);
     return server;
   };
 }

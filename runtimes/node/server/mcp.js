@@ -18,7 +18,8 @@ const limit = { maxRequestBodySize: MAX_REQUEST_BYTES };
  * @returns {Promise<Server>}
  */
 export async function serve({ config, options, worker }) {
-  const newServer = serverFactory(worker, options.tasks === 'extension' ? await loadTasks(worker) : undefined);
+  const tasks = options.tasks === 'extension' ? await loadTasks(worker) : undefined;
+  const newServer = serverFactory(worker, tasks, config.content);
   if (options.transport === 'stdio') {
     const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_REQUEST_BYTES });
     serveStdio(newServer, { transport });

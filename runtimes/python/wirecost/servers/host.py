@@ -12,7 +12,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
@@ -32,6 +32,7 @@ class Config(TypedDict):
     token: str
     require_token: bool
     tls: web.Credentials | None
+    content: NotRequired[Any]
 
 
 class Query(TypedDict, total=False):

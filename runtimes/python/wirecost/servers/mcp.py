@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 from .. import control, sdk, web
 from ..jobs import Status, Table, Webhook
 from ..work import Asked, Job, JobError
-from . import mcp_tasks
+from . import mcp_catalog, mcp_tasks
 from .host import Host
 from .mcp_router import ReplyRouter
 
@@ -20,9 +20,13 @@ from .mcp_router import ReplyRouter
 async def serve(host: Host) -> None:
     table = Table(host.worker, host.callbacks)
     extensions = [mcp_tasks.Tasks(table)] if host.options.get("tasks") == "extension" else []
+    catalog: mcp_catalog.Catalog | None = host.config.get("content")
+    listed = mcp_catalog.tools(catalog) if catalog else None
     # At the default level the SDK writes a log line for each request.
-    server: MCPServer = MCPServer("wirecost", version="1", log_level="WARNING", extensions=extensions)
+    server: MCPServer = MCPServer("wirecost", version="1", log_level="WARNING", extensions=extensions, tools=listed)
     _add_tools(server, table)
+    if catalog:
+        mcp_catalog.complete(server, catalog)
     if host.options.get("transport") == "stdio":
         return await host.run_in_background(server.run_stdio_async)
 
