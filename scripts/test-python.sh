@@ -3,6 +3,7 @@
 #
 #   lint      ruff and mypy
 #   servers   every variant of the servers, in every mode
+#   scripts   scripts, with a list of tools, a resource and a prompt
 #   clients   the official clients, in every mode
 #   check     the verdicts that docs/check.md gives
 #   checkout  a slowdown planted in a git checkout of the MCP SDK, and an unknown version
@@ -11,9 +12,10 @@
 # The packages are downloaded into bench's usual cache, unless they are there already.
 set -euo pipefail
 source "$(dirname "$0")/lib.sh"
+source "$root/scripts/sessions.sh"
 need python3 git jq
 use_bench
-(($#)) || set -- lint servers clients check checkout
+(($#)) || set -- lint servers scripts clients check checkout
 
 cd "$work" # This folder is empty, so bench must use the source that it carries.
 cat >plan.yaml <<'PLAN'
@@ -80,6 +82,8 @@ test_servers() {
     a2a,binding=grpc,version=0.3,history=1 a2a,backend=mcp a2a,reply=message
   run_arms 1 --mode blocking -- http mcp,http=2
 }
+
+test_scripts() { expect_scripts python; }
 
 test_clients() {
   run_arms 24 --connection reuse,close -- http,client=sdk mcp,client=sdk a2a,client=sdk

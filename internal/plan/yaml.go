@@ -8,7 +8,6 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 )
@@ -26,7 +25,7 @@ type yamlReader struct {
 func readYAML(text string, place func(line int) string) (*node, error) {
 	r := yamlReader{place, map[string]*node{}}
 	text = strings.ReplaceAll(text, "\r\n", "\n")
-	tokens := lexer.Tokenize(text)
+	tokens := tokenize(text)
 	if err := r.checkShape(tokens); err != nil {
 		return nil, err
 	}
