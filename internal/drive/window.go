@@ -109,6 +109,7 @@ func (s *Servers) Window(
 			Settling:     arm.settling(condition),
 			Samples:      record.Targets[i].Samples,
 		}
+		record.Targets[i].CountTokens()
 		parts[i].Examples, parts[i].Replies = arm.Evidence(record.Targets[i])
 		parts[i].Calls = traffics[i].Calls(ctx, record.Targets[i], counted[i])
 		parts[i].SessionMemory = traffics[i].SessionMemory()

@@ -3,7 +3,6 @@ package plan
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"wirecost/arms"
@@ -83,21 +82,8 @@ func (p specPart) node(at string) (*node, error) {
 	if !p.isYAML() {
 		return &node{at: at, text: p.value}, nil
 	}
-	text := p.value
-	if p.key == "command" || p.key == "before_round" {
-		text = scopedName.ReplaceAllStringFunc(text, func(found string) string {
-			if before, name, _ := strings.Cut(found, "@"); found[0] == '[' || found[0] == ',' {
-				return before + strconv.Quote("@"+strings.TrimSpace(name))
-			}
-			return found
-		})
-	}
-	return readYAML(text, func(int) string { return at })
+	return readYAML(p.value, func(int) string { return at })
 }
-
-// scopedName matches an entry of a list such as npm's @scope/name, which YAML takes only
-// in quotes. It also matches each quoted text, so as not to look inside one.
-var scopedName = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|[\[,] *@[^,\]]*`)
 
 // specNode turns the short form of an arm into the mapping that it stands for.
 func specNode(at, spec string) (*node, error) {

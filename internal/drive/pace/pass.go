@@ -6,6 +6,7 @@ import (
 
 	"wirecost/arms"
 	"wirecost/internal/store/measure"
+	"wirecost/internal/tokens"
 	"wirecost/workloads"
 )
 
@@ -74,6 +75,7 @@ func (p *Pass) noteReply(index int, target *Target, outcome *Outcome) {
 	defer p.pool.mu.Unlock()
 	outcome.scrub = p.Scrub
 	target.noteReply(&p.pool.record.Replies, outcome)
+	p.pool.record.results[index].Add(outcome.Result)
 	if outcome.InFirstReply {
 		p.pool.record.Calls[index].InFirstReply++
 	}
@@ -122,6 +124,7 @@ func (p *pool) nameSteps() {
 		p.names = append(p.names, measure.Detail{Call: step.Name})
 	}
 	p.record.Calls = make([]measure.Replies, len(p.names))
+	p.record.results = make([]tokens.Sample, len(p.names))
 }
 
 // drawn returns the detail of an operation that was never sent.

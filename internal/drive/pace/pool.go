@@ -7,6 +7,7 @@ import (
 
 	"wirecost/arms"
 	"wirecost/internal/store/measure"
+	"wirecost/internal/tokens"
 )
 
 // pool holds one target's slots, the queue for them and its samples.
@@ -38,6 +39,7 @@ func newPool(w *window, target Target) *pool {
 		record: TargetRecord{
 			Samples:  make([]measure.Sample, 0, w.load.Operations(w.load.Duration)/w.load.Share.stride()+1),
 			Failures: map[arms.Kind]*arms.Failure{},
+			results:  make([]tokens.Sample, 1),
 		},
 	}
 }
@@ -145,6 +147,7 @@ func (p *pool) add(sample measure.Sample, outcome *Outcome) {
 		}
 	} else if sample.Outcome == measure.OK {
 		p.target.noteReply(&p.record.Replies, outcome)
+		p.record.results[0].Add(outcome.Result)
 	}
 	p.record.Samples = append(p.record.Samples, sample)
 }

@@ -19,6 +19,7 @@ import (
 	"wirecost/arms"
 	"wirecost/internal/drive/clock"
 	"wirecost/internal/store/measure"
+	"wirecost/internal/tokens"
 )
 
 // startDelay is the time from the call to the first operation.
@@ -44,6 +45,22 @@ type TargetRecord struct {
 	Replies measure.Replies
 	// Calls has the replies of each step of a script or a mix, without any text.
 	Calls []measure.Replies
+
+	// results has a sample for each of Calls, or else one for all operations.
+	results []tokens.Sample
+}
+
+// CountTokens fills in the tokens of Replies and of Calls. It takes CPU time,
+// so it belongs after every reading that ends a window.
+func (r *TargetRecord) CountTokens() {
+	total := 0.0
+	for i := range r.results {
+		count := r.results[i].Total()
+		if total += count; r.Calls != nil {
+			r.Calls[i].Tokens = &count
+		}
+	}
+	r.Replies.Tokens = &total
 }
 
 // Window offers the load to all targets at once and waits for every operation

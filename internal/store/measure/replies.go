@@ -15,6 +15,8 @@ type Replies struct {
 	PollInterval time.Duration `json:"poll_interval_ns,omitempty"`
 	// Unchecked is the start of one result, if nothing checked the results.
 	Unchecked *string `json:"unchecked,omitempty"`
+	// Tokens is the estimated total of the right results. It is nil where they were not counted.
+	Tokens *float64 `json:"tokens,omitempty"`
 	// Remedies says, for a kind of failure, what the evidence in its example points to.
 	Remedies map[string]string `json:"remedies,omitempty"`
 }
@@ -27,7 +29,12 @@ func (r Replies) Plus(other Replies) Replies {
 	if len(remedies) == 0 {
 		remedies = nil
 	}
+	tokens := cmp.Or(r.Tokens, other.Tokens)
+	if r.Tokens != nil && other.Tokens != nil {
+		tokens = new(*r.Tokens + *other.Tokens)
+	}
 	return Replies{
+		Tokens:       tokens,
 		InFirstReply: r.InFirstReply + other.InFirstReply,
 		PollInterval: max(r.PollInterval, other.PollInterval),
 		Unchecked:    cmp.Or(r.Unchecked, other.Unchecked),
