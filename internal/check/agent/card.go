@@ -75,7 +75,7 @@ func FetchCard(s *probe.Subject) (*Card, error) {
 // get follows the redirects that leave the arm's origin, which the link does not, and sends no credentials there.
 func get(s *probe.Subject, address *url.URL) (body []byte, err error) {
 	const maxRedirects = 5
-	request := probe.Request{Signed: true}
+	request := probe.Request{WithCredentials: true}
 	request.Method, request.URL, request.Headers = http.MethodGet, address, message.Headers(message.V10, nil)
 	for range maxRedirects {
 		var reply probe.Reply
@@ -90,7 +90,7 @@ func get(s *probe.Subject, address *url.URL) (body []byte, err error) {
 		} else if s.Arm.Options["follow"] != "yes" {
 			return nil, fmt.Errorf("%w, %s", ErrElsewhere, next.Hostname())
 		}
-		next.User, request.URL, request.Signed, request.Stranger = nil, next, false, true
+		next.User, request.URL, request.WithCredentials, request.WithoutCert = nil, next, false, true
 	}
 	return nil, err
 }

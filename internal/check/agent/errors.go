@@ -32,7 +32,7 @@ func (i Interface) Expect(step string, err error, want message.Error) probe.Outc
 	case err == nil:
 		return probe.Fails.Because("%s succeeds", step)
 	case got == nil || probe.Denied(err) || got.Status == http.StatusTooManyRequests:
-		return probe.Broke(step, err)
+		return probe.StepFailed(step, err)
 	case i.Is(err, want) && (got.Reason != "" || i.Binding == message.JSONRPC || i.Version == message.V03):
 		return probe.Holds.Because("%s gives %s", step, got.Code)
 	case i.Is(err, want):

@@ -31,7 +31,8 @@ func (i Interface) do(r *message.Request) (replies []json.RawMessage, err error)
 		return nil, err
 	}
 	request := probe.Request{Request: *encoded}
-	request.Signed, request.Stranger = i.Trusted && i.caller.Name == "", i.elsewhere || i.caller.NoCertificate
+	request.WithCredentials, request.WithoutCert = i.Trusted && i.caller.Name == "", i.elsewhere ||
+		i.caller.NoCertificate
 	var head arms.Response
 	switch i.Binding {
 	case message.JSONRPC:

@@ -16,7 +16,7 @@ func judgeCard(card *agent.Card, err error) probe.Outcome {
 		return probe.Untested.Because("fetching the card gives %v", err).
 			Advise("Check that host as an arm of its own, or set follow=yes to go there without credentials.")
 	case err != nil:
-		return probe.Broke("fetching the card", err)
+		return probe.StepFailed("fetching the card", err)
 	case len(card.Missing()) > 0:
 		return probe.Fails.Because("the card lacks %s", strings.Join(card.Missing(), ", ")).
 			Advise("Add these required fields to the card.")

@@ -117,12 +117,12 @@ func (v *suite) each(promise probe.Promise, peers []*peer, run func(*peer) probe
 	return v.Conclude(promise, findings...)
 }
 
-// broke is probe.Broke for a step about a task, which the agent may have dropped once it had ended.
+// broke is probe.StepFailed for a step about a task, which the agent may have dropped once it had ended.
 func (p *peer) broke(step string, err error) probe.Outcome {
 	if p.Is(err, message.TaskNotFound) && p.dropsTasks() {
 		return tasksDropped
 	}
-	return probe.Broke(step, err)
+	return probe.StepFailed(step, err)
 }
 
 var tasksDropped = probe.Untested.Because("the agent drops a task once it has ended, as it may").

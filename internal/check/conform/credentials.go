@@ -107,7 +107,7 @@ func (p *peer) extendedCard() probe.Outcome {
 		return probe.Conditional.Because("outsiders are refused, but no extended card is configured").
 			Advise("Serve the extended card, or declare none.")
 	default:
-		return probe.Broke("asking for the declared extended card with the arm's credential", err).
+		return probe.StepFailed("asking for the declared extended card with the arm's credential", err).
 			Advise("Serve the extended card on every interface, or declare none.")
 	}
 }

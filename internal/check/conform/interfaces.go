@@ -69,7 +69,7 @@ func (p *peer) unanswered(err error) probe.Outcome {
 			return tooSlow
 		}
 	}
-	return probe.Broke("sending a message", err)
+	return probe.StepFailed("sending a message", err)
 }
 
 // refusesInput reports whether an error is about what a message holds.
@@ -104,7 +104,7 @@ func (p *peer) sameWork() probe.Outcome {
 			return tooSlow
 		}
 		if _, err := p.Get(theirs.ID, nil); err != nil && !model.dropsTasks() {
-			return probe.Broke("fetching a task that was made on "+model.Name, err)
+			return probe.StepFailed("fetching a task that was made on "+model.Name, err)
 		}
 	}
 

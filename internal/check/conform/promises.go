@@ -13,8 +13,8 @@ type item struct {
 	only10 bool
 }
 
-func promise(id, title, section string, level probe.Level, mend string) probe.Promise {
-	return probe.Promise{ID: id, Title: title, Section: section, Level: level, Mend: mend}
+func promise(id, title, section string, level probe.Level, remedy string) probe.Promise {
+	return probe.Promise{ID: id, Title: title, Section: section, Level: level, Remedy: remedy}
 }
 
 // CardID is the id of the one promise that needs no more of an agent than its card.

@@ -29,7 +29,7 @@ func (p *peer) fetchAndList() probe.Outcome {
 	case agent.HasOwnCode(err), p.refusesInput(err):
 		return probe.Conditional.Because(notListed + "the agent takes no contextId").Advise(useContexts)
 	case err != nil:
-		return probe.Broke("a second message in the same context", err)
+		return probe.StepFailed("a second message in the same context", err)
 	case second.Kind != message.Task:
 		return noTasks
 	case second.ContextID != p.first.ContextID:
@@ -50,7 +50,7 @@ func (p *peer) list(second *message.Event) probe.Outcome {
 		case agent.HasOwnCode(err):
 			return probe.NoCredential
 		case err != nil:
-			return probe.Broke("listing tasks", err)
+			return probe.StepFailed("listing tasks", err)
 		case len(page.Tasks) > 1:
 			return probe.Fails.Because("a page of size 1 holds %d tasks", len(page.Tasks))
 		case page.Next == nil:
@@ -88,14 +88,14 @@ func (p *peer) history() probe.Outcome {
 	for most := range min(length(whole), 2) {
 		switch task, err := p.Get(p.first.ID, &most); {
 		case err != nil:
-			return probe.Broke("fetching a task with a history length", err)
+			return probe.StepFailed("fetching a task with a history length", err)
 		case length(task) > most:
 			return probe.Fails.Because("GetTask ignores historyLength %d", most)
 		}
 	}
 	switch task, err := p.Send(message.Request{History: new(0)}); {
 	case err != nil:
-		return probe.Broke("a message with a history length", err)
+		return probe.StepFailed("a message with a history length", err)
 	case length(task) > 0:
 		return probe.Fails.Because("SendMessage ignores historyLength 0")
 	case length(whole)+length(p.first) == 0:

@@ -19,7 +19,7 @@ func (p *peer) stream() probe.Outcome {
 		return probe.Fails.Because("opening a stream gives %v", err).
 			Advise("Answer with Content-Type: text/event-stream, or declare no streaming.")
 	} else if len(events) == 0 {
-		return probe.Broke("opening a stream", err)
+		return probe.StepFailed("opening a stream", err)
 	}
 	first, last := events[0], events[len(events)-1]
 	isMessage := func(event *message.Event) bool { return event.Kind == message.Message }
@@ -32,7 +32,7 @@ func (p *peer) stream() probe.Outcome {
 	case timedOut:
 		return tooSlow
 	case err != nil:
-		return probe.Broke("the stream", err)
+		return probe.StepFailed("the stream", err)
 	case len(events) == 1 && isMessage(first):
 		return probe.Holds.Because("the stream is one message")
 	case !isMessage(last) && slices.ContainsFunc(events, isStray):

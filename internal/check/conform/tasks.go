@@ -26,7 +26,7 @@ func (p *peer) states() probe.Outcome {
 	}
 	task, err := p.Send(message.Request{AtOnce: true})
 	if err != nil {
-		return probe.Broke("starting a task", err)
+		return probe.StepFailed("starting a task", err)
 	}
 	if task.Kind != message.Task {
 		return noTasks
@@ -82,7 +82,7 @@ func (p *peer) returnsAtOnce() probe.Outcome {
 		case probe.Is(err, arms.Timeout):
 			return p.failsIn10("told to return at once, the agent does not reply while it works")
 		case err != nil:
-			return probe.Broke("starting a task", err)
+			return probe.StepFailed("starting a task", err)
 		case task.Kind == message.Task && !task.Final():
 			_, _ = p.Cancel(task.ID) // only to leave nothing running
 			return probe.Holds.Because("at once")
@@ -110,7 +110,7 @@ func (p *peer) question() probe.Outcome {
 	case probe.Is(err, arms.Timeout):
 		return tooSlow
 	case err != nil:
-		return probe.Broke("sending the job that asks", err)
+		return probe.StepFailed("sending the job that asks", err)
 	case asked.State() != arms.InputRequired:
 		return probe.Untested.Because("the job asks nothing: it gives %s", describe(asked)).
 			Advise(probe.NoQuestion.Remedy)
@@ -159,7 +159,7 @@ func (p *peer) cancelRunning() probe.Outcome {
 	if probe.Is(err, arms.Timeout) {
 		return probe.Untested.Because("the long job's start does not return while it runs").Advise("See a2a-05.")
 	} else if err != nil {
-		return probe.Broke("starting the long job", err)
+		return probe.StepFailed("starting the long job", err)
 	}
 	if task.Kind != message.Task || task.Final() {
 		return probe.ShortJob
@@ -172,7 +172,7 @@ func (p *peer) cancelRunning() probe.Outcome {
 	switch task, err = p.Follow(task, (*message.Event).Final); {
 	case p.Is(err, message.TaskNotFound): // a canceled task may be dropped
 	case err != nil:
-		return probe.Broke("fetching the canceled task", err)
+		return probe.StepFailed("fetching the canceled task", err)
 	case task.State() != arms.Canceled && !claimed.Final():
 		return probe.Conditional.Because("the agent tries to cancel the task, and it is then %s", task.State())
 	case task.State() != arms.Canceled:
@@ -189,7 +189,7 @@ func (p *peer) notCanceled(task *message.Event, err error) probe.Outcome {
 	case p.Is(err, message.TaskNotCancelable, message.UnsupportedOperation):
 		return probe.Conditional.Because("the agent declines to cancel a running task, as it may")
 	}
-	return probe.Broke("cancelling a running task", err)
+	return probe.StepFailed("cancelling a running task", err)
 }
 
 // restart comes last, since the agent may come back on another port.
@@ -212,11 +212,11 @@ func (v *suite) restart() probe.Check {
 		}
 		back, err := p.Restarted()
 		if err != nil {
-			return probe.Broke("the restart", err)
+			return probe.StepFailed("the restart", err)
 		}
 		switch after, err := back.Get(before.ID, nil); {
 		case err != nil:
-			return probe.Broke("fetching a task from before the restart", err)
+			return probe.StepFailed("fetching a task from before the restart", err)
 		case before.Final() && (after.State() != before.State() || p.resultOf(after) != p.resultOf(before)):
 			return probe.Fails.Because("the task comes back without its state or its result")
 		}

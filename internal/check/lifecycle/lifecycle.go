@@ -20,19 +20,19 @@ import (
 var (
 	cancelPromise = probe.Promise{
 		ID: "job-cancel", Title: "Cancelling stops the work itself", Level: probe.Unspecified,
-		Mend: "Pass the cancellation on to the work, and end the job as canceled.",
+		Remedy: "Pass the cancellation on to the work, and end the job as canceled.",
 	}
 	questionPromise = probe.Promise{
 		ID: "job-question", Title: "A job resumes after its question", Level: probe.Unspecified,
-		Mend: "Save the work's progress before asking, or make its first part safe to repeat.",
+		Remedy: "Save the work's progress before asking, or make its first part safe to repeat.",
 	}
 	unknownPromise = probe.Promise{
 		ID: "job-unknown", Title: "An unknown job is a clear error", Level: probe.Unspecified,
-		Mend: "Answer with an error that a client can tell from any other.",
+		Remedy: "Answer with an error that a client can tell from any other.",
 	}
 	restartPromise = probe.Promise{
 		ID: "job-restart", Title: "A job is accounted for after a restart", Level: probe.Unspecified,
-		Mend: "Keep jobs on disk, and at the start resume or fail those that were running.",
+		Remedy: "Keep jobs on disk, and at the start resume or fail those that were running.",
 	}
 )
 

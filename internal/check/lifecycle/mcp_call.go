@@ -43,7 +43,7 @@ func (m *mcpSession) askAndCallAgain() probe.Outcome {
 	asked, err := m.call(call)
 	switch {
 	case err != nil:
-		return probe.Broke("the call that asks", err)
+		return probe.StepFailed("the call that asks", err)
 	case asked.ResultType != client.InputRequired:
 		return asksNothing
 	}
@@ -56,7 +56,7 @@ func (m *mcpSession) askAndCallAgain() probe.Outcome {
 		err = toolError(result)
 	}
 	if err != nil {
-		return probe.Broke("the answer", err)
+		return probe.StepFailed("the answer", err)
 	}
 	return w.resumed()
 }

@@ -25,7 +25,7 @@ func (l *evidenceLink) Do(op *arms.Op, request *arms.Request, each func([]byte) 
 	if request.Standing {
 		return signedLink{l.Link, l.credentials}.Do(op, request, each)
 	}
-	reply, err := l.subject.Do(probe.Request{Request: *request, Signed: true, HangUp: l.hangUp, Each: each})
+	reply, err := l.subject.Do(probe.Request{Request: *request, WithCredentials: true, HangUp: l.hangUp, Each: each})
 	if id := reply.Header.Get(client.SessionHeader); id != "" {
 		l.subject.Conceal(id)
 	}

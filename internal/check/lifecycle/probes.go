@@ -63,7 +63,7 @@ func (w watch) stopped(sent time.Time) probe.Outcome {
 
 // resumed judges a job that has completed after its question.
 func (w watch) resumed() probe.Outcome {
-	w.Tally()
+	w.NoteTraffic()
 	started, _, known := w.Activity()
 	if !known {
 		return probe.Conditional.Because("the answer completes the job; whether the work began again " + unseen).
@@ -80,7 +80,7 @@ func startLong(w watch, api jobAPI) (status, probe.Outcome) {
 	job, err := api.start(w.Jobs.Long, false)
 	switch {
 	case err != nil:
-		return job, probe.Broke("starting the long job", err)
+		return job, probe.StepFailed("starting the long job", err)
 	case job.ended():
 		return job, probe.ShortJob
 	case w.visible && !w.until(true):
@@ -103,7 +103,7 @@ func cancel(s *probe.Subject, api jobAPI) probe.Outcome {
 		if now, statusErr := api.status(job.id); statusErr == nil && now.ended() && now.state != arms.Canceled {
 			return probe.ShortJob
 		}
-		return probe.Broke("cancelling", err)
+		return probe.StepFailed("cancelling", err)
 	}
 	outcome := probe.Conditional.Because("the job is reported as canceled; whether its work stopped " + unseen).
 		Advise("Look in the server's log for the end of the work.")
@@ -114,7 +114,7 @@ func cancel(s *probe.Subject, api jobAPI) probe.Outcome {
 	}
 	switch job, err := follow(s, api, job, status.ended); {
 	case err != nil:
-		return probe.Broke("asking about the canceled job", err)
+		return probe.StepFailed("asking about the canceled job", err)
 	case job.state != arms.Canceled:
 		return probe.Fails.Because("after an accepted cancellation the job is %s", job.state)
 	}
@@ -132,7 +132,7 @@ func question(s *probe.Subject, api jobAPI) probe.Outcome {
 	}
 	switch {
 	case err != nil:
-		return probe.Broke("the job that asks", err)
+		return probe.StepFailed("the job that asks", err)
 	case job.state != arms.InputRequired:
 		return asksNothing
 	}
@@ -141,7 +141,7 @@ func question(s *probe.Subject, api jobAPI) probe.Outcome {
 	}
 	switch {
 	case err != nil:
-		return probe.Broke("the answer", err)
+		return probe.StepFailed("the answer", err)
 	case job.state != arms.Completed:
 		return probe.Fails.Because("after its answer the job is %s", job.state).Advise(betterAnswer)
 	}
@@ -163,7 +163,7 @@ func refuses(err error) probe.Outcome {
 	case err == nil:
 		return probe.Fails.Because("asking about an unknown job succeeds")
 	case refusal == nil || probe.Denied(err) || refusal.Status >= 500:
-		return probe.Broke("asking about an unknown job", err)
+		return probe.StepFailed("asking about an unknown job", err)
 	}
 	return probe.Holds.Because("asking about an unknown job gives %v", err)
 }
@@ -180,14 +180,14 @@ func restart(s *probe.Subject, api jobAPI) probe.Outcome {
 		return problem
 	}
 	if err := api.restart(); err != nil {
-		return probe.Broke("the restart", err)
+		return probe.StepFailed("the restart", err)
 	}
 	after, err := api.status(job.id)
 	switch {
 	case err != nil && api.unknown(err).Verdict == probe.Holds:
 		return probe.Conditional.Because("a running job is forgotten: it gives %v, like one that never was", err)
 	case err != nil:
-		return probe.Broke("asking about a job from before the restart", err)
+		return probe.StepFailed("asking about a job from before the restart", err)
 	case after.ended():
 		return probe.Holds.Because("a job that was running is reported as %s", after.state)
 	}

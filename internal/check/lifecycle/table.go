@@ -82,7 +82,7 @@ func (t jobTable) adapter(s *probe.Subject, noun string, doWork func() (string, 
 func connectHTTP(s *probe.Subject) (adapter, error) {
 	table := jobTable{reconnect: s.Restart}
 	table.call = func(method string, params json.RawMessage) (json.RawMessage, error) {
-		results, _, err := s.CallRPC(probe.Request{Signed: true}, method, params)
+		results, _, err := s.CallRPC(probe.Request{WithCredentials: true}, method, params)
 		if err != nil {
 			return nil, err
 		}

@@ -38,8 +38,8 @@ type Exchange struct {
 // Request is one request of a probe.
 type Request struct {
 	arms.Request
-	// Signed adds the arm's headers and token. Stranger leaves out its client certificate.
-	Signed, Stranger bool
+	// WithCredentials adds the arm's headers and token. WithoutCert leaves out its client certificate.
+	WithCredentials, WithoutCert bool
 	// Shown replaces a binary body in the evidence, and Decode turns each binary message of the reply into text.
 	Shown  []byte
 	Decode func([]byte) ([]byte, error)
@@ -58,9 +58,9 @@ type Reply struct {
 // Do sends a request, reads its reply to the end and keeps both as evidence.
 func (s *Subject) Do(request Request) (Reply, error) {
 	link, sent := s.link, request.Request
-	if request.Stranger {
+	if request.WithoutCert {
 		link = s.anonymous
-	} else if !request.Signed {
+	} else if !request.WithCredentials {
 		link = s.unsigned
 	}
 	sent.Method, sent.URL, sent.KeepHeader = cmp.Or(sent.Method, http.MethodPost), cmp.Or(sent.URL, s.Server.URL), true
@@ -68,7 +68,7 @@ func (s *Subject) Do(request Request) (Reply, error) {
 	for _, header := range sent.Headers {
 		head = append(head, header.Name+": "+header.Value)
 	}
-	if request.Signed {
+	if request.WithCredentials {
 		sent.Headers = slices.Concat(sent.Headers, s.Credentials)
 		for _, header := range s.Credentials {
 			head = append(head, header.Name+": "+plan.Marker)

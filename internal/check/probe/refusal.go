@@ -42,8 +42,8 @@ func Denied(err error) bool {
 // NoCredential is the outcome of a probe whose request the server does not authorize.
 var NoCredential = Untested.Because("it needs a valid credential").Advise("Supply one with the arm's token or headers.")
 
-// Broke is the outcome of a step that should have worked.
-func Broke(step string, err error) Outcome {
+// StepFailed is the outcome of a step that should have worked.
+func StepFailed(step string, err error) Outcome {
 	switch {
 	case Denied(err):
 		return NoCredential

@@ -169,8 +169,8 @@ func (s *Subject) Observe(name string, run func() Outcome) Finding {
 // Measures returns the numbers of the finding that is being observed.
 func (s *Subject) Measures() *Measures { return &s.finding.Measures }
 
-// Tally notes the round trips and bytes of the finding so far among its Measures.
-func (s *Subject) Tally() {
+// NoteTraffic notes the round trips and bytes of the finding so far among its Measures.
+func (s *Subject) NoteTraffic() {
 	var bytes int64
 	for _, exchange := range s.finding.evidence {
 		bytes += exchange.RequestBytes + exchange.ReplyBytes
