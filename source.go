@@ -11,7 +11,8 @@ import "embed"
 //go:embed go.mod go.sum source.go cmd/bench/*.go
 //go:embed arms/*.go arms/*/*.go arms/*/*/*.go arms/*/*/*/*.go
 //go:embed runtimes/*.go runtimes/*/*.go
-//go:embed runtimes/python/requirements.txt runtimes/python/*.py runtimes/python/wirecost/*.py runtimes/python/wirecost/*/*.py
+//go:embed runtimes/python/requirements.txt runtimes/python/*.py
+//go:embed runtimes/python/wirecost/*.py runtimes/python/wirecost/*/*.py
 //go:embed runtimes/node/package*.json runtimes/node/*.js runtimes/node/server/*.js runtimes/node/client/*.js
 //go:embed workloads/*.go workloads/*.yaml
 //go:embed internal/*/*.go internal/*/*/*.go internal/report/page/*.html internal/report/page/*.css

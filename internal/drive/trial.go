@@ -33,7 +33,7 @@ func (s *Servers) try(ctx context.Context, arm *liveArm) (time.Duration, error) 
 	case outcome.Failure != nil && outcome.Failure.Kind == arms.Timeout:
 		return s.plan.Timeout, nil // no call can hold a slot for longer
 	case outcome.Failure != nil:
-		return 0, nil
+		return 0, nil //nolint:nilerr // a failed call is a result, and the load will count it
 	}
 	took := outcome.Done.Sub(outcome.Sent) - arm.spec.RTT
 	if took > plan.QuickCall {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"wirecost/arms"
@@ -103,7 +104,7 @@ func install(ctx context.Context, job runtimes.Job) error {
 	job.Step("downloading and installing its packages with npm")
 	command, args := "ci", []string{"--omit=dev"}
 	if replacements != nil {
-		command, args = "install", append(replacements, "--omit=dev", "--package-lock", "--legacy-peer-deps")
+		command, args = "install", slices.Concat(replacements, args, []string{"--package-lock", "--legacy-peer-deps"})
 	}
 	if _, err := npm(ctx, job, job.Dir, command, args...); err != nil {
 		return err

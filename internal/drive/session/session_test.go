@@ -106,7 +106,7 @@ func TestASecretInAReplyIsNeverStored(t *testing.T) {
 		w.Header().Set("WWW-Authenticate", "Bearer error="+token)
 		w.Header().Set("Location", "http://user:PASSWORD@127.0.0.1:1/?code=CODE")
 		w.WriteHeader(status)
-		io.WriteString(w, reply)
+		_, _ = io.WriteString(w, reply)
 	})
 	arm.Token, arm.Call = token, "anything"
 	rig := armtest.Start(t, arms.Set{greeting}, arm)

@@ -116,7 +116,7 @@ func TestGzipIsReadAndCountedAsSent(t *testing.T) {
 			link := linkTo(t, http2, func(w http.ResponseWriter, _ *http.Request) {
 				w.Header().Set("Content-Type", contentType)
 				w.Header().Set("Content-Encoding", "gzip")
-				w.Write(gzipped(body))
+				_, _ = w.Write(gzipped(body))
 			})
 			got, err := send(link, "body")
 			if !strings.Contains(got, text) || link.Counts().ResponseBodyBytes != int64(len(gzipped(body))) {
@@ -335,7 +335,7 @@ func TestAGRPCStreamOfOneMessageIsOneEvent(t *testing.T) {
 	link := linkTo(t, true, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/grpc")
 		w.Header().Set(http.TrailerPrefix+"Grpc-Status", "0")
-		w.Write(frameGRPC([]byte("last")))
+		_, _ = w.Write(frameGRPC([]byte("last")))
 	})
 	for events, streams := range []bool{false, true} {
 		_, _, err := ask(link, &arms.Request{GRPC: true, Streams: streams}, time.Minute)
@@ -380,11 +380,11 @@ func TestEndlessRepliesShareOneBudget(t *testing.T) {
 				w.Header().Set("Content-Type", "text/event-stream")
 			case "gzip":
 				w.Header().Set("Content-Encoding", "gzip")
-				w.Write(gzipped(strings.Repeat(event, 500)))
+				_, _ = w.Write(gzipped(strings.Repeat(event, 500)))
 				return
 			case "plain":
 			default:
-				w.Write(body)
+				_, _ = w.Write(body)
 				return
 			}
 			for err := error(nil); err == nil; {

@@ -124,7 +124,8 @@ func TestAnUntrackedFolderDoesNotTakeTheCommitOfTheRepositoryAroundIt(t *testing
 }
 
 func TestABadRefIsNamed(t *testing.T) {
-	for dir, want := range map[string]string{repository(t): `no commit, branch or tag "v9"`, t.TempDir(): "needs a git"} {
+	for dir, want := range map[string]string{repository(t): `no commit, branch or tag "v9"`,
+		t.TempDir(): "needs a git"} {
 		if _, err := checkout.Open(t.Context(), dir, "v9"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -99,7 +99,8 @@ func TestAFailedOrInterruptedInstallationLeavesACacheThatWorks(t *testing.T) {
 		_, err := job.Run(ctx, job.Dir, "sh", "-c", "echo no such version >&2; exit 1")
 		return err
 	}
-	if _, err := f.Install(t.Context(), install.SDK{}); err == nil || !strings.Contains(err.Error(), "no such version") {
+	if _, err := f.Install(t.Context(), install.SDK{}); err == nil ||
+		!strings.Contains(err.Error(), "no such version") {
 		t.Errorf("the cause is missing from %v", err)
 	}
 
