@@ -20,19 +20,19 @@ import (
 var (
 	cancelPromise = probe.Promise{
 		ID: "job-cancel", Title: "Cancelling stops the work itself", Level: probe.Unspecified,
-		Remedy: "Pass the cancellation on to the work, and end the job as canceled.",
+		DefaultRemedy: "Pass the cancellation on to the work, and end the job as canceled.",
 	}
 	questionPromise = probe.Promise{
 		ID: "job-question", Title: "A job resumes after its question", Level: probe.Unspecified,
-		Remedy: "Save the work's progress before asking, or make its first part safe to repeat.",
+		DefaultRemedy: "Save the work's progress before asking, or make its first part safe to repeat.",
 	}
 	unknownPromise = probe.Promise{
 		ID: "job-unknown", Title: "An unknown job is a clear error", Level: probe.Unspecified,
-		Remedy: "Answer with an error that a client can tell from any other.",
+		DefaultRemedy: "Answer with an error that a client can tell from any other.",
 	}
 	restartPromise = probe.Promise{
 		ID: "job-restart", Title: "A job is accounted for after a restart", Level: probe.Unspecified,
-		Remedy: "Keep jobs on disk, and at the start resume or fail those that were running.",
+		DefaultRemedy: "Keep jobs on disk, and at the start resume or fail those that were running.",
 	}
 )
 

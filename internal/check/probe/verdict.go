@@ -40,8 +40,8 @@ type Promise struct {
 	// Section is the place in the specification, if there is one.
 	Section string `json:"section"`
 	Level   Level  `json:"level"`
-	// Remedy is the remedy for a broken promise, where the Outcome has none of its own.
-	Remedy string `json:"-"`
+	// DefaultRemedy is for a broken promise, where the Outcome has none of its own.
+	DefaultRemedy string `json:"-"`
 }
 
 // Outcome is a verdict in words.
@@ -124,7 +124,7 @@ func (s *Subject) Conclude(promise Promise, findings ...Finding) Check {
 	for i := range findings {
 		finding := &findings[i]
 		if finding.Verdict == Fails || finding.Verdict == Conditional {
-			finding.Remedy = cmp.Or(finding.Remedy, promise.Remedy)
+			finding.Remedy = cmp.Or(finding.Remedy, promise.DefaultRemedy)
 		}
 		check.Evidence = append(check.Evidence, finding.evidence...)
 	}
