@@ -14,7 +14,7 @@ import (
 	"wirecost/arms"
 )
 
-// Runtime describes one language. Every field but Porter is required.
+// Runtime describes one language. Every field but JIT and Porter is required.
 type Runtime struct {
 	// Name is the word that plans use, and the folder's name.
 	Name string
@@ -27,6 +27,9 @@ type Runtime struct {
 	Identify []string
 	// SDKs maps a protocol's name to the package that the arm key sdk replaces.
 	SDKs map[string]string
+	// JIT says that the runtime compiles its hot code only after many calls, so its
+	// servers are warmed until their latency has settled.
+	JIT bool
 
 	// Install adds the dependencies to Job.Dir. The folder is renamed afterwards,
 	// so nothing in it may depend on its path.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,8 @@ func addOverrideFlags(command *cobra.Command, protocols arms.Set) *plan.Override
 	flags.StringArrayVar(&o.Concurrency, "concurrency", nil, "a `LIST` of operations in flight for each arm")
 	flags.StringArrayVar(&o.Connection, "connection", nil, "a `LIST` of reuse, close")
 	flags.StringArrayVar(&o.Payload, "payload", nil, "a `LIST` of sizes, such as 11B,1KiB")
-	flags.StringArrayVar(&o.Runtime, "runtime", nil, "repeat the built-in arms in a `LIST` of go, python, node")
+	flags.StringArrayVar(&o.Runtime, "runtime", nil,
+		fmt.Sprint("repeat the built-in arms in a `LIST` of runtimes, from ", plan.Runtimes))
 	flags.StringVar(&o.Rounds, "rounds", "", "`N` passes over every cell, each on fresh servers")
 	flags.StringVar(&o.Precision, "precision", "",
 		"add rounds until each overhead is known to this `WIDTH`: a time such as 5us, "+

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"wirecost/arms"
+	"wirecost/internal/registry/runtimelist"
 )
 
 // Node compiles its hot code only after thousands of calls, far more than a warm-up at
@@ -33,17 +34,20 @@ type SettleStage struct {
 }
 
 // SettleStages returns the stages for an arm and all that share its baseline. There are
-// none unless one of them is in Node, and none for someone else's server, which gets no
+// none unless one of their runtimes has a JIT, and none for someone else's server, which gets no
 // load that the plan does not state. A condition without a warm-up has none either.
 func (p *Plan) SettleStages(protocols arms.Set, arm int) []SettleStage {
 	unrelated := func(other int) bool {
 		return p.rootOf(other) != p.rootOf(arm) || !p.Arms[other].Server().BuiltIn()
 	}
-	inNode := func(other int) bool { return p.Arms[other].Server().Runtime == "node" }
+	hasJIT := func(other int) bool {
+		runtime := runtimelist.Find(string(p.Arms[other].Runtime))
+		return runtime != nil && runtime.JIT
+	}
 	var stages []SettleStage
 	add := func(c Condition) {
 		able := slices.DeleteFunc(p.Able(protocols, c), unrelated)
-		if !slices.ContainsFunc(able, inNode) {
+		if !slices.ContainsFunc(able, hasJIT) {
 			return
 		}
 		at := slices.IndexFunc(stages, func(s SettleStage) bool { return s.Covers(c) })

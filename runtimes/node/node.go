@@ -20,6 +20,7 @@ import (
 // Runtime is Node.
 var Runtime = &runtimes.Runtime{
 	Name:        "node",
+	JIT:         true,
 	Interpreter: interpreter,
 	Oldest:      "20.6", // for import.meta.resolve
 	// No package holds native code, so the version is all that matters.
