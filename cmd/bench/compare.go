@@ -1,7 +1,9 @@
 package main
 
 import (
-	"slices"
+	"fmt"
+	"maps"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,13 +24,14 @@ func newCompareCommand(app *app) *cobra.Command {
 Exits 0 if nothing is worse by more than the threshold, 3 on a regression, and 4
 if the rounds cannot decide or something is missing.`,
 		Example: `  bench run --arm mcp,sdk=v1.9.1 --arm mcp,sdk=v1.8.0 --out r
-  bench compare r --threshold 5%
+  bench compare r --threshold 5% --threshold p99=20%
   bench compare results/old results/new --gate p50,allocs --format markdown`,
 		Args: cobra.RangeArgs(1, 2),
 	}
-	format, options := addComparisonFlags(command)
+	command.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	format, judging := addComparisonFormatFlag(command), addJudgingFlags(command)
 	command.RunE = func(_ *cobra.Command, dirs []string) error {
-		result, err := compareRuns(dirs, *options)
+		result, err := compareRuns(dirs, judging)
 		if err != nil {
 			return err
 		}
@@ -41,7 +44,7 @@ if the rounds cannot decide or something is missing.`,
 }
 
 // compareRuns compares the arms of one stored run, or the second run with the first.
-func compareRuns(dirs []string, options compare.Options) (*compare.Comparison, error) {
+func compareRuns(dirs []string, judging *judgingFlags) (*compare.Comparison, error) {
 	sides := make([]*compare.Side, len(dirs))
 	for i, dir := range dirs {
 		run, err := store.Open(dir)
@@ -52,33 +55,51 @@ func compareRuns(dirs []string, options compare.Options) (*compare.Comparison, e
 			return nil, err
 		}
 	}
-	if len(sides) == 1 {
-		return compare.Within(sides[0], options)
+	if len(sides) == 2 {
+		return compare.Between(sides[0], sides[1], judging.Options)
 	}
-	return compare.Between(sides[0], sides[1], options)
-}
-
-// addComparisonFlags gives a command the flags that compare and history share.
-func addComparisonFlags(command *cobra.Command) (format *string, options *compare.Options) {
-	options = &compare.Options{Threshold: compare.DefaultThreshold, Gate: slices.Clone(compare.DefaultGate)}
-	command.Flags().Var(&options.Threshold, "threshold", "the rise in a cost that matters")
-	command.Flags().Var(&gateFlag{Gate: &options.Gate}, "gate",
-		"the metrics that decide, from "+compare.Gate(analysis.Metrics()).String())
-	command.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
-	return addFormatFlag(command, "table", "markdown", "json", "junit", "html"), options
-}
-
-// gateFlag replaces the default when it is first given, and then adds.
-type gateFlag struct {
-	*compare.Gate
-	given bool
-}
-
-func (f *gateFlag) Type() string { return "metrics" }
-
-func (f *gateFlag) Set(names string) error {
-	if !f.given {
-		*f.Gate, f.given = nil, true
+	options, err := judging.over(sides[0].Header.Gate)
+	if err != nil {
+		return nil, err
 	}
-	return f.Add(names)
+	return compare.Within(sides[0], options)
+}
+
+func addComparisonFormatFlag(command *cobra.Command) *string {
+	return addFormatFlag(command, "table", "markdown", "json", "junit", "html")
+}
+
+// judgingFlags are the flags that say what counts as a regression.
+type judgingFlags struct {
+	compare.Options
+	// thresholdGiven says that the threshold for all metrics is not the default's.
+	thresholdGiven bool
+}
+
+func addJudgingFlags(command *cobra.Command) *judgingFlags {
+	j := &judgingFlags{Options: compare.Options{Threshold: compare.DefaultThreshold}}
+	command.Flags().Func("threshold", "the `RISE` in a cost that matters (default 5%); "+
+		"repeat it as in p99=20% to give a metric its own, and have it decide", func(text string) error {
+		j.thresholdGiven = j.thresholdGiven || !strings.Contains(text, "=")
+		return j.SetThreshold(text)
+	})
+	command.Flags().Func("gate", fmt.Sprintf("the `METRICS` that decide (default %s), from %s",
+		compare.DefaultGate, analysis.Join(analysis.Metrics())), j.Gate.Add)
+	return j
+}
+
+// over returns the options that a gate stored, if it is not nil, with those of the flags in their place.
+func (j *judgingFlags) over(stored *store.Gate) (compare.Options, error) {
+	if stored == nil {
+		return j.Options, nil
+	}
+	options, err := compare.OptionsOf(stored)
+	if j.thresholdGiven {
+		options.Threshold = j.Threshold
+	}
+	if j.Gate != nil {
+		options.Gate = j.Gate
+	}
+	maps.Copy(options.Thresholds, j.Thresholds)
+	return options, err
 }

@@ -4,10 +4,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"wirecost/internal/analysis/compare"
+	"wirecost/internal/analysis/history"
 	"wirecost/internal/report"
 	"wirecost/internal/store"
-
-	"wirecost/internal/analysis/history"
 )
 
 func init() { register(newHistoryCommand) }
@@ -20,7 +19,8 @@ func newHistoryCommand(app *app) *cobra.Command {
   bench history results --threshold 10% --format html > history.html`,
 		Args: cobra.ExactArgs(1),
 	}
-	format, options := addComparisonFlags(command)
+	command.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	format, judging := addComparisonFormatFlag(command), addJudgingFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		var runs []*compare.Side
 		unreadable, err := store.Walk(command.Context(), args[0], func(path string, run *store.Run) error {
@@ -33,7 +33,7 @@ func newHistoryCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := history.Of(args[0], runs, unreadable, *options)
+		result, err := history.Of(command.Context(), args[0], runs, unreadable, judging.Options)
 		if err != nil {
 			return err
 		}

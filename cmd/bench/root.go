@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wirecost/arms"
+	"wirecost/internal/analysis"
 	"wirecost/internal/report/page"
 )
 
@@ -16,6 +17,8 @@ import (
 type app struct {
 	protocols      arms.Set
 	stdout, stderr io.Writer
+	// budgets are those of --budget.
+	budgets []analysis.Budget
 }
 
 // warn tells the user of something that does not stop the command.

@@ -34,12 +34,14 @@ func newRunCommand(app *app) *cobra.Command {
   bench run study --out results/study
   bench run --arm http --arm a2a,binding=grpc --mode blocking --rate 50,200
   bench run --precision 2% --max-time 10m
+  bench run --budget p99=500ms --budget bytes=8KiB
   bench run --resume results/study --rounds 20`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	overrides := addOverrideFlags(command, app.protocols)
 	format := addFormatFlag(command, report.Formats...)
 	out := addOutFlag(command)
+	app.addBudgetFlag(command)
 	resume := command.Flags().String("resume", "",
 		"finish the run in `DIR`, or add to it with --rounds or --precision; "+
 			"give its PLAN again only if that holds secrets")
@@ -139,6 +141,9 @@ func (a *app) measure(ctx context.Context, p *plan.Plan, folder *store.Run) erro
 	meter := progress.New(a.stderr)
 	defer meter.Close()
 	runner.Progress, runner.Until = meter.Show, untilPrecise
+	if folder.Header.Gate != nil && p.Precision.IsZero() {
+		runner.Until = untilDecided
+	}
 	return runner.Measure(ctx, p, folder)
 }
 
@@ -173,7 +178,12 @@ func (a *app) conclude(folder *store.Run, format string, stopped error) error {
 	err = a.publish(folder, format, func(w io.Writer, format string) error {
 		return report.Write(w, format, folder, result)
 	})
-	if err = cmp.Or(errors.Join(stopped, err), withCode(exitBadVerdict, result.Verdict())); err != nil {
+	if err = errors.Join(stopped, err); err != nil {
+		return err
+	}
+	exceeded, unchecked := a.checkBudgets(result)
+	bad := withCode(exitBadVerdict, errors.Join(result.Verdict(), exceeded))
+	if err = cmp.Or(bad, withCode(exitUndecided, unchecked)); err != nil {
 		return err
 	}
 	if len(result.Imprecise()) > 0 {

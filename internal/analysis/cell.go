@@ -153,7 +153,9 @@ type Setup struct {
 type ServerCost struct {
 	CPUPerOp    float64  `json:"cpu_us_per_op"`
 	AllocsPerOp *float64 `json:"allocs_per_op"`
-	PeakRSS     *int64   `json:"peak_rss_bytes"`
+	// AllocBytesPerOp is the median of the rounds, and nil where the runtime does not tell.
+	AllocBytesPerOp *float64 `json:"alloc_bytes_per_op"`
+	PeakRSS         *int64   `json:"peak_rss_bytes"`
 	// RSSGrowth is the median of the rounds' changes in resident memory.
 	RSSGrowth *float64 `json:"rss_growth_bytes"`
 	Throttled float64  `json:"throttled_us"`

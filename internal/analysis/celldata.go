@@ -200,6 +200,7 @@ func serverCost(parts []*part) *ServerCost {
 	if sentCounted > 0 {
 		cost.AllocsPerOp = new(ratio(allocs, sentCounted))
 	}
+	cost.AllocBytesPerOp = Known(stats.Median(collect(parts, AllocBytes.Info().read)))
 	if len(growths) > 0 {
 		cost.RSSGrowth = new(stats.Median(growths))
 	}

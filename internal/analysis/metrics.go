@@ -2,7 +2,9 @@ package analysis
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"wirecost/internal/analysis/units"
 	"wirecost/internal/stats"
@@ -20,15 +22,20 @@ const (
 	CPU        Metric = "cpu"
 	Allocs     Metric = "allocs"
 	Failures   Metric = "failures"
+	P10        Metric = "p10"
+	P90        Metric = "p90"
+	P95        Metric = "p95"
+	ResultLag  Metric = "result_lag"
+	FirstEvent Metric = "first_event"
+	AllocBytes Metric = "alloc_bytes"
+	Memory     Metric = "memory"
 )
 
 // metrics declares every metric, in the order in which they are shown. A new
 // entry here is all that compare, history and --gate need.
-var metrics = []MetricInfo{
-	{Name: P50, Unit: units.Time, Relative: true, read: func(p *part) *float64 { return quantile(p.latency, 0.5) }},
-	{Name: P99, Unit: units.Time, Relative: true, Samples: SamplesFor(0.99), read: func(p *part) *float64 {
-		return quantile(p.latency, 0.99)
-	}},
+var metrics = append([]MetricInfo{
+	percentile(P50, 0.5),
+	percentile(P99, 0.99),
 	{Name: Bytes, Unit: units.Size, read: func(p *part) *float64 {
 		return p.perOp(float64(p.Counts.SentBytes + p.Counts.ReceivedBytes))
 	}},
@@ -50,6 +57,40 @@ var metrics = []MetricInfo{
 	{Name: Failures, Unit: units.Share, read: func(p *part) *float64 {
 		return Known(float64(p.Failed+p.Shed) / float64(p.Offered))
 	}},
+	percentile(P10, 0.1),
+	percentile(P90, 0.9),
+	percentile(P95, 0.95),
+	{Name: ResultLag, Label: "result lag", Unit: units.Time, Relative: true, read: func(p *part) *float64 {
+		return quantile(p.resultLag, 0.5)
+	}},
+	{Name: FirstEvent, Label: "first event", Unit: units.Time, Relative: true, Optional: true,
+		read: func(p *part) *float64 { return quantile(p.firstEvent, 0.5) }},
+	{Name: AllocBytes, Label: "allocated bytes", Unit: units.Size, Relative: true, Optional: true,
+		read: func(p *part) *float64 {
+			if p.Server == nil || p.Server.AllocBytes == nil {
+				return nil
+			}
+			return p.perOp(float64(*p.Server.AllocBytes))
+		}},
+	{Name: Memory, Unit: units.Size, Optional: true, read: func(p *part) *float64 {
+		switch {
+		case p.Inventory != nil:
+			return aboveZero(float64(p.Inventory.Memory))
+		case p.Server == nil || p.Server.PeakRSS == nil:
+			return nil
+		}
+		return new(float64(*p.Server.PeakRSS))
+	}},
+}, surveyMetrics...)
+
+// percentile declares a quantile of latency.
+func percentile(name Metric, q float64) MetricInfo {
+	info := MetricInfo{Name: name, Unit: units.Time, Relative: true, Quantile: q}
+	if q != 0.5 {
+		info.Samples = SamplesFor(q)
+	}
+	info.read = func(p *part) *float64 { return quantile(p.latency, q) }
+	return info
 }
 
 // MetricInfo is the declaration of a metric.
@@ -63,6 +104,10 @@ type MetricInfo struct {
 	Relative bool
 	// Samples is the fewest right results that a round needs for the metric to mean what it says.
 	Samples int
+	// Quantile is zero unless the metric is a quantile of latency.
+	Quantile float64
+	// Optional says that only some cells have the metric, so that its absence is no fault.
+	Optional bool
 	// read returns the metric's value in one round, or nil if it was not measured.
 	read func(*part) *float64
 }
@@ -79,6 +124,24 @@ func Metrics() []Metric {
 // Info returns the declaration of a metric, which must be one of Metrics.
 func (m Metric) Info() MetricInfo {
 	return metrics[slices.IndexFunc(metrics, func(info MetricInfo) bool { return info.Name == m })]
+}
+
+// ParseMetric reads a metric's name as people type it.
+func ParseMetric(name string) (Metric, error) {
+	metric := Metric(strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(name))))
+	if !slices.Contains(Metrics(), metric) {
+		return "", fmt.Errorf("%q is not a metric; choose from %s", name, Join(Metrics()))
+	}
+	return metric, nil
+}
+
+// Join lists metrics as a flag takes them.
+func Join(list []Metric) string {
+	names := make([]string, len(list))
+	for i, metric := range list {
+		names[i] = string(metric)
+	}
+	return strings.Join(names, ",")
 }
 
 // Label names the metric in a sentence.
@@ -99,6 +162,7 @@ func (p *part) values() Values {
 	for _, info := range metrics {
 		values[info.Name] = info.read(p)
 	}
+	p.addLagValues(values)
 	return values
 }
 
@@ -121,6 +185,9 @@ func (rounds Rounds) Ratios(metric Metric) []float64 {
 	return collect(rounds, func(r Round) *float64 {
 		if r.Own[metric] == nil || r.Baseline[metric] == nil {
 			return nil
+		}
+		if later := r.Own[pairedLag]; later != nil && (metric == ResultLag || metric == lagOf(P50)) {
+			return new(1 + *later / *r.Baseline[metric])
 		}
 		return new(*r.Own[metric] / *r.Baseline[metric])
 	})

@@ -10,7 +10,6 @@ const (
 	ColdStart  Metric = "start"
 	ListTokens Metric = "list_tokens"
 	ListBytes  Metric = "list_bytes"
-	Memory     Metric = "memory"
 )
 
 // SurveyGate holds the metrics that decide between two surveys, unless others are asked for.
@@ -18,15 +17,13 @@ var SurveyGate = []Metric{ColdStart, ListTokens, Failures}
 
 // surveyMetrics are compared as they stand, since the servers of one file are not each other's baselines.
 var surveyMetrics = []MetricInfo{
-	{Name: ColdStart, Label: "cold start", Unit: units.Time, read: fromInventory(func(i *store.Inventory) *float64 {
-		return aboveZero(Micros(i.Start))
-	})},
+	{Name: ColdStart, Label: "cold start", Unit: units.Time, Optional: true,
+		read: fromInventory(func(i *store.Inventory) *float64 { return aboveZero(Micros(i.Start)) })},
 	{Name: ListTokens, Label: "tool list tokens", Unit: units.Unit{Symbol: "tokens", Format: units.Count},
-		read: fromInventory(func(i *store.Inventory) *float64 { return new(float64(i.Tokens())) })},
-	{Name: ListBytes, Label: "tool list bytes", Unit: units.Size,
+		Optional: true,
+		read:     fromInventory(func(i *store.Inventory) *float64 { return new(float64(i.Tokens())) })},
+	{Name: ListBytes, Label: "tool list bytes", Unit: units.Size, Optional: true,
 		read: fromInventory(func(i *store.Inventory) *float64 { return new(float64(i.ListBytes)) })},
-	{Name: Memory, Unit: units.Size,
-		read: fromInventory(func(i *store.Inventory) *float64 { return aboveZero(float64(i.Memory)) })},
 }
 
 func fromInventory(read func(*store.Inventory) *float64) func(*part) *float64 {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"wirecost/internal/plan"
+	"wirecost/internal/stats"
 	"wirecost/internal/store"
 )
 
@@ -68,7 +69,8 @@ func (l *roundLimit) allows(round int) (bool, error) {
 }
 
 // addRounds adds a tenth at a time. Each look reads the whole run, so a look
-// after every round would come to take longer than the measuring.
+// after every round would come to take longer than the measuring. A gate
+// goes on to its next look.
 func (l *roundLimit) addRounds() error {
 	header := &l.folder.Header
 	if l.rule == nil || header.Plan.Rounds >= plan.MaxRounds {
@@ -79,6 +81,10 @@ func (l *roundLimit) addRounds() error {
 		return err
 	}
 	rounds := min(header.Plan.Rounds+max(header.Plan.Rounds/10, 1), plan.MaxRounds)
+	if gate := header.Gate; gate != nil {
+		look, _ := stats.NextLook(gate.FirstLook, header.Plan.Rounds+1)
+		rounds = min(look, plan.MaxRounds)
+	}
 	header.SetRounds(func(condition int) int {
 		if slices.Contains(open, condition) {
 			return rounds

@@ -31,14 +31,14 @@ var verdictTones = map[compare.Verdict]page.Tone{
 func (v comparisonView) page() page.Page {
 	p := page.Page{
 		Title: fmt.Sprintf("Each arm against %s", listed(v.Baselines)),
-		Subtitle: fmt.Sprintf("%s · threshold %s · decided by %s", strings.Join(v.Runs, " → "), v.Threshold,
-			v.Gate.Labels()),
+		Subtitle: fmt.Sprintf("%s · threshold %s · decided by %s", strings.Join(v.Runs, " → "),
+			v.DescribeThresholds(), v.Gate.Labels()),
 		Answer: v.answer(),
 		Series: v.Arms,
 	}
-	notes := []string{fmt.Sprintf(`Worse: the change is over %s and "at least" is above zero, `+
-		`at 95%% confidence for all comparisons together. Same: "at most", a 90%% bound, is within %[1]s. `+
-		`A new failure is worse at any threshold. Rows in brackets do not decide.`, v.Threshold)}
+	notes := []string{fmt.Sprintf(`Worse: "at least", a 95%% bound for all comparisons together, is over %s. `+
+		`Same: "at most", a 90%% bound, is within that. A new failure is worse at any threshold. `+
+		`A lag leaves out the job's own length. Rows in brackets do not decide.`, v.DescribeThresholds())}
 	if len(v.Runs) == 2 {
 		p.Title = "The newer run against the older"
 		notes = append(notes, fmt.Sprintf("Changes in times and allocations are in proportion to each run's "+
@@ -56,6 +56,7 @@ func (v comparisonView) page() page.Page {
 		p.Sections[0].Notes = append(p.Sections[0].Notes, notes[1:]...)
 	}
 	for _, list := range []page.Section{
+		{Title: "SDKs", Items: v.sdks()},
 		{Title: "Differences", Items: v.Differences},
 		{Title: "Not compared", Items: v.Skipped},
 		{Title: "Missing from the comparison", Items: v.Gaps, Alert: true},
@@ -72,26 +73,51 @@ func (v comparisonView) page() page.Page {
 	return p
 }
 
+func (v comparisonView) sdks() (items []string) {
+	for _, sdk := range v.SDKs {
+		if len(v.Runs) == 2 {
+			sdk.Arm += " in " + sdk.Run
+		}
+		items = append(items, sdk.Arm+": "+sdk.Version)
+	}
+	return items
+}
+
+// columns returns the metrics of the overview: those that decide, and the main others that were measured.
+func (v comparisonView) columns() []analysis.Metric {
+	main := []analysis.Metric{analysis.P50, analysis.P99, analysis.Bytes, analysis.RoundTrips, analysis.CPU,
+		analysis.Allocs, analysis.AllocBytes, analysis.Failures}
+	shown := map[analysis.Metric]bool{}
+	for _, c := range v.All {
+		shown[c.Metric] = shown[c.Metric] || c.Decides || c.Size != nil && slices.Contains(main, c.Metric)
+	}
+	return analysis.Filter(analysis.Metrics(), func(metric analysis.Metric) bool { return shown[metric] })
+}
+
 func notable(pair *compare.Pair, c *compare.Change) bool {
+	if c.Metric == analysis.ResultLag && !c.Decides {
+		return false // the row of p50 says the same
+	}
 	return !pair.Control && c.Verdict != compare.Same && (c.Decides || c.Verdict != compare.Undecided)
 }
 
 // overview has a row for each pair, with the change in each metric.
 func (v comparisonView) overview() *page.Table {
 	var titles []string
-	for _, metric := range analysis.Metrics() {
-		titles = append(titles, strings.Replace(metric.Label(), "allocations", "allocs", 1))
+	columns, shorten := v.columns(), strings.NewReplacer("allocations", "allocs", "allocated", "alloc")
+	for _, metric := range columns {
+		titles = append(titles, shorten.Replace(metric.Label()))
 	}
 	table := newTable([]string{"condition", "arm", "verdict"}, titles...)
 	for i, pair := range v.Cells {
-		row := page.Row{Cells: []string{pair.Condition, pair.Arm, "(noise)"}, Break: i > 0 &&
+		row := page.Row{Cells: []string{pair.After.Where(), pair.Arm, "(noise)"}, Break: i > 0 &&
 			pair.Condition != v.Cells[i-1].Condition}
 		if verdict := pair.Verdict(); verdict != "" {
 			row.Cells[2], row.Tone = string(verdict), verdictTones[verdict]
 		} else if !pair.Control {
 			row.Cells[2] = units.Missing
 		}
-		for _, metric := range analysis.Metrics() {
+		for _, metric := range columns {
 			row.Cells = append(row.Cells, briefChange(pair, metric))
 		}
 		table.Rows = append(table.Rows, row)
@@ -133,13 +159,13 @@ func (v comparisonView) details(wanted func(*compare.Pair, *compare.Change) bool
 		if !wanted(pair, c) {
 			continue
 		}
+		before, after := c.Judged()
 		verdict, tone := string(c.Verdict), verdictTones[c.Verdict]
 		if !c.Decides {
 			verdict, tone = "("+verdict+")", page.Plain
 		}
 		table.Rows = append(table.Rows, page.Row{Break: pair.Condition != last, Tone: tone, Cells: []string{
-			pair.Condition, pair.Arm, c.Metric.Label(), verdict,
-			c.Metric.Format(c.Before), c.Metric.Format(c.After),
+			pair.After.Where(), pair.Arm, c.Label(), verdict, c.Metric.Format(before), c.Metric.Format(after),
 			formatChange(c.Metric, c.Size), formatChange(c.Metric, c.AtLeast), formatChange(c.Metric, c.AtMost),
 		}})
 		last = pair.Condition
@@ -157,11 +183,11 @@ func (v comparisonView) charts() []page.Chart {
 	}
 	var charts []page.Chart
 	for _, metric := range v.Gate {
+		threshold := 100 * float64(v.ThresholdOf(metric))
 		chart := page.Chart{
 			Title: "Change in " + metric.Label(),
 			X:     page.Axis{Label: "change (%), with its bounds"},
-			Band: &page.Band{Label: "within the threshold", Low: -100 * float64(v.Threshold),
-				High: 100 * float64(v.Threshold)},
+			Band:  &page.Band{Label: "within the threshold", Low: -threshold, High: threshold},
 		}
 		moved := false
 		for pair, c := range v.All {
@@ -187,7 +213,7 @@ func (v comparisonView) suite() page.Suite {
 		if pair.Control {
 			continue
 		}
-		next := page.Case{Class: pair.Arm, Name: pair.Condition + ": " + c.Metric.Label(),
+		next := page.Case{Class: pair.Arm, Name: pair.After.Where() + ": " + c.Metric.Label(),
 			Detail: changeSentence(pair, c)}
 		switch {
 		case c.Verdict != compare.Worse && c.Verdict != compare.Undecided:

@@ -17,19 +17,24 @@ func (v comparisonView) answer() []string {
 	switch count := v.Deciding(v.Verdict); {
 	case v.Verdict == compare.Worse:
 		opening = fmt.Sprintf("Regression: worse in %d of %d comparisons, at a threshold of %s.", count, total,
-			v.Threshold)
+			v.DescribeThresholds())
 	case v.Verdict == compare.Undecided && count == 0:
 		opening = "Undecided: nothing that was compared is worse, but something is missing."
 	case v.Verdict == compare.Undecided:
-		opening = fmt.Sprintf("Undecided in %d of %d comparisons, at a threshold of %s. %s", count, total, v.Threshold,
-			v.advice())
+		opening = fmt.Sprintf("Undecided in %d of %d comparisons, at a threshold of %s. %s", count, total,
+			v.DescribeThresholds(), v.advice())
 	default:
-		opening = fmt.Sprintf("No regression: nothing is worse by more than %s in %s.", v.Threshold, v.Gate.Labels())
+		opening = fmt.Sprintf("No regression: nothing is worse by more than %s in %s.", v.DescribeThresholds(),
+			v.Gate.Labels())
 	}
 	return slices.Concat([]string{opening}, v.examples(), v.Gaps[:min(len(v.Gaps), mostNamed)], v.Caveats)
 }
 
 func (v comparisonView) advice() string {
+	if v.Gated && len(v.Gaps) == 0 {
+		return "The gate stopped before it could decide: give it more --max-time, a wider --threshold " +
+			"or a quieter machine."
+	}
 	if v.RoundsNeeded == stats.MinRounds {
 		return fmt.Sprintf("A verdict takes at least %d rounds, and often 6 or more: run again with --rounds 6.",
 			stats.MinRounds)
@@ -42,6 +47,14 @@ func (v comparisonView) advice() string {
 		if c.Decides && c.Size == nil {
 			return fmt.Sprintf("More rounds would not help where %s was not measured: choose other metrics with "+
 				"--gate.", c.Metric.Label())
+		}
+	}
+	if len(v.Gaps) > 0 {
+		return "More rounds would not mend what is missing."
+	}
+	for _, c := range v.All {
+		if c.Decides && c.Verdict == compare.Undecided && c.RoundsDisagree() {
+			return "A few rounds are far from the others: add rounds to see how often that happens."
 		}
 	}
 	return fmt.Sprintf("Not even %d rounds are likely to decide: choose another --threshold, or a quieter machine.",
@@ -70,7 +83,7 @@ func (v comparisonView) examples() []string {
 }
 
 func changeSentence(p *compare.Pair, c *compare.Change) string {
-	text := fmt.Sprintf("%s: %s ", p.After, c.Metric.Label())
+	text := fmt.Sprintf("%s: %s ", p.After, c.Label())
 	switch {
 	case c.TooFewSamples:
 		return text + fmt.Sprintf("takes %d results a round.", c.Metric.Info().Samples)

@@ -34,17 +34,24 @@ func (h historyView) page() page.Page {
 	p := page.Page{
 		Title: "History of " + h.Dir,
 		Subtitle: fmt.Sprintf("%s to %s · threshold %s", startOf(h.Runs[0]), startOf(h.Runs[len(h.Runs)-1]),
-			h.Threshold),
+			h.DescribeThresholds()),
 		Answer:   h.answer(),
 		Sections: []page.Section{h.runSection()},
 	}
-	for _, tracks := range analysis.GroupBy(h.Cells, func(t *history.Track) string { return t.Condition }) {
+	for _, tracks := range analysis.GroupBy(h.Cells, placeOfTrack) {
 		p.Sections = append(p.Sections, h.conditionSection(tracks))
 	}
 	if len(h.Unreadable) > 0 {
 		p.Sections = append(p.Sections, page.Section{Title: "Unreadable runs", Items: h.Unreadable, Alert: true})
 	}
 	return p
+}
+
+func placeOfTrack(t *history.Track) string {
+	if t.Call == "" {
+		return t.Condition
+	}
+	return t.Condition + " / " + t.Call
 }
 
 func startOf(r history.Entry) string { return r.Started.UTC().Format("2006-01-02 15:04") }
@@ -62,11 +69,11 @@ func (h historyView) answer() []string {
 			}
 		}
 	}
-	opening := fmt.Sprintf("Step changes of more than %s in %d runs: %d.", h.Threshold, len(h.Runs), len(steps))
+	opening := fmt.Sprintf("Step changes of more than %s in %d runs: %d.", h.DescribeThresholds(), len(h.Runs), len(steps))
 	if !slices.ContainsFunc(h.Cells, func(t *history.Track) bool { return len(t.Points) > 1 }) {
 		opening = "No cell is in more than one run, so there is no trend yet."
 	} else if len(steps) == 0 {
-		opening = fmt.Sprintf("No step change of more than %s was found in %d runs.", h.Threshold, len(h.Runs))
+		opening = fmt.Sprintf("No step change of more than %s was found in %d runs.", h.DescribeThresholds(), len(h.Runs))
 	}
 	answer := append([]string{opening}, steps[:min(len(steps), mostNamed)]...)
 	if undecided > 0 {
@@ -81,10 +88,14 @@ func (h historyView) answer() []string {
 
 // sentence tells of a point's steps, and of what else changed with them.
 func (h historyView) sentence(track *history.Track, i int) string {
-	before, after := track.Points[i-1], track.Points[i]
-	text := fmt.Sprintf("Run %d, %s in %s: %s", after.Run+1, track.Arm, track.Condition, stepsOf(after))
-	if before.SDKVersion != after.SDKVersion {
-		text += fmt.Sprintf(", with SDK %s → %s", before.SDKVersion, after.SDKVersion)
+	after := track.Points[i]
+	before := track.Points[slices.IndexFunc(track.Points, func(p history.Point) bool { return p.Run == *after.Against })]
+	text := fmt.Sprintf("Run %d, %s in %s: %s", after.Run+1, track.Arm, placeOfTrack(track), stepsOf(after))
+	if before.Run != track.Points[i-1].Run {
+		text += fmt.Sprintf(" since run %d", before.Run+1)
+	}
+	if before.SDK != after.SDK {
+		text += fmt.Sprintf(", with SDK %s → %s", before.SDK, after.SDK)
 	}
 	if before.Revision != after.Revision {
 		text += fmt.Sprintf(", across protocol revisions %s → %s", before.Revision, after.Revision)
@@ -99,7 +110,7 @@ func stepsOf(p history.Point) string {
 	var parts []string
 	for _, step := range p.Steps {
 		parts = append(parts,
-			fmt.Sprintf("%s %s (%s)", step.Metric.Label(), formatChange(step.Metric, step.Size), step.Verdict))
+			fmt.Sprintf("%s %s (%s)", step.Label(), formatChange(step.Metric, step.Size), step.Verdict))
 	}
 	if len(parts) == 0 && p.Verdict == compare.Undecided {
 		return string(p.Verdict)
@@ -131,13 +142,13 @@ func (h historyView) runSection() page.Section {
 }
 
 func (h historyView) conditionSection(tracks []*history.Track) page.Section {
-	section := page.Section{Title: tracks[0].Condition}
+	section := page.Section{Title: placeOfTrack(tracks[0])}
 	section.Table = newTable([]string{"arm", "SDK"}, "run", "p50", "ratio", "bytes", "round trips", "failures")
 	section.Table.Columns = append(section.Table.Columns, page.Column{Title: "step"})
 	for _, track := range tracks {
 		for i, point := range track.Points {
 			if i > 0 && i < len(track.Points)-recentRuns && len(point.Steps) == 0 &&
-				point.SDKVersion == track.Points[i-1].SDKVersion {
+				point.SDK == track.Points[i-1].SDK {
 				section.Notes = []string{
 					"Older runs without a step or a new SDK are left out of the table; --format json has them all.",
 				}
@@ -162,7 +173,7 @@ func historyRow(p history.Point, first bool) page.Row {
 	ratio := units.Optional(p.P50Ratio, units.Times)
 	value := func(metric analysis.Metric) string { return metric.Format(p.Values[metric]) }
 	return page.Row{Break: first, Tone: verdictTones[p.Verdict], Cells: []string{
-		p.Arm, cmp.Or(p.SDKVersion, units.Missing), strconv.Itoa(p.Run + 1), value(analysis.P50), ratio,
+		p.Arm, cmp.Or(p.SDK, units.Missing), strconv.Itoa(p.Run + 1), value(analysis.P50), ratio,
 		value(analysis.Bytes), value(analysis.RoundTrips), value(analysis.Failures), stepsOf(p),
 	}}
 }
@@ -203,7 +214,7 @@ func (h historyView) chart(tracks []*history.Track, metric analysis.Metric) page
 func (h historyView) suite() page.Suite {
 	suite := page.Suite{Name: "bench history"}
 	for _, track := range h.Cells {
-		next, last := page.Case{Class: track.Arm, Name: track.Condition}, len(track.Points)-1
+		next, last := page.Case{Class: track.Arm, Name: placeOfTrack(track)}, len(track.Points)-1
 		switch track.Points[last].Verdict {
 		case compare.Worse:
 			next.Failure = h.sentence(track, last)

@@ -1,8 +1,10 @@
 package report
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -34,7 +36,7 @@ func TestStepsAreMarkedAndDriftIsNot(t *testing.T) {
 	} {
 		runs = append(runs, sideOf(t, name, run))
 	}
-	h, err := history.Of("results", runs, []error{errors.New("broken")}, defaults)
+	h, err := history.Of(t.Context(), "results", runs, []error{errors.New("broken")}, defaults)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -74,7 +76,56 @@ func TestStepsAreMarkedAndDriftIsNot(t *testing.T) {
 }
 
 func TestAFolderWithoutRunsIsRefused(t *testing.T) {
-	if _, err := history.Of("results", nil, nil, defaults); !plan.IsInvalid(err) {
+	if _, err := history.Of(t.Context(), "results", nil, nil, defaults); !plan.IsInvalid(err) {
 		t.Error(err)
+	}
+}
+
+func TestAShortRunDoesNotHideAStep(t *testing.T) {
+	for _, between := range []float64{600, 4200} {
+		short := day(1, "v1", 300, between)
+		short.LostRounds = 5
+		h, err := history.Of(t.Context(), "results", []*compare.Side{
+			sideOf(t, "a", day(0, "v1", 300, 600)), sideOf(t, "b", short), sideOf(t, "c", day(2, "v1", 300, 4200)),
+			sideOf(t, "d", day(3, "v1", 300, 4200)),
+		}, nil, defaults)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantText(t, strings.Join(historyView{h}.answer(), " "),
+			[]string{"in 4 runs: 1.", "Run 3, mcp-v1 in short blocking: p50 +600.0% (worse) since run 1"})
+	}
+}
+
+func TestAHistoryCanBeInterrupted(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	runs := []*compare.Side{sideOf(t, "a", day(0, "v1", 300, 600))}
+	if _, err := history.Of(ctx, "results", runs, nil, defaults); !errors.Is(err, context.Canceled) {
+		t.Error(err)
+	}
+}
+
+// Each run has an arm that no other has, which is the worst case: its track is looked for, and never found.
+func BenchmarkHistory(b *testing.B) {
+	for _, count := range []int{30, 300} {
+		var runs []*compare.Side
+		for n := range count {
+			run := day(n, "v1", 300, 600)
+			run.Arms = append(run.Arms, arm{Name: fmt.Sprint("only-", n), Protocol: fmt.Sprint("p", n)})
+			side, err := compare.NewSide(fmt.Sprint(n), run.Make())
+			if err != nil {
+				b.Fatal(err)
+			}
+			runs = append(runs, side)
+		}
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			for b.Loop() {
+				h, err := history.Of(b.Context(), "results", runs, nil, defaults)
+				if err != nil || WriteHistory(io.Discard, "table", h) != nil {
+					b.Fatal("no history", err)
+				}
+			}
+		})
 	}
 }

@@ -53,6 +53,8 @@ type Header struct {
 	Calibration *Calibration `json:"calibration,omitempty"`
 	// Survey is set in a run of bench survey.
 	Survey *Survey `json:"survey,omitempty"`
+	// Gate is set in a run of bench gate.
+	Gate *Gate `json:"gate,omitempty"`
 }
 
 // Machine describes where the driver ran.

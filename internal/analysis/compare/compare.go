@@ -5,23 +5,17 @@
 // A Comparison sets cells side by side in Pairs: an arm and its baseline in one
 // run (Within), or a cell and the same cell in an older run (Between). Each Pair
 // has a Change for each metric that analysis declares, and rule.go turns its
-// interval into a verdict.
+// interval into a verdict. A gate asks Open where it needs more rounds.
 package compare
 
 import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"wirecost/internal/analysis"
-	"wirecost/internal/stats"
 )
-
-// Options says what counts as a regression.
-type Options struct {
-	Threshold Threshold `json:"threshold"`
-	Gate      Gate      `json:"gate"`
-}
 
 // Comparison is the verdict on one or two runs. Its JSON form is the output of --format json.
 type Comparison struct {
@@ -42,62 +36,68 @@ type Comparison struct {
 	Differences []string `json:"differences"`
 	Warnings    []string `json:"warnings"`
 
-	// Caveats are the differences that the answer must mention.
-	Caveats []string `json:"-"`
+	// Caveats are what the answer must mention beside the verdict.
+	Caveats []string `json:"caveats"`
+	// SDKs names the SDK of each arm that has one.
+	SDKs []SDK `json:"sdks"`
+	// Gated says that the comparison is of the run of a gate, which chose its own rounds.
+	Gated bool `json:"-"`
 	// Arms and Baselines are those of the newest run.
 	Arms      []string `json:"-"`
 	Baselines []string `json:"-"`
 
-	// sequential says that a run had a precision.
-	sequential bool
+	// rules holds the rule for the changes that decide, and the one for those that are only shown.
+	rules map[bool]*rule
+}
+
+// SDK is what an arm's server was built on.
+type SDK struct {
+	Run string `json:"run"`
+	Arm string `json:"arm"`
+	// Version is a release or, for a git checkout, its commit and whether it was clean.
+	Version string `json:"version"`
 }
 
 // Pair is a cell judged against another: the baseline's, or its own in an older run.
 type Pair struct {
-	Condition string   `json:"condition"`
-	Arm       string   `json:"arm"`
-	Against   string   `json:"against"`
-	Control   bool     `json:"control,omitempty"`
-	Changes   []Change `json:"metrics"`
+	Condition string `json:"condition"`
+	Arm       string `json:"arm"`
+	Against   string `json:"against"`
+	// Call names a call of a mix or a step of a script. It is empty for the whole operation.
+	Call    string   `json:"call,omitempty"`
+	Control bool     `json:"control,omitempty"`
+	Changes []Change `json:"metrics"`
 
 	Before *Subject `json:"-"`
 	After  *Subject `json:"-"`
-	// untimed says that times should decide, and could not be compared.
-	untimed bool
-}
-
-// Change is the verdict on one metric of a Pair. What is not known is nil.
-type Change struct {
-	Metric  analysis.Metric `json:"metric"`
-	Verdict Verdict         `json:"verdict"`
-	Decides bool            `json:"decides"`
-
-	Before *float64 `json:"before"`
-	After  *float64 `json:"after"`
-	// Size is a share of the cost before or, for failures, of the operations.
-	Size    *float64 `json:"change"`
-	AtLeast *float64 `json:"at_least"`
-	AtMost  *float64 `json:"at_most"`
-
-	RoundsNeeded int `json:"rounds_needed,omitempty"`
-	// TooFewSamples marks a tail figure that the rounds are too short for. It has no values and does not decide.
-	TooFewSamples bool `json:"too_few_samples,omitempty"`
-
-	estimate stats.Interval
+	// unfit says that the pair cannot pass, whatever its changes say. A gap tells why.
+	unfit bool
+	// drift is how far the baseline's own time moved between two runs, as a ratio. It is zero within one run.
+	drift float64
 }
 
 func newComparison(options Options, runs ...*Side) *Comparison {
 	newest := runs[len(runs)-1]
 	r := &Comparison{
-		Format: 1, Options: options, Baseline: newest.Baseline, Baselines: newest.Baselines,
+		Format: 1, Options: options.For(newest), Baseline: newest.Baseline, Baselines: newest.Baselines,
 		Gaps: []string{}, Skipped: []string{}, Differences: []string{}, Warnings: []string{},
+		Caveats: []string{}, SDKs: []SDK{}, Gated: len(runs) == 1 && newest.Header.Gate != nil,
 	}
+	var stopping rule
 	for _, arm := range newest.Header.Plan.Arms {
 		r.Arms = append(r.Arms, arm.Name)
 	}
 	for _, run := range runs {
 		r.Runs = append(r.Runs, run.Dir)
-		r.sequential = r.sequential || !run.Header.Plan.Precision.IsZero()
+		stopping.anytime = stopping.anytime || !run.Header.Plan.Precision.IsZero()
+		if gate := run.Header.Gate; gate != nil {
+			stopping.firstLook = gate.FirstLook
+		}
+		for i, server := range run.Servers {
+			if version := server.SDKLabel(); version != "" && !run.Header.Plan.Arms[i].Control {
+				r.SDKs = append(r.SDKs, SDK{run.Dir, server.Arm, version})
+			}
+		}
 		if !run.Complete {
 			r.gap("The run in %s is incomplete; finish it with bench run --resume.", run.Dir)
 		}
@@ -106,8 +106,12 @@ func newComparison(options Options, runs ...*Side) *Comparison {
 			r.Warnings = append(r.Warnings, run.Dir+": "+warning)
 		}
 	}
+	r.rules = map[bool]*rule{true: new(stopping), false: new(stopping)}
 	return r
 }
+
+// mostCaveats is how many of a run's caveats the answer spells out.
+const mostCaveats = 3
 
 // noteCaveats has the answer say what a run's medians leave out, or that noise moved them.
 func (r *Comparison) noteCaveats(run *Side) {
@@ -115,9 +119,20 @@ func (r *Comparison) noteCaveats(run *Side) {
 		return
 	}
 	cells := run.Cells
-	if i := slices.IndexFunc(cells, func(c analysis.Cell) bool { return len(c.Caveats) > 0 && !c.Control }); i >= 0 {
-		r.Caveats = append(r.Caveats, fmt.Sprintf("The medians of %s leave something out: in %s, %s.",
-			run.Dir, cells[i].Label, cells[i].Caveats[0]))
+	var clauses []string
+	for _, cell := range cells {
+		for _, caveat := range cell.Caveats {
+			if !cell.Control {
+				clauses = append(clauses, fmt.Sprintf("in %s, %s", cell.Label, caveat))
+			}
+		}
+	}
+	if more := len(clauses) - mostCaveats; more > 0 {
+		clauses = append(clauses[:mostCaveats], fmt.Sprintf("and %d more under Warnings", more))
+	}
+	if len(clauses) > 0 {
+		r.Caveats = append(r.Caveats,
+			fmt.Sprintf("The medians of %s leave something out: %s.", run.Dir, strings.Join(clauses, "; ")))
 	}
 	if slices.ContainsFunc(cells, func(c analysis.Cell) bool { return c.Disturbed != nil }) {
 		r.Caveats = append(r.Caveats, fmt.Sprintf(
@@ -127,35 +142,6 @@ func (r *Comparison) noteCaveats(run *Side) {
 
 func (r *Comparison) gap(format string, args ...any) {
 	r.Gaps = append(r.Gaps, fmt.Sprintf(format, args...))
-}
-
-// add takes in a pair, with the estimated logarithm of the ratio of each of its costs.
-func (r *Comparison) add(pair Pair, metrics []analysis.Metric, estimate func(analysis.Metric) stats.Interval) {
-	if pair.Before.workSkipped || pair.After.workSkipped {
-		metrics = slices.DeleteFunc(slices.Clone(metrics), relative)
-		if pair.untimed = !pair.Control && slices.ContainsFunc(r.Gate, relative); pair.untimed {
-			r.gap("The times of %s cannot be compared, since a server skipped the work.", pair.After)
-		}
-	}
-	for _, metric := range metrics {
-		change := Change{
-			Metric: metric, Decides: !pair.Control && slices.Contains(r.Gate, metric),
-			Before: pair.Before.Typical(metric), After: pair.After.Typical(metric),
-		}
-		switch {
-		case metric == analysis.Failures:
-			change.estimate = stats.Difference(pair.After.Series(metric), pair.Before.Series(metric), changeConfidence)
-		case !pair.Before.Support(metric) || !pair.After.Support(metric):
-			if change.Decides {
-				r.skip(pair.After, fmt.Sprintf("%s takes %d results a round", metric.Label(), metric.Info().Samples))
-			}
-			change = Change{Metric: metric, TooFewSamples: true}
-		default:
-			change.estimate = estimate(metric)
-		}
-		pair.Changes = append(pair.Changes, change)
-	}
-	r.Cells = append(r.Cells, pair)
 }
 
 // All yields every change with its pair.
@@ -184,7 +170,7 @@ func (r *Comparison) Deciding(verdict Verdict) int {
 func (p Pair) Verdict() Verdict {
 	for _, verdict := range []Verdict{Worse, Undecided, Better, Same} {
 		has := slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Decides && c.Verdict == verdict })
-		if has || p.untimed && verdict == Undecided {
+		if has || p.unfit && verdict == Undecided {
 			return verdict
 		}
 	}
@@ -206,7 +192,7 @@ func (r *Comparison) Err() error {
 	case Worse:
 		return ErrRegression
 	case Undecided:
-		return fmt.Errorf("%w at a threshold of %s", ErrUndecided, r.Threshold)
+		return fmt.Errorf("%w at a threshold of %s", ErrUndecided, r.DescribeThresholds())
 	}
 	return nil
 }

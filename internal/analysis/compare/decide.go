@@ -3,31 +3,25 @@ package compare
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/plan"
-	"wirecost/internal/stats"
 )
 
 // judge gives each change its verdict.
 func (r *Comparison) judge() {
 	// What is only shown is a family of its own, and takes no power from what decides.
-	families := map[bool][]stats.Interval{}
 	for _, change := range r.All {
-		families[change.Decides] = append(families[change.Decides], change.estimate)
-	}
-	rules := map[bool]rule{}
-	for decides, family := range families {
-		rules[decides] = newRule(r.Threshold, family, r.sequential)
+		r.rules[change.Decides].count(change)
 	}
 	for pair, change := range r.All {
 		if change.Metric == analysis.Failures {
-			change.judgeFailures(rules[change.Decides])
+			change.judgeFailures(*r.rules[change.Decides])
 		} else {
-			change.judgeCost(rules[change.Decides])
+			change.judgeCost(*r.rules[change.Decides])
+			pair.allowForDrift(change)
 		}
 		if pair.Control && slices.Contains(r.Gate, change.Metric) && change.Proved() {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("The control, which should not differ, is %s in %s (%s): "+
@@ -40,9 +34,13 @@ func (r *Comparison) judge() {
 // decide judges the changes, and then the whole.
 func (r *Comparison) decide() (*Comparison, error) {
 	r.judge()
-	r.noteShortRounds()
+	r.noteUnjudged()
+	r.noteOutsideGate()
 	measured := false
 	for _, change := range r.All {
+		if change.Verdict == Undecided && change.Size != nil && !r.Gated {
+			change.RoundsNeeded = r.rules[change.Decides].roundsFor(change)
+		}
 		measured = measured || change.Decides && change.Size != nil
 	}
 	if !measured {
@@ -63,9 +61,23 @@ func (r *Comparison) decide() (*Comparison, error) {
 	return r, nil
 }
 
-// noteShortRounds tells of the gate's metrics that some cells have too few
-// samples for. A metric that no cell has the samples for is a gap.
-func (r *Comparison) noteShortRounds() {
+// noteOutsideGate has the answer name the metrics that are worse and do not decide.
+func (r *Comparison) noteOutsideGate() {
+	var worse Gate
+	for pair, change := range r.All {
+		if change.Verdict == Worse && !change.Decides && !pair.Control && !slices.Contains(worse, change.Metric) {
+			worse = append(worse, change.Metric)
+		}
+	}
+	if len(worse) > 0 && r.Deciding(Worse) == 0 {
+		r.Caveats = append(r.Caveats, fmt.Sprintf("Worse, but not among the metrics that decide: %s. "+
+			"To fail on that, pass --gate %s,%s.", worse.Labels(), r.Gate, worse))
+	}
+}
+
+// noteUnjudged tells of the gate's metrics that some cells have too few samples
+// for. A metric that no cell has, or has the samples for, is a gap.
+func (r *Comparison) noteUnjudged() {
 	for _, metric := range r.Gate {
 		short, judged := 0, 0
 		for pair, change := range r.All {
@@ -77,46 +89,14 @@ func (r *Comparison) noteShortRounds() {
 		}
 		text := fmt.Sprintf("%s was not judged in %d of %d cells, which have under %d results a round: "+
 			"raise --duration or --rate.", metric.Label(), short, judged, metric.Info().Samples)
-		if short > 0 && short == judged {
+		switch {
+		case judged == 0 && metric.Info().Optional && len(r.Gaps) == 0:
+			r.gap("No cell has %s: choose other metrics with --gate.", metric.Label())
+		case short > 0 && short == judged:
 			r.gap("%s", text)
-		} else if short > 0 {
+		case short > 0:
 			r.Caveats = append(r.Caveats, text)
 		}
-	}
-}
-
-// Proved reports whether the cost was shown to have moved by more than the threshold, either way.
-func (c *Change) Proved() bool { return c.Verdict == Worse || c.Verdict == Better }
-
-func (c *Change) judgeCost(by rule) {
-	c.Verdict = Undecided
-	if c.estimate.Rounds == 0 {
-		return
-	}
-	ruling := by.judge(c.estimate)
-	c.Verdict, c.RoundsNeeded, c.Size = ruling.verdict, ruling.rounds, analysis.Known(math.Expm1(c.estimate.Value))
-	if c.estimate.Bounded {
-		c.AtLeast, c.AtMost = analysis.Known(math.Expm1(ruling.atLeast)), analysis.Known(math.Expm1(ruling.atMost))
-	}
-}
-
-// judgeFailures knows no threshold: one failure where there was none is news.
-// Where both sides fail, a rise must stand out from the scatter of the rounds.
-func (c *Change) judgeFailures(by rule) {
-	before, after, rise := *c.Before, *c.After, by.at(c.estimate, by.confidence)
-	c.Size = analysis.Known(after - before)
-	switch {
-	case after > before && (before == 0 || rise.Low > 0):
-		c.Verdict = Worse
-	case after > before:
-		c.Verdict = Undecided
-		if rounds := rise.RoundsFor(after - before); rounds > rise.Rounds && rounds <= MostRounds {
-			c.RoundsNeeded = rounds
-		}
-	case after < before && (after == 0 || rise.High < 0):
-		c.Verdict = Better
-	default:
-		c.Verdict = Same
 	}
 }
 
@@ -127,7 +107,7 @@ func (r *Comparison) roundsNeeded() int {
 	for _, change := range r.All {
 		switch {
 		case !change.Decides || change.Verdict != Undecided:
-		case change.RoundsNeeded > 0 && *change.Size > float64(r.Threshold):
+		case change.RoundsNeeded > 0 && change.value > change.limit:
 			toFail = append(toFail, change.RoundsNeeded)
 		default:
 			toPass = append(toPass, change.RoundsNeeded)

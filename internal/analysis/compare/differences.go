@@ -28,7 +28,7 @@ func (r *Comparison) noteDifferences(older, newer *Side, successor map[string]st
 	r.note("Plan", changes(was.Plan, is.Plan, "Arms", "Conditions"))
 	for i, before := range was.Plan.Conditions {
 		for _, after := range is.Plan.Conditions {
-			if load(before) == load(after) {
+			if loadOf(before) == loadOf(after) {
 				r.note(was.Plan.Label(i), changes(before, after, "DefaultConcurrency", "Traffic"))
 			}
 		}
@@ -48,7 +48,12 @@ func (r *Comparison) noteDifferences(older, newer *Side, successor map[string]st
 }
 
 func (r *Comparison) noteServers(subject string, before, after store.Server) {
-	r.note(subject, changes(before, after, "Arm"))
+	before.SDKVersion, after.SDKVersion = before.SDKLabel(), after.SDKLabel()
+	r.note(subject, changes(before, after, "Arm", "SDKCommit", "SDKDirty"))
+	if before.RuntimeVersion != after.RuntimeVersion || before.Packages != after.Packages {
+		r.Caveats = append(r.Caveats, fmt.Sprintf(
+			"The interpreter or other packages differ too (%s), so a change may not be the SDK's.", subject))
+	}
 	if before.Revision != after.Revision && before.Revision != "" && after.Revision != "" {
 		r.Caveats = append(r.Caveats, fmt.Sprintf("This compares different protocol revisions (%s: %s → %s), "+
 			"so a change may be the protocol's and not the SDK's.", subject, before.Revision, after.Revision))
@@ -64,7 +69,9 @@ func (r *Comparison) note(subject string, changes []string) bool {
 }
 
 // armChanges leaves out what names an arm, and the SDK, whose true version its server tells.
-func armChanges(before, after plan.Arm) []string { return changes(before, after, "Name", "SDK", "Dir") }
+func armChanges(before, after plan.Arm) []string {
+	return changes(before, after, "Name", "SDK", "SDKRef", "Dir", "From", "Baseline")
+}
 
 // changes names the fields in which two structs differ, as they are stored.
 // Reflection keeps a field that is added later from going unnoticed.

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,21 +13,14 @@ var DefaultGate = Gate{analysis.P50, analysis.Bytes, analysis.RoundTrips, analys
 // Gate is the metrics that decide.
 type Gate []analysis.Metric
 
-func (g Gate) String() string {
-	names := make([]string, len(g))
-	for i, metric := range g {
-		names[i] = string(metric)
-	}
-	return strings.Join(names, ",")
-}
+func (g Gate) String() string { return analysis.Join(g) }
 
 // Add reads names such as "p50,cpu" into the gate.
 func (g *Gate) Add(names string) error {
 	for name := range strings.SplitSeq(names, ",") {
-		typed := strings.ToLower(strings.TrimSpace(name))
-		metric := analysis.Metric(strings.NewReplacer("-", "_", " ", "_").Replace(typed))
-		if !slices.Contains(analysis.Metrics(), metric) {
-			return fmt.Errorf("%q is not a metric; choose from %s", name, Gate(analysis.Metrics()))
+		metric, err := analysis.ParseMetric(name)
+		if err != nil {
+			return err
 		}
 		if !slices.Contains(*g, metric) {
 			*g = append(*g, metric)

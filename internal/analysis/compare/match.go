@@ -42,18 +42,9 @@ func NameWithoutSDK(arm plan.Arm) string {
 	if arm.SDK == "" {
 		return arm.Name
 	}
-	return strings.Replace(arm.Name, "-"+filepath.Base(arm.SDK), "", 1)
-}
-
-// load is a condition without what only changes how long it is watched, or what a run learnt.
-func load(c plan.Condition) loadKey {
-	traffic := c.Traffic.Key()
-	c.Duration, c.Warmup, c.Group, c.Traffic = 0, 0, 0, nil
-	return loadKey{c.AsPlanned(), traffic}
-}
-
-// loadKey holds a condition's steps by value, since each run has a pointer of its own to them.
-type loadKey struct {
-	plan.Condition
-	traffic string
+	word := "-" + filepath.Base(arm.SDK)
+	if arm.SDKRef != "" {
+		word += "@" + arm.SDKRef
+	}
+	return strings.Replace(arm.Name, word, "", 1)
 }

@@ -18,74 +18,80 @@ const (
 )
 
 const (
-	// changeConfidence holds for all of a family's claims of a change together.
-	changeConfidence = 0.95
-	// passConfidence is two-sided, so that its upper bound holds 90% of the time.
+	// falseAlarm is the most chance that any of a family's costs is called worse, if none rose past its threshold.
+	falseAlarm = 0.05
+	// falsePass is the most chance that a cost which rose past its threshold is called the same.
 	// It needs no correction: the verdict passes only if every comparison does,
 	// so more comparisons cannot make a wrong pass more likely.
-	passConfidence = 0.80
+	falsePass = 0.10
 	// steadyMargin is the number of standard errors that chance does not cross.
 	steadyMargin = 10
 	// MostRounds is where more rounds stop being useful advice.
 	MostRounds = 1000
 )
 
-// rule judges a family of estimates. Its limit is in their unit: the logarithm of a ratio.
+// rule judges a family of changes. Its figures are logarithms of ratios.
 type rule struct {
-	limit float64
-	// confidence is corrected for the size of the family.
-	confidence float64
-	// sequential says that a run chose when to stop by looking at its intervals.
-	sequential bool
+	// noisy counts the changes that chance could carry past their thresholds, for Bonferroni's correction. A byte
+	// count that is the same in every round raises no false alarm, and should not hide a true one.
+	noisy int
+	// anytime says that a run could stop after any round by looking at its intervals.
+	anytime bool
+	// firstLook is that of a gate, which could stop at some rounds only. It is zero for any other run.
+	firstLook int
 }
 
-// at returns an estimate's interval at a confidence.
-func (r rule) at(estimate stats.Interval, confidence float64) stats.Interval {
-	if r.sequential {
-		return estimate.At(confidence).Anytime()
+// count takes a change into the family.
+func (r *rule) count(c *Change) {
+	if steadyMargin*c.estimate.StdErr > math.Abs(c.estimate.Value-c.limit) {
+		r.noisy++
 	}
-	return estimate.At(confidence)
 }
 
-// newRule applies Bonferroni's correction. It counts only the estimates that
-// chance could carry past the threshold: a byte count that is the same in
-// every round raises no false alarm, and should not hide a true one.
-func newRule(threshold Threshold, family []stats.Interval, sequential bool) rule {
-	limit, noisy := math.Log1p(float64(threshold)), 0
-	for _, estimate := range family {
-		if steadyMargin*estimate.StdErr > limit {
-			noisy++
-		}
-	}
-	return rule{limit, 1 - (1-changeConfidence)/float64(max(noisy, 1)), sequential}
-}
-
-// ruling is a verdict with the two bounds that led to it.
-type ruling struct {
-	verdict         Verdict
-	atLeast, atMost float64
-	// rounds is about how many would decide, if the figures held. It is zero
-	// when the estimate is decided, or too near the threshold for any number.
-	rounds int
-}
-
-func (r rule) judge(estimate stats.Interval) ruling {
-	change, pass := r.at(estimate, r.confidence), r.at(estimate, passConfidence)
-	result := ruling{verdict: Undecided, atLeast: change.Low, atMost: pass.High}
+// bounds returns an interval each of whose ends is wrong with at most this chance, however the run stopped.
+func (r rule) bounds(estimate stats.Interval, chance float64) stats.Interval {
 	switch {
-	case estimate.Value > r.limit && change.Low > 0:
-		result.verdict = Worse
-	case estimate.Value < -r.limit && change.High < 0:
-		result.verdict = Better
-	case pass.High <= r.limit:
-		result.verdict = Same
-	case estimate.Value > r.limit:
-		result.rounds = change.RoundsFor(estimate.Value)
+	case r.anytime:
+		return estimate.At(1 - 2*chance).Anytime()
+	case r.firstLook > 0:
+		_, share := stats.NextLook(r.firstLook, estimate.Rounds)
+		chance *= share
+	}
+	return estimate.At(1 - 2*chance)
+}
+
+// proof returns the interval behind "worse" and "better".
+func (r rule) proof(estimate stats.Interval) stats.Interval {
+	return r.bounds(estimate, falseAlarm/float64(max(r.noisy, 1)))
+}
+
+// judge returns a verdict with the two bounds that led to it.
+func (r rule) judge(c *Change) (verdict Verdict, atLeast, atMost float64) {
+	proof := r.proof(c.estimate)
+	atLeast, atMost = min(proof.Low, c.value), max(r.bounds(c.estimate, falsePass).High, c.value, c.untrimmed)
+	switch {
+	case atLeast > c.limit:
+		verdict = Worse
+	case max(proof.High, atMost) < -c.limit:
+		verdict = Better
+	case atMost <= c.limit:
+		verdict = Same
 	default:
-		result.rounds = pass.RoundsFor(r.limit - estimate.Value)
+		verdict = Undecided
 	}
-	if result.rounds > MostRounds {
-		result.rounds = 0
+	return verdict, atLeast, atMost
+}
+
+// roundsFor returns about how many rounds would decide an undecided cost, if its figures held.
+// It is zero when the cost is too near the threshold for any number, or its rounds disagree.
+func (r rule) roundsFor(c *Change) int {
+	distance := c.estimate.Value - c.limit
+	interval := r.bounds(c.estimate, falsePass)
+	if distance > 0 {
+		interval = r.proof(c.estimate)
 	}
-	return result
+	if rounds := interval.RoundsFor(math.Abs(distance)); rounds > interval.Rounds && rounds <= MostRounds {
+		return rounds
+	}
+	return 0
 }

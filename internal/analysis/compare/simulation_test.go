@@ -81,7 +81,10 @@ func TestTheRuleKeepsItsPromises(t *testing.T) {
 		{world{6, 0.03, 0}, nil, 0.80, 1},
 		{world{6, 0.03, 0}, ErrRegression, 0, 0},
 		{world{6, 0.015, 0.1}, ErrRegression, 0.99, 1},
-		{world{6, 0.03, 0.1}, ErrRegression, 0.95, 1},
+		{world{12, 0.03, 0.1}, ErrRegression, 0.95, 1},
+		// A rise under the threshold is no regression.
+		{world{6, 0.03, 0.04}, ErrRegression, 0, 0.025},
+		{world{6, 0.015, 0.049}, ErrRegression, 0, 0.05},
 		// A noisy machine leaves the question open, and seldom gives a wrong answer.
 		{world{6, 0.12, 0}, ErrRegression, 0, 0.025},
 		{world{6, 0.12, 0.1}, nil, 0, 0.01},
@@ -89,7 +92,7 @@ func TestTheRuleKeepsItsPromises(t *testing.T) {
 	} {
 		random, hits := rand.New(rand.NewPCG(1, 2)), 0.0
 		for range trials {
-			result, err := Within(promise.run(random), Options{DefaultThreshold, DefaultGate})
+			result, err := Within(promise.run(random), Options{Threshold: DefaultThreshold})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -108,7 +111,7 @@ func TestTheRuleKeepsItsPromises(t *testing.T) {
 func TestTheRoundsAskedForUsuallyDecide(t *testing.T) {
 	random, asked, decided := rand.New(rand.NewPCG(3, 4)), 0, 0
 	for asked < 100 {
-		first, _ := Within(world{6, 0.06, 0}.run(random), Options{DefaultThreshold, DefaultGate})
+		first, _ := Within(world{6, 0.06, 0}.run(random), Options{Threshold: DefaultThreshold})
 		if first.RoundsNeeded == 0 {
 			continue
 		}

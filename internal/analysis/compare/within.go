@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"strings"
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/plan"
@@ -9,18 +10,25 @@ import (
 
 // Within judges each arm of a run against its baseline, round by round.
 func Within(run *Side, options Options) (*Comparison, error) {
+	if run.Header.Survey != nil {
+		return nil, plan.Invalid(fmt.Errorf("%s is a survey, whose servers are not each other's baselines: "+
+			"compare two surveys", run.Dir))
+	}
 	r := newComparison(options, run)
 	compared := map[string]bool{}
 	for _, cell := range run.Subjects {
 		switch baseline, paired := run.baselineOf(cell); {
-		case !paired:
+		case !paired, baseline == nil && cell.Call != "":
+		case cell.Skip != "" && run.Header.Gate != nil && baseline.Measured() && !cell.Arm.Control &&
+			cell.Arm.Protocol == baseline.Arm.Protocol:
+			r.gap("%s cannot do what %s can: %s", cell, baseline.Arm.Name, cell.Skip)
 		case cell.Skip != "":
 			r.skip(cell, cell.Skip)
 		case baseline == nil || baseline.Skip != "":
 			r.skip(cell, "the baseline cannot do it")
 		case cell.Measured() && baseline.Measured():
 			compared[cell.Arm.Name] = true
-			r.add(newPair(baseline, cell), analysis.Metrics(), cell.Ratio)
+			r.add(newPair(baseline, cell), analysis.Metrics(), fromBaseline(cell))
 		case !cell.Arm.Control:
 			r.gap("%s has no operations to compare.", cell)
 		}
@@ -43,7 +51,8 @@ func Within(run *Side, options Options) (*Comparison, error) {
 	}
 	if subjects == 0 {
 		return nil, plan.Invalid(fmt.Errorf("%s has no cell to judge against its baseline, %s: "+
-			"run two arms that can do the same condition, or name a second run", run.Dir, r.Baseline))
+			"run two arms that can do the same condition, or name a second run", run.Dir,
+			strings.Join(r.Baselines, " or ")))
 	}
 	return r.decide()
 }
@@ -51,7 +60,7 @@ func Within(run *Side, options Options) (*Comparison, error) {
 func newPair(before, after *Subject) Pair {
 	return Pair{
 		Condition: after.Label, Arm: after.Arm.Name, Against: before.Arm.Name, Control: after.Arm.Control,
-		Before: before, After: after,
+		Call: after.Call, Before: before, After: after,
 	}
 }
 

@@ -1,9 +1,11 @@
 // Package history follows each cell through stored runs. A step is whatever
 // compare would call worse or better between two runs in a row, so the two
-// commands never disagree.
+// commands never disagree. Where compare cannot decide, as beside a run of one
+// round, the step is looked for from the runs before that one.
 package history
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -14,6 +16,7 @@ import (
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/compare"
 	"wirecost/internal/plan"
+	"wirecost/internal/stats"
 	"wirecost/internal/store"
 )
 
@@ -42,10 +45,28 @@ type Entry struct {
 
 // Track is one cell over time, under its latest name, less an SDK version that has changed.
 type Track struct {
-	Condition string  `json:"condition"`
-	Arm       string  `json:"arm"`
-	Points    []Point `json:"points"`
+	Condition string `json:"condition"`
+	Arm       string `json:"arm"`
+	// Call names a call of a mix or a step of a script. It is empty for the whole operation.
+	Call   string  `json:"call,omitempty"`
+	Points []Point `json:"points"`
+
+	// references are the cell in the runs that its next point may be judged against, the oldest first:
+	// the last point that was decided, and a few of those since.
+	references []reference
 }
+
+type reference struct {
+	run  int
+	cell *compare.Subject
+}
+
+const (
+	// mostReferences bounds a track's references, and mostLookBack the runs with the same condition in which a cell's
+	// track is looked for. They keep the work for one run from growing with the number of runs.
+	mostReferences = 4
+	mostLookBack   = 16
+)
 
 // Point is a cell in one run.
 type Point struct {
@@ -53,21 +74,29 @@ type Point struct {
 	Run        int    `json:"run"`
 	Arm        string `json:"arm"`
 	SDKVersion string `json:"sdk_version"`
-	Revision   string `json:"revision"`
+	SDKCommit  string `json:"sdk_commit,omitempty"`
+	SDKDirty   bool   `json:"sdk_dirty,omitempty"`
+	// SDK is the version or, for a git checkout, its commit and whether it was clean.
+	SDK      string `json:"sdk"`
+	Revision string `json:"revision"`
 
 	Values analysis.Values `json:"values"`
 	// Unsupported names the Values that rest on too few samples.
 	Unsupported []analysis.Metric `json:"unsupported,omitempty"`
 	// P50Ratio is p50 in proportion to the baseline's.
 	P50Ratio *float64 `json:"p50_ratio"`
-	// Verdict is against the point before, and empty for the first.
+	// Verdict is empty for the first point. Against is the run that it is against: that of the
+	// point before, or an earlier one if that decides nothing.
+	Against *int             `json:"against,omitempty"`
 	Verdict compare.Verdict  `json:"verdict,omitempty"`
 	Steps   []compare.Change `json:"steps,omitempty"`
 }
 
 // Of follows the cells of some runs, which it sorts by their start. Unreadable
 // says why others under the same folder were left out.
-func Of(dir string, runs []*compare.Side, unreadable []error, options compare.Options) (*History, error) {
+func Of(
+	ctx context.Context, dir string, runs []*compare.Side, unreadable []error, options compare.Options,
+) (*History, error) {
 	h := &History{Format: 1, Dir: dir, Options: options, Cells: []*Track{}, Unreadable: []string{}}
 	for _, err := range unreadable {
 		if !errors.Is(err, compare.ErrOtherKind) {
@@ -80,70 +109,123 @@ func Of(dir string, runs []*compare.Side, unreadable []error, options compare.Op
 		return nil, plan.Invalid(errors.Join(errors.New(message), errors.Join(unreadable...)))
 	}
 	slices.SortStableFunc(runs, func(a, b *compare.Side) int { return a.Started.Compare(b.Started) })
-	h.follow(runs)
+	f := follower{History: h, runs: runs, options: options, ends: map[compare.Load][]*Track{}}
+	h.Options = options.For(runs[len(runs)-1])
+	for index := range runs {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		f.follow(index)
+	}
 	return h, nil
 }
 
-func (h *History) follow(runs []*compare.Side) {
-	tracks := map[*compare.Subject]*Track{}
-	for index, run := range runs {
-		h.Runs = append(h.Runs, Entry{
-			Dir: run.Dir, Started: run.Header.Started, Plan: run.Header.Plan.Name,
-			Baseline: run.Baseline, Complete: run.Complete, Machine: run.Header.Machine,
-		})
-		cells := analysis.Filter(run.Subjects, func(c *compare.Subject) bool { return c.Measured() && !c.Arm.Control })
-		pairs := h.predecessors(run, len(cells), runs[:index], tracks)
-		for _, cell := range cells {
-			pair, continued := pairs[cell]
-			track := tracks[pair.Before]
-			if !continued {
-				track = &Track{}
-				h.Cells = append(h.Cells, track)
-			}
-			delete(tracks, pair.Before)
-			tracks[cell] = track
-			track.Condition, track.Arm = cell.Label, cell.Arm.Name
-			if continued && track.Points[0].Arm != track.Arm {
-				track.Arm = compare.NameWithoutSDK(cell.Arm)
-			}
-			track.Points = append(track.Points, newPoint(index, cell, pair))
+// follower adds one run after another to a history.
+type follower struct {
+	*History
+	runs    []*compare.Side
+	options compare.Options
+	// ends holds the tracks of each condition, with the one that was continued last at the end.
+	ends map[compare.Load][]*Track
+	// judged holds the pairs of the current run with each older run that it was compared with.
+	judged map[int][]compare.Pair
+}
+
+func (f *follower) follow(index int) {
+	run := f.runs[index]
+	f.Runs = append(f.Runs, Entry{
+		Dir: run.Dir, Started: run.Header.Started, Plan: run.Header.Plan.Name,
+		Baseline: run.Baseline, Complete: run.Complete, Machine: run.Header.Machine,
+	})
+	f.judged = map[int][]compare.Pair{}
+	for _, cell := range run.Subjects {
+		if !cell.Measured() || cell.Arm.Control {
+			continue
 		}
+		track, point := f.takeTrack(index, cell), newPoint(index, cell)
+		track.Condition, track.Arm, track.Call = cell.Label, cell.Arm.Name, cell.Call
+		if len(track.Points) > 0 && track.Points[0].Arm != track.Arm {
+			track.Arm = compare.NameWithoutSDK(cell.Arm)
+		}
+		f.judge(track, &point, cell)
+		track.Points = append(track.Points, point)
+		track.remember(reference{index, cell}, point.Verdict)
+		f.ends[cell.Load] = append(f.ends[cell.Load], track)
 	}
 }
 
-// predecessors pairs a run's cells with the ends of tracks. It looks further
-// back than one run, since a folder may hold the runs of several plans.
-func (h *History) predecessors(
-	run *compare.Side, wanted int, earlier []*compare.Side, ends map[*compare.Subject]*Track,
-) map[*compare.Subject]compare.Pair {
-	pairs := map[*compare.Subject]compare.Pair{}
-	for _, older := range slices.Backward(earlier) {
-		if len(pairs) == wanted {
+// pair returns the verdict on a cell of the current run against a reference, or nil if the two are not one cell.
+func (f *follower) pair(older reference, index int, cell *compare.Subject) *compare.Pair {
+	pairs, known := f.judged[older.run]
+	if !known {
+		pairs = compare.Pairs(f.runs[older.run], f.runs[index], f.options)
+		f.judged[older.run] = pairs
+	}
+	i := slices.IndexFunc(pairs, func(p compare.Pair) bool { return p.Before == older.cell && p.After == cell })
+	if i >= 0 {
+		return &pairs[i]
+	}
+	return nil
+}
+
+// takeTrack returns the track that a cell continues, taken out of ends, or else a new one.
+// It looks further back than one run, since a folder may hold the runs of several plans.
+func (f *follower) takeTrack(index int, cell *compare.Subject) *Track {
+	looked := map[int]bool{}
+	for i, track := range slices.Backward(f.ends[cell.Load]) {
+		end := track.references[len(track.references)-1]
+		if end.run == index {
+			continue
+		}
+		if looked[end.run] = true; len(looked) > mostLookBack {
 			break
 		}
-		for _, pair := range compare.Pairs(older, run, h.Options) {
-			if _, found := pairs[pair.After]; !found && !pair.Control && ends[pair.Before] != nil {
-				pairs[pair.After] = pair
-			}
+		if f.pair(end, index, cell) != nil {
+			f.ends[cell.Load] = slices.Delete(f.ends[cell.Load], i, i+1)
+			return track
 		}
 	}
-	return pairs
+	f.Cells = append(f.Cells, &Track{})
+	return f.Cells[len(f.Cells)-1]
 }
 
-func newPoint(run int, cell *compare.Subject, pair compare.Pair) Point {
+// judge gives a point the verdict against the latest reference that decides, or else against the latest of all.
+func (f *follower) judge(track *Track, point *Point, cell *compare.Subject) {
+	for _, older := range slices.Backward(track.references) {
+		pair := f.pair(older, point.Run, cell)
+		if pair == nil || point.Against != nil && pair.Verdict() == compare.Undecided {
+			continue
+		}
+		point.Against, point.Verdict = &older.run, pair.Verdict()
+		point.Steps = analysis.Filter(pair.Changes, func(c compare.Change) bool { return c.Decides && c.Proved() })
+		if point.Verdict != compare.Undecided {
+			return
+		}
+	}
+}
+
+func (t *Track) remember(latest reference, verdict compare.Verdict) {
+	if verdict != compare.Undecided {
+		t.references = nil
+	}
+	// A run too short for a verdict is of no use once it is no longer the latest.
+	t.references = slices.DeleteFunc(t.references,
+		func(r reference) bool { return len(r.cell.Rounds) < stats.MinRounds })
+	if t.references = append(t.references, latest); len(t.references) > mostReferences {
+		t.references = slices.Delete(t.references, 1, 2)
+	}
+}
+
+func newPoint(run int, cell *compare.Subject) Point {
+	server := cell.Server
 	point := Point{
-		Run: run, Arm: cell.Arm.Name, SDKVersion: cell.Server.SDKVersion, Revision: cell.Server.Revision,
-		Values: analysis.Values{}, Verdict: pair.Verdict(),
+		Run: run, Arm: cell.Arm.Name, SDKVersion: server.SDKVersion, SDKCommit: server.SDKCommit,
+		SDKDirty: server.SDKDirty, SDK: server.SDKLabel(), Revision: server.Revision, Values: analysis.Values{},
 		P50Ratio: analysis.Known(math.Exp(cell.Ratio(analysis.P50).Value)),
 	}
 	for _, metric := range analysis.Metrics() {
-		if point.Values[metric] = cell.Typical(metric); !cell.Support(metric) {
+		if point.Values[metric] = cell.Figure(metric); !cell.Support(metric) {
 			point.Unsupported = append(point.Unsupported, metric)
-		}
-	}
-	for _, change := range pair.Changes {
-		if change.Decides && change.Proved() {
-			point.Steps = append(point.Steps, change)
 		}
 	}
 	return point

@@ -1,0 +1,208 @@
+package compare
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"wirecost/internal/analysis"
+	"wirecost/internal/stats"
+)
+
+const (
+	// mostFailures is the share of failed operations past which the rest say too little about a cell.
+	mostFailures = 0.2
+	// instant is the time, in microseconds, under which a step did nothing that is worth a verdict.
+	instant = 50
+)
+
+// Change is the verdict on one metric of a Pair. What is not known is nil.
+type Change struct {
+	Metric  analysis.Metric `json:"metric"`
+	Verdict Verdict         `json:"verdict"`
+	Decides bool            `json:"decides"`
+
+	Before *float64 `json:"before"`
+	After  *float64 `json:"after"`
+	// LagBefore and LagAfter are set for a percentile of long jobs. They leave out the
+	// job's own length, and the change is then the one between them.
+	LagBefore *float64 `json:"lag_before,omitempty"`
+	LagAfter  *float64 `json:"lag_after,omitempty"`
+	// Size is a share of the cost before or, for failures, of the operations.
+	Size    *float64 `json:"change"`
+	AtLeast *float64 `json:"at_least"`
+	AtMost  *float64 `json:"at_most"`
+
+	RoundsNeeded int `json:"rounds_needed,omitempty"`
+	// TooFewSamples marks a tail figure that the rounds are too short for. It has no values and does not decide.
+	TooFewSamples bool `json:"too_few_samples,omitempty"`
+
+	// These are logarithms of ratios, unless the metric is failures. The estimate sets the most extreme rounds aside.
+	// The value is the estimate's or, for a tail, that of all rounds pooled, as the report has it. A change is never
+	// the same while its untrimmed mean is past the limit, so that a few bad rounds cannot hide.
+	estimate                stats.Interval
+	value, untrimmed, limit float64
+}
+
+// Judged returns the two figures that the verdict is about.
+func (c *Change) Judged() (before, after *float64) {
+	if c.LagBefore != nil || c.LagAfter != nil {
+		return c.LagBefore, c.LagAfter
+	}
+	return c.Before, c.After
+}
+
+// Label names the metric in a sentence.
+func (c *Change) Label() string {
+	if c.LagAfter != nil {
+		return c.Metric.Label() + " lag"
+	}
+	return c.Metric.Label()
+}
+
+// Proved reports whether the cost was shown to have moved by more than the threshold, either way.
+func (c *Change) Proved() bool { return c.Verdict == Worse || c.Verdict == Better }
+
+// RoundsDisagree reports whether most rounds are on one side of the threshold, and a few carry the whole to the other.
+func (c *Change) RoundsDisagree() bool {
+	return (c.estimate.Value > c.limit) != (max(c.value, c.untrimmed) > c.limit)
+}
+
+// estimator fills in the estimate, the value and the untrimmed mean of a change.
+type estimator func(*Change)
+
+// fromBaseline estimates a subject's change from its baseline in the same rounds.
+func fromBaseline(subject *Subject) estimator {
+	return func(c *Change) {
+		logs := stats.Logs(subject.Ratios(subject.WithoutJob(c.Metric)))
+		c.estimate, c.untrimmed = stats.Estimate(logs, analysis.Confidence), stat.Mean(logs, nil)
+		c.setValue(subject.pooledRatio(c.Metric))
+	}
+}
+
+// fromOlder estimates a cell's change from one run to another. Times count in proportion to each run's baseline.
+func fromOlder(before, after *Subject) estimator {
+	return func(c *Change) {
+		series := analysis.Rounds.Series
+		if relative(c.Metric) {
+			series = analysis.Rounds.Ratios
+		}
+		is := stats.Logs(series(after.Rounds, after.WithoutJob(c.Metric)))
+		was := stats.Logs(series(before.Rounds, before.WithoutJob(c.Metric)))
+		c.estimate = stats.Difference(is, was, analysis.Confidence)
+		c.untrimmed = stat.Mean(is, nil) - stat.Mean(was, nil)
+		c.setValue(after.pooledRatio(c.Metric) / before.pooledRatio(c.Metric))
+	}
+}
+
+// setValue takes the ratio of the pooled figures, which is NaN unless the metric is a tail.
+func (c *Change) setValue(pooledRatio float64) {
+	if c.value = math.Log(pooledRatio); analysis.Known(c.value) == nil {
+		c.value = c.estimate.Value
+	}
+}
+
+// add takes in a pair, with a change for each of some metrics.
+func (r *Comparison) add(pair Pair, metrics []analysis.Metric, estimate estimator) {
+	timesDecide := !pair.Control && slices.ContainsFunc(r.Gate, relative)
+	if pair.Before.workSkipped || pair.After.workSkipped {
+		metrics = slices.DeleteFunc(slices.Clone(metrics), relative)
+		if timesDecide {
+			r.unfit(&pair, "The times of %s cannot be compared, since a server skipped the work.", pair.After)
+		}
+	}
+	was, is := *pair.Before.Typical(analysis.Failures), *pair.After.Typical(analysis.Failures)
+	if !pair.Control && (is > mostFailures || was > mostFailures && timesDecide) {
+		r.unfit(&pair, "%s cannot pass while so many operations fail: %s → %s.", pair.After,
+			analysis.Failures.Format(&was), analysis.Failures.Format(&is))
+	} else if !pair.Control && is > 0 && was > 0 && pair.Call == "" {
+		r.Caveats = append(r.Caveats, fmt.Sprintf("Operations fail on both sides, and times leave them out: "+
+			"%s of %s.", analysis.Failures.Format(&is), pair.After))
+	}
+	for _, metric := range metrics {
+		if change, ok := r.change(&pair, metric, estimate); ok {
+			pair.Changes = append(pair.Changes, change)
+		}
+	}
+	r.Cells = append(r.Cells, pair)
+}
+
+// unfit keeps a pair from passing, for a reason that more rounds would not mend. Its calls do not repeat the reason.
+func (r *Comparison) unfit(pair *Pair, format string, args ...any) {
+	if pair.unfit = true; pair.Call == "" || len(r.Gaps) == 0 {
+		r.gap(format, args...)
+	}
+}
+
+// change returns false for a metric that cells of this kind do not have.
+func (r *Comparison) change(pair *Pair, metric analysis.Metric, estimate estimator) (Change, bool) {
+	before, after := pair.Before, pair.After
+	c := Change{Metric: metric, Before: before.Figure(metric), After: after.Figure(metric)}
+	if after.WithoutJob(metric) != metric {
+		c.LagBefore, c.LagAfter = before.lag(metric), after.lag(metric)
+	}
+	c.Decides = r.decides(pair, &c)
+	switch {
+	case metric == analysis.Failures:
+		c.estimate = stats.Difference(after.Series(metric), before.Series(metric), analysis.Confidence)
+	case (metric.Info().Optional || pair.Call != "") && below(c.Before, 0) && below(c.After, 0):
+		return c, false
+	case !before.Support(metric) || !after.Support(metric):
+		if c.Decides {
+			r.skip(after, fmt.Sprintf("%s takes %d results a round", metric.Label(), metric.Info().Samples))
+		}
+		c = Change{Metric: metric, TooFewSamples: true}
+	default:
+		c.limit = math.Log1p(float64(r.ThresholdOf(metric)))
+		estimate(&c)
+	}
+	return c, true
+}
+
+// below reports whether a figure is missing, or no more than a limit.
+func below(figure *float64, limit float64) bool { return figure == nil || *figure <= limit }
+
+func (r *Comparison) decides(pair *Pair, c *Change) bool {
+	switch {
+	case pair.Control:
+		return false
+	case pair.Call != "" && relative(c.Metric) && below(c.Before, instant) && below(c.After, instant):
+		return false
+	case c.Metric == analysis.P95 && pair.After.twoSpeeds && !pair.Before.twoSpeeds &&
+		slices.Contains(r.Gate, analysis.P50):
+		// The median describes only one of the two groups, and the slower one is new.
+		return true
+	}
+	return slices.Contains(r.Gate, c.Metric)
+}
+
+func (c *Change) judgeCost(by rule) {
+	c.Verdict = Undecided
+	if c.estimate.Rounds == 0 {
+		return
+	}
+	verdict, atLeast, atMost := by.judge(c)
+	c.Verdict, c.Size = verdict, analysis.Known(math.Expm1(c.value))
+	if c.estimate.Bounded {
+		c.AtLeast, c.AtMost = analysis.Known(math.Expm1(atLeast)), analysis.Known(math.Expm1(atMost))
+	}
+}
+
+// judgeFailures knows no threshold: one failure where there was none is news.
+// Where both sides fail, a rise must stand out from the scatter of the rounds.
+func (c *Change) judgeFailures(by rule) {
+	before, after, rise := *c.Before, *c.After, by.proof(c.estimate)
+	c.Size = analysis.Known(after - before)
+	switch {
+	case after > before && (before == 0 || rise.Low > 0):
+		c.Verdict = Worse
+	case after > before:
+		c.Verdict = Undecided
+	case after < before && (after == 0 || rise.High < 0):
+		c.Verdict = Better
+	default:
+		c.Verdict = Same
+	}
+}

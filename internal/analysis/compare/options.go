@@ -1,0 +1,115 @@
+package compare
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"wirecost/internal/analysis"
+	"wirecost/internal/store"
+)
+
+// Options says what counts as a regression.
+type Options struct {
+	Threshold Threshold `json:"threshold"`
+	// Thresholds replace Threshold for some metrics.
+	Thresholds map[analysis.Metric]Threshold `json:"thresholds,omitempty"`
+	// Gate may be nil, for the usual metrics of the kind of run and those that have a threshold of their own.
+	Gate Gate `json:"gate"`
+}
+
+// ThresholdOf returns the rise that matters in a metric.
+func (o Options) ThresholdOf(metric analysis.Metric) Threshold {
+	if own, ok := o.Thresholds[metric]; ok {
+		return own
+	}
+	return o.Threshold
+}
+
+// SetThreshold reads "5%", or "p99=20%" for one metric.
+func (o *Options) SetThreshold(text string) error {
+	name, value, forOne := strings.Cut(text, "=")
+	if !forOne {
+		return o.Threshold.Set(text)
+	}
+	metric, err := analysis.ParseMetric(name)
+	if err != nil {
+		return err
+	}
+	if metric == analysis.Failures {
+		return errors.New("failures have no threshold: a new one is always worse")
+	}
+	var own Threshold
+	if err := own.Set(value); err != nil {
+		return err
+	}
+	if o.Thresholds == nil {
+		o.Thresholds = map[analysis.Metric]Threshold{}
+	}
+	o.Thresholds[metric] = own
+	return nil
+}
+
+// DescribeThresholds writes the thresholds for a sentence, as in "5% (p99: 20%)".
+func (o Options) DescribeThresholds() string {
+	var own []string
+	for _, metric := range slices.Sorted(maps.Keys(o.Thresholds)) {
+		own = append(own, metric.Label()+": "+o.Thresholds[metric].String())
+	}
+	if len(own) == 0 {
+		return o.Threshold.String()
+	}
+	return o.Threshold.String() + " (" + strings.Join(own, ", ") + ")"
+}
+
+// For fills in a Gate that is nil, to suit a run.
+func (o Options) For(run *Side) Options {
+	if o.Gate != nil {
+		return o
+	}
+	o.Gate = slices.Clone(DefaultGate)
+	streams := func(s *Subject) bool { return len(s.Series(analysis.FirstEvent)) > 0 }
+	switch {
+	case run.Header.Survey != nil:
+		o.Gate = slices.Clone(analysis.SurveyGate)
+	case run.Header.Gate != nil && slices.ContainsFunc(run.Subjects, streams):
+		o.Gate = slices.Insert(o.Gate, 1, analysis.FirstEvent)
+	}
+	for _, metric := range slices.Sorted(maps.Keys(o.Thresholds)) {
+		if !slices.Contains(o.Gate, metric) {
+			o.Gate = append(o.Gate, metric)
+		}
+	}
+	return o
+}
+
+// Stored returns the options as the run of a gate keeps them.
+func (o Options) Stored(firstLook int) *store.Gate {
+	stored := &store.Gate{FirstLook: firstLook, Threshold: float64(o.Threshold), Thresholds: map[string]float64{}}
+	for metric, own := range o.Thresholds {
+		stored.Thresholds[string(metric)] = float64(own)
+	}
+	for _, metric := range o.Gate {
+		stored.Metrics = append(stored.Metrics, string(metric))
+	}
+	return stored
+}
+
+// OptionsOf returns the options that the run of a gate was judged by.
+func OptionsOf(stored *store.Gate) (Options, error) {
+	o := Options{Threshold: Threshold(stored.Threshold), Thresholds: map[analysis.Metric]Threshold{}}
+	for name, own := range stored.Thresholds {
+		metric, err := analysis.ParseMetric(name)
+		if err != nil {
+			return o, err
+		}
+		o.Thresholds[metric] = Threshold(own)
+	}
+	for _, name := range stored.Metrics {
+		if err := o.Gate.Add(name); err != nil {
+			return o, err
+		}
+	}
+	return o, nil
+}

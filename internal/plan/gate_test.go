@@ -1,0 +1,31 @@
+package plan
+
+import (
+	"slices"
+	"testing"
+
+	"wirecost/internal/registry"
+)
+
+func TestAGatePairsTheSDKsOwnClients(t *testing.T) {
+	p, _, err := LoadGate(registry.Protocols(), "", Overrides{Arms: []string{"mcp,name=old", "mcp,name=new"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := armNames(p.Arms); got != "old new old-sdk-client new-sdk-client" || p.Arms[3].Client != SDKClient ||
+		!slices.Equal(p.Pairs(), []Pair{{1, 0}, {3, 2}}) {
+		t.Errorf("got %s, paired as %v", got, p.Pairs())
+	}
+}
+
+func TestAGateLeavesOutWhatAServerCannotTake(t *testing.T) {
+	const arm = `mcp,command=[./server],transport=stdio,call=search,input={"query": "a"}`
+	p, warnings, err := LoadGate(registry.Protocols(), "", Overrides{Arms: []string{arm, arm}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	large := slices.ContainsFunc(p.Conditions, func(c Condition) bool { return c.Scenario == "large" })
+	if large || len(p.Arms) != 2 || len(warnings) != 1 {
+		t.Errorf("got %s, large: %v, %q", armNames(p.Arms), large, warnings)
+	}
+}
