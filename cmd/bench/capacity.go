@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"wirecost/arms"
 	"wirecost/internal/analysis"
 	"wirecost/internal/drive"
 	"wirecost/internal/drive/capacity"
@@ -57,6 +59,10 @@ func newCapacityCommand(app *app) *cobra.Command {
 		}
 		if !p.Precision.IsZero() || p.MaxTime > 0 {
 			return plan.Invalid(errors.New("a search has no precision or max_time; set its length with --rounds"))
+		}
+		if slices.ContainsFunc(p.Conditions, func(c plan.Condition) bool { return c.Traffic.Has(arms.ActionStart) }) {
+			return plan.Invalid(errors.New("a search would start processes until the machine is full; " +
+				"leave start out of the script, or use bench run"))
 		}
 		runner, err := app.localRunner(command.Context(), p)
 		if err != nil {

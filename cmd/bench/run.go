@@ -130,7 +130,7 @@ func (a *app) localLauncher(ctx context.Context, all ...plan.Arm) (*server.Local
 func (a *app) localRunner(ctx context.Context, p *plan.Plan) (*drive.Runner, error) {
 	launcher, err := a.localLauncher(ctx, p.Arms...)
 	launcher.StartTimeout = max(p.Timeout, server.DefaultStartTimeout)
-	return &drive.Runner{Protocols: a.protocols, Launcher: launcher}, err
+	return &drive.Runner{Protocols: a.protocols, Launcher: launcher, Warn: a.warn}, err
 }
 
 func (a *app) measure(ctx context.Context, p *plan.Plan, folder *store.Run) error {

@@ -34,6 +34,14 @@ func (c *Cell) Call(name string) *Call {
 	return nil
 }
 
+// Traffic names the scenario whose script or mix the cell ran. It is empty for all cells of one call.
+func (c *Cell) Traffic() string {
+	if len(c.Calls) == 0 {
+		return ""
+	}
+	return c.Scenario
+}
+
 // timedSteps returns the steps of a condition that have figures.
 func timedSteps(condition plan.Condition) []plan.Step {
 	if condition.Traffic == nil {

@@ -101,7 +101,10 @@ type PayloadFit struct {
 func (s *Summary) payloadFits() []PayloadFit {
 	fits := []PayloadFit{}
 	for _, cells := range GroupBy(s.cellsWhere((*Cell).Quotable), func(c *Cell) Place {
-		return Place{Arm: c.Arm, Mode: c.Mode, Connection: c.Connection, Work: c.Work, Steps: c.Steps, Poll: c.Poll}
+		return Place{
+			Scenario: c.Traffic(), Arm: c.Arm, Mode: c.Mode, Connection: c.Connection, Work: c.Work, Steps: c.Steps,
+			Poll: c.Poll,
+		}
 	}) {
 		slices.SortStableFunc(cells, func(a, b *Cell) int { return cmp.Compare(a.Payload, b.Payload) })
 		small, large := cells[0], cells[len(cells)-1]
@@ -150,7 +153,7 @@ type Crossover struct {
 func (s *Summary) crossovers() []Crossover {
 	crossovers := []Crossover{}
 	for _, cells := range GroupBy(s.cellsWhere((*Cell).Quotable), func(c *Cell) Place {
-		return Place{Arm: c.Arm, Connection: c.Connection, Payload: c.Payload, Steps: c.Steps}
+		return Place{Scenario: c.Traffic(), Arm: c.Arm, Connection: c.Connection, Payload: c.Payload, Steps: c.Steps}
 	}) {
 		polled := Filter(cells, func(c *Cell) bool { return c.Mode == arms.Polling })
 		if len(GroupBy(polled, func(c *Cell) Place { return Place{Work: c.Work, Poll: c.Poll} })) < 2 {

@@ -32,6 +32,8 @@ type Runner struct {
 	Launcher  server.Launcher
 	// Progress, if set, is called before each block.
 	Progress func(Step)
+	// Warn, if set, is told before any load of the inputs that a server is likely to refuse.
+	Warn func(warnings ...string)
 	// Until, if set, adds rounds to those that were planned.
 	Until StopRule
 	// Stored, if set, is called when a block is safe on disk.

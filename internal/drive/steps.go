@@ -69,7 +69,9 @@ func (s *Servers) checkTraffic(header *store.Header) error {
 			for _, warning := range warnings {
 				warning = arm.spec.Name + ": " + warning
 				if !arm.spec.Control && !slices.Contains(header.Warnings, warning) {
-					header.Warnings = append(header.Warnings, warning)
+					if header.Warnings = append(header.Warnings, warning); s.runner.Warn != nil {
+						s.runner.Warn(warning)
+					}
 				}
 			}
 		}

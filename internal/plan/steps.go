@@ -86,6 +86,7 @@ func readStep(source *node, dir string, inScript bool) (step Step, err error) {
 	err = firstBroken(
 		rule{string(step.Action), !inScript && !takesInput && step.Action != arms.ActionRead,
 			"is a step of a script; a mix has call, read and prompt"},
+		rule{"name", breaksLine(step.Name), "holds a line break or another control character"},
 		rule{"weight", inScript && step.Weight != 0, "is for a mix; a script has repeat"},
 		rule{"repeat", !inScript && step.Repeat != 0, "is for a script; a mix has weight"},
 		rule{"inputs", step.Input != nil && step.InputsFile != "", "a step has input or inputs, not both"},

@@ -30,7 +30,8 @@ func (p *Plan) Check() error {
 		times := []time.Duration{c.Work, c.Jitter, c.Poll, c.Duration, c.Warmup}
 		if slices.Min(times) < 0 || slices.Max(times) > maxDuration || c.Rate < 0 || c.Rate > maxRate ||
 			min(c.Concurrency, c.Payload, c.Steps, c.Group) < 0 || c.Concurrency > maxInFlight ||
-			c.Payload > maxPayload {
+			c.Payload > maxPayload || c.Sessions < 0 || c.Sessions > maxSessions ||
+			c.Traffic != nil && len(c.Traffic.Steps) == 0 {
 			return fmt.Errorf("has a value outside its limits in condition %d", i)
 		}
 	}

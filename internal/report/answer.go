@@ -33,7 +33,7 @@ func (v view) answer() []string {
 		for _, family := range analysis.GroupBy(cells, (*analysis.Cell).Family) {
 			sentences = append(sentences, v.latency(family, strings.Join(sentences, " ")))
 		}
-		sentences = append(sentences, caveats(cells), traffic(quotable(cells)))
+		sentences = append(sentences, caveats(cells), callSpread(quotable(cells)), traffic(quotable(cells)))
 	}
 	for _, ladder := range v.Ladders {
 		if ladder.Condition == v.Ladders[0].Condition {

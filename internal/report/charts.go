@@ -154,6 +154,9 @@ func (v view) byteCharts() page.Section {
 		chart := page.Chart{X: page.Axis{Label: wireAxis}, Parts: []string{"payload", "envelope", "headers"}}
 		for _, cell := range quotable(cells) {
 			traffic, size := cell.PerOp, float64(cell.Payload)
+			if len(cell.Calls) > 0 { // its payload is not one job's text
+				continue
+			}
 			payload := min(size, traffic.RequestBodyBytes) + min(size, traffic.ResponseBodyBytes)
 			chart.Bars = append(chart.Bars, page.Bar{Label: name(cell), Series: cell.Arm, Values: []float64{
 				payload, traffic.BodyBytes() - payload, max(traffic.WireBytes()-traffic.BodyBytes(), 0),
@@ -177,7 +180,8 @@ func (v view) modeCells() []*analysis.Cell {
 		for _, c := range all {
 			taken := func(other *analysis.Cell) bool { return other.Mode == c.Mode && other.Condition != c.Condition }
 			if c.Work == model.Work && c.Payload == model.Payload && c.Connection == model.Connection &&
-				c.Steps == model.Steps && c.Rate == model.Rate && !slices.ContainsFunc(alike, taken) {
+				c.Steps == model.Steps && c.Rate == model.Rate && c.Traffic() == model.Traffic() &&
+				c.Sessions == model.Sessions && !slices.ContainsFunc(alike, taken) {
 				alike = append(alike, c)
 			}
 		}

@@ -40,7 +40,7 @@ func (r *record) quantiles(clock string, quantiles *analysis.Quantiles) {
 	r.number(clock+"_max_us", q.Max, measured)
 }
 
-func recordOf(c *analysis.Cell) *record {
+func recordOf(c row) *record {
 	r := &record{}
 	r.text("scenario", c.Scenario)
 	r.text("arm", c.Arm)
@@ -57,7 +57,7 @@ func recordOf(c *analysis.Cell) *record {
 	r.number("ok", float64(c.OK), true)
 	r.number("failed", float64(c.Failed), true)
 	r.number("shed", float64(c.Shed), true)
-	r.number("achieved_rate", c.AchievedRate, true)
+	r.number("achieved_rate", c.AchievedRate, c.call == "")
 	r.quantiles("latency", c.Latency)
 	r.quantiles("service", c.Service)
 	r.quantiles("send_lag", c.SendLag)
@@ -78,9 +78,9 @@ func recordOf(c *analysis.Cell) *record {
 	r.number("response_body_bytes", each.ResponseBodyBytes, sent)
 	r.number("sent_bytes", each.SentBytes, sent)
 	r.number("received_bytes", each.ReceivedBytes, sent)
-	r.number("setup_round_trips", float64(c.Setup.RoundTrips), true)
-	r.number("setup_sent_bytes", float64(c.Setup.SentBytes), true)
-	r.number("setup_received_bytes", float64(c.Setup.ReceivedBytes), true)
+	r.number("setup_round_trips", float64(c.Setup.RoundTrips), c.call == "")
+	r.number("setup_sent_bytes", float64(c.Setup.SentBytes), c.call == "")
+	r.number("setup_received_bytes", float64(c.Setup.ReceivedBytes), c.call == "")
 
 	server := cmp.Or(c.Server, &analysis.ServerCost{})
 	r.number("cpu_us_per_op", server.CPUPerOp, c.Server != nil)
@@ -106,13 +106,16 @@ func recordOf(c *analysis.Cell) *record {
 	r.optional("ratio_low", ratio.Low)
 	r.optional("ratio_high", ratio.High)
 	r.text("disturbed", string(*cmp.Or(c.Disturbed, new(analysis.Disturbed))))
+	r.text("call", c.call)
+	r.number("sessions", float64(c.Sessions), true)
+	r.optional("rss_bytes_per_session", server.RSSPerSession)
 	return r
 }
 
 func writeCSV(w io.Writer, s *analysis.Summary) error {
-	rows := [][]string{recordOf(&analysis.Cell{}).names}
-	for i := range s.Cells {
-		rows = append(rows, recordOf(&s.Cells[i]).values)
+	rows := [][]string{recordOf(row{Cell: &analysis.Cell{}}).names}
+	for _, cell := range rowsOf(s) {
+		rows = append(rows, recordOf(cell).values)
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

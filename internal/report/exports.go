@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
@@ -25,10 +26,14 @@ func writeBenchstat(w io.Writer, s *analysis.Summary) error {
 	for _, config := range [][2]string{{"goos", s.Machine.OS}, {"goarch", s.Machine.Arch}, {"cpu", s.Machine.CPU}} {
 		fmt.Fprintf(out, "%s: %s\n", config[0], strings.Join(strings.Fields(page.Printable(config[1])), " "))
 	}
-	for _, cell := range s.Cells {
+	for _, cell := range rowsOf(s) {
+		arm := url.QueryEscape(cell.Arm)
+		if cell.call != "" {
+			arm += "/call=" + url.QueryEscape(cell.call)
+		}
 		// benchstat reads a final "-2" as the number of processors, so the name ends in a number of ours.
 		title := fmt.Sprintf("BenchmarkWirecost/condition=%s/arm=%s-%d",
-			url.QueryEscape(cell.Label), url.QueryEscape(cell.Arm), max(s.Machine.Cores, 1))
+			url.QueryEscape(cell.Label), arm, max(s.Machine.Cores, 1))
 		for _, round := range cell.PerRound {
 			fmt.Fprintf(out, "%s %d", title, round.Offered)
 			if !cell.PerRound.Support(analysis.P99) {
@@ -55,12 +60,33 @@ func writeBenchstat(w io.Writer, s *analysis.Summary) error {
 
 // writeVegeta writes every operation of every cell as one of vegeta's JSON
 // results. Its plot wants each attack numbered without gaps and in the order of
-// time, and its report judges by status code alone.
+// time, and its report judges by status code alone. Each call of a mix or step of a
+// script is an attack of its own, in place of the whole operation.
 func writeVegeta(w io.Writer, run analysis.Source) error {
 	header, keys := run.Contents()
 	out := bufio.NewWriter(w)
 	encode := vegeta.NewJSONEncoder(out)
 	next := map[string]uint64{}
+	// The counts are those of so many operations.
+	write := func(attack string, started time.Time, samples []measure.Sample, counts measure.Counts, of int) error {
+		mean := func(bytes int64) uint64 { return uint64(math.Round(float64(bytes) / float64(max(of, 1)))) }
+		slices.SortStableFunc(samples, func(a, b measure.Sample) int { return cmp.Compare(a.Due, b.Due) })
+		for _, sample := range samples {
+			result := vegeta.Result{
+				Attack: attack, Seq: next[attack], Timestamp: started.Add(sample.Due), Latency: sample.Wait,
+			}
+			if sample.Outcome != measure.Shed {
+				result.Latency = sample.Latency()
+				result.BytesOut, result.BytesIn = mean(counts.RequestBodyBytes), mean(counts.ResponseBodyBytes)
+			}
+			result.Code, result.Error = statusOf(sample.Outcome)
+			if err := encode(&result); err != nil {
+				return err
+			}
+			next[attack]++
+		}
+		return nil
+	}
 	for _, key := range keys {
 		block, err := run.Block(key)
 		if err != nil {
@@ -71,31 +97,32 @@ func writeVegeta(w io.Writer, run analysis.Source) error {
 				continue
 			}
 			attack := url.QueryEscape(header.Plan.Label(key.Condition)) + "/" + url.QueryEscape(part.Arm)
-			sent := 0
-			for _, sample := range part.Samples {
-				if sample.Outcome != measure.Shed {
-					sent++
-				}
+			whole := analysis.Filter(part.Samples, func(s measure.Sample) bool { return s.Detail == nil })
+			sent := analysis.Filter(whole, func(s measure.Sample) bool { return s.Outcome != measure.Shed })
+			if err := write(attack, part.Started, whole, part.Counts, len(sent)); err != nil {
+				return err
 			}
-			mean := func(bytes int64) uint64 { return uint64(math.Round(float64(bytes) / float64(max(sent, 1)))) }
-			slices.SortStableFunc(part.Samples, func(a, b measure.Sample) int { return cmp.Compare(a.Due, b.Due) })
-			for _, sample := range part.Samples {
-				result := vegeta.Result{Attack: attack, Seq: next[attack], Timestamp: part.Started.Add(sample.Due),
-					Latency: sample.Wait}
-				if sample.Outcome != measure.Shed {
-					result.Latency = sample.Latency()
-					result.BytesOut = mean(part.Counts.RequestBodyBytes)
-					result.BytesIn = mean(part.Counts.ResponseBodyBytes)
-				}
-				result.Code, result.Error = statusOf(sample.Outcome)
-				if err := encode(&result); err != nil {
+			for _, call := range part.Calls {
+				name, samples := attack+"/"+url.QueryEscape(call.Name), samplesOf(part.Samples, call.Name)
+				if err := write(name, part.Started, samples, call.Counts, call.Counted); err != nil {
 					return err
 				}
-				next[attack]++
 			}
 		}
 	}
 	return out.Flush()
+}
+
+// samplesOf returns the operations or steps that made one call.
+func samplesOf(operations []measure.Sample, call string) (samples []measure.Sample) {
+	for _, operation := range operations {
+		for _, sample := range append(slices.Clip(operation.Steps()), operation) {
+			if sample.Call() == call {
+				samples = append(samples, sample)
+			}
+		}
+	}
+	return samples
 }
 
 // statusOf gives no failure a code that vegeta would count as a success.
@@ -121,8 +148,11 @@ type benchmark struct {
 // fails quickly would read as an improvement.
 func writeGitHub(w io.Writer, s *analysis.Summary) error {
 	benchmarks := []benchmark{}
-	for _, cell := range s.Cells {
+	for _, cell := range rowsOf(s) {
 		add := func(figure, unit string, value float64, extra string) {
+			if cell.call != "" {
+				figure = cell.call + " / " + figure
+			}
 			benchmarks = append(benchmarks,
 				benchmark{page.Printable(cell.Label + " / " + cell.Arm + " / " + figure), unit, value, extra})
 		}
@@ -136,9 +166,10 @@ func writeGitHub(w io.Writer, s *analysis.Summary) error {
 		}
 		add("p50", "µs", cell.Latency.P50, overhead)
 		if cell.Latency.P10 != nil {
-			add("p10", "µs", *cell.Latency.P10, units.Optional(trustedFloor(&cell), func(o analysis.Overhead) string {
-				return "floor " + difference(o)
-			}))
+			add("p10", "µs", *cell.Latency.P10,
+				units.Optional(trustedFloor(cell.Cell), func(o analysis.Overhead) string {
+					return "floor " + difference(o)
+				}))
 		}
 		if cell.Ratio != nil {
 			add("ratio", "× "+page.Printable(*cell.Baseline), cell.Ratio.P50, proportion(*cell.Ratio))

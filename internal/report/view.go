@@ -38,7 +38,9 @@ func (v view) page() page.Page {
 	p.Sections = slices.Concat(
 		[]page.Section{v.runtimes()},
 		v.overheadCharts(),
-		[]page.Section{v.overheads(), v.latencyAndTraffic(), v.longJobs(), v.modeCharts()},
+		[]page.Section{v.overheads(), v.latencyAndTraffic()},
+		v.calls(),
+		[]page.Section{v.stepCharts(), v.sessions(), v.longJobs(), v.modeCharts()},
 		v.ladders(),
 		[]page.Section{
 			v.payloadFits(), v.crossovers(), v.percentileCharts(), v.roundCharts(), v.byteCharts(), v.serverCost(),

@@ -98,6 +98,7 @@ func armSettings(a plan.Arm) []string {
 	add("url", a.URL, "")
 	add("image", a.Image, "")
 	add("command", "["+strings.Join(a.Command, ", ")+"]", "[]")
+	add("before_round", "["+strings.Join(a.BeforeRound, ", ")+"]", "[]")
 	add("path", a.Path, "")
 	addAll("env.", a.Env)
 	add("runtime", string(a.Runtime), "")
@@ -128,6 +129,7 @@ func scenarioSections(protocols arms.Set, p *plan.Plan) []page.Section {
 	}
 	var sections []page.Section
 	var table *page.Table
+	redacted := p.Redacted()
 	for i, c := range p.Conditions {
 		if i == 0 || c.Scenario != p.Conditions[i-1].Scenario {
 			text := fmt.Sprintf("duration %v, warmup %v", c.Duration, c.Warmup)
@@ -138,17 +140,23 @@ func scenarioSections(protocols arms.Set, p *plan.Plan) []page.Section {
 				text += fmt.Sprint(", steps ", c.Steps)
 			}
 			table = &page.Table{Columns: columns}
+			if c.Sessions > 0 {
+				table.Columns = append(slices.Clip(columns), page.Column{Title: "sessions", Numeric: true})
+			}
 			sections = append(sections, page.Section{Title: "Scenario " + c.Scenario, Text: []string{text},
-				Table: table})
+				Table: table, Items: stepItems(redacted.Conditions[i].Traffic)})
 		}
 		able := p.Able(protocols, c)
 		poll := "-"
 		if c.Poll > 0 {
 			poll = c.Poll.String()
 		}
-		table.Add(string(c.Mode), string(c.Connection), plan.FormatRate(c.Rate), strconv.Itoa(c.Concurrency),
+		row := table.Add(string(c.Mode), string(c.Connection), plan.FormatRate(c.Rate), strconv.Itoa(c.Concurrency),
 			plan.FormatSize(c.Payload), c.Work.String(), poll, strconv.Itoa(len(able)),
 			strconv.Itoa(len(p.Windows(c, able))))
+		if c.Sessions > 0 {
+			row.Cells = append(row.Cells, strconv.Itoa(c.Sessions))
+		}
 	}
 	return sections
 }
