@@ -14,6 +14,8 @@ import (
 const (
 	// firstStageCalls is about when V8 optimizes a small function that each call runs once.
 	firstStageCalls = 3000
+	// laterStageCalls takes a mode's own code out of the interpreter, and loads what it needs.
+	laterStageCalls = 240
 	// timerBlur is half the step of Node's timers.
 	timerBlur = 500 * time.Microsecond
 )
@@ -38,7 +40,7 @@ func (s *Servers) settle(ctx context.Context, arm int) {
 			s.arms[i].warmed, targets[at] = true, s.arms[i].Target
 			s.arms[i].Link.SetReuse(stage.Connection == plan.Reuse)
 		}
-		wanted := settle.Stage{Mode: stage.Mode, Limit: stage.Limit}
+		wanted := settle.Stage{Mode: stage.Mode, MinCalls: laterStageCalls, Limit: stage.Limit}
 		if number == 0 {
 			wanted.MinCalls = firstStageCalls
 		}

@@ -14,11 +14,11 @@ import (
 const (
 	// The first stage warms the code that all calls share. The later ones have only their own left.
 	firstStageLimit = 15 * time.Second
-	laterStageLimit = 3 * time.Second
+	laterStageLimit = 6 * time.Second
 
 	// These are about what a stage takes for each arm, on two cores.
-	firstStageTime = 2500 * time.Millisecond
-	laterStageTime = 200 * time.Millisecond
+	firstStageTime = 2000 * time.Millisecond
+	laterStageTime = 350 * time.Millisecond
 )
 
 // SettleStage is one way to call some arms until their latency has settled.

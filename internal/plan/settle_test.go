@@ -14,7 +14,7 @@ func TestOnlyNodeAndItsBaselineAreWarmedUntilSettled(t *testing.T) {
 		"runtimes: [node]\nwarmup: 0s\narms: [bare]\nscenarios: [{name: a}]":    "",
 		"runtimes: [go, node]\narms: [bare, rich]\nscenarios: [{name: a}]":      "blocking reuse 3 false 15s",
 		"arms: [bare, {protocol: rich, runtime: node}]\nscenarios: [{name: a}]": "blocking reuse 3 false 15s",
-		"runtimes: [node]\narms: [bare]" + scenarios: "blocking reuse 2 false 20s; push reuse 2 true 3s; " +
+		"runtimes: [node]\narms: [bare]" + scenarios: "blocking reuse 2 false 20s; push reuse 2 true 6s; " +
 			"blocking close 2 false 20s",
 		"arms: [{protocol: bare, runtime: node}, {protocol: bare, name: far, url: 'http://127.0.0.1:1'}]\n" +
 			"scenarios: [{name: a}]": "blocking reuse 2 false 15s",

@@ -72,7 +72,9 @@ func Run(ctx context.Context, stage Stage, targets []pace.Target) []measure.Sett
 		if !slices.ContainsFunc(results, func(result measure.Settling) bool { return !result.Settled }) {
 			break
 		}
-		batch = min(max(calls/4, smallestBatch), int((stage.Limit-time.Since(began))/perCall))
+		// No probe matters before the last third of the least calls.
+		batch = max(calls/4, smallestBatch, 2*stage.MinCalls/3-calls)
+		batch = min(batch, int((stage.Limit-time.Since(began))/perCall))
 	}
 	return results
 }
