@@ -55,9 +55,9 @@ test_servers() {
     '(.servers | all(.runtime_version | startswith("node "))) and (.cells | all(.server.cpu_us_per_op > 0))'
   measure 28 reuse http,http=2,tls=mutual,auth=bearer mcp,transport=stdio mcp,version=2025-11-25,transport=stdio \
     mcp,session=stateful mcp,version=2025-11-25 mcp,response=sse,http=2 mcp,tasks=extension,tls=on
-  measure 26 reuse a2a,version=0.3 a2a,binding=rest,part=data a2a,binding=rest,version=0.3,part=file \
+  measure 26 reuse a2a,version=0.3 a2a,binding=rest,part=file a2a,binding=rest,version=0.3,part=data \
     a2a,binding=grpc,tls=mutual,auth=bearer a2a,binding=grpc,version=0.3,history=1 a2a,backend=mcp a2a,reply=message \
-    a2a,store=lean a2a,http=2
+    a2a,store=lean a2a,http=2 a2a,binding=rest,version=0.3,part=file
   exits 2 check a2a,runtime=node,profile=hardened
 }
 
@@ -99,9 +99,10 @@ test_checkout() {
   sed -i.old "s/^\tasync function serveModern(.*{\$/& $slowdown/" package/dist/index.mjs && rm package/dist/*.old
   ! git -C package diff --quiet || fail "found no place for the slowdown in the MCP SDK"
 
-  # Both arms are equally cold, and a slowdown of this size needs no settled latency.
-  exits 0 run --arm=mcp,runtime=node,{name=committed\,sdk=./package@HEAD,name=planted\,sdk=./package} \
-    --mode blocking --connection reuse --rate 50 --warmup 0s --duration 2s --rounds 6 --out planted --format json
+  # The test compares cold servers. A slowdown of this size shows without a settled latency.
+  echo '{rounds: 6, control: false, scenarios: [{name: short, rate: 100, warmup: 0s, duration: 2s}]}' >short.yaml
+  exits 0 run short.yaml --arm=mcp,runtime=node,{name=committed\,sdk=./package@HEAD,name=planted\,sdk=./package} \
+    --out planted --format json
   expect out "the run names the commit, and the arm that has edits" \
     ".servers | all(.sdk_commit == \"$commit\" and (.sdk_dirty == true) == (.arm == \"planted\"))"
   [[ $(git -C package status --porcelain) == " M dist/index.mjs" ]] || fail "the checkout changed"

@@ -12,10 +12,11 @@ import (
 // checkRuntime refuses an arm whose server its runtime does not have. That
 // runtime would start the usual server under the arm's name.
 func checkRuntime(arm plan.Arm) error {
+	// An arm that can neither call nor poll has no use at all.
 	config := arm.Config()
-	config.SDKClient = false
 	if known := runtimelist.Find(string(arm.Runtime)); known != nil {
-		if reason := known.Lacks(config, arms.Use{Mode: arms.Blocking, Reuse: true}); reason != "" {
+		if reason := known.Lacks(config, arms.Use{Mode: arms.Blocking, Reuse: true}); reason != "" &&
+			known.Lacks(config, arms.Use{Mode: arms.Polling, Reuse: true}) != "" {
 			return plan.Invalid(errors.New(reason))
 		}
 	}

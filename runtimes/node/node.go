@@ -45,6 +45,7 @@ const (
 
 func lacks(config arms.Config, use arms.Use) string {
 	options := config.Options
+	fileInOldProtobuf := options["part"] == "file" && options["version"] == "0.3" && options["binding"] != "jsonrpc"
 	switch {
 	case options["profile"] == "hardened" || options["store"] == "disk":
 		return "the Node A2A SDK keeps tasks on disk only through a database, which bench does not install"
@@ -52,6 +53,9 @@ func lacks(config arms.Config, use arms.Use) string {
 		return "the lean task store is bench's own, and is written for Go alone"
 	case config.HTTP2 && config.Protocol == "a2a":
 		return "the Node A2A SDK rests on Express, which speaks only HTTP/1.1"
+	case !config.SDKClient && fileInOldProtobuf:
+		return "over REST and gRPC in A2A 0.3, the wire client puts a file in base64 as the Go SDK does, " +
+			"and the Node SDK does not; use version: 1.0 or binding: jsonrpc"
 	case !config.SDKClient:
 		return ""
 	case config.HTTP2:
