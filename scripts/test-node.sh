@@ -58,7 +58,8 @@ test_servers() {
   measure 26 reuse a2a,version=0.3 a2a,binding=rest,part=file a2a,binding=rest,version=0.3,part=data \
     a2a,binding=grpc,tls=mutual,auth=bearer a2a,binding=grpc,version=0.3,history=1 a2a,backend=mcp a2a,reply=message \
     a2a,store=lean a2a,http=2 a2a,binding=rest,version=0.3,part=file
-  exits 2 check a2a,runtime=node,profile=hardened
+  exits 1 check a2a,runtime=node,profile=hardened
+  grep -q 'only through a database' log || fail "check ran a server that Node lacks: $(cat log)"
 }
 
 test_clients() {

@@ -17,7 +17,7 @@ func checkRuntime(arm plan.Arm) error {
 	if known := runtimelist.Find(string(arm.Runtime)); known != nil {
 		if reason := known.Lacks(config, arms.Use{Mode: arms.Blocking, Reuse: true}); reason != "" &&
 			known.Lacks(config, arms.Use{Mode: arms.Polling, Reuse: true}) != "" {
-			return plan.Invalid(errors.New(reason))
+			return errors.New(reason)
 		}
 	}
 	return nil
