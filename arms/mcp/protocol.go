@@ -88,7 +88,6 @@ func contradiction(config arms.Config) error {
 			"stdio needs a server that bench starts on this machine; give a command, or use transport: http"},
 		{toolsErr != nil || tools < 1 || tools > catalog.MaxTools, "tools",
 			fmt.Sprint("must be a whole number from 1 to ", catalog.MaxTools)},
-		{options["tools"] != "" && config.Runtime != "", "tools", "only the server in Go has this key"},
 		{pipes && config.HTTP2, "transport", "stdio does not use HTTP; leave out http: 2"},
 		{(pipes || sse) && options["session"] != "", "session", onlyHTTP},
 		{(pipes || sse) && options["response"] != "", "response", onlyHTTP},

@@ -138,6 +138,9 @@ func (l *Local) startBuiltIn(ctx context.Context, arm plan.Arm) (_ *Server, err 
 	if err != nil {
 		return nil, err
 	}
+	if arm.Runtime != "" && protocol.Content != nil {
+		config.Content = protocol.Content(arm.Config())
+	}
 	process := &builtIn{}
 	defer func() {
 		if err != nil {

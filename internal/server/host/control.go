@@ -32,6 +32,8 @@ type Config struct {
 	TLS          *Credentials  `json:"tls"`
 	// HTTP2 says that clients will speak HTTP/2, for a runtime that must know beforehand.
 	HTTP2 bool `json:"http2"`
+	// Content is from Protocol.Content, for a runtime other than Go.
+	Content json.RawMessage `json:"content,omitempty"`
 	// Cold says that the start is being timed, so the server must not warm itself first.
 	Cold bool `json:"cold,omitempty"`
 }
