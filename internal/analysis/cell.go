@@ -135,6 +135,8 @@ type PerOp struct {
 	ResponseBodyBytes float64 `json:"response_body_bytes"`
 	SentBytes         float64 `json:"sent_bytes"`
 	ReceivedBytes     float64 `json:"received_bytes"`
+	// Tokens estimates what the results take of a model's context. It is nil for a run that did not count them.
+	Tokens *float64 `json:"tokens"`
 }
 
 // WireBytes is what crossed the socket, both ways.
@@ -182,6 +184,7 @@ type Round struct {
 	// These four are for each operation sent.
 	WireBytes  *float64 `json:"wire_bytes_per_op"`
 	RoundTrips *float64 `json:"round_trips_per_op"`
+	Tokens     *float64 `json:"tokens_per_op"`
 	CPU        *float64 `json:"cpu_us_per_op"`
 	Allocs     *float64 `json:"allocs_per_op"`
 	// DriverCores is how many cores the driver kept busy, for all arms of the window.

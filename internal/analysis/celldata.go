@@ -103,7 +103,9 @@ func (c *cellData) computeFigures() {
 		c.add(p.Outcomes)
 	}
 	c.AchievedRate = ratio(float64(c.OK), total(c.parts, func(p *part) time.Duration { return p.span }).Seconds())
-	c.PerOp = perOp(counts, c.Sent())
+	if c.PerOp = perOp(counts, c.Sent()); c.PerOp != nil {
+		c.PerOp.Tokens = tokensPerOp(c.parts)
+	}
 	c.WorkSkipped = total(c.allParts(), func(p *part) int { return p.skippedWork })
 	for _, p := range c.references {
 		c.Reference = cmp.Or(c.Reference, &Outcomes{})
@@ -118,7 +120,7 @@ func (c *cellData) round(p *part) Round {
 		Own: own, Baseline: baseline, P50: own[P50], P99: own[P99],
 		BaselineP50: baseline[P50], BaselineP99: baseline[P99],
 		WireBytes: own[Bytes], RoundTrips: own[RoundTrips], CPU: own[CPU], Allocs: own[Allocs],
-		DriverCores: ratio(p.DriverCPU, p.Elapsed), ResultLag: quantile(p.resultLag, 0.5),
+		DriverCores: ratio(p.DriverCPU, p.Elapsed), ResultLag: quantile(p.resultLag, 0.5), Tokens: own[Tokens],
 	}
 	if supports(len(p.latency), 0.1) {
 		round.P10 = quantile(p.latency, 0.1)

@@ -19,6 +19,7 @@ const (
 	P99        Metric = "p99"
 	Bytes      Metric = "bytes"
 	RoundTrips Metric = "round_trips"
+	Tokens     Metric = "tokens"
 	CPU        Metric = "cpu"
 	Allocs     Metric = "allocs"
 	Failures   Metric = "failures"
@@ -42,6 +43,8 @@ var metrics = append([]MetricInfo{
 	{Name: RoundTrips, Label: "round trips", Unit: units.Number, read: func(p *part) *float64 {
 		return p.perOp(float64(p.Counts.RoundTrips))
 	}},
+	{Name: Tokens, Unit: units.Number, Optional: true,
+		read: func(p *part) *float64 { return tokensPerOp([]*part{p}) }},
 	{Name: CPU, Label: "CPU", Unit: units.Time, Relative: true, read: func(p *part) *float64 {
 		if p.Server == nil {
 			return nil
@@ -91,6 +94,17 @@ func percentile(name Metric, q float64) MetricInfo {
 	}
 	info.read = func(p *part) *float64 { return quantile(p.latency, q) }
 	return info
+}
+
+// tokensPerOp is over the parts whose tokens were counted, and nil if there are none.
+func tokensPerOp(parts []*part) *float64 {
+	var tokens, sent float64
+	for _, p := range parts {
+		if p.Replies.Tokens != nil && p.OK > 0 {
+			tokens, sent = tokens+*p.Replies.Tokens, sent+float64(p.Sent())
+		}
+	}
+	return Known(tokens / sent)
 }
 
 // MetricInfo is the declaration of a metric.

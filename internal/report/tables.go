@@ -86,7 +86,7 @@ func (v view) pairings() (sentences []string) {
 }
 
 func (v view) latencyAndTraffic() page.Section {
-	table := newTable(conditionAndArm, "n", "p10", "p50", "p95", "p99", "trips", "bytes", "CPU")
+	table := newTable(conditionAndArm, "n", "p10", "p50", "p95", "p99", "trips", "bytes", "tokens", "CPU")
 	for _, cells := range v.conditions {
 		addGroup(table, armsOf(cells), func(c *analysis.Cell) []string {
 			latency := cmp.Or(c.Latency, &analysis.Quantiles{})
@@ -95,15 +95,36 @@ func (v view) latencyAndTraffic() page.Section {
 				units.Optional(c.Latency, median), units.Optional(latency.P95, units.Micros), tail(c.Latency),
 				units.Optional(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.RoundTrips) }),
 				units.Optional(c.PerOp, func(p analysis.PerOp) string { return units.Bytes(p.WireBytes()) }),
+				tokensOf(c.PerOp),
 				units.Optional(c.Server, func(s analysis.ServerCost) string { return units.Micros(s.CPUPerOp) }),
 			}
 		})
 	}
-	return page.Section{Title: "Latency and traffic", Table: table, Notes: []string{
+	return v.explainTokens(page.Section{Title: "Latency and traffic", Table: table, Notes: []string{
 		fmt.Sprintf("n: the results that were timed. It takes %d for p10, %d for p95 and %d for p99.",
 			analysis.SamplesFor(0.1), analysis.SamplesFor(0.95), analysis.SamplesFor(0.99)),
 		"trips, bytes (on the wire, both ways) and CPU (the server's) are for one operation.",
-	}}
+	}})
+}
+
+func tokensOf(each *analysis.PerOp) string {
+	return units.Optional(cmp.Or(each, &analysis.PerOp{}).Tokens, units.Count)
+}
+
+// explainTokens adds a note on a table's column of tokens, or takes the column out if the run has none.
+func (v view) explainTokens(section page.Section) page.Section {
+	if slices.ContainsFunc(v.Cells, func(c analysis.Cell) bool { return c.PerOp != nil && c.PerOp.Tokens != nil }) {
+		section.Notes = append(section.Notes,
+			"tokens: what the results take of a model's context. It is an estimate, counted with o200k_base.")
+		return section
+	}
+	table := section.Table
+	at := slices.IndexFunc(table.Columns, func(column page.Column) bool { return column.Title == "tokens" })
+	table.Columns = slices.Delete(table.Columns, at, at+1)
+	for i, row := range table.Rows {
+		table.Rows[i].Cells = slices.Delete(row.Cells, at, at+1)
+	}
+	return section
 }
 
 func (v view) longJobs() page.Section {
