@@ -3,6 +3,7 @@
 #
 #   lint      tsc and oxlint
 #   servers   every variant of the servers, in every mode
+#   scripts   scripts, with a list of tools, a resource and a prompt
 #   clients   the official clients, in every mode
 #   check     the verdicts that docs/check.md gives
 #   checkout  a slowdown planted in a git checkout of the MCP SDK, and an unknown version
@@ -11,9 +12,10 @@
 # The packages are downloaded into bench's usual cache, unless they are there already.
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+source "$root/scripts/sessions.sh"
 need node npm git jq
 use_bench
-(($#)) || set -- lint servers clients check checkout
+(($#)) || set -- lint servers scripts clients check checkout
 
 cd "$work" # This folder is empty, so bench must use the source that it carries.
 cat >plan.yaml <<'PLAN'
@@ -61,6 +63,8 @@ test_servers() {
   exits 1 check a2a,runtime=node,profile=hardened
   grep -q 'only through a database' log || fail "check ran a server that Node lacks: $(cat log)"
 }
+
+test_scripts() { expect_scripts node; }
 
 test_clients() {
   measure 24 reuse,close {http,mcp,a2a},client=sdk

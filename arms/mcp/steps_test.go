@@ -129,7 +129,8 @@ func TestListsAreReadOverAllPages(t *testing.T) {
 		list, err := rig.Client.(arms.Lister).ListTools(newOp(t, hello))
 		const envelopes = 2 * len(`{"jsonrpc":"2.0","id":1,"result":}`)
 		received := int(rig.Counts().Minus(before).ResponseBodyBytes)
-		if framing := received - envelopes - list.Bytes; err != nil || len(list.Tools) != 2 || framing < 0 || framing > 60 {
+		framing := received - envelopes - list.Bytes
+		if err != nil || len(list.Tools) != 2 || framing < 0 || framing > 60 {
 			t.Errorf("listed %d tools in %d of %d bytes, %v", len(list.Tools), list.Bytes, received, err)
 		}
 		if resources, prompts, err := rig.Client.(arms.Lister).CountOthers(newOp(t, hello)); resources != 3 ||

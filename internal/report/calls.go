@@ -42,11 +42,11 @@ func (v view) calls() (sections []page.Section) {
 			title, noun, scripts = "Steps of ", "step", true
 		}
 		starts = starts || traffic.Has(arms.ActionStart)
-		table := newTable([]string{"arm", noun}, "n", "p50", "p99", "overhead", "trips", "bytes")
+		table := newTable([]string{"arm", noun}, "n", "p50", "p99", "overhead", "trips", "bytes", "tokens")
 		for _, cell := range armsOf(cells) {
 			addCalls(table, cell)
 		}
-		sections = append(sections, page.Section{Title: title + cells[0].Label, Table: table})
+		sections = append(sections, v.explainTokens(page.Section{Title: title + cells[0].Label, Table: table}))
 	}
 	if sections == nil {
 		return nil
@@ -58,7 +58,11 @@ func (v view) calls() (sections []page.Section) {
 	if starts {
 		notes = append(notes, "start lasts until the server listens or, on stdio, until it reads its first message.")
 	}
-	sections[len(sections)-1].Notes = notes
+	for i := range sections[:len(sections)-1] {
+		sections[i].Notes = nil
+	}
+	last := &sections[len(sections)-1]
+	last.Notes = append(notes, last.Notes...)
 	return sections
 }
 
@@ -72,7 +76,8 @@ func addCalls(table *page.Table, cell *analysis.Cell) {
 			units.Count(float64(cmp.Or(call.Latency, &analysis.Quantiles{}).Samples)),
 			units.Optional(call.Latency, median), tail(call.Latency), overhead,
 			units.Optional(call.PerOp, func(p analysis.PerOp) string { return units.Count(p.RoundTrips) }),
-			units.Optional(call.PerOp, func(p analysis.PerOp) string { return units.Bytes(p.WireBytes()) }))
+			units.Optional(call.PerOp, func(p analysis.PerOp) string { return units.Bytes(p.WireBytes()) }),
+			tokensOf(call.PerOp))
 		if i == 0 {
 			row.Cells[0], row.Break = name(cell), len(table.Rows) > 1
 		}

@@ -109,6 +109,7 @@ func recordOf(c row) *record {
 	r.text("call", c.call)
 	r.number("sessions", float64(c.Sessions), true)
 	r.optional("rss_bytes_per_session", server.RSSPerSession)
+	r.optional("tokens", each.Tokens)
 	return r
 }
 

@@ -46,7 +46,7 @@ func writeBenchstat(w io.Writer, s *analysis.Summary) error {
 			}{
 				{round.P50, 1e3, "ns/op"}, {round.P99, 1e3, "p99-ns/op"}, {round.WireBytes, 1, "wire-B/op"},
 				{round.RoundTrips, 1, "trips/op"}, {round.CPU, 1e3, "cpu-ns/op"}, {round.Allocs, 1, "allocs/op"},
-				{round.P10, 1e3, "p10-ns/op"},
+				{round.P10, 1e3, "p10-ns/op"}, {round.Tokens, 1, "tokens/op"},
 			} {
 				if figure.value != nil {
 					fmt.Fprintf(out, " %.2f %s", *figure.value*figure.scale, figure.unit)
@@ -176,6 +176,9 @@ func writeGitHub(w io.Writer, s *analysis.Summary) error {
 		}
 		add("wire bytes", "B/op", cell.PerOp.WireBytes(), "")
 		add("round trips", "trips/op", cell.PerOp.RoundTrips, "")
+		if cell.PerOp.Tokens != nil {
+			add("tokens", "tokens/op", *cell.PerOp.Tokens, "an estimate")
+		}
 		if cell.Server != nil && cell.Server.AllocsPerOp != nil {
 			add("allocations", "allocs/op", *cell.Server.AllocsPerOp, "")
 		}

@@ -39,7 +39,8 @@ const answerTool = { description: "Answer a job's question.", inputSchema: ref }
  */
 export function serverFactory(worker, tasks, catalog) {
   const addCatalog = catalog && catalogAdder(catalog);
-  const omit = catalog?.omit ?? [];
+  /** @param {string} tool */
+  const has = (tool) => !catalog?.omit.includes(tool);
   const table = new JobTable(worker);
   const options = { capabilities: { tools: { listChanged: false } }, extensions: tasks && [tasks.extension] };
   return () => {
@@ -47,10 +48,10 @@ export function serverFactory(worker, tasks, catalog) {
     server.registerTool('work', workTool, (input, context) =>
       tasks?.wanted(context) ? tasks.start(input, context) : work(worker, input, context),
     );
-    if (!omit.includes('start')) server.registerTool('start', startTool, (input) => statusResult(table.start(input)));
-    if (!omit.includes('status')) server.registerTool('status', statusTool, (input) => statusResult(table.status(input)));
-    if (!omit.includes('cancel')) server.registerTool('cancel', cancelTool, (input) => statusResult(table.cancel(input)));
-    if (!omit.includes('answer')) server.registerTool('answer', answerTool, (input) => statusResult(table.answer(input)));
+    if (has('start')) server.registerTool('start', startTool, (input) => statusResult(table.start(input)));
+    if (has('status')) server.registerTool('status', statusTool, (input) => statusResult(table.status(input)));
+    if (has('cancel')) server.registerTool('cancel', cancelTool, (input) => statusResult(table.cancel(input)));
+    if (has('answer')) server.registerTool('answer', answerTool, (input) => statusResult(table.answer(input)));
     addCatalog?.(server);
     return server;
   };
