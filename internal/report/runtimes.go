@@ -73,14 +73,15 @@ func (v view) runtimes() page.Section {
 				row.Cells, row.Tone = append(row.Cells, "no figures", "", "", "", ""), page.Bad
 				continue
 			}
-			time := "too noisy"
+			time, ratio := "too noisy", units.Missing
 			if !disturbed(c, analysis.FloorDisturbed) {
-				if time = units.Optional(figure(c), difference); figure(c) != nil {
+				time, ratio = units.Optional(figure(c), difference), units.Optional(c.Ratio, proportion)
+				if figure(c) != nil {
 					label := runtimeTitle(runtimeOf(c)) + ": " + withoutRuntime(c)
 					chart.Intervals = append(chart.Intervals, intervalOf(label, withoutRuntime(c), *figure(c)))
 				}
 			}
-			row.Cells = append(append(row.Cells, time, units.Optional(c.Ratio, proportion)), added(v.Runtimes[at])...)
+			row.Cells = append(append(row.Cells, time, ratio), added(v.Runtimes[at])...)
 		}
 	}
 	section := page.Section{Title: "What each protocol adds in each runtime: " + cells[0].Label, Table: table,
