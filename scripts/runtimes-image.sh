@@ -16,6 +16,8 @@ mkdir -p "$work/links/usr/bin"
 ln -s "$python" "$work/links/usr/bin/python3"
 {
   printf '%s\n' "$python" /usr/bin/node "$library"
+  # Wheels take these for granted, although the interpreter does not load them.
+  printf '%s\n' "$(dirname "$(ldd "$python" | awk '$1 == "libc.so.6" {print $3}')")"/lib{dl.so.2,pthread.so.0,rt.so.1}
   # Debian's build of Node keeps some of its own modules here.
   [[ ! -d /usr/share/nodejs ]] || echo /usr/share/nodejs
   ldd "$python" /usr/bin/node "$library"/lib-dynload/*.so | awk '/\(0x/ && $(NF-1) ~ /^\// {print $(NF-1)}'

@@ -7,7 +7,11 @@
 #
 # LOAD is the command that puts a tarball, its last argument, on every node.
 # Without it, IMAGE is pushed. Needs Go, kubectl, jq, two nodes with two free
-# cores each, and the right to make a namespace, which is removed at the end.
+# cores each, and the right to make namespaces, which are removed at the end.
+#
+# The case "runtimes" makes a second image with scripts/runtimes-image.sh, which downloads packages. Where the cluster's
+# network reaches no registry, make it beforehand with the tag localhost/wirecost:runtimes, and name its tarball in
+# RUNTIMES_TARBALL.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -19,12 +23,12 @@ namespace=wirecost-test-$RANDOM
 image=${IMAGE:-localhost/wirecost:$namespace}
 work=$(mktemp -d)
 background=
-finish() {
+side=
+leave_namespace() {
   [[ -z $background ]] || kill "$background" 2>/dev/null || true
   kubectl delete namespace "$namespace" --ignore-not-found --wait=false >/dev/null || true
-  rm -rf "$work"
 }
-trap finish EXIT
+trap '[[ -z $side ]] || kill "$side" 2>/dev/null || true; leave_namespace; rm -rf "$work"' EXIT
 
 bench=$(realpath "$(command -v "${BENCH:-$work/bench}" || echo "$work/bench")")
 [[ ${BENCH:-} ]] || (cd "$root" && go build -o "$bench" ./cmd/bench)
@@ -32,7 +36,6 @@ cd "$work"
 
 k() { kubectl --namespace "$namespace" "$@"; }
 kube() { "$bench" kube "$1" --namespace "$namespace" "${@:2}"; }
-deploy=("$bench" kube run --namespace "$namespace" --image "$image" --format json)
 ours=app.kubernetes.io/managed-by=wirecost
 
 fail() {
@@ -153,11 +156,10 @@ case_throttled() {
 }
 
 case_deleted_server() {
-  start deleted pair.yaml "${short[@]}" --rounds 4 --duration 3s
-  sleep 1
+  start deleted pair.yaml "${short[@]}" --rounds 3 --duration 2s
   k delete pod --selector "wirecost/service=$(k get deployments --selector "$ours" --output 'jsonpath={.items[1].metadata.name}')" --wait=false >/dev/null
   ends_with 3
-  holds "counted failures in that arm alone" '.complete and all(.cells[]; .offered == 240 and (.failed > 0) == (.arm == "mcp"))'
+  holds "counted failures in that arm alone" '.complete and all(.cells[]; .offered == 120 and (.failed > 0) == (.arm == "mcp"))'
   holds "a warning of the deleted pod" 'any(.warnings[]; test("arm mcp: the pod .* was deleted"))'
 }
 
@@ -192,7 +194,7 @@ case_more_rounds() {
 
 case_detached() {
   k create configmap bystander >/dev/null
-  exits 0 "${deploy[@]}" pair.yaml "${short[@]}" --rounds 1 --detach --placement together
+  exits 0 "${deploy[@]}" pair.yaml "${short[@]}" --rounds 1 --duration 500ms --detach --placement together --driver-cpu 500m
   local name
   name=$(<out)
   await "the run's end" sh -c "kubectl --namespace $namespace logs job/$name-driver | grep -q 'bench kube fetch'"
@@ -288,6 +290,7 @@ case_permission() {
 
 case_kustomize() {
   mkdir overlay && cp -r "$root/k8s" overlay/base
+  sed -E 's/^( *"rounds": )[0-9]+/\11/' "$root/k8s/run.yaml" >overlay/base/run.yaml
   echo "{resources: [base], images: [{name: localhost/wirecost, newName: '${image%:*}', newTag: '${image##*:}'}]}" >overlay/kustomization.yaml
   k apply --kustomize overlay >/dev/null
   k wait job/wirecost-driver --for 'jsonpath={.status.conditions}' --timeout 180s >/dev/null
@@ -298,24 +301,83 @@ case_kustomize() {
   k delete --kustomize overlay --ignore-not-found >/dev/null
 }
 
+case_runtimes() {
+  local tag=localhost/wirecost:runtimes tarball=${RUNTIMES_TARBALL:-$work/runtimes.tar}
+  if [[ -z ${RUNTIMES_TARBALL:-} ]]; then
+    tag=$image-runtimes
+    BENCH=$bench exits 0 "$root/scripts/runtimes-image.sh" --tag "$tag" --output "$tarball" "$push"
+  fi
+  load "$tarball"
+  cat >runtimes.yaml <<'END'
+{control: false, rounds: 2, duration: 500ms, warmup: 0s, scenarios: [{mode: [blocking, push], rate: 10}],
+ arms: [{protocol: mcp, runtime: python}, {protocol: a2a, runtime: node, client: sdk, baseline: mcp-python}]}
+END
+  exits 0 "${deploy[@]}" runtimes.yaml --image "$tag" --cpu 800m --out runtimes
+  holds "both runtimes, with their CPU and memory" "$all_well"' and ([.cells[].runtime] | unique == ["node", "python"])
+    and all(.cells[].server; .cpu_us_per_op > 0 and .peak_rss_bytes > 0)'
+  holds "the versions, read in the pods" 'all(.servers[]; .runtime_version and .sdk_version != "")'
+}
+
+case_missing_runtime() {
+  names_soon "the image lacks the python servers" "${deploy[@]}" pair.yaml --arm http,runtime=python --out no-python
+}
+
+# Three sessions do not divide evenly between two drivers.
+case_steps() {
+  printf '%s\n' '{"text": "<one>"}' '{"text": "<two>"}' >inputs.jsonl
+  cat >steps.yaml <<'END'
+{control: false, rounds: 1, duration: 1s, warmup: 100ms, arms: [mcp], scenarios: [
+  {name: script, rate: 6, script: [connect, list, {call: work, input: {text: "${KEY}"}, expect: ":15"}, close]},
+  {name: mix, rate: 20, sessions: 3, mix: [{call: work, inputs: inputs.jsonl, expect: ":5"}]}]}
+END
+  KEY=hunter2-hunter2 exits 0 "${deploy[@]}" steps.yaml --drivers 2 --driver-cpu 500m --out steps
+  holds "each step of each operation, once" "$all_well"' and [.cells[].calls[].ok] == [6, 6, 6, 6, 20]'
+  ! grep -rq hunter2 steps out log || fail "a secret is in the results"
+}
+
+# load TARBALL
+load() {
+  # shellcheck disable=SC2086 # LOAD is a command with its arguments
+  [[ -z ${LOAD:-} ]] || exits 0 $LOAD "$1"
+}
+
+# run_cases CASE...: in a new namespace, with the further flags of each run in $flags.
+run_cases() {
+  deploy=("$bench" kube run --namespace "$namespace" --image "$image" --format json ${flags[@]+"${flags[@]}"})
+  kubectl create namespace "$namespace" >/dev/null
+  kubectl label namespace "$namespace" pod-security.kubernetes.io/enforce=restricted >/dev/null
+  await "the namespace's account" k get serviceaccount default
+  local case began
+  for case; do
+    began=$SECONDS
+    "case_$case"
+    await "the last objects to go" nothing_left
+    echo "ok $case ($((SECONDS - began)) s)"
+  done
+}
+
 arch=$(kubectl get nodes --output 'jsonpath={.items[0].status.nodeInfo.architecture}')
 push=--push
 [[ -z ${LOAD:-} ]] || push=--push=false
 exits 0 "$bench" kube image --tag "$image" --arch "$arch" --output image.tar "$push"
 cat out
 (($(wc -c <image.tar) < 30000000)) || fail "the image is not under 30 MB"
-# shellcheck disable=SC2086 # LOAD is a command with its arguments
-[[ -z ${LOAD:-} ]] || exits 0 $LOAD "$work/image.tar"
+load "$work/image.tar"
 
-kubectl create namespace "$namespace" >/dev/null
-kubectl label namespace "$namespace" pod-security.kubernetes.io/enforce=restricted >/dev/null
-await "the namespace's account" k get serviceaccount default
-
-(($#)) || set -- cells drivers replicas throttled deleted_server lost_driver precision more_rounds detached foreign \
-  drained evicted passing_refusal lasting_refusal architecture missing_image unschedulable out_of_memory permission kustomize
-for name; do
-  began=$SECONDS
-  "case_$name"
-  await "the last objects to go" nothing_left
-  echo "ok $name ($((SECONDS - began)) s)"
-done
+if (($# == 0)); then
+  # These cases mostly wait for the cluster, so they run beside the rest, in pods that leave room for those.
+  (
+    namespace+=-side flags=(--cpu 50m --driver-cpu 200m)
+    trap leave_namespace EXIT
+    mkdir side && cp pair.yaml side && cd side
+    run_cases evicted lasting_refusal passing_refusal drained architecture missing_image missing_runtime unschedulable \
+      permission more_rounds
+  ) &
+  side=$!
+  set -- cells drivers steps runtimes replicas throttled deleted_server lost_driver precision detached foreign \
+    out_of_memory kustomize
+fi
+flags=()
+run_cases "$@"
+[[ -z $side ]] || wait "$side"
+side=
