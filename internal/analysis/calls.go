@@ -165,11 +165,16 @@ func perCallOfMix(detect func(*cellData) []Finding) func(*cellData) []Finding {
 }
 
 // sessionMemory is the median over the rounds of what one more session added to the server's resident memory.
+// It is nil unless the memory grew: the sessions then went into spare heap, which does not make them free.
 func sessionMemory(parts []*part) *float64 {
-	return Known(stats.Median(collect(parts, func(p *part) *float64 {
+	each := stats.Median(collect(parts, func(p *part) *float64 {
 		if p.SessionMemory == nil {
 			return nil
 		}
 		return Known(float64(p.SessionMemory.RSSGrowth) / float64(p.SessionMemory.Opened))
-	})))
+	}))
+	if each > 0 {
+		return &each
+	}
+	return nil
 }

@@ -96,6 +96,16 @@ func (s *Server) Watch() func() *measure.Usage {
 	return func() *measure.Usage { return s.usedSince(before) }
 }
 
+// Resident returns the server's resident memory, or zero if that cannot be known.
+// A built-in Go server first gives back what it does not use.
+func (s *Server) Resident() int64 {
+	if s.Process == nil {
+		return 0
+	}
+	reading, _ := s.Process.Read(host.Query{Collect: true}) // a failed reading is empty
+	return reading.RSS
+}
+
 // Used returns what a server of ours has used since it started, or nil if that cannot be known.
 func (s *Server) Used() *measure.Usage {
 	usage := s.usedSince(host.Reading{})

@@ -25,9 +25,9 @@ func (a *Arm) Open(ctx context.Context, fresh bool) error {
 		return nil
 	}
 	first := a.config.Session
-	used := func() *measure.Usage { return nil }
+	var before int64
 	if fresh && drivers == 1 { // several drivers would each see the others' sessions
-		used = first.Server.Watch()
+		before = first.Server.Resident()
 	}
 	further := make([]*session.Session, count-1)
 	opening, failed := errgroup.WithContext(ctx)
@@ -48,8 +48,10 @@ func (a *Arm) Open(ctx context.Context, fresh bool) error {
 			a.sessions = append(a.sessions, opened)
 		}
 	}
-	if usage := used(); usage != nil && usage.RSSGrowth != nil {
-		a.memory = &measure.SessionMemory{Opened: len(further), RSSGrowth: *usage.RSSGrowth}
+	if before > 0 {
+		if after := first.Server.Resident(); after > 0 {
+			a.memory = &measure.SessionMemory{Opened: len(further), RSSGrowth: after - before}
+		}
 	}
 	if !a.load.Use().Reuse {
 		for _, opened := range a.sessions {

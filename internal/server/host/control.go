@@ -57,6 +57,8 @@ type Hello struct {
 type Query struct {
 	// ResetPeak starts a new span for Reading.PeakRSS.
 	ResetPeak bool `json:"reset_peak"`
+	// Collect asks for Reading.RSS without garbage and spare heap. A server need not heed it.
+	Collect bool `json:"collect"`
 }
 
 // Reading holds a server's totals since its start. Unknown sizes are zero.

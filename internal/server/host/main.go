@@ -50,6 +50,10 @@ func (s *Server) read(query Query) Reading {
 	var reading Reading
 	var memory runtime.MemStats
 	reading.JobsStarted, reading.JobsRunning = s.worker.Activity()
+	if query.Collect {
+		debug.FreeOSMemory()
+		defer settleHeap()
+	}
 	// Reading costs CPU and allocations itself, so the costly parts stay outside the span at both its ends.
 	if query.ResetPeak {
 		ResetPeakMemory(os.Getpid())
