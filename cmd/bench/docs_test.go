@@ -73,7 +73,7 @@ func checkArms(firstArgument string, specs []string) (err error) {
 }
 
 func namesLocalFiles(text string) bool {
-	return regexp.MustCompile(`sdk(=|: )[./~$]|\.pem`).MatchString(text)
+	return regexp.MustCompile(`sdk(=|: )[./~$]|\.pem|config=`).MatchString(text)
 }
 
 func TestTheDocsMatchTheProgram(t *testing.T) {

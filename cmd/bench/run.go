@@ -164,7 +164,8 @@ func (a *app) conclude(folder *store.Run, format string, stopped error) error {
 	if errors.Is(stopped, context.Canceled) {
 		stopped = withCode(exitInterrupted, errors.New("interrupted"))
 	}
-	if len(folder.Keys) == 0 {
+	// A survey in which no server would start has no rounds, and still a row for each.
+	if len(folder.Keys) == 0 && (folder.Header.Survey == nil || stopped != nil) {
 		folder.DiscardIfEmpty()
 		return stopped
 	}

@@ -53,6 +53,9 @@ type Summary struct {
 	Notes    []string  `json:"notes"`
 	Findings []Finding `json:"findings"`
 
+	// Survey is set in a run of bench survey, and has each of its servers.
+	Survey []Surveyed `json:"survey,omitempty"`
+
 	Ladders     []Ladder     `json:"ladders"`
 	PayloadFits []PayloadFit `json:"payload_fits"`
 	Crossovers  []Crossover  `json:"crossovers"`
@@ -105,6 +108,9 @@ func Of(run Source) (*Summary, error) {
 		if err != nil {
 			return nil, err
 		}
+		if header.Survey != nil {
+			s.Survey = surveyOf(header, cells)
+		}
 		for _, c := range cells {
 			for _, finding := range c.findings() {
 				cellFindings = append(cellFindings, finding)
@@ -149,6 +155,9 @@ func (s *Summary) cellsWhere(keep func(*Cell) bool) []*Cell {
 
 // Verdict is nil if every operation gave the right result, and else says how many did not.
 func (s *Summary) Verdict() error {
+	if s.Survey != nil {
+		return s.surveyVerdict()
+	}
 	var all Outcomes
 	for _, cell := range s.Cells {
 		all.add(cell.Outcomes)

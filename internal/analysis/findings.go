@@ -154,7 +154,7 @@ func (r rule) complete(f Finding) Finding {
 // findings applies the rules for cells.
 func (c *cellData) findings() []Finding {
 	var findings []Finding
-	for _, rule := range rules {
+	for _, rule := range rulesFor(c.header) {
 		if rule.inCell == nil {
 			continue
 		}
@@ -172,7 +172,7 @@ func (c *cellData) findings() []Finding {
 // findings applies the rules for the whole run.
 func (s *Summary) findings() []Finding {
 	findings := []Finding{}
-	for _, rule := range rules {
+	for _, rule := range rulesFor(s.Header) {
 		if rule.inRun == nil {
 			continue
 		}

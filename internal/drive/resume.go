@@ -22,6 +22,9 @@ func Resume(folder *store.Run, given *plan.Plan, flags plan.Overrides) (*plan.Pl
 		return nil, plan.Invalid(fmt.Errorf(
 			"%s is a capacity search, which cannot be resumed: run bench capacity again", folder.Dir))
 	}
+	if header.Survey != nil && flags.Precision != "" {
+		return nil, plan.Invalid(errors.New("a survey has no overheads for a precision to apply to; use --rounds"))
+	}
 	p, err := planToResume(header, given, flags)
 	if err != nil {
 		return nil, plan.Invalid(fmt.Errorf("cannot resume %s: %w", folder.Dir, err))

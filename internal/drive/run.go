@@ -68,6 +68,9 @@ type Step struct {
 // Measure adds to a run folder every block that it lacks. The plan is the
 // folder's own, with the secrets that the folder does not store.
 func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run) error {
+	if folder.Header.Survey != nil {
+		return r.measureSurvey(ctx, p, folder)
+	}
 	limit := newRoundLimit(r.Until, folder)
 	for round := 1; ; round++ {
 		if allowed, err := r.agree(func() (bool, error) { return limit.allows(round) }); !allowed {

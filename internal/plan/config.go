@@ -62,7 +62,8 @@ func readConfigFile(path string) (*mcpconfig.File, error) {
 		return file, nil
 	}
 	if data, readErr := readFile(path); readErr == nil {
-		if root, _ := readDocument(path, data); root != nil && cmp.Or(root.find("arms"), root.find("scenarios")) != nil {
+		root, _ := readDocument(path, data) // what is not YAML is no plan
+		if root != nil && cmp.Or(root.find("arms"), root.find("scenarios")) != nil {
 			return nil, fmt.Errorf("%s is a plan, and not an MCP client's file; use bench run %[1]s", path)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"wirecost/arms"
 )
 
 // nameArms names each arm that has no name after its protocol and those of its
@@ -141,6 +143,9 @@ func (p *Plan) Label(condition int) string {
 		}
 	}
 	label := c.Scenario + " " + string(c.Mode)
+	if c.Mode == arms.Blocking && c.Traffic != nil && c.Traffic.Script && !c.Traffic.Has(arms.ActionCall) {
+		label = c.Scenario // a mode is a way to call
+	}
 	for _, part := range []struct {
 		needed bool
 		text   string

@@ -68,12 +68,19 @@ func Write(w io.Writer, format string, run analysis.Source, s *analysis.Summary)
 	case "github":
 		return writeGitHub(w, s)
 	}
-	return writeResult(w, format, s, newView(s).page)
+	return writeResult(w, format, s, newView(s).pageOfKind)
+}
+
+func (v view) pageOfKind() page.Page {
+	if v.Survey != nil {
+		return v.surveyPage()
+	}
+	return v.page()
 }
 
 // writeHeadline draws the page's first chart alone, for a README or a slide.
 func writeHeadline(w io.Writer, v view) error {
-	p := v.page()
+	p := v.pageOfKind()
 	for _, section := range p.Sections {
 		if len(section.Charts) > 0 {
 			return page.SVG(w, section.Charts[0], p.Series)

@@ -17,7 +17,7 @@ type Survey struct {
 
 // Inventory is what one pass of a survey found out about a server.
 type Inventory struct {
-	// Start lasts from launching the process until it is ready for a request, and is zero for a url.
+	// Start lasts from launching the process to the end of the Handshake, and is zero for a url.
 	Start     time.Duration `json:"start_ns,omitempty"`
 	Handshake time.Duration `json:"handshake_ns,omitempty"`
 	List      time.Duration `json:"list_ns"`
@@ -40,11 +40,22 @@ type ToolCost struct {
 	Tokens int    `json:"tokens"`
 }
 
-// ExampleCall is a tool that says of itself that it changes nothing, with arguments that fit its schema.
+// ExampleCall is a tool with arguments that fit its schema.
 type ExampleCall struct {
-	Tool  string `json:"tool"`
-	Input string `json:"input"`
+	Tool   string `json:"tool"`
+	Input  string `json:"input"`
+	Doubts Doubts `json:"doubts,omitempty"`
 }
+
+// Doubts is a set of reasons against suggesting a call. A graver reason has a higher bit.
+type Doubts int
+
+// The doubts.
+const (
+	MadeUpInput    Doubts = 1 << iota // its schema gives no value for a required argument
+	MayWrite                          // its server does not say that it only reads
+	NamedOtherwise                    // and neither does its name
+)
 
 // Tokens returns the tokens of the whole list.
 func (i *Inventory) Tokens() (total int) {

@@ -220,8 +220,8 @@ func tomlAsJSON(text []byte) ([]byte, error) {
 	err := toml.Unmarshal(text, &doc)
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := syntax.Position()
-		return nil, fmt.Errorf("is not valid TOML: line %d, column %d: look for a missing quote, "+
-			`a single \ between double quotes, or a name that is there twice`, line, column)
+		return nil, fmt.Errorf("is not valid TOML: line %d, column %d: look for a stray or invisible character, "+
+			`a missing quote, a single \ between double quotes, or a name that is there twice`, line, column)
 	} else if err != nil {
 		return nil, fmt.Errorf("is not valid TOML: %w", err)
 	}

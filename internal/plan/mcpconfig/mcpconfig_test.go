@@ -95,7 +95,8 @@ func TestEachClientsFile(t *testing.T) {
 }
 
 func TestEntriesKeepTheirOrderAndTheirSwitch(t *testing.T) {
-	file, err := Parse("mcp.json", []byte(`{"mcpServers": {"z": {"disabled": true}, "a": {"enabled": false}, "m": {}}}`))
+	const text = `{"mcpServers": {"z": {"disabled": true}, "a": {"enabled": false}, "m": {}}}`
+	file, err := Parse("mcp.json", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// surveyedServer is the program mcp-server of testdata/script/survey.txtar: an MCP server
+// on the official SDK that notes each start and each request in a file.
+func surveyedServer() {
+	tools := flag.Int("tools", 2, "how many tools to list; each has a longer description than the one before")
+	delay := flag.Duration("delay", 0, "how long each start takes")
+	download := flag.Duration("download", 0, "how much longer the first start takes")
+	lives := flag.Int("lives", 1000, "how many starts succeed")
+	address := flag.String("http", "", "serve on HTTP, and write a client's file with this name")
+	path := flag.String("log", os.DevNull, "the file for the notes")
+	flag.Parse()
+
+	earlier, _ := os.ReadFile(*path)
+	starts := strings.Count(string(earlier), "started\n")
+	notes, err := os.OpenFile(*path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666)
+	if err != nil || starts >= *lives {
+		log.Fatal("cannot start with ", os.Getenv("SETTING"))
+	}
+	fmt.Fprintln(notes, "started")
+	if time.Sleep(*delay); starts == 0 {
+		time.Sleep(*download)
+	}
+
+	server := sdk.NewServer(&sdk.Implementation{Name: "surveyed"}, &sdk.ServerOptions{PageSize: 2})
+	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+			fmt.Fprintln(notes, method)
+			return next(ctx, method, request)
+		}
+	})
+	done := func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "done"}}}, nil, nil
+	}
+	for i := range *tools {
+		tool := &sdk.Tool{Name: fmt.Sprint("tool", i), Description: strings.Repeat(" word", 10*(i+1)),
+			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: i == 1}}
+		sdk.AddTool(server, tool, done)
+	}
+	server.AddPrompt(&sdk.Prompt{Name: "greet"}, nil)
+	if *address == "" {
+		_ = server.Run(context.Background(), &sdk.StdioTransport{})
+		return
+	}
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil)
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer hunter2-token" {
+			http.Error(w, "wrong: "+r.Header.Get("Authorization"), http.StatusUnauthorized)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	config := fmt.Sprintf("[mcp_servers.web]\nurl = %q\nbearer_token_env_var = 'WEB_TOKEN'\n", web.URL)
+	if os.WriteFile("partial", []byte(config), 0o666) != nil || os.Rename("partial", *address) != nil {
+		log.Fatal("cannot write ", *address)
+	}
+	time.Sleep(10 * time.Minute)
+}

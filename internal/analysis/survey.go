@@ -1,0 +1,177 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"wirecost/internal/analysis/units"
+	"wirecost/internal/plan"
+	"wirecost/internal/stats"
+	"wirecost/internal/store"
+)
+
+// Surveyed is one server of a survey. One that has no successful pass has only its Arm and its Error.
+type Surveyed struct {
+	Arm string `json:"arm"`
+	// Error is why the server was not measured, or why one of its passes failed.
+	Error    *string `json:"error"`
+	Revision *string `json:"revision"`
+	// Rounds counts the passes that succeeded.
+	Rounds int `json:"rounds"`
+
+	// Start lasts from launching the process to the end of the Handshake, and is nil for a url.
+	Start     *Timing `json:"start_us"`
+	Handshake *Timing `json:"handshake_us"`
+	List      *Timing `json:"list_us"`
+	// FirstStart is that of the pass before the rounds, which is in no other figure.
+	FirstStart *float64 `json:"first_start_us"`
+	Memory     *float64 `json:"memory_bytes"`
+
+	// The rest is from the round whose list had the median number of tokens.
+	Tools      *int `json:"tools"`
+	Resources  *int `json:"resources"`
+	Prompts    *int `json:"prompts"`
+	ListBytes  *int `json:"list_bytes"`
+	ListTokens *int `json:"list_tokens"`
+	// ToolTokens has the heaviest tool first.
+	ToolTokens []store.ToolCost   `json:"tool_tokens"`
+	Example    *store.ExampleCall `json:"-"`
+}
+
+// Timing is a time that each round measures once. Low and High are nil with too few rounds.
+type Timing struct {
+	P50  float64  `json:"p50"`
+	Low  *float64 `json:"low"`
+	High *float64 `json:"high"`
+}
+
+// surveyRules takes the place of rules in a survey, which has one operation a round and no overheads.
+var surveyRules = []rule{
+	{code: "incomplete", level: Warning, inRun: (*Summary).incomplete},
+	{code: "run", level: Warning, inRun: (*Summary).storedWarnings,
+		remedy: "Mend that and run again before quoting the figures."},
+	{code: "setup", level: Note, inRun: (*Summary).setupNotes, remedy: "See the setup with bench wire."},
+	{code: "failed", level: Warning, inCell: (*cellData).failed, remedy: "See the whole exchange with bench wire."},
+	{code: "noisy_machine", level: Warning, inCell: one((*cellData).noiseEvidence),
+		remedy: "That slows a start by more than its interval says; run again on a quieter machine."},
+	{code: "odd_round", level: Warning, inCell: one((*cellData).oddStart),
+		remedy: "Add rounds to see how often that happens."},
+	{code: "drift", level: Warning, inCell: one((*cellData).listChanged),
+		remedy: "The figures are those of the median round; find what the list depends on."},
+	{code: "stray_output", level: Warning, inCell: (*cellData).strayOutput,
+		remedy: "Send the server's logs to standard error."},
+}
+
+func rulesFor(header *store.Header) []rule {
+	if header.Survey != nil {
+		return surveyRules
+	}
+	return rules
+}
+
+// inventories returns what the cell's successful passes found, the list with the fewest tokens first.
+func (c *cellData) inventories() (found []*store.Inventory) {
+	for _, p := range c.parts {
+		if p.Inventory != nil {
+			found = append(found, p.Inventory)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b *store.Inventory) int { return cmp.Compare(a.Tokens(), b.Tokens()) })
+	return found
+}
+
+func (c *cellData) listChanged() string {
+	found := c.inventories()
+	if len(found) == 0 || found[0].Tokens() == found[len(found)-1].Tokens() {
+		return ""
+	}
+	return fmt.Sprintf("its tool list had from %d to %d tokens, from one round to another",
+		found[0].Tokens(), found[len(found)-1].Tokens())
+}
+
+func (c *cellData) oddStart() string {
+	// A start is odd at this many times the median, if it is also this many microseconds longer.
+	const oddRatio, oddExcess = 3, 100_000
+	starts := collect(c.inventories(), func(i *store.Inventory) *float64 { return aboveZero(Micros(i.Start)) })
+	if len(starts) < stats.MinRounds {
+		return ""
+	}
+	median, slowest := stats.Median(starts), slices.Max(starts)
+	if slowest < max(oddRatio*median, median+oddExcess) {
+		return ""
+	}
+	return fmt.Sprintf("one cold start took %s, against a median of %s", units.Micros(slowest), units.Micros(median))
+}
+
+// surveyOf returns a row for each arm, from the cells of a survey's one condition.
+func surveyOf(header *store.Header, cells []*cellData) []Surveyed {
+	rows := make([]Surveyed, len(header.Plan.Arms))
+	for i, arm := range header.Plan.Arms {
+		rows[i] = Surveyed{Arm: arm.Name, ToolTokens: []store.ToolCost{}}
+		if skip := header.Cells[i].Skip; skip != "" {
+			rows[i].Error = &skip
+		}
+	}
+	for _, c := range cells {
+		row := &rows[header.Plan.ArmIndex(c.Arm)]
+		for _, p := range c.parts {
+			for _, example := range p.Examples {
+				row.Error = new(fmt.Sprintf("%d of %d passes failed: %s", c.Failed, c.Offered, example))
+			}
+		}
+		if found := c.inventories(); len(found) > 0 {
+			row.Revision, row.FirstStart = c.Revision, aboveZero(Micros(header.Survey.FirstStarts[c.Arm]))
+			row.fill(found, c.arm)
+		}
+	}
+	return rows
+}
+
+func (row *Surveyed) fill(found []*store.Inventory, arm plan.Arm) {
+	row.Rounds = len(found)
+	if arm.Server().Origin != plan.AtURL {
+		row.Start = timingOf(found, func(i *store.Inventory) time.Duration { return i.Start })
+	}
+	row.Handshake = timingOf(found, func(i *store.Inventory) time.Duration { return i.Handshake })
+	row.List = timingOf(found, func(i *store.Inventory) time.Duration { return i.List })
+	row.Memory = Known(stats.Median(
+		collect(found, func(i *store.Inventory) *float64 { return aboveZero(float64(i.Memory)) })))
+
+	median := found[len(found)/2]
+	row.Tools, row.Resources, row.Prompts = new(len(median.Tools)), median.Resources, median.Prompts
+	row.ListBytes, row.ListTokens, row.Example = &median.ListBytes, new(median.Tokens()), median.Example
+	row.ToolTokens = append(row.ToolTokens, median.Tools...)
+	slices.SortStableFunc(row.ToolTokens, func(a, b store.ToolCost) int { return cmp.Compare(b.Tokens, a.Tokens) })
+}
+
+// timingOf works on logarithms, since such times scatter upwards and no interval may reach below zero.
+func timingOf(found []*store.Inventory, read func(*store.Inventory) time.Duration) *Timing {
+	times := collect(found, func(i *store.Inventory) *float64 { return aboveZero(Micros(read(i))) })
+	if len(times) == 0 {
+		return nil
+	}
+	estimate := stats.Estimate(stats.Logs(times), Confidence)
+	timing := &Timing{P50: math.Exp(estimate.Value)}
+	if estimate.Bounded {
+		timing.Low, timing.High = new(math.Exp(estimate.Low)), new(math.Exp(estimate.High))
+	}
+	return timing
+}
+
+// surveyVerdict names the servers of a survey that have an error.
+func (s *Summary) surveyVerdict() error {
+	var names []string
+	for _, row := range s.Survey {
+		if row.Error != nil {
+			names = append(names, row.Arm)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%d of %d servers failed: %s", len(names), len(s.Survey), strings.Join(names, ", "))
+}

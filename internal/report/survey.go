@@ -1,0 +1,216 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/units"
+	"wirecost/internal/report/page"
+	"wirecost/internal/store"
+)
+
+// heaviestShown is how many tools of each server the terminal names.
+const heaviestShown = 3
+
+func (v view) surveyPage() page.Page {
+	measured := analysis.Filter(v.Survey, func(s analysis.Surveyed) bool { return s.Rounds > 0 })
+	p := page.Page{
+		Title: "What each MCP server costs: " + v.Header.Survey.Config,
+		Subtitle: fmt.Sprintf("%s, one server at a time, no tool called; %s/%s, %s; %s", v.rounds(), v.Machine.OS,
+			v.Machine.Arch, counted(v.Machine.Cores, "core"), v.Started.UTC().Format("2006-01-02 15:04 UTC")),
+		Answer: v.surveyAnswer(measured),
+	}
+	for _, server := range v.Survey {
+		p.Series = append(p.Series, server.Arm)
+	}
+	failures := page.Section{Title: "Failed", Alert: true}
+	for _, server := range v.Survey {
+		if server.Error != nil {
+			failures.Items = append(failures.Items, server.Arm+": "+*server.Error)
+		}
+	}
+	all := toolTable("Every tool", measured, math.MaxInt)
+	all.Folded = true
+	p.Sections = slices.DeleteFunc([]page.Section{
+		v.surveyTimes(), surveyLists(measured), toolTable("Heaviest tools", measured, heaviestShown), all, failures,
+		{Title: "Notes", Items: append(v.surveyNotes(), v.Notes...)},
+		{Title: "Warnings", Items: v.Warnings, Alert: true},
+		v.surveyServers(), v.reproduce(), v.realCall(measured),
+	}, func(s page.Section) bool {
+		return len(s.Items) == 0 && s.Code == "" && (s.Table == nil || len(s.Table.Rows) == 0)
+	})
+	return p
+}
+
+func (v view) surveyTimes() page.Section {
+	section := page.Section{
+		Title: "Time and memory", Table: newTable([]string{"server"}, "cold start", "handshake", "listing", "memory"),
+		Notes: []string{"cold start: from launching the process to the end of the handshake; a url has none. " +
+			"memory: resident after the listing, in all its processes. ±: 95% interval, from 3 rounds on."},
+	}
+	chart := page.Chart{Title: "Cold start, with its 95% interval", X: page.Axis{Label: "time (ms)"}}
+	for _, s := range v.Survey {
+		row := section.Table.Add(s.Arm, units.Optional(s.Start, timing), units.Optional(s.Handshake, timing),
+			units.Optional(s.List, timing), units.Optional(s.Memory, units.Bytes))
+		if s.Error != nil {
+			row.Cells[0], row.Tone = s.Arm+" (failed)", page.Bad
+		}
+		if t, none := s.Start, new(math.NaN()); t != nil {
+			chart.Intervals = append(chart.Intervals, page.Interval{Label: s.Arm, Series: s.Arm,
+				Value: t.P50 / 1e3, Low: *cmp.Or(t.Low, none) / 1e3, High: *cmp.Or(t.High, none) / 1e3})
+		}
+	}
+	if len(chart.Intervals) > 0 {
+		section.Charts = []page.Chart{chart}
+	}
+	return section
+}
+
+// timing prints a time with the longer side of its interval, which is the upper.
+func timing(t analysis.Timing) string {
+	if t.High == nil {
+		return units.Micros(t.P50) + " ± ?"
+	}
+	return units.Micros(t.P50) + " ± " + units.Micros(*t.High-t.P50)
+}
+
+func whole(n int) string { return units.Count(float64(n)) }
+
+func surveyLists(measured []analysis.Surveyed) page.Section {
+	table := newTable([]string{"server", "revision"}, "tools", "resources", "prompts", "list size", "list tokens")
+	chart := page.Chart{Title: "Tokens of each tool list", X: page.Axis{Label: "tokens"}}
+	for _, s := range measured {
+		table.Add(s.Arm, units.Optional(s.Revision, strings.TrimSpace), whole(*s.Tools),
+			units.Optional(s.Resources, whole), units.Optional(s.Prompts, whole), units.Bytes(float64(*s.ListBytes)),
+			whole(*s.ListTokens))
+		chart.Bars = append(chart.Bars,
+			page.Bar{Label: s.Arm, Series: s.Arm, Values: []float64{float64(*s.ListTokens)}})
+	}
+	return page.Section{Title: "What each server offers", Table: table, Charts: []page.Chart{chart},
+		Notes: []string{"list tokens: each tool's name, description and input schema, counted with o200k_base. " +
+			"That is an estimate, since each model's vendor renders tools in its own way."}}
+}
+
+func toolTable(title string, measured []analysis.Surveyed, most int) page.Section {
+	table := newTable([]string{"server", "tool"}, "tokens", "of its list")
+	for _, s := range measured {
+		for i, tool := range s.ToolTokens[:min(most, len(s.ToolTokens))] {
+			row := table.Add("", tool.Name, whole(tool.Tokens),
+				units.Percent(float64(tool.Tokens)/float64(*s.ListTokens)))
+			if i == 0 {
+				row.Cells[0], row.Break = s.Arm, len(table.Rows) > 1
+			}
+		}
+	}
+	return page.Section{Title: title, Table: table}
+}
+
+func (v view) surveyNotes() (notes []string) {
+	// A first start is named at this many times the later ones, if it is also this many microseconds longer.
+	const slowRatio, slowExcess = 2, 1e6
+	for i, s := range v.Survey {
+		if s.Start != nil && s.FirstStart != nil && *s.FirstStart > max(slowRatio*s.Start.P50, s.Start.P50+slowExcess) {
+			notes = append(notes, fmt.Sprintf("%s: its first start took %s, as when a package is downloaded. "+
+				"That start is in no figure.", s.Arm, units.Micros(*s.FirstStart)))
+		}
+		if v.plan.Arms[i].From.FiltersTools {
+			notes = append(notes, s.Arm+": the file hides some of its tools from the model. "+
+				"The figures are those of the whole list.")
+		}
+	}
+	if disabled := v.Header.Survey.Disabled; len(disabled) > 0 {
+		notes = append(notes, "Disabled in the file, and left out unless named with --server: "+
+			strings.Join(disabled, ", ")+".")
+	}
+	return notes
+}
+
+func (v view) surveyServers() page.Section {
+	section := page.Section{Title: "Servers", Folded: true}
+	for _, arm := range v.plan.Arms {
+		if reach := cmp.Or(arm.URL, page.Command(arm.Command...)); reach != "" {
+			section.Items = append(section.Items, arm.Name+": "+reach)
+		}
+	}
+	return section
+}
+
+// realCall suggests the call with the fewest doubts. A local server comes before one that others may share.
+func (v view) realCall(measured []analysis.Surveyed) page.Section {
+	able := analysis.Filter(measured, func(s analysis.Surveyed) bool { return s.Example != nil })
+	if len(able) == 0 {
+		if len(measured) == 0 {
+			return page.Section{}
+		}
+		return page.Section{Title: "To measure a real call", Code: v.callCommand(measured[0].Arm, "TOOL", "{}"),
+			Text: []string{"No tool here is plainly safe to repeat. Put one in for TOOL, and its arguments in input."}}
+	}
+	best := slices.MinFunc(able, func(a, b analysis.Surveyed) int {
+		return cmp.Or(cmp.Compare(a.Example.Doubts, b.Example.Doubts), cmp.Compare(len(v.urlOf(a)), len(v.urlOf(b))))
+	})
+	call := best.Example
+	text := fmt.Sprintf("This calls %s 20 times a second. Its server says that it changes nothing.", call.Tool)
+	if call.Doubts&store.MayWrite != 0 {
+		text = fmt.Sprintf("This calls %s 20 times a second, so first make sure that it changes nothing.", call.Tool)
+	}
+	if call.Doubts&store.MadeUpInput != 0 {
+		text += " The arguments are made up from its schema; put in real ones."
+	}
+	return page.Section{Title: "To measure a real call", Text: []string{text},
+		Code: v.callCommand(best.Arm, call.Tool, call.Input)}
+}
+
+func (v view) urlOf(s analysis.Surveyed) string { return v.plan.Arms[v.plan.ArmIndex(s.Arm)].URL }
+
+func (v view) callCommand(server, tool, input string) string {
+	// The short form of an arm takes a value with a comma or a quote only in quotes.
+	value := func(text string) string {
+		if strings.ContainsAny(text, `,"'`) || text != strings.TrimSpace(text) {
+			return strconv.Quote(text)
+		}
+		return text
+	}
+	return page.Command("bench", "run", "one-call", "--arm", fmt.Sprintf("mcp,config=%s,server=%s,call=%s,input=%s",
+		value(v.Header.Survey.Config), value(server), value(tool), input))
+}
+
+func (v view) surveyAnswer(measured []analysis.Surveyed) []string {
+	if len(measured) == 0 {
+		return []string{"No server was measured."}
+	}
+	tools, tokens := 0, 0
+	for _, s := range measured {
+		tools, tokens = tools+*s.Tools, tokens+*s.ListTokens
+	}
+	answer := fmt.Sprintf("The tool definitions of %s take about %s of a model's context before the first call (%s).",
+		counted(len(measured), "server"), counted(tokens, "token"), counted(tools, "tool"))
+	if len(measured) > 1 && tokens > 0 {
+		most := slices.MaxFunc(measured, func(a, b analysis.Surveyed) int { return *a.ListTokens - *b.ListTokens })
+		answer += fmt.Sprintf(" The largest list is that of %s, with %s.", most.Arm, whole(*most.ListTokens))
+	}
+	sentences := []string{answer}
+	started := analysis.Filter(measured, func(s analysis.Surveyed) bool { return s.Start != nil })
+	if len(started) > 0 {
+		byStart := func(a, b analysis.Surveyed) int { return cmp.Compare(a.Start.P50, b.Start.P50) }
+		least, most := slices.MinFunc(started, byStart), slices.MaxFunc(started, byStart)
+		sentence := fmt.Sprintf("A cold start takes from %s (%s) to %s (%s).",
+			units.Micros(least.Start.P50), least.Arm, units.Micros(most.Start.P50), most.Arm)
+		if len(started) == 1 {
+			sentence = fmt.Sprintf("A cold start of %s takes %s.", most.Arm, timing(*most.Start))
+		}
+		if slices.ContainsFunc(v.Findings, func(f analysis.Finding) bool { return f.Code == "noisy_machine" }) {
+			sentence += " The machine was busy with other work, so expect less on a quiet one."
+		}
+		sentences = append(sentences, sentence)
+	}
+	if left := len(v.Survey) - len(measured); left > 0 {
+		sentences = append(sentences, fmt.Sprintf("That leaves out %s that could not be measured.",
+			counted(left, "server")))
+	}
+	return sentences
+}
