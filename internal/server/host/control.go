@@ -59,6 +59,8 @@ type Query struct {
 	ResetPeak bool `json:"reset_peak"`
 	// Collect asks for Reading.RSS without garbage and spare heap. A server need not heed it.
 	Collect bool `json:"collect"`
+	// Profile, if set, starts or ends a profile first.
+	Profile *ProfileQuery `json:"profile,omitempty"`
 }
 
 // Reading holds a server's totals since its start. Unknown sizes are zero.
@@ -118,7 +120,7 @@ func (c Control) Answer(read func(Query) Reading) <-chan struct{} {
 		defer close(closed)
 		var query Query
 		for c.Decode(&query) == nil && c.Encode(read(query)) == nil {
-			continue
+			query = Query{}
 		}
 	}()
 	return closed

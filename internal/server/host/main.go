@@ -10,6 +10,7 @@ import (
 
 // Main is the main function of a program that holds one server.
 func Main(serve serveFunc) {
+	runtime.MemProfileRate = 0 // Allocations are sampled only for a profile.
 	if err := serveDriver(serve); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -40,7 +41,7 @@ func serveDriver(serve serveFunc) error {
 	select {
 	case err := <-server.ended:
 		return err
-	case <-control.Answer(server.read):
+	case <-control.Answer(server.readWithProfiles()):
 		// A driver stops a child by killing it. A closed socket means that the driver died and cannot clean up.
 		return errors.Join(server.Close(), os.RemoveAll(config.Dir))
 	}

@@ -71,7 +71,9 @@ export async function runServer(control, { serve }) {
   control.send(hello(address, packages));
 
   for await (const line of control.lines) {
-    const usage = readUsage(JSON.parse(line).reset_peak);
+    const query = JSON.parse(line);
+    if (query.profile) await (await import('./profile.js')).handleProfile(query.profile);
+    const usage = readUsage(query.reset_peak);
     control.send({ ...usage, jobs_started: worker.started, jobs_running: worker.running });
   }
   if (config.dir) rmSync(config.dir, { recursive: true, force: true });

@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from .. import control, sdk, web
 from ..work import Worker
+from .profile import ProfileQuery, Profiler
 
 
 class Config(TypedDict):
@@ -37,6 +38,7 @@ class Config(TypedDict):
 
 class Query(TypedDict, total=False):
     reset_peak: bool
+    profile: ProfileQuery
 
 
 class Reading(TypedDict):
@@ -107,7 +109,10 @@ async def run() -> None:
         hello = control.hello(protocol, host.address, host.grpc_address)
         gc.collect()  # The garbage of starting up is no cost of the first calls.
         connection.send(hello)
+        profiler = Profiler()
         while (query := await connection.receive()) is not None:
+            if query.get("profile"):
+                profiler.handle(query["profile"])
             connection.send(_read(query, host.worker))
         # Bench kills a server that it is done with. So bench was killed itself, and cannot clean up.
         shutil.rmtree(config["dir"], ignore_errors=True)

@@ -1,0 +1,252 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wirecost/internal/analysis/bisect"
+	"wirecost/internal/analysis/compare"
+	"wirecost/internal/plan"
+	"wirecost/internal/report"
+	"wirecost/internal/report/page"
+	"wirecost/internal/server/checkout"
+	"wirecost/internal/store"
+)
+
+// longerTime is how many times the usual limit an undecided commit gets on its second try.
+const longerTime = 3
+
+func init() { register(newBisectCommand) }
+
+func newBisectCommand(app *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "bisect ARM [PLAN] --good REF --bad REF",
+		Short: "Find the commit of an SDK that made it cost more",
+		Long: `Find the commit of an SDK that made it cost more. The arm's sdk is a git checkout, which is only read.
+
+Each commit goes through a gate against the good one, in the cells that are worse at the bad one.
+
+Exits 0 with the first bad commit, and 4 if several are left or the bad one is not shown to be worse.`,
+		Example:           "  bench bisect mcp,sdk=. --good v1.7.0 --bad main",
+		Args:              cobra.RangeArgs(1, 2),
+		ValidArgsFunction: completeArm(app.protocols),
+	}
+	flags, format := addGateFlags(command), addFormatFlag(command, "table", "markdown", "json", "html")
+	good := command.Flags().String("good", "", "a git `REF` from before the regression")
+	bad := command.Flags().String("bad", "HEAD", "a git `REF` that has the regression")
+	out := command.Flags().String("out", "", "the `DIR` for the runs (default results/<UTC time>-bisect)")
+	_ = command.MarkFlagRequired("good") // fails only for a flag that is missing
+
+	command.RunE = func(command *cobra.Command, args []string) error {
+		b := &bisection{app: app, flags: *flags, spec: args[0]}
+		b.dir = cmp.Or(*out, store.DefaultDir("bisect", time.Now()))
+		if len(args) > 1 {
+			b.source = args[1]
+		}
+		history, err := b.readHistory(command.Context(), *good, *bad)
+		if err != nil {
+			return plan.Invalid(err)
+		}
+		if err := store.CheckFree(b.dir); err != nil {
+			return err
+		}
+		stopped := b.search(command.Context(), history)
+		if len(b.result.Tried) == 0 {
+			return stopped
+		}
+		return errors.Join(stopped, b.store(), report.WriteBisection(app.stdout, *format, b.result))
+	}
+	return command
+}
+
+// bisection is one search, which runs a gate for each commit that it tries.
+type bisection struct {
+	*app
+	flags gateFlags
+	// spec is the arm as it was typed, and checkout is its sdk. The plan's source is empty for the gate's own.
+	spec, checkout, source, dir string
+	// worse holds the pairs that were worse at the bad end. It is empty until that has been measured.
+	worse  []compare.Pair
+	result report.Bisection
+}
+
+func (b *bisection) readHistory(ctx context.Context, goodRef, badRef string) ([]bisect.Commit, error) {
+	parsed, err := plan.ParseArms(b.protocols, []string{b.spec})
+	if err != nil {
+		return nil, err
+	}
+	if b.checkout = parsed[0].SDK; !filepath.IsAbs(b.checkout) || parsed[0].SDKRef != "" {
+		return nil, errors.New("the arm's sdk must be a git checkout without a ref, as in mcp,sdk=../go-sdk")
+	}
+	if goodRef == "" || badRef == "" {
+		return nil, errors.New("--good and --bad each need a commit, a branch or a tag")
+	}
+	good, goodErr := checkout.Open(ctx, b.checkout, goodRef)
+	bad, badErr := checkout.Open(ctx, b.checkout, badRef)
+	if err := cmp.Or(goodErr, badErr); err != nil {
+		return nil, err
+	}
+	log, err := bad.Since(ctx, good)
+	b.result = report.Bisection{
+		Format: 1, Good: good.Commit, Bad: bad.Commit,
+		Candidates: []string{}, Cells: []string{}, Subjects: map[string]string{},
+	}
+	history := make([]bisect.Commit, len(log))
+	for i, commit := range log {
+		history[i], b.result.Subjects[commit.ID] = bisect.Commit(commit), commit.Subject
+	}
+	return history, err
+}
+
+func (b *bisection) search(ctx context.Context, history []bisect.Commit) error {
+	last := history[len(history)-1]
+	verdict, err := b.try(ctx, last, false)
+	if verdict == bisect.Undecided {
+		verdict, err = b.try(ctx, last, true)
+	}
+	if err != nil {
+		return err
+	}
+	if verdict != bisect.Bad {
+		return withCode(exitUndecided, errors.New("the two ends were not shown to differ by more than the threshold"))
+	}
+	candidates, err := bisect.Search(history, func(commit bisect.Commit, longer bool) (bisect.Verdict, error) {
+		return b.try(ctx, commit, longer)
+	})
+	for _, commit := range candidates {
+		b.result.Candidates = append(b.result.Candidates, commit.ID)
+	}
+	if len(candidates) > 1 {
+		return cmp.Or(err, withCode(exitUndecided, fmt.Errorf("cannot tell %d commits apart", len(candidates))))
+	}
+	b.result.FirstBad = &candidates[0].ID
+	return err
+}
+
+// try runs the gate on one commit. A commit between the two ends that cannot be built or run is skipped.
+func (b *bisection) try(ctx context.Context, commit bisect.Commit, longer bool) (bisect.Verdict, error) {
+	fmt.Fprintf(b.stderr, "trying %.12s %s\n", commit.ID, page.Printable(commit.Subject))
+	flags := b.flags
+	flags.narrow = func(p *plan.Plan) {
+		if b.narrow(p); longer {
+			p.MaxTime *= longerTime
+		}
+	}
+	run := filepath.Join(b.dir, fmt.Sprintf("%02d-%.12s", len(b.result.Tried)+1, commit.ID))
+	specs := []string{b.armAt("good", b.result.Good), b.armAt("tried", commit.ID)}
+	comparison, err := b.gate(ctx, &flags, b.source, specs, run)
+	isEnd := len(b.worse) == 0
+	if err != nil && (isEnd || ctx.Err() != nil) {
+		return "", cmp.Or(ctx.Err(), err)
+	}
+	try := report.Try{Commit: commit.ID, Verdict: bisect.Skipped}
+	if err != nil {
+		try.Reason = err.Error()
+	} else {
+		try.Verdict, try.Run = b.judge(comparison), run
+	}
+	if isEnd && try.Verdict == bisect.Bad {
+		b.noteWorse(comparison)
+	}
+	b.result.Tried = append(b.result.Tried, try)
+	fmt.Fprintf(b.stderr, "%.12s is %s\n\n", commit.ID, try.Verdict)
+	return try.Verdict, nil
+}
+
+// armAt returns the arm at a commit, under a name of its own.
+func (b *bisection) armAt(name, commit string) string {
+	return plan.SpecWithout(b.spec, "name", "sdk") + ",name=" + name + ",sdk=" + strconv.Quote(b.checkout+"@"+commit)
+}
+
+// judge heeds only the metrics that were worse at the bad end, once those are known. A commit
+// in which some other cost has risen is not the one that is sought.
+func (b *bisection) judge(comparison *compare.Comparison) bisect.Verdict {
+	if len(b.worse) == 0 {
+		return map[compare.Verdict]bisect.Verdict{
+			compare.Worse: bisect.Bad, compare.Undecided: bisect.Undecided,
+			compare.Same: bisect.Good, compare.Better: bisect.Good,
+		}[comparison.Verdict]
+	}
+	var verdicts []compare.Verdict
+	for pair, change := range comparison.All {
+		if slices.ContainsFunc(b.worse, func(known compare.Pair) bool {
+			return known.Arm == pair.Arm && known.Call == pair.Call &&
+				sameCondition(known.After.Condition, pair.After.Condition) &&
+				slices.ContainsFunc(known.Changes, func(c compare.Change) bool { return c.Metric == change.Metric })
+		}) {
+			verdicts = append(verdicts, change.Verdict)
+		}
+	}
+	open := func(verdict compare.Verdict) bool { return verdict != compare.Same && verdict != compare.Better }
+	switch {
+	case slices.Contains(verdicts, compare.Worse):
+		return bisect.Bad
+	case len(verdicts) == 0 || len(comparison.Gaps) > 0 || slices.ContainsFunc(verdicts, open):
+		return bisect.Undecided
+	}
+	return bisect.Good
+}
+
+// noteWorse keeps the pairs that are worse, each with only the changes that make it so.
+func (b *bisection) noteWorse(comparison *compare.Comparison) {
+	var metrics compare.Gate
+	for _, pair := range comparison.Cells {
+		pair.Changes = slices.DeleteFunc(slices.Clone(pair.Changes),
+			func(change compare.Change) bool { return !change.Decides || change.Verdict != compare.Worse })
+		if len(pair.Changes) == 0 {
+			continue
+		}
+		var own compare.Gate
+		for _, change := range pair.Changes {
+			if own = append(own, change.Metric); !slices.Contains(metrics, change.Metric) {
+				metrics = append(metrics, change.Metric)
+			}
+		}
+		b.worse, b.result.Cells = append(b.worse, pair), append(b.result.Cells, fmt.Sprintf("%s: %s", pair.After, own))
+	}
+	b.flags.judging.Gate = metrics
+}
+
+// narrow leaves a plan the arms and the conditions in which the bad end was worse.
+func (b *bisection) narrow(p *plan.Plan) {
+	if len(b.worse) == 0 {
+		return
+	}
+	p.Conditions = slices.DeleteFunc(p.Conditions, func(c plan.Condition) bool {
+		return !slices.ContainsFunc(b.worse, func(pair compare.Pair) bool {
+			return sameCondition(pair.After.Condition, c)
+		})
+	})
+	p.Arms = slices.DeleteFunc(p.Arms, func(arm plan.Arm) bool {
+		return !slices.ContainsFunc(b.worse, func(pair compare.Pair) bool {
+			return arm.Name == pair.After.Arm.Name || arm.Name == pair.Before.Arm.Name
+		})
+	})
+}
+
+// sameCondition reports whether two readings of one plan gave the same point of a scenario's grid.
+func sameCondition(a, b plan.Condition) bool {
+	a.Traffic, a.Group = b.Traffic, b.Group // the scenario's name stands for its steps
+	if a.DefaultConcurrency > 0 {
+		a.Concurrency, a.DefaultConcurrency = b.Concurrency, b.DefaultConcurrency
+	}
+	return a == b
+}
+
+func (b *bisection) store() error {
+	if err := os.MkdirAll(b.dir, 0o750); err != nil {
+		return err
+	}
+	return store.WriteFile(filepath.Join(b.dir, "bisect.json"),
+		func(w io.Writer) error { return report.WriteBisection(w, "json", b.result) })
+}

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Plants a slowdown among 16 commits in a git copy of go-sdk, two of which do not
+# build. bench bisect must find it, and leave the checkout as it was.
+set -euo pipefail
+source "$(dirname "$0")/lib.sh"
+need go git jq perl
+use_bench
+cd "$work"
+
+cp -R "$(go list -C "$root" -m -f '{{.Dir}}' github.com/modelcontextprotocol/go-sdk)" sdk
+chmod -R u+w sdk
+commit() {
+  git -C sdk add .
+  git -C sdk -c user.name=test -c user.email=test@localhost commit --quiet --message "$1"
+}
+git -C sdk init --quiet
+commit "Import the SDK"
+git -C sdk tag start
+for number in {1..16}; do
+  echo "$number" >sdk/number
+  # The search tries these two first.
+  if ((number == 7 || number == 8)); then echo "not Go" >sdk/mcp/broken.go; else rm -f sdk/mcp/broken.go; fi
+  if ((number == 11)); then
+    printf 'package mcp\n\nimport "time"\n\nfunc planted() { time.Sleep(30 * time.Millisecond) }\n' >sdk/mcp/planted.go
+    perl -pi -e 's/^(func \(s \*Server\) callTool\(.*\{)$/$1 if len(req.Params.Arguments) > 999 { planted() };/' \
+      sdk/mcp/server.go
+  fi
+  commit "Change $number"
+done
+planted=$(git -C sdk rev-parse HEAD~5)
+echo "work in progress" >>sdk/README.md
+state() { (cd sdk && find . -type f -exec cksum {} + | sort); }
+before=$(state)
+
+cat >plan.yaml <<'PLAN'
+rounds: 4
+control: false
+scenarios:
+  - {name: call, payload: [11B, 2KiB], rate: 50, work: 10ms, duration: 200ms, warmup: 0s}
+PLAN
+"$BENCH" bisect mcp,sdk=./sdk plan.yaml --good start --bad HEAD --gate p50 --threshold 50% --max-time 30s \
+  --out found --format json >result.json 2>log || fail "$(cat log result.json)"
+expect result.json "the planted commit is found" ".first_bad == \"$planted\" and .candidates == [\"$planted\"]"
+expect result.json "commits that do not build are skipped" \
+  '[.tried[] | select(.verdict == "skipped")] | length == 2 and all(.reason | contains("broken.go"))'
+"$BENCH" report "$(jq -r '.tried[-1].run' result.json)" --format json >last.json
+expect last.json "only the cells that were worse are measured again" '.cells | length == 2'
+[[ $(state) == "$before" ]] || fail "the checkout changed"
+echo "ok: the checkout is as it was"
