@@ -75,6 +75,7 @@ func (p *Plan) addClientTwins(protocols arms.Set) {
 		twins[i] = twin
 	}
 	p.Arms = append(p.Arms, twins...)
+	alignClients(p.Arms)
 }
 
 // easeForSlowRuntimes sends the same operations at half the rate, unless all servers are built in and in Go.

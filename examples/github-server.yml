@@ -1,0 +1,47 @@
+# For a server of your own: fails a pull request that makes it slower.
+#
+# Copy this file to .github/workflows/, and set the repository variable
+# WIRECOST_REPOSITORY to the owner/name of your copy of wirecost. If that copy is
+# private, put a token that can read it in the secret WIRECOST_TOKEN.
+name: Server cost
+
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    timeout-minutes: 25
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          ref: ${{ github.event.pull_request.base.sha }}
+          path: before
+          persist-credentials: false
+      - uses: actions/checkout@v5
+        with:
+          path: after
+          persist-credentials: false
+      - uses: actions/checkout@v5
+        with:
+          repository: ${{ vars.WIRECOST_REPOSITORY || 'set-the-variable/WIRECOST_REPOSITORY' }}
+          token: ${{ secrets.WIRECOST_TOKEN || github.token }}
+          path: wirecost
+          persist-credentials: false
+
+      - name: Build both servers
+        run: for side in before after; do go -C "$side" build -o server .; done
+
+      - uses: ./wirecost
+        with:
+          # Put in your own command, tool and input. The gate fills {{text}} with a short and a long text.
+          old: 'mcp,name=before,command=[./before/server],transport=stdio,call=search,input={"query": "{{text}}"}'
+          new: 'mcp,name=after,command=[./after/server],transport=stdio,call=search,input={"query": "{{text}}"}'
+          profile: never
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: protocol-cost
+          path: wirecost-results
