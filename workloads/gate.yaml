@@ -10,10 +10,12 @@ arms: [mcp, mcp]
 scenarios:
   - name: short
     rate: 125
+  # A larger payload would take so long that a millisecond more stayed under the threshold.
   - name: large
-    payload: 128KiB
-    rate: 30
-    duration: 600ms
+    payload: 64KiB
+    rate: 25
+    duration: 640ms
+    warmup: 120ms
   # With no work to wait for, the time of each progress event shows in the result.
   - name: progress
     mode: streaming

@@ -14,8 +14,8 @@ import (
 const (
 	// mostFailures is the share of failed operations past which the rest say too little about a cell.
 	mostFailures = 0.2
-	// instant is the time, in microseconds, under which a step did nothing that is worth a verdict.
-	instant = 50
+	// instant is the time, in microseconds, under which a step is mostly the driver's own work and gets no verdict.
+	instant = 150
 )
 
 // Change is the verdict on one metric of a Pair. What is not known is nil.
