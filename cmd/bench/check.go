@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,6 +51,10 @@ for A2A, its "text" or "data" is the message's part, and the rest is metadata.`,
 		all, err := plan.ParseArms(app.protocols, specs)
 		if err != nil {
 			return err
+		}
+		if slices.ContainsFunc(all, plan.Arm.Numbered) {
+			return plan.Invalid(errors.New("check repeats one call, so it does not fill in {{seq}}; " +
+				"write a fixed value"))
 		}
 		checker, err := check.New(app.protocols, request)
 		if err != nil {
