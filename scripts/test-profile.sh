@@ -43,7 +43,7 @@ plant_node() {
   tar -xzf "$(npm pack --silent "$name@$(jq -r ".dependencies[\"$name\"]" "$root/runtimes/node/package.json")")"
   mv package node
   perl -pi -e 's/^(\tasync function serveModern\(.*\{)$/$1 planted();/' node/dist/index.mjs
-  echo 'function planted() { for (let i = 0; i < 1e6; i++) planted.sum = (planted.sum * 31 + i) | 0; }' \
+  printf '\nfunction planted() { for (let i = 0; i < 1e6; i++) planted.sum = (planted.sum * 31 + i) | 0; }\n' \
     >>node/dist/index.mjs
 }
 
