@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -110,7 +111,12 @@ func TestOnlyConnectionCloseDialsInsideAWindow(t *testing.T) {
 }
 
 func TestTheDriverCollectsGarbageBeforeAWindowAndNotInIt(t *testing.T) {
-	runner, p, _ := prepare(t, "control: false\narms: [http]\nscenarios: [{rate: 1000, payload: 16KiB}]")
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings,
+		debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector empties pools at random, so the driver allocates several times as much")
+	}
+	runner, p, _ := prepare(t,
+		"control: false\narms: [http]\nscenarios: [{rate: 1000, payload: 16KiB, concurrency: 2}]")
 	servers, err := runner.Start(t.Context(), p, false)
 	if err != nil {
 		t.Fatal(err)

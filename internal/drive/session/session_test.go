@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -95,8 +96,11 @@ func TestTheRemedyFollowsTheEvidence(t *testing.T) {
 
 func TestASecretInAReplyIsNeverStored(t *testing.T) {
 	const token, cookie, id = "TOKTOK TOKTOK+TOKTOK/1", "COOKIE:COOKIE", "SESSIONSESSION"
-	var status int
-	var reply string
+	type answer struct {
+		status int
+		body   string
+	}
+	var next atomic.Pointer[answer]
 	arm := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet {
 			w.Header().Set("Set-Cookie", "login="+url.QueryEscape(cookie))
@@ -105,8 +109,8 @@ func TestASecretInAReplyIsNeverStored(t *testing.T) {
 		}
 		w.Header().Set("WWW-Authenticate", "Bearer error="+token)
 		w.Header().Set("Location", "http://user:PASSWORD@127.0.0.1:1/?code=CODE")
-		w.WriteHeader(status)
-		_, _ = io.WriteString(w, reply)
+		w.WriteHeader(next.Load().status)
+		_, _ = io.WriteString(w, next.Load().body)
 	})
 	arm.Token, arm.Call = token, "anything"
 	rig := armtest.Start(t, arms.Set{greeting}, arm)
@@ -114,8 +118,8 @@ func TestASecretInAReplyIsNeverStored(t *testing.T) {
 	// The padding puts each secret across the places where a text is cut.
 	for _, cut := range []int{len(all), 300, 400, 2048} {
 		for padding := cut - len(all); padding < cut; padding += 6 {
-			for _, status = range []int{200, 500} {
-				reply = strings.Repeat(".", padding) + all
+			for _, status := range []int{200, 500} {
+				next.Store(&answer{status, strings.Repeat(".", padding) + all})
 				outcome := rig.Perform(rig.Op(workloads.Job{}), arms.Blocking, 0)
 				var record pace.TargetRecord
 				shown := ""

@@ -104,15 +104,15 @@ func (o Options) check(protocols arms.Set, p *plan.Plan) error {
 	}
 	for _, condition := range p.Conditions {
 		switch {
+		case condition.Traffic.Has(arms.ActionStart):
+			return fmt.Errorf("scenario %s: a driver cannot time a start in another pod; "+
+				"leave out the step start, or measure it with bench run", condition.Scenario)
 		case condition.Concurrency < o.Drivers:
 			return fmt.Errorf("scenario %s: a concurrency of %d cannot be split over %d drivers; raise it",
 				condition.Scenario, condition.Concurrency, o.Drivers)
 		case condition.Sessions > 1 && condition.Sessions < o.Drivers:
 			return fmt.Errorf("scenario %s: %d sessions cannot be split over %d drivers; raise them",
 				condition.Scenario, condition.Sessions, o.Drivers)
-		case condition.Traffic.Has(arms.ActionStart):
-			return fmt.Errorf("scenario %s: a driver cannot time a start in another pod; "+
-				"leave out the step start, or measure it with bench run", condition.Scenario)
 		}
 	}
 	for _, arm := range p.Arms {
