@@ -30,8 +30,9 @@ PLAN
   "$BENCH" run scripts.yaml --out run --format json >report.json 2>log || fail "scripts: $(cat log)"
   expect_no_failures report.json
   expect report.json "only the agent is skipped, where it would have to list" '.cells | length == 11'
+  # A list of this length is sampled, and each SDK has its own order, so the estimates differ slightly.
   # shellcheck disable=SC2016
   expect report.json "35 more tools take the same tokens in Go and in $1" \
     '[.cells[] | {key: .arm, value: (.calls[] | select(.name == "list").per_op.tokens)}] | from_entries
-     | (.["go-40"] - .["go-5"]) as $go | $go > 3000 and (.["other-40"] - .["other-5"] - $go | fabs) < 1'
+     | (.["go-40"] - .["go-5"]) as $go | $go > 3000 and (.["other-40"] - .["other-5"] - $go | fabs) < $go / 100'
 }
