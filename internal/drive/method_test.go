@@ -128,11 +128,19 @@ func TestTheDriverCollectsGarbageBeforeAWindowAndNotInIt(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&before)
-	_, err = servers.Window(t.Context(), p.Conditions[0], 1, []int{0})
+	measured, err := servers.Window(t.Context(), p.Conditions[0], 1, []int{0})
+	if err != nil {
+		t.Fatal(err)
+	}
 	runtime.ReadMemStats(&after)
-	if all, forced := after.NumGC-before.NumGC, after.NumForcedGC-before.NumForcedGC; all != 1 || forced != 1 {
-		t.Errorf("%d collections, %d of them before the window, for %d bytes: %v",
-			all, forced, after.TotalAlloc-before.TotalAlloc, err)
+	if forced := after.NumForcedGC - before.NumForcedGC; forced != 1 {
+		t.Errorf("%d collections before the window", forced)
+	}
+	// Counting the results' tokens may cause a collection, but only once the window has ended.
+	for _, end := range after.PauseEnd {
+		if since := time.Unix(0, int64(end)).Sub(measured[0].Started); since > 0 && since < measured[0].Elapsed {
+			t.Errorf("a collection came %v into the window", since)
+		}
 	}
 }
 
