@@ -142,6 +142,7 @@ func (s *sdkSession) CallTool(op *arms.Op, call client.ToolCall) (*client.ToolRe
 	var allDelivered <-chan struct{}
 	if call.Progress != nil {
 		token := strconv.FormatInt(s.lastToken.Add(1), 10)
+		params.Meta = sdk.Meta{} // without one, SetProgressToken loses the token in v1.2.0
 		params.SetProgressToken(token)
 		l := &listener{progress: call.Progress, missing: 2 + op.Job.Steps, complete: make(chan struct{})}
 		s.listeners.Store(token, l)
