@@ -47,7 +47,7 @@ exits() {
 
 test_lint() {
   npm_copy "$root/runtimes/node" lint
-  (cd lint && npm run --silent check)
+  (cd lint && npm run --silent check && npx --no-install oxlint --deny-warnings "$root/scripts/survey/count-tokens.js")
   ! git -C "$root" grep -nE '.{121}' -- 'runtimes/node/*.js' || fail "those lines are over 120 columns"
 }
 

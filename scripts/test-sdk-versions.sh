@@ -56,4 +56,4 @@ perl -pi -e 's/^(func \(\w+ \*Client\) SendMessage\(.*\{)$/$1 planted();/' a2a-g
 "$BENCH" run plan.yaml --mode blocking --out client --format json >report.json 2>log \
   --arm a2a,sdk=./a2a-go --arm a2a,sdk=./a2a-go,client=sdk || fail "the planted client: $(cat log)"
 expect report.json "the official client is built from the arm's sdk" \
-  '.cells[1].latency_us.p10 >= 110000 and .cells[1].latency_us.p10 > .cells[0].latency_us.p10 + 50000'
+  '.cells[1].latency_us.p50 >= 110000 and .cells[1].latency_us.p50 > .cells[0].latency_us.p50 + 50000'

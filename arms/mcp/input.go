@@ -55,7 +55,7 @@ func (c *toolClient) Check(call *arms.Call) (warning string, err error) {
 	var arguments any
 	schema := c.schemaOf(c.info.Tools[at])
 	if schema == nil || json.Unmarshal(config.Arguments(job), &arguments) != nil {
-		return "", nil
+		return "", nil //nolint:nilerr // what cannot be checked here is left to the server
 	}
 	if err := schema.Validate(arguments); err != nil {
 		const broken = "the input breaks the schema of the tool %q, so its calls are likely to fail; correct input: %s"

@@ -158,7 +158,7 @@ func (v view) opening(first *analysis.Cell, cells []*analysis.Cell) (string, fun
 	}
 	return fmt.Sprintf("In %s, %s %s %s at the median", v.where(first), first.Arm, verb, median(*first.ResultLag)),
 		func(c *analysis.Cell) *analysis.Overhead {
-			if disturbed(c, analysis.FloorDisturbed) {
+			if noFloorLeft(c) {
 				return nil
 			}
 			return c.Overhead
@@ -169,7 +169,7 @@ func (v view) opening(first *analysis.Cell, cells []*analysis.Cell) (string, fun
 func lostFloors(cells []*analysis.Cell) string {
 	var names []string
 	for _, cell := range armsOf(cells) {
-		if disturbed(cell, analysis.FloorDisturbed) {
+		if noFloorLeft(cell) {
 			names = append(names, cell.Arm)
 		}
 	}

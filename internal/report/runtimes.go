@@ -74,7 +74,7 @@ func (v view) runtimes() page.Section {
 				continue
 			}
 			time, ratio := "too noisy", units.Missing
-			if !disturbed(c, analysis.FloorDisturbed) {
+			if !noFloorLeft(c) {
 				time, ratio = units.Optional(figure(c), difference), units.Optional(c.Ratio, proportion)
 				if figure(c) != nil {
 					label := runtimeTitle(runtimeOf(c)) + ": " + withoutRuntime(c)

@@ -37,7 +37,7 @@ func (v view) overheads() page.Section {
 				p50, overhead = units.Optional(c.Latency, median), "skipped the work"
 			case c.Baseline == nil:
 				return []string{p50, "baseline", "", ""}
-			case disturbed(c, analysis.FloorDisturbed):
+			case noFloorLeft(c):
 				floor = "none left"
 			}
 			return slices.Concat([]string{p50}, order(overhead, floor), []string{units.Optional(c.Ratio, proportion)})

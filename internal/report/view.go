@@ -116,13 +116,14 @@ func proportion(r analysis.Ratio) string {
 	return fmt.Sprintf("%.*f× ± %.*f", decimals, r.P50, decimals, margin)
 }
 
-func disturbed(c *analysis.Cell, how analysis.Disturbed) bool {
-	return c.Disturbed != nil && *c.Disturbed == how
+// noFloorLeft reports whether the machine disturbed even the fastest tenth of a cell.
+func noFloorLeft(c *analysis.Cell) bool {
+	return c.Disturbed != nil && *c.Disturbed == analysis.FloorDisturbed
 }
 
 // trustedFloor returns a cell's floor, or nil if it has none or the machine left none.
 func trustedFloor(c *analysis.Cell) *analysis.Overhead {
-	if disturbed(c, analysis.FloorDisturbed) {
+	if noFloorLeft(c) {
 		return nil
 	}
 	return c.Floor.Overhead()

@@ -78,7 +78,7 @@ func (i *Image) Fill(bench string, all []plan.Arm, servers map[string]server.Bin
 
 // configuredBase returns the base, or an empty image, set to run bench. Of a base's settings it keeps the environment.
 func (i *Image) configuredBase() (v1.Image, error) {
-	base := cmp.Or(i.base, v1.Image(empty.Image))
+	base := cmp.Or(i.base, empty.Image)
 	config, err := base.ConfigFile()
 	if err != nil {
 		return nil, err

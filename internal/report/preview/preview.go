@@ -65,14 +65,15 @@ func armSection(p *plan.Plan) page.Section {
 	for i, arm := range p.Redacted().Arms {
 		words := armSettings(arm)
 		baseline, paired := p.BaselineOf(i)
-		if arm.Control {
+		switch {
+		case arm.Control:
 			words = []string{"a second copy of the baseline"}
 			if baseline > 0 {
 				words = []string{"a second copy of " + p.Arms[baseline].Name}
 			}
-		} else if !paired {
+		case !paired:
 			words = slices.Insert(words, 0, "(baseline)")
-		} else if baseline > 0 {
+		case baseline > 0:
 			words = append(words, "baseline="+p.Arms[baseline].Name)
 		}
 		table.Add(arm.Name, arm.Protocol, strings.Join(words, " "))
