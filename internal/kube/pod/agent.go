@@ -1,6 +1,7 @@
 package pod
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,7 +73,7 @@ func Agent(ctx context.Context, protocols arms.Set) error {
 	for err == nil && clock.Pause(ctx, 500*time.Millisecond) == nil {
 		err = a.health()
 	}
-	return err
+	return cmp.Or(err, errStopped)
 }
 
 func (a *agent) control(token string) *control {

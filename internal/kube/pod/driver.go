@@ -42,6 +42,10 @@ type driver struct {
 	failure error
 }
 
+// errStopped makes a pod that was told to end exit with a failure. After an exit code of 0, Kubernetes may call an
+// evicted pod Succeeded, and then drops the reason for the eviction.
+var errStopped = errors.New("the cluster ended this pod")
+
 // Drive is the first process of a driver's pod. It reports whether this pod
 // should now print the report, from what Tail gives. A leader that keeps its
 // results returns only when ctx ends.
@@ -99,8 +103,9 @@ func Drive(ctx context.Context, protocols arms.Set, until drive.StopRule, log io
 	if spec.Keep {
 		fmt.Fprintf(log, "%s; collect the run with bench kube fetch %s\n", cmp.Or(end.Message, "done"), spec.Name)
 		<-ctx.Done()
+		return false, errStopped
 	}
-	return !spec.Keep, nil
+	return true, nil
 }
 
 func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
