@@ -29,12 +29,9 @@ func NewHeader(protocols arms.Set, p *plan.Plan, command []string) store.Header 
 		Machine:  ThisMachine(),
 		Warnings: []string{},
 	}
-	header.Fingerprints = map[string]string{}
+	header.Fingerprints = fingerprints(&header, p)
 	for _, arm := range p.Arms {
 		header.Servers = append(header.Servers, store.Server{Arm: arm.Name})
-		if len(arm.Variables) > 0 {
-			header.Fingerprints[arm.Name] = fingerprint(&header, arm)
-		}
 	}
 	for i, condition := range p.Conditions {
 		for _, arm := range p.Arms {

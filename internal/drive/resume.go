@@ -29,9 +29,16 @@ func Resume(folder *store.Run, given *plan.Plan, flags plan.Overrides) (*plan.Pl
 	if err != nil {
 		return nil, plan.Invalid(fmt.Errorf("cannot resume %s: %w", folder.Dir, err))
 	}
+	if begun := folder.RoundsBegun(); flags.Rounds != "" && p.Rounds < begun && p.Precision.IsZero() {
+		return nil, plan.Invalid(fmt.Errorf("%s already has %d rounds, and --rounds is the number in all: "+
+			"for %d more, write --rounds %d", folder.Dir, begun, p.Rounds, begun+p.Rounds))
+	}
 	header.SetRounds(func(condition int) int {
-		if flags.Rounds == "" && p.Rounds <= header.Plan.Rounds {
+		switch {
+		case flags.Rounds == "" && p.Rounds <= header.Plan.Rounds:
 			return header.LastRound(condition)
+		case p.Precision.IsZero():
+			return p.Rounds // which may take back rounds that were planned and never begun
 		}
 		return max(header.LastRound(condition), p.Rounds)
 	})
@@ -65,16 +72,13 @@ func planToResume(header *store.Header, given *plan.Plan, flags plan.Overrides) 
 			p.Conditions[i].Traffic = c.Traffic
 		}
 	}
-	if flags.Rounds != "" && p.Rounds < header.Plan.Rounds && p.Precision.IsZero() {
-		return nil,
-			fmt.Errorf("it already has %d rounds, and --rounds is the number in all: for %d more, write --rounds %d",
-				header.Plan.Rounds, p.Rounds, header.Plan.Rounds+p.Rounds)
+	for name, now := range fingerprints(header, &p) {
+		if was := header.Fingerprints[name]; was != "" && was != now {
+			return nil, fmt.Errorf("%s: a variable has another value than when the run began, so one cell would "+
+				"mix two servers or calls; set it as it was, or start a new run", name)
+		}
 	}
 	for i, arm := range p.Arms {
-		if was := header.Fingerprints[arm.Name]; was != "" && was != fingerprint(header, arm) {
-			return nil, fmt.Errorf("arm %s: a variable has another value than when the run began, so one cell would "+
-				"mix two servers or calls; set it as it was, or start a new run", arm.Name)
-		}
 		// A branch or "latest" may have moved since.
 		if commit := header.Servers[i].SDKCommit; arm.SDKRef != "" && commit != "" {
 			p.Arms[i].SDKRef = commit
@@ -98,6 +102,6 @@ func samePlan(stored, given plan.Plan) bool {
 	return bytes.Equal(was, is)
 }
 
-func fingerprint(header *store.Header, arm plan.Arm) string {
-	return arm.Fingerprint(fmt.Sprint(header.Started.UnixNano()))
+func fingerprints(header *store.Header, p *plan.Plan) map[string]string {
+	return p.Fingerprints(fmt.Sprint(header.Started.UnixNano()))
 }

@@ -37,7 +37,7 @@ func (s *Servers) settle(ctx context.Context, arm int) {
 		able := slices.DeleteFunc(slices.Clone(stage.Arms), func(i int) bool { return s.Lacks(i, stage.Mode) != "" })
 		targets := make([]pace.Target, len(able))
 		for at, i := range able {
-			s.arms[i].warmed, targets[at] = true, s.arms[i].Target
+			s.arms[i].warmed, s.arms[i].loaded, targets[at] = true, true, s.arms[i].Target
 			s.arms[i].Link.SetReuse(stage.Connection == plan.Reuse)
 		}
 		wanted := settle.Stage{Mode: stage.Mode, MinCalls: laterStageCalls, Limit: stage.Limit}

@@ -31,17 +31,12 @@ func (s *Servers) Window(
 	load := pace.Load{
 		Condition: condition, Timeout: s.plan.Timeout, MaxWait: s.plan.MaxWait, Seed: seed, Share: s.runner.Share,
 	}
-	load = load.InRound(s.round)
+	load = load.InRound(s.round, s.plan.Conditions...)
 	if err := s.renewForSessions(ctx, condition, indexes); err != nil {
 		return nil, err
 	}
 	group := make([]liveArm, len(indexes))
 	targets := make([]pace.Target, len(indexes))
-	for _, index := range indexes {
-		if condition.Warmup > 0 {
-			s.settle(ctx, index)
-		}
-	}
 	traffics := make([]*traffic.Arm, len(indexes))
 	for i, index := range indexes {
 		arm := &s.arms[index]
@@ -51,7 +46,13 @@ func (s *Servers) Window(
 			return nil, fmt.Errorf("arm %s: %w", arm.spec.Name, err)
 		}
 		arm.loaded = true
-		group[i], targets[i] = *arm, traffics[i].Target()
+	}
+	// Settling comes after the sessions are open, since its load would hide the memory that they take.
+	for i, index := range indexes {
+		if condition.Warmup > 0 {
+			s.settle(ctx, index)
+		}
+		group[i], targets[i] = s.arms[index], traffics[i].Target()
 	}
 	if err := warmUp(ctx, load, group, traffics, targets); err != nil {
 		return nil, err

@@ -122,7 +122,7 @@ func (a *Arm) takeEntry(entry mcpconfig.Entry) error {
 	}
 	slices.Sort(a.From.Replaced)
 	a.Env, a.Headers = merged(server.Env, a.Env), merged(server.Headers, a.Headers)
-	// With the values among its Variables, the arm's Fingerprint covers them.
+	// With the values among its Variables, the arm's fingerprint covers them.
 	a.Variables = merged(a.Env, a.Headers, server.Variables, a.Variables)
 	a.Written = merged(server.Written, a.Written)
 

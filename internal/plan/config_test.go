@@ -61,7 +61,7 @@ func TestAConfigArmIsStoredWithoutSecretsAndRestored(t *testing.T) {
 		t.Error("another command was taken for the same:", err)
 	}
 	writeHere(t, "mcp.json", strings.Replace(clientFile, "hunter2-header", "hunter2-other", 1))
-	if err := changed.Restore(); err != nil || changed.Arms[2].Fingerprint("") == p.Arms[2].Fingerprint("") {
+	if err := changed.Restore(); err != nil || changed.Arms[2].fingerprint("") == p.Arms[2].fingerprint("") {
 		t.Error("another header has the same fingerprint:", err)
 	}
 }

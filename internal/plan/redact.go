@@ -58,6 +58,8 @@ func filterSecrets(key, name, text string, filter textFilter) string {
 		return filterURL(text, filter)
 	case "command", "before_round":
 		return filterArgument(name, text, filter)
+	case "call": // a step's target may be a resource's URI
+		return filterText(text, filter)
 	case "input":
 		return filterInput(text, filter)
 	}
@@ -206,13 +208,22 @@ func (a Arm) checkStored() (err error) {
 
 // shareStepSecrets tells each arm of the secrets in the steps, since any server may quote them in a reply.
 func (p *Plan) shareStepSecrets() {
-	secrets := map[string]string{}
+	secrets, seen := map[string]string{}, map[string]bool{}
 	_, _ = mapSteps(p.Conditions, func(s Step) (Step, error) { // this one never fails
 		maps.Copy(secrets, s.Variables)
-		filterInput(string(s.Input), func(name, secret string) string {
-			secrets[fmt.Sprint(len(secrets), name)] = secret
+		collect := func(name, secret string) string {
+			if !seen[secret] && len(seen) < maxStepSecrets {
+				seen[secret], secrets[fmt.Sprint(len(secrets), name)] = true, secret
+			}
 			return secret
-		})
+		}
+		filterText(s.Target, collect)
+		filterInput(string(s.Input), collect)
+		for _, input := range s.Inputs {
+			if mayHoldSecret(input) {
+				filterInput(string(input), collect)
+			}
+		}
 		return s, nil
 	})
 	for i, arm := range p.Arms {
@@ -221,6 +232,16 @@ func (p *Plan) shareStepSecrets() {
 			maps.Copy(p.Arms[i].Variables, arm.Variables)
 		}
 	}
+}
+
+// maxStepSecrets bounds the scrubber. A file with more credentials than this is test data.
+const maxStepSecrets = 1000
+
+// mayHoldSecret is a quick look for the names in credentialWords, which spares most of a million inputs the patterns.
+func mayHoldSecret(input []byte) bool {
+	lower := strings.ToLower(string(input))
+	return slices.ContainsFunc([]string{"secret", "pass", "pwd", "key", "token", "credential"},
+		func(word string) bool { return strings.Contains(lower, word) })
 }
 
 // RedactArgs returns a command line as it may be stored, without the secrets in its arms and flags.

@@ -116,3 +116,13 @@ func TestStepsAreStoredWithoutSecretsAndRestored(t *testing.T) {
 		t.Errorf("with other inputs: %v", err)
 	}
 }
+
+func TestSecretsInAFileOrAURIAreKeptOut(t *testing.T) {
+	inputs := writeInputs(t, `{"api_key":"Zx9-in-a-file"}`)
+	p := read(t, ownServer+fmt.Sprintf(
+		"scenarios: {mix: [{call: a, inputs: %q}, {call: 'db://u:Zx9-in-a-uri@h/t'}]}", inputs), Overrides{}).Plan
+	_, text := stored(t, p.Redacted())
+	if text += p.Arms[1].Scrubber().Replace("Zx9-in-a-file u:Zx9-in-a-uri"); strings.Contains(text, "Zx9") {
+		t.Error(text)
+	}
+}

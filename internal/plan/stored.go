@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -57,10 +58,27 @@ func (p *Plan) CheckRunnable(protocols arms.Set) error {
 	return nil
 }
 
-// Fingerprint tells whether an arm's variables still lead to the same server and
+// Fingerprints returns a fingerprint for each arm and step that has variables, by a name that fits in a sentence.
+func (p *Plan) Fingerprints(salt string) map[string]string {
+	all := map[string]string{}
+	for _, arm := range p.Arms {
+		all["arm "+arm.Name] = arm.fingerprint(salt)
+	}
+	for _, c := range p.Conditions {
+		if c.Traffic != nil {
+			for _, step := range c.Traffic.Steps {
+				all["step "+step.Name+" of "+c.Scenario] = step.asArm().fingerprint(salt)
+			}
+		}
+	}
+	maps.DeleteFunc(all, func(_, fingerprint string) bool { return fingerprint == "" })
+	return all
+}
+
+// fingerprint tells whether an arm's variables still lead to the same server and
 // the same call, without storing their values. It leaves credentials out, since
 // those may be renewed. It is empty for an arm without variables.
-func (a Arm) Fingerprint(salt string) string {
+func (a Arm) fingerprint(salt string) string {
 	if len(a.Variables) == 0 {
 		return ""
 	}

@@ -41,7 +41,7 @@ type Header struct {
 	// LastRounds has, for each condition, the number of rounds that it is to have.
 	// It is nil if all have Plan.Rounds: see LastRound.
 	LastRounds []int `json:"last_rounds,omitempty"`
-	// Fingerprints has plan.Arm.Fingerprint by name, for the arms that have variables.
+	// Fingerprints are those of plan.Plan.Fingerprints.
 	Fingerprints map[string]string `json:"fingerprints,omitempty"`
 	// Warnings were known before the load, or came up outside any one cell.
 	Warnings []string `json:"warnings"`

@@ -24,6 +24,14 @@ func (r *Run) Complete() bool {
 	return true
 }
 
+// RoundsBegun returns the last round that has a block, or zero.
+func (r *Run) RoundsBegun() int {
+	if len(r.Keys) == 0 {
+		return 0
+	}
+	return r.Keys[len(r.Keys)-1].Round
+}
+
 // LastRound returns the number of rounds that a condition is to have.
 func (h *Header) LastRound(condition int) int {
 	if h.LastRounds == nil {

@@ -74,11 +74,11 @@ func sideOf(dir string, summary *analysis.Summary) *Side {
 		subject.index, subject.Load = planned.Condition, loadOf(subject.Condition)
 		side.add(subject)
 		if cell := summary.Cell(planned.Condition, planned.Arm); cell != nil {
-			side.addCalls(*subject, cell)
-			subject.take(cell)
 			subject.twoSpeeds = slices.ContainsFunc(summary.Findings, func(f analysis.Finding) bool {
 				return f.Code == "two_speeds" && *f.Arm == cell.Arm && *f.Condition == cell.Condition
 			})
+			side.addCalls(*subject, cell)
+			subject.take(cell)
 		}
 	}
 	for _, subject := range side.Subjects {

@@ -2,9 +2,11 @@ package pace
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"wirecost/arms"
+	"wirecost/internal/plan"
 	"wirecost/internal/store/measure"
 	"wirecost/internal/tokens"
 	"wirecost/workloads"
@@ -139,9 +141,24 @@ func (p *pool) drawn(seq int) *measure.Detail {
 // measured time of each round. It is the same for all arms and drivers.
 func (l Load) Number(seq int) int { return l.first + seq }
 
-// InRound returns the load of a round, counted from one.
-func (l Load) InRound(round int) Load {
-	l.first = (round-1)*(l.expected(l.Condition.Warmup)+l.expected(l.Duration)) + l.expected(l.Condition.Warmup)
+// InRound returns the load of a round, counted from one. Conditions of the plan that share
+// this one's steps each get numbers of their own, so that one does not replay another's inputs.
+func (l Load) InRound(round int, all ...plan.Condition) Load {
+	count := func(c plan.Condition) int {
+		return Load{Condition: c}.expected(c.Warmup) + Load{Condition: c}.expected(c.Duration)
+	}
+	before, perRound := 0, count(l.Condition)
+	if own := slices.Index(all, l.Condition); own >= 0 && l.Traffic != nil {
+		for i, other := range all {
+			if i != own && other.Scenario == l.Scenario {
+				perRound += count(other)
+				if i < own {
+					before += count(other)
+				}
+			}
+		}
+	}
+	l.first = (round-1)*perRound + before + l.expected(l.Condition.Warmup)
 	return l
 }
 
