@@ -12,8 +12,8 @@ require (
 	github.com/google/go-cmp v0.7.0
 	github.com/google/go-containerregistry v0.22.1
 	github.com/google/jsonschema-go v0.4.3
-	github.com/hashicorp/go-envparse v0.1.0
 	github.com/google/pprof v0.0.0-20261207092506-5fc685c84086
+	github.com/hashicorp/go-envparse v0.1.0
 	github.com/klauspost/compress v1.21.0
 	github.com/modelcontextprotocol/go-sdk v1.9.1
 	github.com/olekukonko/tablewriter v1.1.5
