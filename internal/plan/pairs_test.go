@@ -86,3 +86,14 @@ func TestACheckoutAtARef(t *testing.T) {
 		}
 	}
 }
+
+func TestAnArmFromAClientsFileIsNotCopiedToRuntimes(t *testing.T) {
+	source, err := specNode("--arm", "mcp,config=mcp.json,server=files")
+	if err != nil {
+		t.Fatal(err)
+	}
+	copies, err := copyToRuntimes([]armSource{{node: source}}, []Runtime{Go, "python"})
+	if err != nil || len(copies) != 1 || copies[0].find("runtime") != nil {
+		t.Errorf("got %d copies, %v", len(copies), err)
+	}
+}

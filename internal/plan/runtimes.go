@@ -40,7 +40,7 @@ func copyToRuntimes(sources []armSource, runtimes []Runtime) ([]armSource, error
 	var copies []armSource
 	for i, runtime := range runtimes {
 		for _, source := range sources {
-			fixed := slices.ContainsFunc([]string{"runtime", "url", "command", "image"},
+			fixed := slices.ContainsFunc([]string{"runtime", "url", "command", "image", "config"},
 				func(key string) bool { return source.find(key) != nil })
 			sdk := source.find("sdk")
 			switch {
