@@ -19,6 +19,7 @@ The report is computed from the run's folder alone. The exit code is 0 whenever
 it could be written, also for a run with failures or one that is incomplete.`,
 		Example: `  bench report results/my-run
   bench report results/my-run --format html > report.html
+  bench report results/my-run --format svg --chart 2 > chart.svg
   bench report results/my-run --format vegeta | vegeta plot > plot.html`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),

@@ -8,7 +8,6 @@
 package report
 
 import (
-	"errors"
 	"io"
 	"slices"
 
@@ -20,7 +19,7 @@ import (
 var Formats = []string{"table", "markdown", "json", "csv", "html", "svg", "benchstat", "vegeta", "github"}
 
 // ResultFormats are those that every kind of result has.
-var ResultFormats = []string{"table", "markdown", "json", "html"}
+var ResultFormats = []string{"table", "markdown", "json", "html", "svg"}
 
 // writeResult writes a result in one of the ResultFormats.
 func writeResult(w io.Writer, format string, result any, layOut func() page.Page) error {
@@ -33,7 +32,7 @@ func writeResult(w io.Writer, format string, result any, layOut func() page.Page
 // WriteStored writes a stored run of any kind as the command that made it did.
 func WriteStored(w io.Writer, format string, run analysis.Source) error {
 	header, _ := run.Contents()
-	switch common := slices.Contains(ResultFormats, format); {
+	switch common := slices.Contains(ResultFormats, format) || page.IsChart(format); {
 	case common && header.Search != nil:
 		capacity, err := analysis.CapacityOf(run)
 		if err != nil {
@@ -57,8 +56,6 @@ func WriteStored(w io.Writer, format string, run analysis.Source) error {
 // Write writes a run, of which s is the summary, in one of the Formats.
 func Write(w io.Writer, format string, run analysis.Source, s *analysis.Summary) error {
 	switch format {
-	case "svg":
-		return writeHeadline(w, newView(s))
 	case "csv":
 		return writeCSV(w, s)
 	case "benchstat":
@@ -76,15 +73,4 @@ func (v view) pageOfKind() page.Page {
 		return v.surveyPage()
 	}
 	return v.page()
-}
-
-// writeHeadline draws the page's first chart alone, for a README or a slide.
-func writeHeadline(w io.Writer, v view) error {
-	p := v.pageOfKind()
-	for _, section := range p.Sections {
-		if len(section.Charts) > 0 {
-			return page.SVG(w, section.Charts[0], p.Series)
-		}
-	}
-	return errors.New("the run has no results to draw")
 }

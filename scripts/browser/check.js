@@ -24,7 +24,8 @@ function inspect(texts) {
   const width = document.documentElement.clientWidth;
   if (document.documentElement.scrollWidth > width) faults.push("the page scrolls sideways");
   if (!document.querySelector(".answer")?.textContent) faults.push("the page has no answer");
-  for (const element of document.querySelectorAll("script, img, iframe, a, [onerror], [onload]")) {
+  const markup = "script, img, iframe, a:not([href^='#'], [download]), [onerror], [onload]";
+  for (const element of document.querySelectorAll(markup)) {
     faults.push(`text became markup: ${element.outerHTML}`);
   }
   for (const text of texts) {

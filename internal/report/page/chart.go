@@ -1,11 +1,10 @@
 package page
 
 import (
-	"fmt"
 	"math"
 	"slices"
-
-	"wirecost/internal/analysis/units"
+	"strings"
+	"unicode"
 
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
 )
@@ -14,24 +13,31 @@ import (
 // can then stretch it to any width while its text keeps its size.
 type figure struct {
 	Title, XLabel, YLabel string
+	room                  room
 	// Left and Right are the margins that hold the labels beside the plot.
-	Left, Right        float64
+	Left, Right float64
+	// Names is a further margin on the right, for the names at the ends of lines. A narrow screen leaves it out.
+	Names              float64
 	PlotHeight, Height float64
+	// Across is the width of the plot in the units of its paths: 100, unless its width in pixels is known.
+	Across float64
 
 	XTicks, YTicks []gridLine
 	Band           *box
 	Rows           []chartRow
 	Curves         []curve
 	Legend         []legendEntry
+	// Named says that the names at the ends of the lines are whole, so that they can stand in for the legend.
+	Named bool
 }
 
-// The measures of a figure, in pixels.
-const (
-	glyphWidth = 7
-	tickSpace  = 22
-	// A figure is about this wide on a phone, and at least this wide otherwise.
-	narrowFigure, wideFigure = 328, 420
-)
+// room is the width of a figure in pixels: about narrow on a phone, and at least wide otherwise.
+type room struct{ narrow, wide float64 }
+
+var roomInPage = room{narrow: 328, wide: 420}
+
+// tickSpace is the height of a label on an axis, in pixels.
+const tickSpace = 22
 
 type gridLine struct {
 	At    float64
@@ -41,50 +47,21 @@ type gridLine struct {
 	Roomy bool
 }
 
-type box struct{ X, Width, Opacity float64 }
-
-type legendEntry struct {
-	Name  string
-	Style seriesStyle
-	// Opacity is that of a shaded area, and zero for a line.
-	Opacity float64
+type box struct {
+	X, Width float64
+	Colour   string
 }
 
-// seriesStyle tells one series from the others.
-type seriesStyle struct{ Colour, Dashes, Marker string }
-
-var (
-	// The colours of Okabe and Ito without black and yellow, which vanish on
-	// one background or the other, and with a grey.
-	palette = []string{"#0a7cc0", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8c8c8c"}
-	dashes  = []string{"none", "7 4", "2 3", "10 3 2 3"}
-	markers = []string{
-		"M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
-		"M-3.5-3.5h7v7h-7z",
-		"M0-5 5 0 0 5-5 0z",
-		"M0-5 5 4H-5z",
-		"M0 5 5-4H-5z",
-	}
-	neutral = seriesStyle{Colour: "#7a8594", Dashes: dashes[0], Marker: markers[0]}
-)
-
-// seriesStyles gives each series its style, in the order in which they were first named.
-type seriesStyles struct{ names []string }
-
-func (l *seriesStyles) of(series string) seriesStyle {
-	if series == "" {
-		return neutral
-	}
-	if !slices.Contains(l.names, series) {
-		l.names = append(l.names, series)
-	}
-	n := slices.Index(l.names, series)
-	return seriesStyle{palette[n%len(palette)], dashes[n/len(palette)%len(dashes)], markers[n%len(markers)]}
+// legendEntry shows a line in its Style, unless it is for a Part of the bars or for the Band.
+type legendEntry struct {
+	Name       string
+	Style      seriesStyle
+	Part, Band bool
 }
 
 // layOut returns nil for a chart with nothing in it.
-func (l *seriesStyles) layOut(c Chart) *figure {
-	f := &figure{Title: c.Title, XLabel: c.X.Label}
+func (l *seriesStyles) layOut(c Chart, r room) *figure {
+	f := &figure{Title: c.Title, XLabel: c.X.Label, room: r, Across: 100}
 	switch {
 	case len(c.Intervals) > 0:
 		f.intervals(c, l)
@@ -104,14 +81,14 @@ func (l *seriesStyles) layOut(c Chart) *figure {
 func (f *figure) addXAxis(x scale) {
 	ticks := slices.Clone(x.ticks)
 	for i := range ticks {
-		ticks[i].Label = shorten(ticks[i].Label, 16)
+		ticks[i].Label = shorten(ticks[i].Label, 112)
 	}
-	size := func(t Tick) float64 { return textWidth(t.Label) + 6 }
+	size := func(t Tick) float64 { return textWidth(t.Label) + 8 }
 	if len(ticks) > 0 {
 		f.Left, f.Right = max(f.Left, size(ticks[0])/2), max(f.Right, size(ticks[len(ticks)-1])/2)
 	}
-	wide := x.legible(wideFigure-f.Left-f.Right, size, ticks)
-	narrow := x.legible(narrowFigure-f.Left-f.Right, size, wide)
+	wide := x.legible(f.room.wide-f.Left-f.Right, size, ticks)
+	narrow := x.legible(f.room.narrow-f.Left-f.Right, size, wide)
 	for _, tick := range wide {
 		f.XTicks = append(f.XTicks, gridLine{
 			At: x.percent(tick.Value), Label: tick.Label,
@@ -124,90 +101,34 @@ func (s scale) percent(value float64) float64 { return hundredths(100 * s.share(
 
 func hundredths(n float64) float64 { return math.Round(100*n) / 100 }
 
-func textWidth(text string) float64 { return glyphWidth * float64(twwidth.Width(text)) }
+func tenths(n float64) float64 { return math.Round(10*n) / 10 }
 
-// shorten cuts the middle out of a label, since names tend to differ at their ends.
-func shorten(label string, columns int) string {
+// boldness is how much wider bold text is.
+const boldness = 1.13
+
+// textWidth estimates the pixels that a label takes. The reader's font is not known, so it assumes a wide one.
+func textWidth(text string) (width float64) {
+	for _, r := range text {
+		switch {
+		case strings.ContainsRune(" .,:;'!|()-/fijlrt", r):
+			width += 4.6
+		case strings.ContainsRune("mwMW@%…", r):
+			width += 12
+		case unicode.IsUpper(r) || unicode.IsSymbol(r):
+			width += 10
+		default:
+			width += 7.7 * float64(twwidth.Width(string(r)))
+		}
+	}
+	return math.Ceil(width)
+}
+
+// shorten cuts the middle out of a label that is wider than so many pixels, since names tend to differ at their ends.
+func shorten(label string, pixels float64) string {
 	label = oneLine(label)
 	runes := []rune(label)
-	for keep := min(len(runes), columns) / 2; twwidth.Width(label) > columns; keep-- {
+	for keep := min(len(runes), int(pixels)) / 2; keep >= 0 && textWidth(label) > pixels; keep-- {
 		label = string(runes[:keep]) + "…" + string(runes[len(runes)-keep:])
 	}
 	return label
-}
-
-// curve is a Line after layout.
-type curve struct {
-	Name  string
-	Style seriesStyle
-	// Path is in percent across and pixels down.
-	Path string
-	Dots []dot
-}
-
-type dot struct {
-	X, Y   float64
-	Marked bool
-}
-
-func (p Point) drawable() bool { return units.Finite(p.X) && units.Finite(p.Y) }
-
-func (f *figure) lines(c Chart, l *seriesStyles) {
-	const inset = 8
-	f.YLabel, f.PlotHeight = c.Y.Label, 230
-	if len(c.Lines) > len(palette) {
-		f.PlotHeight = 320
-	}
-	var xs, ys []float64
-	for _, line := range c.Lines {
-		for _, point := range line.Points {
-			if point.drawable() {
-				xs, ys = append(xs, point.X), append(ys, point.Y)
-			}
-		}
-	}
-	x, y := newScale(c.X, xs), newScale(c.Y, ys)
-	down := func(value float64) float64 {
-		return math.Round(10*(f.PlotHeight-y.share(value)*(f.PlotHeight-inset))) / 10
-	}
-	for _, tick := range y.legible(f.PlotHeight, func(Tick) float64 { return tickSpace }, y.ticks) {
-		label := shorten(tick.Label, 12)
-		f.YTicks = append(f.YTicks, gridLine{At: down(tick.Value), Label: label, Zero: tick.Value == 0})
-		f.Left = max(f.Left, textWidth(label)+10)
-	}
-	for _, line := range c.Lines {
-		if next := trace(line, x.percent, down); next.Path != "" {
-			next.Style = l.of(line.Series)
-			f.Curves = append(f.Curves, next)
-			if line.Series != "" {
-				f.Legend = append(f.Legend, legendEntry{Name: line.Series, Style: next.Style})
-			}
-		}
-	}
-	f.Right = inset
-	f.addXAxis(x)
-}
-
-// trace lays out a line, with a gap at each point that is not a number. A long line gets a marker only now and then,
-// and wherever a point would otherwise not show.
-func trace(line Line, across, down func(float64) float64) curve {
-	const mostDots = 16
-	c := curve{Name: line.Series}
-	stride := 1 + len(line.Points)/mostDots
-	for i, point := range line.Points {
-		if !point.drawable() {
-			continue
-		}
-		at := dot{across(point.X), down(point.Y), point.Marked}
-		starts := i == 0 || !line.Points[i-1].drawable()
-		verb := "L"
-		if starts {
-			verb = "M"
-		}
-		c.Path += fmt.Sprint(verb, at.X, at.Y)
-		if starts || point.Marked || i%stride == 0 {
-			c.Dots = append(c.Dots, at)
-		}
-	}
-	return c
 }

@@ -12,10 +12,10 @@ import (
 type chartRow struct {
 	// Hint is the row in words, for a pointer or a screen reader.
 	Hint, Label, Value string
-	// Above puts the label over the marks, because it is too long to stand beside them.
-	Above bool
-	Y     float64
-	Style seriesStyle
+	// LabelAbove and ValueAbove put a text over the marks, because it would leave them too little room.
+	LabelAbove, ValueAbove bool
+	Y                      float64
+	Style                  seriesStyle
 
 	Boxes   []box
 	Whisker *box
@@ -36,17 +36,19 @@ func (f *figure) intervals(c Chart, l *seriesStyles) {
 	x := newScale(c.X, values)
 	if c.Band != nil && units.Finite(c.Band.Low+c.Band.High) {
 		f.Band = new(x.span(c.Band.Low, c.Band.High))
-		f.Band.Opacity = 0.3
-		f.Legend = []legendEntry{{Name: c.Band.Label, Style: neutral, Opacity: f.Band.Opacity}}
+		f.Legend = []legendEntry{{Name: c.Band.Label, Band: true}}
 	}
 	for _, entry := range c.Intervals {
-		row := newRow(cmp.Or(entry.Label, entry.Series), entry.Value, l.of(entry.Series))
+		row := newRow(cmp.Or(entry.Label, entry.Series), cmp.Or(entry.Text, c.format(entry.Value)),
+			l.ofRow(c, entry.Series, entry.Tone))
 		if units.Finite(entry.Value) {
 			row.Dots = []dot{{X: x.percent(entry.Value)}}
 		}
 		if units.Finite(entry.Low + entry.High) {
 			row.Whisker = new(x.span(entry.Low, entry.High))
-			row.Hint += " (" + units.Count(entry.Low) + " to " + units.Count(entry.High) + ")"
+			if entry.Text == "" {
+				row.Hint += " (" + c.format(entry.Low) + " to " + c.format(entry.High) + ")"
+			}
 		}
 		f.Rows = append(f.Rows, row)
 	}
@@ -69,12 +71,9 @@ func (f *figure) bars(c Chart, l *seriesStyles) {
 	}
 	x := newScale(c.X, values)
 
-	// A bar keeps the colour of its series, and its parts fade one by one.
-	opacity := func(part int) float64 {
-		return hundredths(1 - 0.72*float64(part)/float64(max(len(c.Parts)-1, part, 1)))
-	}
 	for part, name := range c.Parts {
-		f.Legend = append(f.Legend, legendEntry{Name: name, Style: neutral, Opacity: opacity(part)})
+		style := seriesStyle{Colour: palette[part%len(palette)]}
+		f.Legend = append(f.Legend, legendEntry{Name: name, Style: style, Part: true})
 	}
 	for _, bar := range c.Bars {
 		edges := bar.edges()
@@ -82,14 +81,17 @@ func (f *figure) bars(c Chart, l *seriesStyles) {
 		if len(bar.Values) > 0 {
 			total = edges[len(edges)-1] - bar.Start
 		}
-		row := newRow(cmp.Or(bar.Label, bar.Series), total, l.of(bar.Series))
+		row := newRow(cmp.Or(bar.Label, bar.Series), cmp.Or(bar.Text, c.format(total)),
+			l.ofRow(c, bar.Series, bar.Tone))
 		for part, value := range bar.Values {
+			colour := row.Style.Colour
 			if part < len(c.Parts) {
-				row.Hint += "; " + c.Parts[part] + " " + units.Count(value)
+				row.Hint += "; " + c.Parts[part] + " " + c.format(value)
+				colour = f.Legend[part].Style.Colour
 			}
 			if value != 0 && units.Finite(edges[part+1]) {
 				shape := x.span(edges[part], edges[part+1])
-				shape.Opacity = opacity(part)
+				shape.Colour = colour
 				row.Boxes = append(row.Boxes, shape)
 			}
 		}
@@ -116,29 +118,46 @@ func (s scale) span(from, to float64) box {
 // End is where the box ends.
 func (b box) End() float64 { return hundredths(b.X + b.Width) }
 
-func newRow(label string, value float64, style seriesStyle) chartRow {
-	text := units.Count(value)
-	return chartRow{Hint: label + ": " + text, Label: shorten(label, 44), Value: text, Style: style}
+func (c Chart) format(value float64) string {
+	if c.Unit == nil || !units.Finite(value) {
+		return units.Count(value)
+	}
+	return c.Unit(value)
+}
+
+func newRow(label, value string, style seriesStyle) chartRow {
+	return chartRow{Hint: label + ": " + value, Label: oneLine(label), Value: shorten(value, 150), Style: style}
 }
 
 // stack sets the rows one under another, and makes room for their labels and values.
 func (f *figure) stack(axis Axis, x scale) {
-	const widestBeside = 19 * glyphWidth
-	above := slices.ContainsFunc(f.Rows, func(r chartRow) bool { return textWidth(r.Label) > widestBeside })
+	// Text stands beside the marks only if that leaves them half of the figure.
+	const gap, leastShare = 12, 0.5
+	var labels, values float64
 	for i := range f.Rows {
 		row := &f.Rows[i]
-		if row.Above = above; above {
-			f.PlotHeight += 14
-		} else {
-			f.Left = max(f.Left, textWidth(row.Label)+16)
-		}
-		row.Y = f.PlotHeight + 13
-		f.PlotHeight += 26
 		// An axis with ticks of its own may be in other units than the values.
 		if len(axis.Ticks) > 0 {
 			row.Value = ""
 		}
-		f.Right = max(f.Right, textWidth(row.Value)+14)
+		labels = max(labels, textWidth(row.Label)+gap)
+		values = max(values, math.Ceil(boldness*textWidth(row.Value))+gap)
+	}
+	labelAbove := labels+values > (1-leastShare)*f.room.narrow
+	valueAbove := labelAbove && labels+values <= f.room.narrow
+	if !labelAbove {
+		f.Left = labels
+	}
+	if !valueAbove {
+		f.Right = values
+	}
+	for i := range f.Rows {
+		row := &f.Rows[i]
+		if row.LabelAbove, row.ValueAbove = labelAbove, valueAbove; labelAbove {
+			f.PlotHeight += 16
+		}
+		row.Label, row.Y = shorten(row.Label, f.room.narrow), f.PlotHeight+13
+		f.PlotHeight += 26
 	}
 	f.addXAxis(x)
 }

@@ -1,8 +1,9 @@
 package page
 
 import (
+	"bytes"
 	"embed"
-	"errors"
+	"encoding/base64"
 	"html/template"
 	"io"
 	"slices"
@@ -12,68 +13,74 @@ import (
 var sources embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"text":    Printable,
-	"cell":    Row.cell,
-	"neutral": func() string { return neutral.Colour },
-	"tone":    func(t Tone) string { return map[Tone]string{Good: "good", Doubtful: "doubtful", Bad: "bad"}[t] },
+	"text":       Printable,
+	"factsTitle": func() string { return factsTitle },
+	"neutral":    func() string { return neutral.Colour },
+	"markers":    func() []string { return markers },
+	"tone":       func(t Tone) string { return map[Tone]string{Good: "good", Doubtful: "doubtful", Bad: "bad"}[t] },
 }).ParseFS(sources, "*"))
+
+type htmlSection struct {
+	*entry
+	Figures []htmlFigure
+	// Key explains the symbols of all the figures.
+	Key    []string
+	Grid   *htmlTable
+	Nested []htmlSection
+	Inner  bool
+}
+
+type htmlFigure struct {
+	drawing
+	Note string
+	// Picture holds the chart as a file, so that saving it takes neither a script nor a request.
+	Picture template.URL
+}
 
 // HTML writes a page as one file that runs no script and makes no request.
 func HTML(w io.Writer, p Page) error {
-	type drawnSection struct {
-		Section
-		Figures []*figure
-	}
-	series := seriesStyles{slices.Clone(p.Series)}
-	sections := make([]drawnSection, len(p.Sections))
-	for i, section := range p.Sections {
-		sections[i].Section = section
-		for _, chart := range section.Charts {
-			if f := series.layOut(chart); f != nil {
-				sections[i].Figures = append(sections[i].Figures, f)
-			}
+	sections := outlineOf(p.Sections)
+	all, styles := drawings(p, sections)
+	figures := map[*entry][]htmlFigure{}
+	for _, d := range all {
+		var file bytes.Buffer
+		if err := d.writePicture(&file, p, styles); err != nil {
+			return err
 		}
+		address := template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(file.Bytes()))
+		figures[d.section] = append(figures[d.section], htmlFigure{d, d.chart.Note, address})
+	}
+	ids := map[string]string{}
+	for _, section := range slices.Backward(sections.all()) {
+		ids[section.Title] = section.ID
 	}
 	return templates.ExecuteTemplate(w, "page.html", struct {
 		Page
-		Drawn []drawnSection
-	}{p, sections})
+		Outline   outline
+		Drawn     []htmlSection
+		HasCharts bool
+	}{p, sections, htmlSections(sections, figures, ids), len(all) > 0})
 }
 
-// picture is a figure of a fixed width, with its own title and legend.
-type picture struct {
-	*figure
-	Width, PlotWidth, Top, Bottom float64
-	Placed                        []placedEntry
-}
-
-type placedEntry struct {
-	legendEntry
-	X, Y float64
-}
-
-// SVG writes a chart as a file of its own, in colours that read on light and
-// dark backgrounds. The series are as in Page.
-func SVG(w io.Writer, c Chart, series []string) error {
-	const width, line, swatch = 720, 20, 52
-	f := (&seriesStyles{slices.Clone(series)}).layOut(c)
-	if f == nil {
-		return errors.New("the chart has nothing to draw")
-	}
-	p := picture{figure: f, Width: width, PlotWidth: width - f.Left - f.Right - 2, Top: 30}
-	if f.YLabel != "" {
-		p.Top += line
-	}
-	p.Bottom = p.Top + f.Height + line + 6
-	x := 0.0
-	for _, entry := range f.Legend {
-		entry.Name = shorten(entry.Name, 80)
-		size := swatch + textWidth(entry.Name)
-		if x == 0 || x+size > width {
-			x, p.Bottom = 0, p.Bottom+line
+// htmlSections joins sections with their figures. The ids are those of all sections, by title.
+func htmlSections(sections outline, figures map[*entry][]htmlFigure, ids map[string]string) (drawn []htmlSection) {
+	for _, section := range sections {
+		next := htmlSection{entry: section, Figures: figures[section]}
+		for _, f := range next.Figures {
+			for _, text := range f.chart.Key {
+				if !slices.Contains(next.Key, text) {
+					next.Key = append(next.Key, text)
+				}
+			}
 		}
-		p.Placed = append(p.Placed, placedEntry{entry, x, p.Bottom - line})
-		x += size
+		if section.Table != nil && len(section.Table.Columns) > 0 {
+			next.Grid = newHTMLTable(*section.Table, ids)
+		}
+		next.Nested = htmlSections(section.Children, figures, ids)
+		for i := range next.Nested {
+			next.Nested[i].Inner = true
+		}
+		drawn = append(drawn, next)
 	}
-	return templates.ExecuteTemplate(w, "picture", p)
+	return drawn
 }

@@ -5,6 +5,7 @@ import (
 	"html"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
@@ -16,10 +17,18 @@ func Markdown(w io.Writer, p Page) error {
 	d.paragraphs("# ", p.Title)
 	d.paragraphs("", p.Subtitle)
 	d.paragraphs("", p.Answer...)
-	for _, section := range p.Sections {
-		if !section.onlyCharts() {
-			d.section(section)
+	sections := outlineOf(slices.DeleteFunc(slices.Clone(p.Sections), Section.onlyCharts))
+	d.links("See: ", sections.Alerts())
+	if len(p.Facts) > 0 {
+		var facts []string
+		for _, fact := range p.Facts {
+			facts = append(facts, "- **"+markdownInline(fact.Name)+":** "+markdownInline(fact.Value))
 		}
+		d.add("**" + factsTitle + "**\n\n" + strings.Join(facts, "\n"))
+	}
+	d.links("**Contents:** ", sections.Contents())
+	for _, section := range sections {
+		d.section(section, "## ", slices.Contains(sections.Contents(), section) || section.Alert)
 	}
 	_, err := fmt.Fprintln(w, strings.Join(d, "\n\n"))
 	return err
@@ -38,12 +47,30 @@ func (d *document) paragraphs(prefix string, texts ...string) {
 	}
 }
 
-func (d *document) section(s Section) {
+// anchorPrefix keeps our anchors apart from those that a renderer makes of the headings.
+const anchorPrefix = "s-"
+
+func (d *document) links(lead string, targets outline) {
+	var links []string
+	for _, target := range targets {
+		links = append(links, "["+markdownInline(target.Title)+"](#"+anchorPrefix+target.ID+")")
+	}
+	if len(links) > 0 {
+		d.add(lead + strings.Join(links, " · "))
+	}
+}
+
+// section puts a fold's anchor inside it, since a browser then opens the fold for a link.
+func (d *document) section(s *entry, heading string, linked bool) {
 	if s.Folded {
 		d.add("<details>\n<summary>" + html.EscapeString(oneLine(s.Title)) + "</summary>")
 		defer d.add("</details>")
-	} else {
-		d.paragraphs("## ", s.Title)
+	}
+	if linked {
+		d.add(`<a id="` + anchorPrefix + s.ID + `"></a>`)
+	}
+	if !s.Folded {
+		d.paragraphs(heading, s.Title)
 	}
 	d.paragraphs("", s.Text...)
 	if s.Table != nil && len(s.Table.Columns) > 0 {
@@ -62,6 +89,9 @@ func (d *document) section(s Section) {
 		d.add(fence + "\n" + strings.TrimRight(Printable(s.Code), "\n") + "\n" + fence)
 	}
 	d.paragraphs("", s.Notes...)
+	for _, child := range s.Children {
+		d.section(child, "#"+heading, false)
+	}
 }
 
 // markdownTable pads the cells, so that the source reads as a table too.

@@ -2,7 +2,8 @@
 //
 // A command describes its result once, as a Page of sections with text, tables and charts, and knows nothing of the
 // formats. Every string in a Page is plain text, whoever wrote it, and each renderer escapes it for its own format.
-// Charts are drawn as SVG, so only HTML shows them. The package also writes JSON and JUnit XML.
+// Every format opens with the answer and with what was measured. Charts are drawn as SVG: HTML shows them all, and any
+// one of them can be written as a picture of its own. The package also writes JSON and JUnit XML.
 package page
 
 // Page is one result.
@@ -10,13 +11,25 @@ type Page struct {
 	Title string
 	// Subtitle is one line of context, such as the plan and the machine.
 	Subtitle string
-	// Answer states the result in a few sentences. A terminal shows it last,
-	// next to the prompt; Markdown and HTML open with it.
-	Answer   []string
+	// Answer states the result in a few sentences, and Tone says whether that is good news.
+	Answer []string
+	Tone   Tone
+	// Facts say what was measured.
+	Facts    []Fact
 	Sections []Section
 	// Series fixes the order, and so the colour, of the names that charts use.
 	Series []string
 }
+
+// Fact is one line of the list under the answer, such as the machine.
+type Fact struct {
+	Name, Value string
+	// Brief picks the facts that an exported chart repeats. If none is picked, it repeats them all.
+	Brief bool
+}
+
+// factsTitle is the heading of a page's Facts.
+const factsTitle = "What was measured"
 
 // Section is a heading and what stands under it, in the order of the fields.
 type Section struct {
@@ -30,8 +43,10 @@ type Section struct {
 	Code string
 	// Notes are small print, such as a table's legend.
 	Notes []string
+	// Subsections are left out of the table of contents.
+	Subsections []Section
 
-	// Alert highlights the section, as for warnings.
+	// Alert highlights the section, as for warnings, and the answer links to it.
 	Alert bool
 	// Folded starts closed in HTML and Markdown, and is left off the terminal.
 	Folded bool
@@ -62,6 +77,9 @@ func (t *Table) Add(cells ...string) *Row {
 type Column struct {
 	Title   string
 	Numeric bool
+	// Label says that this column, with those before it, names the row. Such columns stay in view when a table is
+	// too wide. If no column has it, up to two leading columns of text name the row.
+	Label bool
 }
 
 // Row has one cell for each column.
@@ -70,9 +88,11 @@ type Row struct {
 	// Break starts a new group of rows.
 	Break bool
 	Tone  Tone
+	// Links has, by column, the title of the section that a cell links to in HTML.
+	Links map[int]string
 }
 
-// Tone colours a row where the format can. The cells must say the same in words.
+// Tone colours a row, a mark or the answer where the format can. The text must say the same in words.
 type Tone int
 
 // The tones.
@@ -89,6 +109,11 @@ type Chart struct {
 	// X is the horizontal axis. Y is used by Lines alone: the other kinds have
 	// one labelled row for each entry.
 	X, Y Axis
+	// Unit formats the values of Intervals and Bars. The default is units.Count.
+	Unit func(float64) string
+	// Note is small print about this chart. Key explains its symbols, and is shown once for a section's charts.
+	Note string
+	Key  []string
 
 	Intervals []Interval
 	// Band shades a range of X behind Intervals.
@@ -97,8 +122,8 @@ type Chart struct {
 	Lines []Line
 
 	Bars []Bar
-	// Parts names the stacked values of each bar, which are shades of the colour
-	// of its series. With no parts, a bar has one value.
+	// Parts names the stacked values of each bar, which have a colour each. With no
+	// parts, a bar has one value, in the colour of its series.
 	Parts []string
 }
 
@@ -120,6 +145,10 @@ type Tick struct {
 type Interval struct {
 	Label, Series    string
 	Value, Low, High float64
+	// Text, if set, is printed in place of the three numbers, so that a chart can repeat a table's cell.
+	Text string
+	// Tone replaces the colour of the series. In a chart that has a tone, the Plain rows are grey.
+	Tone Tone
 }
 
 // Band is a labelled range.
@@ -132,12 +161,15 @@ type Band struct {
 type Line struct {
 	Series string
 	Points []Point
+	// Label, if set, is shown in place of the name of the series.
+	Label string
 }
 
-// Point is a place on a Line. A marked one stands out.
+// Point is a place on a Line. A marked one has a ring, in the colour of its Tone.
 type Point struct {
 	X, Y   float64
 	Marked bool
+	Tone   Tone
 }
 
 // Bar is a horizontal bar from Start, which is zero except in a waterfall.
@@ -145,6 +177,9 @@ type Bar struct {
 	Label, Series string
 	Start         float64
 	Values        []float64
+	// Text and Tone are as in an Interval.
+	Text string
+	Tone Tone
 }
 
 // Suite is a list of verdicts, for JUnit.

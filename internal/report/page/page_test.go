@@ -35,20 +35,24 @@ func sample(count int) Page {
 	rounds := Chart{Title: "Round by round", X: Axis{Label: "round"}, Y: Axis{Label: "p50 (µs)"}}
 	sizes := Chart{Title: "Bytes", X: Axis{Label: "bytes per operation"},
 		Parts: []string{"payload", "envelope", "headers"}}
-	table := &Table{Columns: []Column{{"arm", false}, {"p50", true}, {"overhead", true}, {"bytes", true},
-		{"remark", false}}}
+	table := NewTable("arm", "p50", "overhead", "bytes", "remark")
+	for i := 1; i <= 3; i++ {
+		table.Columns[i].Numeric = true
+	}
 	for i := range count {
 		name, n := fmt.Sprint("arm-", i), float64(i)
 		if i == count-1 {
 			name = hostile
 		}
 		names = append(names, name)
-		overhead.Intervals = append(overhead.Intervals, Interval{name, name, 130 * n, 110*n - 10, 150*n + 10})
-		latency.Lines = append(latency.Lines, Line{name,
-			[]Point{{X: 0, Y: 250 + 130*n}, {X: 1, Y: 400 + 170*n}, {X: 2, Y: 900 + 400*n}, {X: 3, Y: 4000 + 2000*n}}})
+		overhead.Intervals = append(overhead.Intervals, interval(name, 130*n, 110*n-10, 150*n+10))
+		latency.Lines = append(latency.Lines, Line{Series: name, Points: []Point{
+			{X: 0, Y: 250 + 130*n}, {X: 1, Y: 400 + 170*n}, {X: 2, Y: 900 + 400*n}, {X: 3, Y: 4000 + 2000*n},
+		}})
 		line := Line{Series: name}
 		for round := 1.0; round <= 6; round++ {
-			line.Points = append(line.Points, Point{round, 250 + 130*n + 20*math.Sin(round+n), i == 1 && round == 4})
+			line.Points = append(line.Points,
+				Point{X: round, Y: 250 + 130*n + 20*math.Sin(round+n), Marked: i == 1 && round == 4})
 		}
 		rounds.Lines = append(rounds.Lines, line)
 		sizes.Bars = append(sizes.Bars, Bar{Label: fmt.Sprint("arm-", i), Series: name,
@@ -62,6 +66,7 @@ func sample(count int) Page {
 	return Page{
 		Title: "A sample", Subtitle: "invented figures", Series: names,
 		Answer: []string{"The first sentence is the answer.", "The others qualify it: " + hostile},
+		Facts:  []Fact{{Name: "Machine", Value: "a small one", Brief: true}, {Name: hostile, Value: hostile}},
 		Sections: []Section{
 			{Title: "Overhead", Text: []string{"What each arm adds."}, Charts: []Chart{overhead, sizes}, Table: table,
 				Notes: []string{hostile}},
@@ -109,9 +114,10 @@ func TestHostileTextStaysText(t *testing.T) {
 }
 
 func small() Page {
-	return Page{Title: "Title", Answer: []string{"The answer."}, Sections: []Section{
+	facts := []Fact{{Name: "CPU", Value: "one"}}
+	return Page{Title: "Title", Answer: []string{"The answer."}, Facts: facts, Sections: []Section{
 		{Title: "Cells", Notes: []string{"A note."}, Table: &Table{
-			Columns: []Column{{"arm", false}, {"p50", true}},
+			Columns: []Column{{Title: "arm"}, {Title: "p50", Numeric: true}},
 			Rows: []Row{{Cells: []string{"http", "250 µs"}},
 				{Cells: []string{"mcp", "1.42 ms"}, Break: true, Tone: Bad}, {Cells: []string{"short"}}},
 		}},
@@ -122,9 +128,10 @@ func small() Page {
 
 func TestTextLayouts(t *testing.T) {
 	for format, want := range map[string]string{
-		"table": "Title\n\nCells\narm        p50\n─────  ───────\n" +
-			"http    250 µs\n\nmcp    1.42 ms\nshort\nA note.\n\nThe answer.\n",
-		"markdown": "# Title\n\nThe answer.\n\n## Cells\n\n| arm   |     p50 |\n| ----- | ------: |\n" +
+		"table": "Title\n\nThe answer.\n\nWhat was measured\nCPU  one\n\nCells\narm        p50\n─────  ───────\n" +
+			"http    250 µs\n\nmcp    1.42 ms\nshort\nA note.\n",
+		"markdown": "# Title\n\nThe answer.\n\n**What was measured**\n\n- **CPU:** one\n\n" +
+			"## Cells\n\n| arm   |     p50 |\n| ----- | ------: |\n" +
 			"| http  |  250 µs |\n| mcp   | 1.42 ms |\n| short |         |\n\n" +
 			"A note.\n\n<details>\n<summary>Plan</summary>\n\n````\n```\n````\n\n</details>\n",
 	} {
@@ -135,7 +142,7 @@ func TestTextLayouts(t *testing.T) {
 }
 
 func TestColourFollowsTone(t *testing.T) {
-	s := screen{colour: true}
+	s := screen{colour: true, width: usualWidth}
 	s.page(small())
 	if got := s.text.String(); !strings.Contains(got, "\nhttp    250 µs\n\n\x1b[31mmcp    1.42 ms\x1b[0m\nshort\n") {
 		t.Errorf("got %q", got)
@@ -143,20 +150,22 @@ func TestColourFollowsTone(t *testing.T) {
 }
 
 func TestTerminalKeepsItsWidthAndItsNumbers(t *testing.T) {
-	for numbers := range 25 {
-		p := sample(3)
+	for round := range 100 {
+		p, numbers := sample(3), round/4
+		s := screen{width: []int{40, 80, 100, 200}[round%4]}
 		table := &Table{
-			Columns: []Column{{"name", false}, {"about", false}},
+			Columns: []Column{{Title: "name"}, {Title: "about"}},
 			Rows:    []Row{{Cells: []string{strings.Repeat("名", 70), strings.Repeat("some words ", 30)}}},
 		}
 		for range numbers {
-			table.Columns = append(table.Columns, Column{"a rather long title", true})
+			table.Columns = append(table.Columns, Column{Title: "a rather long title", Numeric: true})
 			table.Rows[0].Cells = append(table.Rows[0].Cells, "+1.42 ms ± 3 µs")
 		}
 		p.Sections[0].Table = table
-		got := render(t, "table", p)
+		s.page(p)
+		got := s.text.String()
 		for line := range strings.Lines(got) {
-			if twwidth.Width(line) > lineWidth {
+			if twwidth.Width(line) > s.width {
 				t.Fatalf("%d numbers: too long: %s", numbers, line)
 			}
 		}
@@ -220,8 +229,8 @@ func TestJUnit(t *testing.T) {
 
 func TestFifteenSeriesFitInASmallPage(t *testing.T) {
 	crowded := render(t, "html", sample(15))
-	if len(crowded) > 100_000 {
-		t.Errorf("four charts take %d bytes", len(crowded))
+	if len(crowded) > 150_000 {
+		t.Errorf("four charts and their files take %d bytes", len(crowded))
 	}
 	if *pagesDir == "" {
 		return

@@ -1,16 +1,25 @@
 package page
 
 import (
+	"cmp"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
 	"golang.org/x/term"
 )
 
-// lineWidth is the most columns that a line takes on a terminal.
-const lineWidth = 100
+// The widths of text, in columns.
+const (
+	// usualWidth is for output whose width nothing tells.
+	usualWidth = 100
+	// leastWidth is the narrowest that is laid out. A narrower terminal breaks the lines itself.
+	leastWidth = 30
+	// widestProse keeps sentences easy to follow on a terminal that is wider. Tables use all of it.
+	widestProse = 120
+)
 
 // The parameters of the terminal's styles.
 const (
@@ -20,13 +29,10 @@ const (
 
 var toneStyles = map[Tone]string{Good: "32", Doubtful: "33", Bad: "31"}
 
-// Terminal writes a page as plain text within 100 columns. Only Code may be
-// longer, so that it can be copied. It uses colour if w is a terminal and
-// NO_COLOR is not set.
+// Terminal writes a page as plain text, within the width of the terminal. For a file or a pipe that is $COLUMNS, or
+// else 100. Only Code may be longer, so that it can be copied. It uses colour on a terminal unless NO_COLOR is set.
 func Terminal(w io.Writer, p Page) error {
-	file, isFile := w.(*os.File)
-	s := screen{colour: isFile && term.IsTerminal(int(file.Fd())) &&
-		os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	s := screenOf(w)
 	s.page(p)
 	_, err := io.WriteString(w, s.text.String())
 	return err
@@ -35,19 +41,74 @@ func Terminal(w io.Writer, p Page) error {
 type screen struct {
 	text   strings.Builder
 	colour bool
+	// height is zero unless the text goes to a terminal.
+	width, height int
+}
+
+func screenOf(w io.Writer) *screen {
+	s := &screen{}
+	if file, ok := w.(*os.File); ok {
+		if term.IsTerminal(int(file.Fd())) {
+			s.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+			s.width, s.height, _ = term.GetSize(int(file.Fd())) // a size of zero is one that is not known
+		}
+		if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); s.width <= 0 && err == nil && columns > 0 {
+			s.width = columns
+		}
+	}
+	s.width = max(cmp.Or(max(s.width, 0), usualWidth), leastWidth)
+	return s
 }
 
 func (s *screen) page(p Page) {
 	s.prose(bold, "", p.Title)
 	s.prose(faint, "", p.Subtitle)
-	for _, section := range p.Sections {
+	s.answer(p)
+	s.facts(p.Facts)
+	s.sections(p.Sections)
+	// The prompt and a closing message follow the page.
+	const linesAfter = 2
+	if s.height > 0 && strings.Count(s.text.String(), "\n")+linesAfter > s.height && len(p.Sections) > 0 {
+		s.answer(p)
+	}
+}
+
+func (s *screen) answer(p Page) {
+	if len(p.Answer) > 0 {
+		s.gap()
+		s.prose(strings.TrimSuffix(bold+";"+toneStyles[p.Tone], ";"), "", p.Answer[0])
+		s.prose("", "", p.Answer[1:]...)
+	}
+}
+
+// facts aligns the values, except that of a name too long for its column.
+func (s *screen) facts(facts []Fact) {
+	if len(facts) == 0 {
+		return
+	}
+	s.gap()
+	s.prose(bold, "", factsTitle)
+	fits := func(f Fact) bool { return twwidth.Width(oneLine(f.Name)) <= s.width/5 }
+	indent := 0
+	for _, fact := range facts {
+		if fits(fact) {
+			indent = max(indent, twwidth.Width(oneLine(fact.Name)))
+		}
+	}
+	for _, fact := range facts {
+		if !fits(fact) {
+			s.prose("", "", fact.Name)
+			fact.Name = ""
+		}
+		s.prose("", Column{}.pad(oneLine(fact.Name), indent)+columnGap, fact.Value)
+	}
+}
+
+func (s *screen) sections(sections []Section) {
+	for _, section := range sections {
 		if !section.Folded && !section.onlyCharts() {
 			s.section(section)
 		}
-	}
-	if len(p.Answer) > 0 {
-		s.gap()
-		s.prose(bold, "", p.Answer...)
 	}
 }
 
@@ -72,6 +133,7 @@ func (s *screen) section(section Section) {
 		s.line("", "  "+line)
 	}
 	s.prose(faint, "", section.Notes...)
+	s.sections(section.Subsections)
 }
 
 func (s *screen) gap() {
@@ -83,10 +145,10 @@ func (s *screen) gap() {
 // prose wraps paragraphs. Each starts with the bullet, and its later lines are indented by the bullet's width.
 func (s *screen) prose(style, bullet string, paragraphs ...string) {
 	for _, paragraph := range paragraphs {
-		lead := bullet
-		for _, line := range wrap(oneLine(paragraph), lineWidth-len(bullet)) {
+		lead, indent := bullet, twwidth.Width(bullet)
+		for _, line := range wrap(oneLine(paragraph), min(s.width, widestProse)-indent) {
 			s.line(style, lead+line)
-			lead = strings.Repeat(" ", len(bullet))
+			lead = strings.Repeat(" ", indent)
 		}
 	}
 }

@@ -11,6 +11,8 @@ const (
 	columnGap = "  "
 	// narrowText is as far as a text column shrinks before the table is split.
 	narrowText = 16
+	// easyText is a width at which wrapped text is still easy to read.
+	easyText = 40
 	// longestNumber is the length past which a numeric column's cell must be prose.
 	longestNumber = 48
 )
@@ -19,8 +21,8 @@ const (
 type sizedColumn struct {
 	Column
 	index int
-	// width starts as what the column needs without wrapping, and may shrink to least.
-	width, least int
+	// width starts as what the column needs without wrapping, and may shrink to least. At easy it reads well.
+	width, easy, least int
 }
 
 // pad aligns a cell within the column's width.
@@ -32,86 +34,92 @@ func (c Column) pad(cell string, width int) string {
 	return cell + padding
 }
 
-// cell returns "" for a column that the row does not reach.
-func (r Row) cell(column int) string {
-	if column >= len(r.Cells) {
-		return ""
-	}
-	return r.Cells[column]
-}
-
-// table writes one grid or, if the numbers cannot fit side by side, several
-// that each repeat the columns which name the row.
+// table writes one grid. If that is too wide, the names of its groups become headings. If the numbers still cannot
+// fit side by side, it writes several grids that each repeat the columns which name the row.
 func (s *screen) table(t Table) {
-	columns := measureColumns(t)
-	names := 0
-	for names < min(len(columns), 2) && !columns[names].Numeric {
-		names++
+	columns, labels, groups := measureColumns(t), t.labels(), t.groups(false)
+	if t.grouped() && lineOf(columns, func(c sizedColumn) int { return c.easy }) > s.width {
+		columns, labels, groups = columns[1:], labels-1, t.groups(true)
 	}
-	for next := names; len(columns) > 0; s.gap() {
-		part := slices.Clone(columns[:names])
-		for next < len(columns) && (len(part) == names || leastWidth(append(part, columns[next])) <= lineWidth) {
+	fits := func(part []sizedColumn) bool {
+		return lineOf(part, func(c sizedColumn) int { return c.least }) <= s.width
+	}
+	for next := labels; len(columns) > 0; s.gap() {
+		part := slices.Clone(columns[:labels])
+		for next < len(columns) && (len(part) == labels || fits(append(part, columns[next]))) {
 			part = append(part, columns[next])
 			next++
 		}
-		shrink(part)
-		if s.grid(part, t.Rows); next == len(columns) {
+		s.shrink(part)
+		if s.grid(part, groups); next == len(columns) {
 			return
 		}
 	}
 }
 
 func measureColumns(t Table) []sizedColumn {
+	longestWord := func(text string) (width int) {
+		for _, word := range words(oneLine(text)) {
+			width = max(width, twwidth.Width(word))
+		}
+		return width
+	}
 	columns := make([]sizedColumn, len(t.Columns))
 	for i, column := range t.Columns {
-		cells, titleWord := 1, 0
+		cells := max(1, longestWord(column.Title))
+		word := cells
 		for _, row := range t.Rows {
-			cells = max(cells, twwidth.Width(oneLine(row.cell(i))))
+			cells, word = max(cells, twwidth.Width(oneLine(row.cell(i)))), max(word, longestWord(row.cell(i)))
 		}
-		for _, word := range words(oneLine(column.Title)) {
-			titleWord = max(titleWord, twwidth.Width(word))
-		}
-		limit := narrowText
+		least := min(cells, max(narrowText, min(word, easyText)))
 		if column.Numeric {
-			limit = longestNumber
+			least = min(cells, longestNumber)
 		}
 		columns[i] = sizedColumn{
-			Column: column, index: i,
-			width: max(cells, twwidth.Width(oneLine(column.Title))),
-			least: min(max(cells, titleWord), limit),
+			Column: column, index: i, width: max(cells, twwidth.Width(oneLine(column.Title))),
+			easy: max(least, min(cells, easyText)), least: least,
 		}
 	}
 	return columns
 }
 
-func leastWidth(columns []sizedColumn) int {
+// lineOf is the width of columns side by side.
+func lineOf(columns []sizedColumn, width func(sizedColumn) int) int {
 	total := -len(columnGap)
 	for _, column := range columns {
-		total += column.least + len(columnGap)
+		total += width(column) + len(columnGap)
 	}
 	return total
 }
 
-// shrink fits columns into a line: it wraps the titles of numbers first, then the widest text.
-func shrink(columns []sizedColumn) {
-	excess := leastWidth(columns) - lineWidth
-	for _, column := range columns {
-		excess += column.width - column.least
-	}
-	slack := func(c sizedColumn) int {
-		if c.Numeric {
-			return (c.width - c.least) * lineWidth
+// shrink fits columns into a line: it wraps the titles of numbers first, then the widest text. As a last resort it
+// breaks words, but never a number.
+func (s *screen) shrink(columns []sizedColumn) {
+	const narrowest = 6
+	for _, slack := range []func(sizedColumn) int{
+		func(c sizedColumn) int { return c.ifNumeric(c.width-c.least, 0) },
+		func(c sizedColumn) int { return c.width - c.least },
+		func(c sizedColumn) int { return c.ifNumeric(0, c.width-narrowest) },
+	} {
+		for lineOf(columns, func(c sizedColumn) int { return c.width }) > s.width {
+			loosest := slices.MaxFunc(columns, func(a, b sizedColumn) int { return slack(a) - slack(b) })
+			if slack(loosest) <= 0 {
+				break
+			}
+			columns[slices.Index(columns, loosest)].width--
 		}
-		return c.width - c.least
-	}
-	for ; excess > 0; excess-- {
-		loosest := slices.MaxFunc(columns, func(a, b sizedColumn) int { return slack(a) - slack(b) })
-		columns[slices.Index(columns, loosest)].width--
 	}
 }
 
+func (c Column) ifNumeric(then, otherwise int) int {
+	if c.Numeric {
+		return then
+	}
+	return otherwise
+}
+
 // grid writes the titles, a rule and the rows. A row takes as many lines as its longest wrapped cell.
-func (s *screen) grid(columns []sizedColumn, rows []Row) {
+func (s *screen) grid(columns []sizedColumn, groups []rowGroup) {
 	var lines [][]string
 	var styles []string
 	add := func(style string, text func(sizedColumn) string) {
@@ -128,11 +136,16 @@ func (s *screen) grid(columns []sizedColumn, rows []Row) {
 	add("", func(c sizedColumn) string { return c.Title })
 	add(faint, func(sizedColumn) string { return "" })
 	rule := lines[len(lines)-1]
-	for i, row := range rows {
-		if row.Break && i > 0 {
+	// headings has the name of each group, by its first line.
+	headings := map[int]string{}
+	for i, group := range groups {
+		if i > 0 {
 			add("", func(sizedColumn) string { return "" })
 		}
-		add(toneStyles[row.Tone], func(c sizedColumn) string { return row.cell(c.index) })
+		headings[len(lines)] = group.Name
+		for _, row := range group.Rows {
+			add(toneStyles[row.Tone], func(c sizedColumn) string { return row.cell(c.index) })
+		}
 	}
 
 	for i, column := range columns {
@@ -146,6 +159,9 @@ func (s *screen) grid(columns []sizedColumn, rows []Row) {
 		}
 	}
 	for i, line := range lines {
+		if headings[i] != "" {
+			s.prose(bold, "", headings[i]+":")
+		}
 		s.line(styles[i], strings.Join(line, columnGap))
 	}
 }

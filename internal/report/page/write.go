@@ -8,9 +8,23 @@ import (
 	"strings"
 )
 
-// Write renders a page as "table", "markdown" or "html".
+// chartPrefix starts the format of a chosen chart.
+const chartPrefix = "svg:"
+
+// ChartFormat returns the format in which Write draws one chart, given by its number or by words of its name.
+func ChartFormat(choice string) string { return chartPrefix + choice }
+
+// IsChart reports whether a format is "svg" or a ChartFormat.
+func IsChart(format string) bool { return format == "svg" || strings.HasPrefix(format, chartPrefix) }
+
+// Write renders a page as "table", "markdown" or "html", its first chart as "svg", or any chart in a ChartFormat.
 func Write(w io.Writer, format string, p Page) error {
+	if choice, chosen := strings.CutPrefix(format, chartPrefix); chosen {
+		return SVG(w, p, choice)
+	}
 	switch format {
+	case "svg":
+		return SVG(w, p, "1")
 	case "table":
 		return Terminal(w, p)
 	case "markdown":
@@ -18,7 +32,7 @@ func Write(w io.Writer, format string, p Page) error {
 	case "html":
 		return HTML(w, p)
 	}
-	return fmt.Errorf("a page has no format %q; use table, markdown or html", format)
+	return fmt.Errorf("a page has no format %q; use table, markdown, html or svg", format)
 }
 
 // JSON writes a value, indented.

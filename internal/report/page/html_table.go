@@ -1,0 +1,75 @@
+package page
+
+import "github.com/olekukonko/tablewriter/pkg/twwidth"
+
+// htmlTable keeps the name of each row in view while its numbers scroll. Only one column can stay in place without a
+// script. So the names of groups become headings, and on a phone the other labels move under the first.
+type htmlTable struct {
+	Head   htmlRow
+	Groups []htmlGroup
+	Span   int
+}
+
+type htmlGroup struct {
+	Name string
+	Rows []htmlRow
+}
+
+// htmlRow starts with its First label. More repeats the other labels, which are also among the Rest.
+type htmlRow struct {
+	Tone       Tone
+	First      htmlCell
+	More, Rest []htmlCell
+}
+
+// htmlCell has the id of a section in Link, or none.
+type htmlCell struct{ Text, Class, Link string }
+
+func newHTMLTable(t Table, ids map[string]string) *htmlTable {
+	first, labels := 0, t.labels()
+	if t.grouped() {
+		first = 1
+	}
+	convert := func(row Row) htmlRow {
+		out := htmlRow{Tone: row.Tone}
+		for i := first; i < len(t.Columns); i++ {
+			cell := htmlCell{Text: row.cell(i), Class: cellClass(t.Columns[i], row.cell(i))}
+			if title, linked := row.Links[i]; linked {
+				cell.Link = ids[title]
+			}
+			if i == first {
+				out.First = cell
+				continue
+			}
+			if i < labels {
+				out.More, cell.Class = append(out.More, cell), cell.Class+" moved"
+			}
+			out.Rest = append(out.Rest, cell)
+		}
+		return out
+	}
+	var titles Row
+	for _, column := range t.Columns {
+		titles.Cells = append(titles.Cells, column.Title)
+	}
+	table := &htmlTable{Head: convert(titles), Span: len(t.Columns) - first}
+	for _, group := range t.groups(first > 0) {
+		next := htmlGroup{Name: group.Name}
+		for _, row := range group.Rows {
+			next.Rows = append(next.Rows, convert(row))
+		}
+		table.Groups = append(table.Groups, next)
+	}
+	return table
+}
+
+func cellClass(column Column, text string) string {
+	const longestUnwrapped = 24
+	switch {
+	case column.Numeric:
+		return "n"
+	case twwidth.Width(text) > longestUnwrapped:
+		return "long"
+	}
+	return ""
+}
