@@ -72,7 +72,7 @@ func (f *follower) follow(ctx context.Context) Outcome {
 	if !collected && f.err == nil && f.leader != "" {
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), outageTime)
 		defer cancel()
-		collected = f.copyJournal(last, f.leader, false) == nil
+		collected = f.copyJournal(last, f.leader, false) == nil || f.leaderLost(ctx)
 	}
 	if f.End != nil && f.End.Err() == nil {
 		stopped = nil
@@ -144,6 +144,19 @@ func (f *follower) findCause(ctx context.Context) error {
 			return nil //nolint:nilerr // without a cause, the driver's own error stands
 		}
 	}
+}
+
+// leaderLost reports whether the journal went with its pod, so that nothing is left to collect. What evicts a server
+// often evicts the driver too, and the pod's status says so only some time after it has stopped.
+func (f *follower) leaderLost(ctx context.Context) bool {
+	for !f.lost && !f.waits.after(outageTime, "loss") && clock.Pause(ctx, pollInterval/2) == nil {
+		pods, err := f.pods(ctx)
+		if err != nil {
+			break
+		}
+		_ = f.inspect(pods) // the run's end already has a cause
+	}
+	return f.lost
 }
 
 func (f *follower) copyJournal(ctx context.Context, leader string, follow bool) error {
