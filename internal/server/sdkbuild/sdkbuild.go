@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"wirecost/arms"
+	"wirecost/internal/server/version"
 )
 
 // Target is the system to build for. An empty field means this machine's.
@@ -220,13 +221,13 @@ func Bench(ctx context.Context, target Target) (path string, err error) {
 	}
 	defer space.remove()
 
-	if path = space.cachePath("bench", ""); exists(path) {
+	if path = space.cachePath("bench", version.Tool()); exists(path) {
 		return path, nil
 	}
 	if err := space.unpack(); err != nil {
 		return "", err
 	}
-	built, err := space.compile(ctx, "-ldflags=-s -w", "./cmd/bench")
+	built, err := space.compile(ctx, "-ldflags=-s -w "+version.LinkerFlag(), "./cmd/bench")
 	if err != nil {
 		return "", err
 	}

@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 )
 
-// stamp is set by the release script.
+// stamp is set by the release script, and when bench builds itself for another system.
 var stamp string
 
 // Tool returns the version of bench: a release's, or what Go recorded of the checkout.
@@ -16,6 +16,9 @@ func Tool() string {
 	}
 	return cmp.Or(stamp, "(devel)")
 }
+
+// LinkerFlag makes a program that is built from this one's source report this one's version.
+func LinkerFlag() string { return "-X wirecost/internal/server/version.stamp=" + Tool() }
 
 // Of returns the version of a module that is linked in, or "".
 func Of(module string) string {
