@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"math"
+	"sort"
 	"time"
 
 	"wirecost/internal/stats"
@@ -44,7 +45,8 @@ func (c *cellData) quantiles(timesOf func(*part) []time.Duration) *Quantiles {
 	}
 	pooled := func(q float64) float64 { return Micros(stats.Pooled(rounds, q)) }
 	ofRounds := func(q float64) float64 {
-		return stats.Median(collect(rounds, func(times []time.Duration) *float64 { return quantile(times, q) }))
+		median := stats.Median(collect(rounds, func(times []time.Duration) *float64 { return quantile(times, q) }))
+		return outOfGap(median, q, rounds, samples)
 	}
 	result := &Quantiles{
 		P50: ofRounds(0.5), P90: pooled(0.9), P99: pooled(0.99), Max: pooled(1),
@@ -62,6 +64,32 @@ func (c *cellData) quantiles(timesOf func(*part) []time.Duration) *Quantiles {
 		result.Unsupported = append(result.Unsupported, "p99")
 	}
 	return result
+}
+
+// outOfGap returns the estimate of a quantile, unless that lies in a gap between two groups of times. Jobs that are
+// polled every second take 15 s or 16 s, and their median must not be 15.5 s. It is then the edge of the group that
+// holds the quantile's rank.
+func outOfGap(estimate, q float64, rounds [][]time.Duration, samples int) float64 {
+	// A gap is this many times as wide as the usual one between neighbours, which chance all but never makes it.
+	const wide = 20
+	below, above, countBelow := math.Inf(-1), math.Inf(1), 0
+	for _, times := range rounds {
+		at := sort.Search(len(times), func(i int) bool { return Micros(times[i]) > estimate })
+		if countBelow += at; at > 0 {
+			below = max(below, Micros(times[at-1]))
+		}
+		if at < len(times) {
+			above = min(above, Micros(times[at]))
+		}
+	}
+	usual := Micros(stats.Pooled(rounds, 0.99)-stats.Pooled(rounds, 0.01)) / float64(samples)
+	switch {
+	case below == estimate || math.IsInf(above-below, 0) || above-below <= wide*usual:
+		return estimate
+	case float64(countBelow) >= q*float64(samples):
+		return below
+	}
+	return above
 }
 
 func (c *cellData) times(timesOf func(*part) []time.Duration) (rounds [][]time.Duration, samples int) {
