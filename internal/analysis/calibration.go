@@ -17,6 +17,7 @@ const power = 1.43
 type Calibration struct {
 	Format   int           `json:"format"`
 	Machine  store.Machine `json:"machine"`
+	Tool     string        `json:"tool"`
 	Schedule plan.Schedule `json:"schedule"`
 	Rounds   int           `json:"rounds"`
 	Rate     float64       `json:"rate"`
@@ -59,7 +60,7 @@ func CalibrationOf(run Source) (*Calibration, error) {
 	c := &Calibration{
 		Format: 1, Machine: s.Machine, Schedule: p.Schedule, Rounds: baseline.Rounds, Rate: baseline.Rate,
 		Duration: Micros(p.Conditions[0].Duration), Baseline: baseline.Latency.P50, SendLag: baseline.SendLag.P50,
-		Calibration: *s.Header.Calibration, Warnings: s.Warnings,
+		Calibration: *s.Header.Calibration, Warnings: s.Warnings, Tool: s.Tool,
 	}
 	for _, round := range baseline.PerRound {
 		c.DriverCores += round.DriverCores / float64(baseline.Rounds)

@@ -20,8 +20,10 @@ type Capacity struct {
 	P99Limit float64        `json:"p99_limit_us"`
 	Cells    []CapacityCell `json:"cells"`
 	Skipped  []CapacitySkip `json:"skipped"`
-	// Versions is empty for a search that is all in Go.
-	Versions []string `json:"versions,omitempty"`
+	// Tool is the version of bench, and Versions has those of the runtimes and SDKs.
+	Tool     string        `json:"tool"`
+	Versions []string      `json:"versions,omitempty"`
+	Header   *store.Header `json:"-"`
 }
 
 // CapacityCell is one arm's capacity under one condition.
@@ -95,6 +97,7 @@ func CapacityOf(run Source) (*Capacity, error) {
 	c := &Capacity{
 		Format: 1, Complete: true, Plan: header.Plan.Name, Machine: header.Machine, Versions: Versions(header),
 		P99Limit: Micros(header.Search.P99), Cells: []CapacityCell{}, Skipped: []CapacitySkip{},
+		Tool: header.Tool, Header: header,
 	}
 	for _, planned := range header.Cells {
 		condition, rounds := header.Plan.Conditions[planned.Condition], searches[planned.Condition][planned.Arm]

@@ -25,9 +25,10 @@ type Place struct {
 	Poll        float64         `json:"poll_us"`
 	// Sessions is how many open sessions the operations were spread over.
 	Sessions int `json:"sessions"`
-	// Condition is an index into the plan's conditions, and Label its short name.
+	// Condition is an index into the plan's conditions, Label its name for programs, and Title that for people.
 	Condition int    `json:"condition"`
 	Label     string `json:"label"`
+	Title     string `json:"title"`
 }
 
 func placeOf(p *plan.Plan, index int, arm string) Place {
@@ -36,6 +37,7 @@ func placeOf(p *plan.Plan, index int, arm string) Place {
 		Scenario: c.Scenario, Arm: arm, Mode: c.Mode, Rate: c.Rate, Concurrency: c.Concurrency,
 		Connection: c.Connection, Payload: c.Payload, Work: Micros(c.Work), Jitter: Micros(c.Jitter), Steps: c.Steps,
 		Poll: Micros(c.Poll), Sessions: max(c.Sessions, 1), Condition: index, Label: p.Label(index),
+		Title: p.Title(index),
 	}
 }
 

@@ -126,3 +126,11 @@ func TestAHealthyRunRaisesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryRuleHasAGist(t *testing.T) {
+	for _, rule := range slices.Concat(rules, surveyRules) {
+		if rule.gist == "" {
+			t.Errorf("a report's answer could not say what %s is about", rule.code)
+		}
+	}
+}

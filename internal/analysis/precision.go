@@ -74,7 +74,7 @@ func (s *Summary) imprecise() string {
 			worst = short
 		}
 	}
-	where := worst.cell.Arm + " in " + worst.cell.Label
+	where := worst.cell.Arm + " in " + worst.cell.Title
 	if len(all) > 1 {
 		where += fmt.Sprintf(" (the widest of %d such cells)", len(all))
 	}

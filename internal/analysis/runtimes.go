@@ -2,7 +2,7 @@ package analysis
 
 import (
 	"cmp"
-	"slices"
+	"fmt"
 	"strings"
 
 	"wirecost/internal/plan"
@@ -57,19 +57,24 @@ func (s *Summary) runtimeCosts() (costs []RuntimeCost) {
 }
 
 // Versions names, in one line for each runtime, its version and those of its SDKs, as the running servers told them.
-// It is empty for a run that is all in Go.
+// Where a run has several versions of one SDK, each is followed by its arms.
 func Versions(header *store.Header) (lines []string) {
 	builtIn := Filter(header.Plan.Arms, func(a plan.Arm) bool { return a.Server().BuiltIn() })
-	if !slices.ContainsFunc(builtIn, func(a plan.Arm) bool { return a.Runtime != "" }) {
-		return nil
-	}
-	for _, same := range GroupBy(builtIn, func(a plan.Arm) plan.Runtime { return a.Runtime }) {
+	server := func(a plan.Arm) store.Server { return serverOf(header, a.Name) }
+	for _, same := range GroupBy(builtIn, func(a plan.Arm) plan.Runtime { return a.Server().Runtime }) {
 		var runtime string
-		var sdks []string
 		for _, arm := range same {
-			server := serverOf(header, arm.Name)
-			runtime = cmp.Or(runtime, server.RuntimeVersion, strings.Replace(server.Go, "go", "go ", 1))
-			if sdk := server.SDK + " " + server.SDKVersion; server.SDKVersion != "" && !slices.Contains(sdks, sdk) {
+			runtime = cmp.Or(runtime, server(arm).RuntimeVersion, strings.Replace(server(arm).Go, "go", "go ", 1))
+		}
+		var sdks []string
+		withSDK := Filter(same, func(a plan.Arm) bool { return server(a).SDKVersion != "" && !a.Control })
+		for _, sameSDK := range GroupBy(withSDK, func(a plan.Arm) string { return server(a).SDK }) {
+			versions := GroupBy(sameSDK, func(a plan.Arm) string { return sdkOf(server(a)) })
+			for _, users := range versions {
+				sdk := sdkOf(server(users[0]))
+				if len(versions) > 1 {
+					sdk += " (" + armNames(users) + ")"
+				}
 				sdks = append(sdks, sdk)
 			}
 		}
@@ -81,4 +86,15 @@ func Versions(header *store.Header) (lines []string) {
 		}
 	}
 	return lines
+}
+
+func sdkOf(server store.Server) string {
+	if server.SDKCommit == "" {
+		return server.SDK + " " + server.SDKVersion
+	}
+	sdk := fmt.Sprintf("%s at commit %.12s", server.SDK, server.SDKCommit)
+	if server.SDKDirty {
+		sdk += " with uncommitted changes"
+	}
+	return sdk
 }

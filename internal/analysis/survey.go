@@ -51,18 +51,22 @@ type Timing struct {
 
 // surveyRules takes the place of rules in a survey, which has one operation a round and no overheads.
 var surveyRules = []rule{
-	{code: "incomplete", level: Warning, inRun: (*Summary).incomplete},
-	{code: "run", level: Warning, inRun: (*Summary).storedWarnings,
+	{code: "incomplete", level: Warning, inRun: (*Summary).incomplete, gist: "the survey is incomplete"},
+	{code: "run", level: Warning, inRun: (*Summary).storedWarnings, gist: "something went wrong during the survey",
 		remedy: "Mend that and run again before quoting the figures."},
-	{code: "setup", level: Note, inRun: (*Summary).setupNotes, remedy: "See the setup with bench wire."},
-	{code: "failed", level: Warning, inCell: (*cellData).failed, remedy: "See the whole exchange with bench wire."},
+	{code: "setup", level: Note, inRun: (*Summary).setupNotes, gist: "the setup had to adapt to a server",
+		remedy: "See the setup with bench wire."},
+	{code: "failed", level: Warning, inCell: (*cellData).failed, gist: "some starts failed",
+		remedy: "See the whole exchange with bench wire."},
 	{code: "noisy_machine", level: Warning, inCell: one((*cellData).noiseEvidence),
+		gist:   "the machine was busy with other work",
 		remedy: "That slows a start by more than its interval says; run again on a quieter machine."},
-	{code: "odd_round", level: Warning, inCell: one((*cellData).oddStart),
+	{code: "odd_round", level: Warning, inCell: one((*cellData).oddStart), gist: "one start was far from the others",
 		remedy: "Add rounds to see how often that happens."},
-	{code: "drift", level: Warning, inCell: one((*cellData).listChanged),
+	{code: "drift", level: Warning, inCell: one((*cellData).listChanged), gist: "the tool list changed",
 		remedy: "The figures are those of the median round; find what the list depends on."},
 	{code: "stray_output", level: Warning, inCell: (*cellData).strayOutput,
+		gist:   "the server writes other text among its messages",
 		remedy: "Send the server's logs to standard error."},
 }
 

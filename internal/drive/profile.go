@@ -57,7 +57,7 @@ func (r *Runner) Profile(ctx context.Context, p *plan.Plan) (rounds []ProfiledRo
 		profiled := make(ProfiledRound, len(p.Arms))
 		for i, c := range p.Conditions {
 			if r.Progress != nil {
-				r.Progress(Step{Round: round + 1, Rounds: p.Rounds, Label: p.Label(i), Takes: takes(c), Left: left})
+				r.Progress(Step{Round: round + 1, Rounds: p.Rounds, Label: p.Title(i), Takes: takes(c), Left: left})
 			}
 			left -= takes(c)
 			// Go's profile of allocations cannot be reset, so each condition gets fresh servers.

@@ -184,7 +184,7 @@ func (s *Servers) step(folder *store.Run, key store.Key) Step {
 		each := s.plan.Conditions[condition].WindowTime() + s.plan.Cooldown
 		return time.Duration(len(windowsOf(folder, condition))) * each
 	}
-	step := Step{Round: key.Round, Rounds: folder.Header.Plan.Rounds, Label: s.plan.Label(key.Condition)}
+	step := Step{Round: key.Round, Rounds: folder.Header.Plan.Rounds, Label: s.plan.Title(key.Condition)}
 	step.Takes = takes(key.Condition)
 	for condition := range s.plan.Conditions {
 		step.Left += time.Duration(max(folder.Header.LastRound(condition)-key.Round, 0)) * takes(condition)

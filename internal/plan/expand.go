@@ -102,7 +102,7 @@ func (d *draft) warnings(protocols arms.Set) []string {
 			warnings = append(warnings, fmt.Sprintf(
 				"%s: %s needs about %d operations in flight, but concurrency is %d, "+
 					"so operations will queue and may be shed; raise concurrency or lower the rate",
-				d.Label(i), FormatRate(c.Rate), need, c.Concurrency))
+				d.Title(i), FormatRate(c.Rate), need, c.Concurrency))
 		}
 	}
 	for i, arm := range d.Arms {

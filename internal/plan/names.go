@@ -2,15 +2,12 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"wirecost/arms"
 )
 
 // nameArms names each arm that has no name after its protocol and those of its
@@ -118,51 +115,6 @@ func (a Arm) nameParts() map[string]string {
 		nameParts[key] = word
 	}
 	return nameParts
-}
-
-// Label names a condition by its scenario, its mode and whatever else tells it
-// from the others of its scenario.
-func (p *Plan) Label(condition int) string {
-	c := p.Conditions[condition]
-	var rate, concurrency, connection, payload, work, poll, sessions bool
-	for _, other := range p.Conditions {
-		if other.Scenario != c.Scenario {
-			continue
-		}
-		rate = rate || other.Rate != c.Rate
-		connection = connection || other.Connection != c.Connection
-		payload = payload || other.Payload != c.Payload
-		sessions = sessions || other.Sessions != c.Sessions
-		work = work || other.Work != c.Work
-		// The defaults of these two follow from the rest, and then add nothing.
-		if other.Mode == c.Mode && other.Work == c.Work {
-			poll = poll || other.Poll != c.Poll
-			concurrency = concurrency || other.Concurrency != c.Concurrency &&
-				other.Rate == c.Rate && other.Poll == c.Poll && other.Payload == c.Payload &&
-				other.Connection == c.Connection
-		}
-	}
-	label := c.Scenario + " " + string(c.Mode)
-	if c.Mode == arms.Blocking && c.Traffic != nil && c.Traffic.Script && !c.Traffic.Has(arms.ActionCall) {
-		label = c.Scenario // a mode is a way to call
-	}
-	for _, part := range []struct {
-		needed bool
-		text   string
-	}{
-		{rate, FormatRate(c.Rate)},
-		{concurrency, fmt.Sprint("×", c.Concurrency)},
-		{connection, string(c.Connection)},
-		{payload, FormatSize(c.Payload)},
-		{work, fmt.Sprint("work ", c.Work)},
-		{poll, fmt.Sprint("every ", c.Poll)},
-		{sessions, fmt.Sprint("sessions ", c.Sessions)},
-	} {
-		if part.needed {
-			label += " " + part.text
-		}
-	}
-	return label
 }
 
 // FormatRate writes a rate as a plan would.
