@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"wirecost/arms"
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/units"
 	"wirecost/internal/stats"
@@ -16,38 +15,28 @@ import (
 // mostNamed is how many things a sentence lists.
 const mostNamed = 3
 
-const trustFloors = "The machine was busy with other work, so trust these floors and not the medians. "
-
-// answer states the result. It claims no difference whose interval holds zero,
-// and quotes no figure from a cell in which an operation failed.
+// answer states the result, in a few short paragraphs. Each of its figures stands in a table too. It claims no
+// difference whose interval holds zero, and quotes no figure from a cell in which an operation failed.
 func (v view) answer() []string {
 	if len(v.Cells) == 0 {
 		return []string{"Nothing was measured: the run stopped before its first results were stored."}
 	}
-	var sentences []string
+	var paragraphs []string
 	if err := v.Verdict(); err != nil {
-		sentences = append(sentences, fmt.Sprintf("%v. No figure in these sentences comes from such a cell.", err))
+		paragraphs = append(paragraphs,
+			fmt.Sprintf("%v. These sentences quote no arm under a load where that happened.", err))
 	}
 	if cells := v.headline(); cells != nil {
-		sentences = append(sentences, lostFloors(cells))
-		for _, family := range analysis.GroupBy(cells, (*analysis.Cell).Family) {
-			sentences = append(sentences, v.latency(family, strings.Join(sentences, " ")))
-		}
-		sentences = append(sentences, caveats(cells), callSpread(quotable(cells)), traffic(quotable(cells)))
+		paragraphs = append(paragraphs, v.costs(cells)...)
+		paragraphs = append(paragraphs, v.largestOverheads(cells))
 	}
 	for _, ladder := range v.Ladders {
 		if ladder.Condition == v.Ladders[0].Condition {
-			sentences = append(sentences, v.largestStep(ladder))
+			paragraphs = append(paragraphs, v.largestStep(ladder))
 		}
 	}
-	sentences = append(sentences, v.modes())
-	if !v.Complete {
-		sentences = append(sentences, "The run is incomplete.")
-	}
-	if n := len(v.Warnings); n > 0 {
-		sentences = append(sentences, fmt.Sprintf("Before quoting this run, see its %s.", counted(n, "warning")))
-	}
-	return slices.DeleteFunc(sentences, func(s string) bool { return s == "" })
+	paragraphs = append(paragraphs, v.payloadCost(), v.modes(), v.doubts())
+	return slices.DeleteFunc(paragraphs, func(s string) bool { return s == "" })
 }
 
 // paired reports whether a cell has an overhead that no failure touched, on either side.
@@ -73,124 +62,213 @@ func (v view) headline() []*analysis.Cell {
 	return nil
 }
 
-// latency tells of cells that have the same condition and baseline. It does not repeat what was said before.
-func (v view) latency(cells []*analysis.Cell, before string) string {
-	if len(quotable(cells)) == 0 {
-		return ""
+// basis is the figure that the sentences on one condition quote.
+type basis struct {
+	// floors is set if the machine moved the medians.
+	floors bool
+}
+
+func (v view) basisOf(cells []*analysis.Cell) basis {
+	return basis{slices.ContainsFunc(armsOf(cells), func(c *analysis.Cell) bool {
+		return v.paired(c) && onlyFloorHolds(c) && v.Cell(c.Condition, c.Family()).ResultLag.P10 != nil
+	})}
+}
+
+// overhead returns nil for a cell of which the machine left nothing to quote.
+func (b basis) overhead(c *analysis.Cell) *analysis.Overhead {
+	if b.floors || noFloorLeft(c) {
+		return trustedFloor(c)
 	}
-	first, baseline := quotable(cells)[0], cells[0].Family()
-	if cell := v.Cell(first.Condition, baseline); cell.Clean() {
-		first = cell
+	return c.Overhead
+}
+
+func (b basis) own(c *analysis.Cell) string {
+	if b.floors {
+		return units.Optional(c.ResultLag.P10, units.Micros)
 	}
-	text, figure := v.opening(first, cells)
-	if strings.Contains(before, trustFloors) {
-		text = strings.TrimPrefix(text, trustFloors)
+	return median(*c.ResultLag)
+}
+
+// costs tells of one condition: a paragraph for each baseline with its arms, and one on what holds for them all.
+func (v view) costs(cells []*analysis.Cell) []string {
+	b := v.basisOf(cells)
+	paragraphs := []string{lostFloors(cells)}
+	if b.floors {
+		paragraphs = append(paragraphs, "The machine was busy with other work, so the times here are floors: "+
+			"those of the fastest tenth of the operations, which it disturbed least.")
+	}
+	for _, family := range analysis.GroupBy(cells, (*analysis.Cell).Family) {
+		if len(quotable(family)) > 0 {
+			paragraphs = append(paragraphs, sentences(v.times(family, b), v.bytes(family)))
+		}
+	}
+	return append(paragraphs,
+		sentences(v.certainty(cells, b), caveats(cells), callSpread(quotable(cells)), tokens(quotable(cells))))
+}
+
+// sentences joins those that are not empty into a paragraph.
+func sentences(all ...string) string {
+	return strings.Join(slices.DeleteFunc(all, func(s string) bool { return s == "" }), " ")
+}
+
+// first returns the cell that the others are told against: their baseline, unless it has no figures to quote.
+func (v view) first(family []*analysis.Cell) *analysis.Cell {
+	if baseline := v.Cell(family[0].Condition, family[0].Family()); baseline.Clean() {
+		return baseline
+	}
+	return quotable(family)[0]
+}
+
+// times tells of cells that have the same condition and baseline.
+func (v view) times(family []*analysis.Cell, b basis) string {
+	first := v.first(family)
+	arm := first.Arm
+	if first.Protocol == bareProtocol {
+		arm += " (" + ProtocolTitle(bareProtocol) + ")"
+	}
+	text := fmt.Sprintf("%s takes %s with %s", v.operation(first), b.own(first), arm)
+	if first.Work > 0 {
+		text = fmt.Sprintf("a result comes %s after its job's end with %s", b.own(first), arm)
 	}
 	if first.Rate == 0 {
-		text += fmt.Sprintf(" and does %s operations a second", units.Count(first.AchievedRate))
+		text += fmt.Sprintf(", which does %s a second", units.Count(first.AchievedRate))
 	}
+	if len(v.Runtimes) > 0 && first.Runtime != nil {
+		text = "in " + runtimeTitle(*first.Runtime) + ", " + text
+	}
+	return sentences(capitalised(text)+".", v.additions(family, b))
+}
+
+// operation is the word for what a cell timed.
+func (v view) operation(c *analysis.Cell) string {
+	if traffic := v.plan.Conditions[c.Condition].Traffic; traffic != nil && traffic.Script {
+		return "the whole script"
+	}
+	return "a call"
+}
+
+func capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+// additions says what each arm adds to the time of its baseline, as far as that is known.
+func (v view) additions(family []*analysis.Cell, b basis) string {
 	var distinct []*analysis.Cell
-	var claims, level, unsure []string
+	var level, unsure []string
 	var hidden float64
-	for _, cell := range armsOf(cells) {
-		switch {
-		case !v.paired(cell) || figure(cell) == nil:
-		case figure(cell).Low == nil:
+	for _, cell := range armsOf(family) {
+		switch figure := b.overhead(cell); {
+		case !v.paired(cell) || figure == nil:
+		case figure.Low == nil:
 			unsure = append(unsure, cell.Arm)
-		case figure(cell).Distinct():
+		case figure.Distinct():
 			distinct = append(distinct, cell)
 		default:
-			level, hidden = append(level, cell.Arm), max(hidden, bound(*figure(cell)))
+			level, hidden = append(level, cell.Arm), max(hidden, bound(*figure))
 		}
 	}
-	slices.SortStableFunc(distinct,
-		func(a, b *analysis.Cell) int { return cmp.Compare(figure(a).P50, figure(b).P50) })
-	for _, cell := range distinct {
-		verb := "adds"
-		if figure(cell).P50 < 0 {
-			verb = "saves"
-		}
-		claims = append(claims, fmt.Sprintf("%s %s %s ± %s", cell.Arm, verb, units.Micros(math.Abs(figure(cell).P50)),
-			units.Micros(margin(*figure(cell)))))
-	}
-	if n := len(claims); n > mostNamed {
-		text += fmt.Sprintf("; of the %d arms that differ from it, %s at best and %s at worst", n, claims[0],
-			claims[n-1])
-	} else if n > 0 {
-		text += "; " + listed(claims)
-	}
-	if len(level) > 0 && caveats(cells) != "" {
-		text += fmt.Sprintf("; the median of %s cannot be told from that of %s", listed(level), baseline)
+	texts, baseline := b.ranked(distinct), family[0].Family()
+	if len(level) > 0 && caveats(family) != "" {
+		texts = append(texts, fmt.Sprintf("The median of %s cannot be told from that of %s.", listed(level), baseline))
 	} else if len(level) > 0 {
-		text += fmt.Sprintf("; %s cannot be told from %s, though the noise could hide up to %s", listed(level),
-			baseline, units.Micros(hidden))
+		texts = append(texts, fmt.Sprintf("The time of %s cannot be told from that of %s, though the noise could "+
+			"hide up to %s.", listed(level), baseline, units.Micros(hidden)))
 	}
 	if len(unsure) > 0 {
-		text += fmt.Sprintf("; comparing it with %s takes at least %d rounds", listed(unsure), stats.MinRounds)
+		texts = append(texts,
+			fmt.Sprintf("To compare its time with that of %s takes at least %d rounds.", listed(unsure), stats.MinRounds))
 	}
-	if len(claims)+len(level) == 0 {
+	return sentences(texts...)
+}
+
+// ranked names the arms from the cheapest up. Of many, it names the cheapest and the dearest of each protocol.
+func (b basis) ranked(cells []*analysis.Cell) (texts []string) {
+	slices.SortStableFunc(cells,
+		func(x, y *analysis.Cell) int { return cmp.Compare(b.overhead(x).P50, b.overhead(y).P50) })
+	var claims []string
+	for _, same := range analysis.GroupBy(cells, func(c *analysis.Cell) string { return c.Protocol }) {
+		if len(cells) <= mostNamed || len(same) == 1 {
+			for _, cell := range same {
+				claims = append(claims, cell.Arm+" "+b.claim(cell))
+			}
+			continue
+		}
+		best, next, worst := same[0], same[1], same[len(same)-1]
+		rank := "the quickest is " + best.Arm
+		if *b.overhead(best).High >= *b.overhead(next).Low {
+			rank = "none is clearly quicker than " + best.Arm
+		}
+		texts = append(texts, fmt.Sprintf("Of the %d %s arms that differ from it, %s, which %s; %s %s.", len(same),
+			ProtocolTitle(best.Protocol), rank, b.claim(best), worst.Arm, b.claim(worst)))
+	}
+	if len(claims) > 0 {
+		texts = slices.Insert(texts, 0, "To that, "+listed(claims)+".")
+	}
+	return texts
+}
+
+func (b basis) claim(c *analysis.Cell) string {
+	figure, verb := *b.overhead(c), "adds"
+	if figure.P50 < 0 {
+		verb = "saves"
+	}
+	return fmt.Sprintf("%s %s ± %s", verb, units.Micros(math.Abs(figure.P50)), units.Micros(margin(figure)))
+}
+
+// certainty says which times were quoted, and how far they can be trusted.
+func (v view) certainty(cells []*analysis.Cell, b basis) string {
+	text := "These times are medians"
+	if b.floors {
+		text = "These times are tenth percentiles"
+	}
+	text += " under the load " + quoted(cells[0].Title)
+	bounded := analysis.Filter(cells, func(c *analysis.Cell) bool {
+		return v.paired(c) && b.overhead(c) != nil && b.overhead(c).Low != nil
+	})
+	if len(armsOf(bounded)) == 0 {
 		return text + "."
 	}
-	intervals := fmt.Sprintf(". The intervals are 95%%, over %s", counted(first.Rounds, "round"))
-	if !strings.Contains(before, intervals) {
-		text += intervals
+	text += fmt.Sprintf(", and ± is a 95%% interval over %s.", counted(bounded[0].Rounds, "round"))
+	controls := analysis.Filter(bounded, func(c *analysis.Cell) bool { return c.Control })
+	if len(controls) == 0 || caveats(cells) != "" {
+		return text
 	}
-	for _, cell := range cells {
-		if cell.Control && v.paired(cell) && figure(cell) != nil && figure(cell).Low != nil && caveats(cells) == "" {
-			text += fmt.Sprintf("; a second copy of %s came within %s of the first", baseline,
-				units.Micros(bound(*figure(cell))))
-		}
+	worst := slices.MaxFunc(controls,
+		func(x, y *analysis.Cell) int { return cmp.Compare(bound(*b.overhead(x)), bound(*b.overhead(y))) })
+	if figure := *b.overhead(worst); figure.Distinct() {
+		return fmt.Sprintf("%s A second copy of %s differed from the first by %s.", text, worst.Family(),
+			difference(figure))
 	}
-	return text + "."
+	return fmt.Sprintf("%s A second copy of %s came within %s of the first.", text, worst.Family(),
+		units.Micros(bound(*b.overhead(worst))))
 }
 
-// opening begins the sentence on a baseline's cells, and chooses what it quotes
-// of each: the floor if the machine moved the medians, and else the overhead.
-func (v view) opening(first *analysis.Cell, cells []*analysis.Cell) (string, func(*analysis.Cell) *analysis.Overhead) {
-	verb := "takes"
-	if first.Work > 0 {
-		verb = "lags the job by"
-	}
-	moved := func(c *analysis.Cell) bool { return onlyFloorHolds(c) && v.paired(c) }
-	if first.ResultLag.P10 != nil && slices.ContainsFunc(armsOf(cells), moved) {
-		return fmt.Sprintf(trustFloors+"In %s, %s %s %s at the tenth percentile", v.where(first), first.Arm, verb,
-			units.Micros(*first.ResultLag.P10)), trustedFloor
-	}
-	return fmt.Sprintf("In %s, %s %s %s at the median", v.where(first), first.Arm, verb, median(*first.ResultLag)),
-		func(c *analysis.Cell) *analysis.Overhead {
-			if noFloorLeft(c) {
-				return nil
+// largestOverheads tells of the load without a long job under which an arm adds most, if that is far more than under
+// the headline's.
+func (v view) largestOverheads(headline []*analysis.Cell) string {
+	const farMore = 2
+	largest := func(cells []*analysis.Cell) (most float64) {
+		b := v.basisOf(cells)
+		for _, cell := range armsOf(cells) {
+			if cell.Work == 0 && v.paired(cell) && b.overhead(cell).Distinct() {
+				most = max(most, b.overhead(cell).P50)
 			}
-			return c.Overhead
 		}
-}
-
-// lostFloors names the arms of which the machine left no figure to quote.
-func lostFloors(cells []*analysis.Cell) string {
-	var names []string
-	for _, cell := range armsOf(cells) {
-		if noFloorLeft(cell) {
-			names = append(names, cell.Arm)
-		}
+		return most
 	}
-	if len(names) == 0 {
+	cells := slices.MaxFunc(v.conditions, func(x, y []*analysis.Cell) int { return cmp.Compare(largest(x), largest(y)) })
+	if largest(cells) <= farMore*largest(headline) || cells[0] == headline[0] {
 		return ""
 	}
-	return fmt.Sprintf("The machine was so busy that no floor is left for %s: hardly a call went undisturbed, "+
-		"and another run would give other times.", listed(names))
-}
-
-func traffic(cells []*analysis.Cell) string {
-	slices.SortStableFunc(cells,
-		func(a, b *analysis.Cell) int { return cmp.Compare(a.PerOp.WireBytes(), b.PerOp.WireBytes()) })
-	var sizes []string
-	for _, cell := range cells {
-		sizes = append(sizes, units.Bytes(cell.PerOp.WireBytes())+" with "+cell.Arm)
+	b := v.basisOf(cells)
+	texts := []string{"The largest overhead is under the load " + quoted(cells[0].Title) + "."}
+	if b.floors {
+		texts = append(texts, "The machine was busy, so its times are floors.")
 	}
-	if n := len(sizes); n > mostNamed {
-		return fmt.Sprintf("On the wire, one such operation takes from %s to %s.", sizes[0], sizes[n-1])
+	for _, family := range analysis.GroupBy(cells, (*analysis.Cell).Family) {
+		if largest(family) == largest(cells) {
+			texts = append(texts, v.times(family, b), caveats(family))
+		}
 	}
-	return fmt.Sprintf("On the wire, one such operation takes %s.", listed(sizes))
+	return sentences(texts...)
 }
 
 func (v view) largestStep(ladder analysis.Ladder) string {
@@ -202,36 +280,6 @@ func (v view) largestStep(ladder analysis.Ladder) string {
 	}
 	return fmt.Sprintf("On the way to %s (%s), the largest step measured is from %s to %s: %s.",
 		ladder.Total.Arm, units.SignedMicros(ladder.Total.Overhead.P50), step.From, step.Arm, difference(step.Overhead))
-}
-
-// modes sets polling against the other modes, over all arms.
-func (v view) modes() string {
-	cells := v.modeCells()
-	if cells == nil || cells[0].Work == 0 {
-		return ""
-	}
-	var clauses []string
-	for _, mode := range []arms.Mode{arms.Polling, arms.Streaming, arms.Push} {
-		var bytes, lags []float64
-		label := string(mode)
-		for _, cell := range cells {
-			if cell.Mode == mode {
-				bytes, lags = append(bytes, cell.PerOp.WireBytes()), append(lags, cell.ResultLag.P50)
-				if cell.Poll > 0 {
-					label = "polling every " + units.Micros(cell.Poll)
-				}
-			}
-		}
-		if len(bytes) > 0 {
-			clauses = append(clauses, fmt.Sprintf("%s takes %s and lags by %s", label, spread(bytes, units.Bytes),
-				spread(lags, units.Micros)))
-		}
-	}
-	return fmt.Sprintf("For a job of %s, %s.", units.Micros(cells[0].Work), strings.Join(clauses, "; "))
-}
-
-func spread(values []float64, format func(float64) string) string {
-	return strings.Join(slices.Compact([]string{format(slices.Min(values)), format(slices.Max(values))}), " to ")
 }
 
 // listed joins a few items as prose, and counts the rest.

@@ -19,23 +19,26 @@ func WriteCalibration(w io.Writer, format string, r *analysis.Calibration) error
 func calibrationPage(r *analysis.Calibration) page.Page {
 	table := newTable(nil, "true difference", "read as", "95% interval")
 	table.Columns = append(table.Columns, page.Column{Title: "verdict"})
-	chart := page.Chart{Title: "Known differences as they were read", X: page.Axis{Label: "overhead (µs)"}}
+	chart := page.Chart{Title: "Known differences as they were read", Unit: units.Micros,
+		X: page.Axis{Label: "overhead (µs)"}}
 	for _, reading := range r.Readings {
 		table.Rows = append(table.Rows, readingRow(reading))
-		chart.Intervals = append(chart.Intervals,
-			intervalOf(units.Micros(reading.Planted), "reading", *reading.Overhead))
+		interval := intervalOf(units.Micros(reading.Planted), "reading", *reading.Overhead)
+		interval.Text = units.SignedMicros(reading.Overhead.P50)
+		chart.Intervals = append(chart.Intervals, interval)
 	}
 	p := page.Page{
-		Title: "Calibration",
-		Subtitle: fmt.Sprintf("%d rounds of %s at %s a second, %s · %d cores of %s",
-			r.Rounds, units.Micros(r.Duration), units.Count(r.Rate), r.Schedule, r.Machine.Cores, r.Machine.CPU),
+		Title: "What this machine can resolve",
+		Facts: append([]page.Fact{{Name: "Load", Value: fmt.Sprintf("%s of %s, %s, at %s calls a second to each of "+
+			"several copies of the bare JSON-RPC server", counted(r.Rounds, "round"), units.Micros(r.Duration),
+			r.Schedule, units.Count(r.Rate))}}, MachineFacts(r.Machine, r.Tool)...),
 		Sections: []page.Section{{Title: "Copies of one server, some with busy time planted",
 			Charts: []page.Chart{chart}, Table: table}},
 		Series: []string{"reading"},
 		Answer: []string{
 			resolutionSentence(r),
-			fmt.Sprintf("The driver sends %s late at p50, "+
-				"where time.Sleep wakes %s late, and pacing takes %s of a core.",
+			fmt.Sprintf("The driver, which sends the load, is %s late at the median, "+
+				"where a plain sleep wakes %s late. Pacing takes %s of a core.",
 				units.Micros(r.SendLag), units.Micros(r.SleepLateness), units.Percent(r.DriverCores)),
 			fmt.Sprintf("Its top rate here is about %s a second with %d in flight, at %s of its CPU for each.",
 				units.Count(math.Round(r.TopRate/100)*100), r.TopConcurrency, units.Micros(r.DriverCPUPerOp)),
@@ -51,8 +54,8 @@ func resolutionSentence(r *analysis.Calibration) string {
 	if r.Resolution == nil {
 		return fmt.Sprintf("It takes %d rounds to tell what this machine resolves.", stats.MinRounds)
 	}
-	return fmt.Sprintf("In a run of this length, this machine resolves about %s on a call of %s. "+
-		"Four times the rounds would about halve that.",
+	return fmt.Sprintf("In a run of this length, this machine tells a difference of about %s "+
+		"from none, on a call of %s. Four times the rounds would about halve that.",
 		units.Micros(*r.Resolution), units.Micros(r.Baseline))
 }
 
@@ -62,7 +65,7 @@ func readingRow(r analysis.Reading) page.Row {
 		interval = units.SignedMicros(*overhead.Low) + " to " + units.SignedMicros(*overhead.High)
 		switch holdsTruth := *overhead.Low <= r.Planted && r.Planted <= *overhead.High; {
 		case !holdsTruth:
-			verdict = "missed: expect that of 1 reading in 20"
+			verdict = "missed, as 1 reading in 20 should be"
 		case r.Planted == 0:
 			verdict, tone = "rightly called the same", page.Good
 		case overhead.Distinct():

@@ -42,27 +42,30 @@ func (v view) calls() (sections []page.Section) {
 			title, noun, scripts = "Steps of ", "step", true
 		}
 		starts = starts || traffic.Has(arms.ActionStart)
-		table := newTable([]string{"arm", noun}, "n", "p50", "p99", "overhead", "trips", "bytes", "tokens")
+		table := newTable([]string{"arm", noun}, "timed", "p50", "p99", "overhead", "trips", "bytes", "tokens")
 		for _, cell := range armsOf(cells) {
 			addCalls(table, cell)
 		}
-		sections = append(sections, v.explainTokens(page.Section{Title: title + cells[0].Label, Table: table}))
+		dropEmptyColumns(table, "p50", "p99")
+		notes := notesFor([][]*analysis.Cell{armsOf(cells)}, cellNote{levelNote, func(c *analysis.Cell) bool {
+			return slices.ContainsFunc(c.Calls, func(call analysis.Call) bool { return level(call.Overhead) })
+		}}, builtByApplication, survivors)
+		sections = append(sections, page.Section{Title: title + quoted(cells[0].Title), Table: table,
+			Notes: append(notes, columnNotes(table, map[string]string{"tokens": tokensNote})...)})
 	}
 	if sections == nil {
 		return nil
 	}
-	notes := []string{"Each figure is for one call. overhead: against the same call on the baseline."}
+	notes := []string{"Each figure is for one call. overhead: against the same call on the baseline, with a 95% " +
+		"interval. It is worked out in every round, so it can differ a little from what the p50 column gives."}
 	if scripts {
-		notes = append(notes, "A script's latency is the sum of its steps, without its pauses.")
+		notes = append(notes, "A script's latency is the sum of its steps, without its pauses. "+
+			"Medians do not add up, so the steps' medians give that of the script only roughly.")
 	}
 	if starts {
 		notes = append(notes, "start lasts until the server listens or, on stdio, until it reads its first message.")
 	}
-	for i := range sections[:len(sections)-1] {
-		sections[i].Notes = nil
-	}
-	last := &sections[len(sections)-1]
-	last.Notes = append(notes, last.Notes...)
+	sections[0].Notes = append(notes, sections[0].Notes...)
 	return sections
 }
 
@@ -75,9 +78,7 @@ func addCalls(table *page.Table, cell *analysis.Cell) {
 		row := table.Add("", call.Name,
 			units.Count(float64(cmp.Or(call.Latency, &analysis.Quantiles{}).Samples)),
 			units.Optional(call.Latency, median), tail(call.Latency), overhead,
-			units.Optional(call.PerOp, func(p analysis.PerOp) string { return units.Count(p.RoundTrips) }),
-			units.Optional(call.PerOp, func(p analysis.PerOp) string { return units.Bytes(p.WireBytes()) }),
-			tokensOf(call.PerOp))
+			tripsOf(call.PerOp), bytesOf(call.PerOp), tokensOf(call.PerOp))
 		if i == 0 {
 			row.Cells[0], row.Break = name(cell), len(table.Rows) > 1
 		}
@@ -92,9 +93,10 @@ const mostParts = 6
 
 // stepCharts shows where the time of a script goes.
 func (v view) stepCharts() page.Section {
-	const text = "Each part is the median of a step, times its repeats."
+	const text = "Each part is the median of a step, times its repeats. " +
+		"Medians do not add up, so a bar's length is only near the script's median, which is printed."
 	return v.perCondition("Where a conversation's time goes", text, func(cells []*analysis.Cell) page.Chart {
-		chart := page.Chart{X: page.Axis{Label: "time (ms)"}}
+		chart := page.Chart{X: page.Axis{Label: "time (ms)"}, Unit: millis}
 		traffic := v.plan.Conditions[cells[0].Condition].Traffic
 		if traffic == nil || !traffic.Script || len(cells[0].Calls) > mostParts {
 			return chart
@@ -103,7 +105,7 @@ func (v view) stepCharts() page.Section {
 			chart.Parts = append(chart.Parts, call.Name)
 		}
 		for _, cell := range quotable(cells) {
-			bar := page.Bar{Label: name(cell), Series: cell.Arm}
+			bar := page.Bar{Label: name(cell), Series: cell.Arm, Text: median(*cell.Latency)}
 			for _, call := range cell.Calls {
 				repeats := float64(call.OK) / float64(cell.OK)
 				bar.Values = append(bar.Values, cmp.Or(call.Latency, &analysis.Quantiles{}).P50*repeats/1e3)
@@ -116,7 +118,7 @@ func (v view) stepCharts() page.Section {
 
 // sessions shows what open sessions cost a server.
 func (v view) sessions() page.Section {
-	table := newTable(conditionAndArm, "sessions", "memory for each", "peak memory")
+	table := newTable(loadAndArm, "sessions", "memory for each", "peak memory")
 	for _, cells := range v.conditions {
 		if cells[0].Sessions <= 1 {
 			continue
@@ -125,7 +127,7 @@ func (v view) sessions() page.Section {
 			cost := cmp.Or(c.Server, &analysis.ServerCost{})
 			return []string{
 				units.Count(float64(c.Sessions)), units.Optional(cost.RSSPerSession, units.Bytes),
-				units.Optional(cost.PeakRSS, func(n int64) string { return units.Bytes(float64(n)) }),
+				memoryOf(c.Server),
 			}
 		})
 	}
@@ -146,6 +148,6 @@ func callSpread(cells []*analysis.Cell) string {
 	}
 	byTime := func(a, b analysis.Call) int { return cmp.Compare(a.Latency.P50, b.Latency.P50) }
 	quickest, slowest := slices.MinFunc(calls, byTime), slices.MaxFunc(calls, byTime)
-	return fmt.Sprintf("One by one, the medians of %s go from %s for %s to %s for %s.", cells[0].Arm,
+	return fmt.Sprintf("Taken one by one with %s, the medians go from %s (%s) to %s (%s).", cells[0].Arm,
 		median(*quickest.Latency), quickest.Name, median(*slowest.Latency), slowest.Name)
 }

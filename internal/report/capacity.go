@@ -20,29 +20,24 @@ func WriteCapacity(w io.Writer, format string, r *analysis.Capacity) error {
 
 func capacityPage(r *analysis.Capacity) page.Page {
 	p := page.Page{
-		Title: "Capacity",
-		Subtitle: fmt.Sprintf("plan %s · no failures and p99 under %s · %d cores of %s", r.Plan,
-			units.Micros(r.P99Limit), r.Machine.Cores, r.Machine.CPU),
+		Title: "The highest rate that each server holds: " + r.Plan,
+		Answer: []string{fmt.Sprintf("A rate holds if no operation fails, no backlog grows, and 99%% of the results "+
+			"come within %s, beyond any job's length and poll interval.", units.Micros(r.P99Limit))},
+		Facts: slices.Concat(serverFacts(r.Header), placeFacts(r.Header)),
 	}
 	conditions := analysis.GroupBy(r.Cells, capacityLabel)
 	for _, cells := range conditions {
-		sentence := capacitySentence(cells)
-		if len(conditions) > 1 {
-			sentence = capacityLabel(cells[0]) + ": " + sentence
-		}
+		sentence := "Under the load " + quoted(capacityLabel(cells[0])) + ", " + capacitySentence(cells)
 		p.Sections, p.Answer = append(p.Sections, capacitySection(cells)), append(p.Answer, sentence)
 	}
 	for _, sameArm := range analysis.GroupBy(r.Cells, func(c analysis.CapacityCell) string { return c.Arm }) {
 		p.Series = append(p.Series, sameArm[0].Arm)
 	}
-	if len(r.Versions) > 0 {
-		p.Sections = append(p.Sections, page.Section{Title: "Versions", Items: r.Versions})
-	}
 	if len(r.Skipped) > 0 {
 		skipped := page.Section{Title: "Skipped"}
 		for _, cell := range r.Skipped {
 			skipped.Items = append(skipped.Items,
-				fmt.Sprintf("%s, %s %s: %s", cell.Arm, cell.Scenario, cell.Mode, cell.Reason))
+				fmt.Sprintf("%s (%s, %s): %s", cell.Arm, cell.Scenario, plan.ModeTitle(cell.Mode), cell.Reason))
 		}
 		p.Sections = append(p.Sections, skipped)
 	}
@@ -51,12 +46,13 @@ func capacityPage(r *analysis.Capacity) page.Page {
 }
 
 func capacityLabel(c analysis.CapacityCell) string {
-	name := fmt.Sprintf("%s: %s, %s, %s", c.Scenario, c.Mode, c.Connection, plan.FormatSize(c.Payload))
+	name := fmt.Sprintf("%s, %s, %s, payload %s", c.Scenario, plan.ModeTitle(c.Mode), c.Connection.Title(),
+		plan.FormatSize(c.Payload))
 	if c.Work > 0 {
 		name += ", job of " + units.Micros(float64(c.Work))
 	}
 	if c.Poll > 0 {
-		name += ", polled every " + units.Micros(float64(c.Poll))
+		name += ", asked every " + units.Micros(float64(c.Poll))
 	}
 	if c.Concurrency > 0 {
 		name += fmt.Sprintf(", %d in flight", c.Concurrency)
@@ -68,13 +64,14 @@ func capacitySection(cells []analysis.CapacityCell) page.Section {
 	table := newTable([]string{"arm"}, "rate held /s", "lowest", "highest", "p99 there", "ops per CPU-second")
 	table.Columns = append(table.Columns, page.Column{Title: "limited by"})
 	chart := page.Chart{Title: "Highest rate held, with its range over rounds",
-		X: page.Axis{Label: "rate (operations a second)"}}
-	var notes []string
+		X: page.Axis{Label: "rate (operations a second)"}, Unit: roundedRate}
+	notes := []string{"rate held: the median of the rounds' searches, of which lowest and highest are the extremes. " +
+		"p99 there, and the operations for each second of the server's CPU, are at the rates that held."}
 	for _, cell := range cells {
 		row := page.Row{Cells: []string{
 			cell.Arm, roundedRate(cell.Rate), roundedRate(cell.Low), roundedRate(cell.High),
 			units.Optional(cell.P99, units.Micros), units.Optional(cell.OpsPerCPUSecond, roundedRate),
-			string(cell.Limit),
+			limitWords[cell.Limit],
 		}}
 		if cell.TooFewSamples() {
 			row.Cells[4] = units.Missing
@@ -86,7 +83,9 @@ func capacitySection(cells []analysis.CapacityCell) page.Section {
 			notes = append(notes,
 				cell.Arm+" gave results sooner than the job could end, so it did not do the work. [work_skipped]")
 		}
-		if cell.AtLeast() {
+		if cell.Rate == 0 {
+			row.Tone = page.Bad
+		} else if cell.AtLeast() {
 			row.Tone = page.Doubtful
 		}
 		table.Rows = append(table.Rows, row)
@@ -98,6 +97,12 @@ func capacitySection(cells []analysis.CapacityCell) page.Section {
 		}
 	}
 	return page.Section{Title: capacityLabel(cells[0]), Charts: []page.Chart{chart}, Table: table, Notes: notes}
+}
+
+var limitWords = map[analysis.Limit]string{
+	analysis.LatencyLimit: "latency", analysis.BacklogLimit: "a growing backlog", analysis.FailuresLimit: "failures",
+	analysis.ConcurrencyLimit: "the plan's concurrency", analysis.DriverLimit: "the driver",
+	analysis.MaxRateLimit: "--max-rate",
 }
 
 func capacitySentence(cells []analysis.CapacityCell) string {
@@ -120,8 +125,8 @@ func capacityCaveats(r *analysis.Capacity) (sentences []string) {
 		limit analysis.Limit
 		text  string
 	}{
-		{analysis.DriverLimit, "The driver was the limit for %s, or took CPU that the server needed. " +
-			"Give it cores of its own, or compare operations per CPU-second."},
+		{analysis.DriverLimit, "The driver, which sends the load, was the limit for %s, or took CPU that the " +
+			"server needed. Give it cores of its own, or compare operations per CPU-second."},
 		{analysis.ConcurrencyLimit, "Every slot was busy for %s. Raise concurrency, or leave it out."},
 		{analysis.MaxRateLimit, "The search ended at --max-rate for %s."},
 	} {

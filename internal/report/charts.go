@@ -33,7 +33,7 @@ func (v view) perCondition(title, text string, draw func([]*analysis.Cell) page.
 				mostCharts)}
 			break
 		}
-		chart.Title = cells[0].Label
+		chart.Title = cells[0].Title
 		section.Charts = append(section.Charts, chart)
 	}
 	return section

@@ -13,22 +13,30 @@ func (v view) ladders() []page.Section {
 	var sections []page.Section
 	for _, ladder := range v.Ladders {
 		table := newTable([]string{"from", "to"}, "latency", "bytes")
-		chart := page.Chart{Title: "Each step starts where the last one ended", X: page.Axis{Label: overheadAxis}}
+		chart := page.Chart{Title: "Each step starts where the last one ended", Unit: units.Micros,
+			X: page.Axis{Label: overheadAxis}}
 		start := 0.0
 		for _, step := range ladder.Steps {
-			addRow(table, step.From, step.Arm, difference(step.Overhead), units.Signed(units.Bytes, step.WireBytes))
-			chart.Bars = append(chart.Bars,
-				page.Bar{Label: step.Arm, Series: step.Arm, Start: start, Values: []float64{step.Overhead.P50}})
+			addRow(table, step.From, step.Arm, difference(step.Overhead), v.stepBytes(ladder, step))
+			chart.Bars = append(chart.Bars, page.Bar{Label: step.Arm, Series: step.Arm, Start: start,
+				Values: []float64{step.Overhead.P50}, Text: difference(step.Overhead)})
 			start += step.Overhead.P50
 		}
 		whole, where := ladder.Total, v.where(v.Cell(ladder.Condition, ladder.Total.Arm))
 		table.Rows = append(table.Rows, page.Row{Break: true, Cells: []string{
-			"in all", "", difference(whole.Overhead), units.Signed(units.Bytes, whole.WireBytes),
+			"in all", "", difference(whole.Overhead), v.stepBytes(ladder, whole),
 		}})
 		sections = append(sections, page.Section{Title: "Where the cost comes from: " + where,
-			Charts: []page.Chart{chart}, Table: table})
+			Charts: []page.Chart{chart}, Table: table, Notes: []string{
+				"Each arm differs from the one before by one thing. A step is the difference of their overheads, " +
+					"with a 95% interval.", levelNote,
+			}})
 	}
 	return sections
+}
+
+func (v view) stepBytes(ladder analysis.Ladder, step analysis.Step) string {
+	return units.Signed(units.Bytes, addedBytes(v.Cell(ladder.Condition, step.Arm), v.Cell(ladder.Condition, step.From)))
 }
 
 func (v view) payloadFits() page.Section {
@@ -37,8 +45,8 @@ func (v view) payloadFits() page.Section {
 	var modes []string
 	charts := map[string][]page.Chart{}
 	for _, fit := range v.PayloadFits {
-		mode := fmt.Sprintf("%s %s", fit.Mode, fit.Connection)
-		addRow(table, mode, fit.Arm, units.Bytes(fit.Fixed), fmt.Sprintf("%.3f B", fit.PerByte),
+		mode := fmt.Sprintf("%s, %s", fit.Mode, fit.Connection.Title())
+		addRow(table, mode, fit.Arm, units.Bytes(fit.Fixed), bytesPerByte(fit.PerByte),
 			units.Percent(fit.WorstError))
 		if charts[mode] == nil {
 			modes, charts[mode] = append(modes, mode), []page.Chart{
@@ -68,17 +76,19 @@ func (v view) payloadFits() page.Section {
 }
 
 func (v view) crossovers() page.Section {
-	table := newTable([]string{"arm", "mode", "against polls", "fewer bytes"}, "result lag", "when polling")
+	table := newTable([]string{"arm", "mode", "against polls", "fewer bytes"}, "its lag", "lag when polled")
 	for _, c := range v.Crossovers {
 		against, first := "every "+units.Micros(c.Poll), v.Crossovers[0]
 		if c.Connection != first.Connection || c.Payload != first.Payload {
-			against += fmt.Sprintf(" (%s, %s)", c.Connection, plan.FormatSize(c.Payload))
+			against += fmt.Sprintf(" (%s, %s)", c.Connection.Title(), plan.FormatSize(c.Payload))
 		}
 		addRow(table, c.Arm, string(c.Mode), against, fmt.Sprintf(overtakes[c.Overtakes], units.Micros(c.Work)),
 			units.Micros(c.ResultLag), units.Micros(c.PollingResultLag))
 	}
 	return page.Section{Title: "The job length at which polling loses", Table: table, Notes: []string{
-		"\"about\" is interpolated between two measured lengths. The result lags are at p50, for the longest job.",
+		"fewer bytes: the job length from which the mode takes fewer bytes than polling. \"about\" is interpolated " +
+			"between two measured lengths, and has no interval.",
+		lagNote + " These are medians, for the longest job.",
 	}}
 }
 

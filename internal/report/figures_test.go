@@ -43,13 +43,13 @@ func busy(undisturbedOneIn int) *analysistest.Run {
 
 func TestOnANoisyMachineTheFloorLeads(t *testing.T) {
 	wantText(t, render(t, busy(3), "table"),
-		[]string{"p50 floor overhead", "trust these floors", "at the tenth percentile",
+		[]string{"p50 floor overhead", "the times here are floors", "are tenth percentiles",
 			"heavy adds 6"}, "heavy adds 3.")
 	wantText(t, render(t, busy(3), "svg"), []string{"overhead at p10"})
 	wantText(t, render(t, busy(25), "table"),
 		[]string{"none left", "no floor is left for heavy", "light adds"}, "heavy adds")
 	quiet := analysistest.Make(analysistest.Header(analysistest.Short), nil)
-	wantText(t, render(t, quiet, "table"), []string{"p50 overhead floor", "at the median"}, "trust these floors")
+	wantText(t, render(t, quiet, "table"), []string{"p50 overhead floor", "are medians"}, "here are floors")
 	wantText(t, render(t, quiet, "svg"), []string{"overhead at p50"})
 }
 
@@ -110,7 +110,8 @@ func TestCapacityShowsNoTailWithoutItsSamples(t *testing.T) {
 	cells := []analysis.CapacityCell{
 		{Arm: "few", Rate: 5, P99: new(111.0), Samples: 5}, {Arm: "many", Rate: 500, P99: new(222.0), Samples: 500},
 	}
-	if err := WriteCapacity(&out, "table", &analysis.Capacity{Cells: cells}); err != nil {
+	result := &analysis.Capacity{Cells: cells, Header: new(analysistest.Header())}
+	if err := WriteCapacity(&out, "table", result); err != nil {
 		t.Fatal(err)
 	}
 	wantText(t, out.String(), []string{"as few as 5 results", "222 µs"}, "111 µs")

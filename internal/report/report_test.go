@@ -104,21 +104,21 @@ func TestTheAnswerClaimsOnlyWhatItKnows(t *testing.T) {
 		says, never       string
 	}{
 		"no difference": {6, 0, func(b *store.Block) { b.Parts[2].Samples = b.Parts[1].Samples },
-			"light cannot be told from base", "light adds"},
+			"light cannot be told from that of base", "light adds"},
 		"a failed arm": {6, 0, func(b *store.Block) { b.Parts[3].Samples[0].Outcome = "timeout" },
-			"6 of 3600 operations failed", "heavy"},
-		"a failed baseline": {6, 0, func(b *store.Block) { b.Parts[0].Samples[0].Outcome = "timeout" }, "light takes",
-			"adds"},
+			"6 of 3600 operations failed", "heavy adds"},
+		"a failed baseline": {6, 0, func(b *store.Block) { b.Parts[0].Samples[0].Outcome = "timeout" },
+			"µs with light", "adds"},
 		"two rounds":     {2, 0, nil, "at least 3 rounds", "adds"},
-		"fifteen arms":   {3, 11, nil, "of the 13 arms", "arm5"},
+		"fifteen arms":   {3, 11, nil, "Of the 11 MCP arms", "arm5"},
 		"nothing stored": {0, 0, nil, "Nothing was measured", "takes"},
 	} {
 		header := analysistest.Header(analysistest.Short)
 		header.Plan.Rounds = c.rounds
 		for i := range c.extraArms {
 			arm := fmt.Sprint("arm", i)
-			header.Plan.Arms, header.Servers = append(header.Plan.Arms, plan.Arm{Name: arm}), append(header.Servers,
-				store.Server{Arm: arm})
+			header.Plan.Arms, header.Servers = append(header.Plan.Arms, plan.Arm{Name: arm, Protocol: "mcp"}),
+				append(header.Servers, store.Server{Arm: arm})
 		}
 		run := analysistest.Make(header, c.edit)
 		s, err := analysis.Of(run)

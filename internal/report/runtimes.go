@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -15,7 +14,7 @@ func runtimeOf(c *analysis.Cell) plan.Runtime { return *c.Runtime }
 
 // runtimeTitle is a runtime's name in prose.
 func runtimeTitle(runtime plan.Runtime) string {
-	return strings.ToUpper(string(runtime[:1])) + string(runtime[1:])
+	return capitalised(string(runtime))
 }
 
 // withoutRuntime is the name that an arm shares with its copies in other runtimes.
@@ -38,9 +37,9 @@ func (v view) acrossRuntimes() (cells []*analysis.Cell) {
 // where names a cell's condition, and its runtime if the run sets several side by side.
 func (v view) where(c *analysis.Cell) string {
 	if len(v.Runtimes) == 0 || c.Runtime == nil {
-		return c.Label
+		return c.Title
 	}
-	return runtimeTitle(*c.Runtime) + " (" + c.Label + ")"
+	return runtimeTitle(*c.Runtime) + " (" + c.Title + ")"
 }
 
 // runtimes is the table and the chart of what each protocol adds in each runtime.
@@ -50,15 +49,16 @@ func (v view) runtimes() page.Section {
 		return page.Section{}
 	}
 	column, axis, figure := "time", overheadAxis, func(c *analysis.Cell) *analysis.Overhead { return c.Overhead }
-	legend := "time and ratio are at the median, with 95% intervals."
+	legend := "time and ratio are at the median, with 95% intervals. Each is worked out in every round and then " +
+		"averaged, so one does not give the other exactly."
 	floors := slices.ContainsFunc(cells, func(c *analysis.Cell) bool { return v.paired(c) && onlyFloorHolds(c) })
 	if floors {
 		column, axis, figure = "floor", floorAxis, trustedFloor
 		legend = "The machine was busy, so the time is the floor, at p10. The ratio is of medians, which it moved."
 	}
 	table := newTable([]string{"runtime", "arm"}, column, "ratio", "bytes", "CPU", "memory")
-	chart := page.Chart{Title: "What each protocol adds to its runtime's baseline: " + cells[0].Label,
-		X: page.Axis{Label: axis}}
+	chart := page.Chart{Title: "What each protocol adds to its runtime's baseline: " + cells[0].Title,
+		X: page.Axis{Label: axis}, Unit: units.Micros}
 	for _, family := range analysis.GroupBy(cells, (*analysis.Cell).Family) {
 		runtime := runtimeTitle(runtimeOf(family[0]))
 		if baseline := v.Cell(family[0].Condition, family[0].Family()); baseline != nil {
@@ -76,20 +76,26 @@ func (v view) runtimes() page.Section {
 			time, ratio := "too noisy", units.Missing
 			if !noFloorLeft(c) {
 				time, ratio = units.Optional(figure(c), difference), units.Optional(c.Ratio, proportion)
+				if c.Work > 0 {
+					ratio = units.Missing // it would tell only how long the job is
+				}
 				if figure(c) != nil {
 					label := runtimeTitle(runtimeOf(c)) + ": " + withoutRuntime(c)
 					chart.Intervals = append(chart.Intervals, intervalOf(label, withoutRuntime(c), *figure(c)))
 				}
 			}
-			row.Cells = append(append(row.Cells, time, ratio), added(v.Runtimes[at])...)
+			row.Cells = append(append(row.Cells, time, ratio), v.added(c, v.Runtimes[at])...)
 		}
 	}
-	section := page.Section{Title: "What each protocol adds in each runtime: " + cells[0].Label, Table: table,
-		Items: analysis.Versions(v.Header), Notes: []string{
-			"A runtime's first row is its baseline, as measured. The rows below it are what each arm adds to that.",
+	section := page.Section{Title: "What each protocol adds in each runtime: " + cells[0].Title, Table: table,
+		Notes: []string{
+			"A runtime's first row is its baseline, as measured. The rows below it are what each protocol adds to that.",
 			legend + " bytes (on the wire) and CPU (the server's) are for one operation, " +
 				"and memory is the server's peak; these three have no interval.",
 		}}
+	section.Notes = append(section.Notes, notesFor([][]*analysis.Cell{cells},
+		cellNote{lagNote, func(c *analysis.Cell) bool { return c.Work > 0 }},
+		cellNote{levelNote, func(c *analysis.Cell) bool { return level(figure(c)) }})...)
 	if len(chart.Intervals) > 0 {
 		section.Charts = []page.Chart{chart}
 	}
@@ -108,24 +114,11 @@ func ownCosts(c *analysis.Cell, floors bool) []string {
 	if c.Work > 0 {
 		time = "lag " + time
 	}
-	return []string{
-		time, "baseline", units.Bytes(c.PerOp.WireBytes()),
-		units.Optional(c.Server, func(s analysis.ServerCost) string { return units.Micros(s.CPUPerOp) }),
-		units.Optional(cmp.Or(c.Server, &analysis.ServerCost{}).PeakRSS,
-			func(n int64) string { return units.Bytes(float64(n)) }),
-	}
+	return []string{time, "baseline", bytesOf(c.PerOp), cpuOf(c.Server), memoryOf(c.Server)}
 }
 
-func added(cost analysis.RuntimeCost) []string {
+func (v view) added(c *analysis.Cell, cost analysis.RuntimeCost) []string {
 	bytes := func(n float64) string { return units.Signed(units.Bytes, n) }
-	return []string{bytes(cost.WireBytes), units.Optional(cost.CPU, units.SignedMicros),
-		units.Optional(cost.PeakRSS, bytes)}
-}
-
-// versions names the runtimes and SDKs, unless the table of runtimes does.
-func (v view) versions() page.Section {
-	if len(v.Runtimes) > 0 {
-		return page.Section{}
-	}
-	return page.Section{Title: "Versions", Items: analysis.Versions(v.Header)}
+	return []string{bytes(addedBytes(c, v.Cell(c.Condition, cost.Baseline))),
+		units.Optional(cost.CPU, units.SignedMicros), units.Optional(cost.PeakRSS, bytes)}
 }

@@ -46,13 +46,13 @@ func TestEachRuntimeIsSetAgainstItsOwnBaseline(t *testing.T) {
 	text := words(render(t, run, "table"))
 	for _, want := range []string{
 		"Go http 200 µs baseline 300 B 100 µs 10.0 MiB " +
-			"mcp +200 µs ± 0.0 µs 2.0000× ± 0.0000 +500 B +100 µs +4.00 MiB",
+			"mcp +200 µs ± 0.0 µs 2.0000× ± 0.0001 +500 B +100 µs +4.00 MiB",
 		"Python http 1.00 ms baseline 350 B 500 µs 19.0 MiB " +
-			"mcp +1.50 ms ± 0.0 µs 2.5000× ± 0.0000 +600 B +750 µs +16.0 MiB",
+			"mcp +1.50 ms ± 0.0 µs 2.5000× ± 0.0001 +600 B +750 µs +16.0 MiB",
 		"go 1.26: sdk v1.9.0", "python 3.11.7: sdk 2.0.0",
-		"In Go (short blocking), http takes 200 µs at the median; mcp adds 200 µs",
-		"In Python (short blocking), http-python takes 1.00 ms at the median; mcp-python adds 1.50 ms",
-		"Where the cost comes from: Python (short blocking)", "On the way to mcp-python",
+		"In Go, a call takes 200 µs with http (bare JSON-RPC). To that, mcp adds 200 µs",
+		"In Python, a call takes 1.00 ms with http-python (bare JSON-RPC). To that, mcp-python adds 1.50 ms",
+		"Where the cost comes from: Python (short)", "On the way to mcp-python",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in:\n%s", want, text)

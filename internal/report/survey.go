@@ -20,10 +20,11 @@ const heaviestShown = 3
 func (v view) surveyPage() page.Page {
 	measured := analysis.Filter(v.Survey, func(s analysis.Surveyed) bool { return s.Rounds > 0 })
 	p := page.Page{
-		Title: "What each MCP server costs: " + v.Header.Survey.Config,
-		Subtitle: fmt.Sprintf("%s, one server at a time, no tool called; %s/%s, %s; %s", v.rounds(), v.Machine.OS,
-			v.Machine.Arch, counted(v.Machine.Cores, "core"), v.Started.UTC().Format("2006-01-02 15:04 UTC")),
-		Answer: v.surveyAnswer(measured),
+		Title:    "What each MCP server costs: " + v.Header.Survey.Config,
+		Subtitle: v.rounds() + ", " + v.started(),
+		Answer:   append(v.surveyAnswer(measured), v.doubts()),
+		Facts: append([]page.Fact{{Name: "Load", Value: "In each round, each server in turn is started or reached, " +
+			"and asked for its lists. No tool is called."}}, MachineFacts(v.Machine, v.Tool)...),
 	}
 	for _, server := range v.Survey {
 		p.Series = append(p.Series, server.Arm)
@@ -37,9 +38,9 @@ func (v view) surveyPage() page.Page {
 	all := toolTable("Every tool", measured, math.MaxInt)
 	all.Folded = true
 	p.Sections = slices.DeleteFunc([]page.Section{
-		v.surveyTimes(), surveyLists(measured), toolTable("Heaviest tools", measured, heaviestShown), all, failures,
+		failures, {Title: "Warnings", Items: v.Warnings, Alert: true},
+		v.surveyTimes(), surveyLists(measured), toolTable("Heaviest tools", measured, heaviestShown), all,
 		{Title: "Notes", Items: append(v.surveyNotes(), v.Notes...)},
-		{Title: "Warnings", Items: v.Warnings, Alert: true},
 		v.surveyServers(), v.reproduce(), v.realCall(measured),
 	}, func(s page.Section) bool {
 		return len(s.Items) == 0 && s.Code == "" && (s.Table == nil || len(s.Table.Rows) == 0)
@@ -51,9 +52,11 @@ func (v view) surveyTimes() page.Section {
 	section := page.Section{
 		Title: "Time and memory", Table: newTable([]string{"server"}, "cold start", "handshake", "listing", "memory"),
 		Notes: []string{"cold start: from launching the process to the end of the handshake; a url has none. " +
-			"memory: resident after the listing, in all its processes. ±: 95% interval, from 3 rounds on."},
+			"listing: asking for the list of tools. memory: resident after that, in all the server's processes.",
+			"In brackets is a 95% interval, which takes 3 rounds."},
 	}
-	chart := page.Chart{Title: "Cold start, with its 95% interval", X: page.Axis{Label: "time (ms)"}}
+	chart := page.Chart{Title: "Cold start, with its 95% interval", X: page.Axis{Label: "time (ms)"},
+		Unit: millis}
 	for _, s := range v.Survey {
 		row := section.Table.Add(s.Arm, units.Optional(s.Start, timing), units.Optional(s.Handshake, timing),
 			units.Optional(s.List, timing), units.Optional(s.Memory, units.Bytes))
@@ -61,7 +64,7 @@ func (v view) surveyTimes() page.Section {
 			row.Cells[0], row.Tone = s.Arm+" (failed)", page.Bad
 		}
 		if t, none := s.Start, new(math.NaN()); t != nil {
-			chart.Intervals = append(chart.Intervals, page.Interval{Label: s.Arm, Series: s.Arm,
+			chart.Intervals = append(chart.Intervals, page.Interval{Label: s.Arm, Series: s.Arm, Text: timing(*t),
 				Value: t.P50 / 1e3, Low: *cmp.Or(t.Low, none) / 1e3, High: *cmp.Or(t.High, none) / 1e3})
 		}
 	}
@@ -71,13 +74,22 @@ func (v view) surveyTimes() page.Section {
 	return section
 }
 
-// timing prints a time with the longer side of its interval, which is the upper.
+// timing prints a time with both ends of its interval, which is far longer above than below: "27.8 ms (13.5–57.2)".
 func timing(t analysis.Timing) string {
+	value := units.Micros(t.P50)
 	if t.High == nil {
-		return units.Micros(t.P50) + " ± ?"
+		return value
 	}
-	return units.Micros(t.P50) + " ± " + units.Micros(*t.High-t.P50)
+	_, unit, _ := strings.Cut(value, " ")
+	low, sameLow := strings.CutSuffix(units.Micros(*t.Low), " "+unit)
+	high, sameHigh := strings.CutSuffix(units.Micros(*t.High), " "+unit)
+	if !sameLow || !sameHigh {
+		low, high = units.Micros(*t.Low), units.Micros(*t.High)
+	}
+	return fmt.Sprintf("%s (%s–%s)", value, low, high)
 }
+
+func millis(ms float64) string { return units.Micros(ms * 1e3) }
 
 func whole(n int) string { return units.Count(float64(n)) }
 
@@ -92,7 +104,8 @@ func surveyLists(measured []analysis.Surveyed) page.Section {
 			page.Bar{Label: s.Arm, Series: s.Arm, Values: []float64{float64(*s.ListTokens)}})
 	}
 	return page.Section{Title: "What each server offers", Table: table, Charts: []page.Chart{chart},
-		Notes: []string{"list tokens: each tool's name, description and input schema, counted with o200k_base. " +
+		Notes: []string{"list size: the whole list as it was sent. list tokens: each tool's name, description and " +
+			"input schema alone, counted with o200k_base. " +
 			"That is an estimate, since each model's vendor renders tools in its own way."}}
 }
 
@@ -207,6 +220,12 @@ func (v view) surveyAnswer(measured []analysis.Surveyed) []string {
 			sentence += " The machine was busy with other work, so expect less on a quiet one."
 		}
 		sentences = append(sentences, sentence)
+	}
+	resident := analysis.Filter(measured, func(s analysis.Surveyed) bool { return s.Memory != nil })
+	if len(resident) > 0 {
+		most := slices.MaxFunc(resident, func(a, b analysis.Surveyed) int { return cmp.Compare(*a.Memory, *b.Memory) })
+		sentences = append(sentences,
+			fmt.Sprintf("The most memory that one holds when idle is %s (%s).", units.Bytes(*most.Memory), most.Arm))
 	}
 	if left := len(v.Survey) - len(measured); left > 0 {
 		sentences = append(sentences, fmt.Sprintf("That leaves out %s that could not be measured.",

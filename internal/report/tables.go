@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,59 +13,121 @@ import (
 	"wirecost/internal/report/page"
 )
 
-var conditionAndArm = []string{"condition", "arm"}
+// This file has a run's main tables. Each explains its own words and marks, since a table is often copied alone.
 
-// overheads is the main table. It leads with the floor if the machine moved the medians.
-func (v view) overheads() page.Section {
-	order := func(overhead, floor string) []string {
-		if v.noisy() {
-			return []string{floor, overhead}
-		}
-		return []string{overhead, floor}
-	}
-	table := newTable(conditionAndArm, slices.Concat([]string{"p50"}, order("overhead", "floor"), []string{"ratio"})...)
-	for _, cells := range v.conditions {
-		addGroup(table, cells, func(c *analysis.Cell) []string {
-			p50 := units.Optional(c.Latency, median)
-			if c.Work > 0 && c.ResultLag != nil {
-				p50 = "lag " + median(*c.ResultLag)
-			}
-			overhead, floor := units.Optional(c.Overhead, difference), units.Optional(c.Floor.Overhead(), difference)
-			switch {
-			case c.WorkSkipped > 0:
-				p50, overhead = units.Optional(c.Latency, median), "skipped the work"
-			case c.Baseline == nil:
-				return []string{p50, "baseline", "", ""}
-			case noFloorLeft(c):
-				floor = "none left"
-			}
-			return slices.Concat([]string{p50}, order(overhead, floor), []string{units.Optional(c.Ratio, proportion)})
-		})
-	}
-	notes := []string{
-		"overhead: what the arm adds to its baseline's p50, paired by round, with its 95% interval. " +
-			"~ means that the interval holds zero; the difference is then within the bound shown.",
-		"floor: the same at p10, which a busy machine moves less. ratio: p50 over the baseline's.",
-	}
-	for _, note := range []struct {
-		text    string
-		applies func(analysis.Cell) bool
-	}{
-		{"lag: latency minus the job's own length. Long jobs are paired one by one.",
-			func(c analysis.Cell) bool { return c.Work > 0 }},
-		{"A polled result waits for the next poll, which hides small overheads; see its trips and bytes.",
-			func(c analysis.Cell) bool { return c.Work > 0 && c.Poll > 0 }},
-		{"† built by the application, not given by the protocol.",
-			func(c analysis.Cell) bool { return c.Contract == arms.ByApplication }},
-		{"! operations failed or were shed; the times are those of the rest.",
-			func(c analysis.Cell) bool { return !c.Clean() }},
-	} {
-		if slices.ContainsFunc(v.Cells, note.applies) {
+var loadAndArm = []string{"load", "arm"}
+
+// ofLength returns the conditions with a long job, or else those without.
+func (v view) ofLength(long bool) [][]*analysis.Cell {
+	return analysis.Filter(v.conditions, func(cells []*analysis.Cell) bool { return (cells[0].Work > 0) == long })
+}
+
+// cellNote is a note under a table, which is shown if any of its cells needs it.
+type cellNote struct {
+	text    string
+	applies func(*analysis.Cell) bool
+}
+
+func notesFor(conditions [][]*analysis.Cell, all ...cellNote) (notes []string) {
+	for _, note := range all {
+		if note.applies == nil || slices.ContainsFunc(slices.Concat(conditions...), note.applies) {
 			notes = append(notes, note.text)
 		}
 	}
-	return page.Section{Title: "Overhead", Text: v.pairings(), Table: table, Notes: notes}
+	return notes
 }
+
+// The notes on the marks that addGroup puts on an arm's name.
+var (
+	builtByApplication = cellNote{
+		"† This arm gets the mode from the application's own code, and not from the protocol.",
+		func(c *analysis.Cell) bool { return c.Contract == arms.ByApplication },
+	}
+	survivors = cellNote{
+		"! Some operations failed or were never sent. The times are those of the rest, and may flatter the arm.",
+		func(c *analysis.Cell) bool { return !c.Clean() },
+	}
+)
+
+const (
+	lagNote    = "lag: the time from a job's end until the client has the result, which is latency less the job's length."
+	tokensNote = "tokens: what the results take of a model's context. It is an estimate, counted with o200k_base."
+	levelNote  = "~ means that no difference was found: the 95% interval holds zero, and lies within the bound shown."
+)
+
+// overheads is the main table, for short calls or for long jobs. It leads with the floor if the machine moved the
+// medians. A long job has no ratio, which would tell only how long the job is.
+func (v view) overheads(long bool) page.Section {
+	conditions := v.ofLength(long)
+	section := page.Section{Title: "Time added to a call", Text: v.pairings()}
+	figures := slices.Concat([]string{"p50"}, v.ordered("overhead", "floor"), []string{"ratio"})
+	if long {
+		section.Title, figures = "Time added to a long job", append([]string{"lag"}, figures[1:3]...)
+	}
+	section.Table = newTable(loadAndArm, figures...)
+	for _, cells := range conditions {
+		addGroup(section.Table, cells, func(c *analysis.Cell) []string { return v.overheadRow(c)[:len(figures)] })
+	}
+	section.Notes = v.overheadNotes(conditions, long)
+	return section
+}
+
+func (v view) ordered(overhead, floor string) []string {
+	if v.noisy() {
+		return []string{floor, overhead}
+	}
+	return []string{overhead, floor}
+}
+
+func (v view) overheadRow(c *analysis.Cell) []string {
+	own, ratio := units.Optional(c.ResultLag, median), units.Optional(c.Ratio, proportion)
+	overhead, floor := units.Optional(c.Overhead, difference), units.Optional(c.Floor.Overhead(), difference)
+	switch {
+	case c.WorkSkipped > 0:
+		own, overhead = units.Missing, "skipped the work"
+	case c.Baseline == nil:
+		return []string{own, "baseline", "", ""}
+	case noFloorLeft(c):
+		floor = "none left"
+	}
+	return slices.Concat([]string{own}, v.ordered(overhead, floor), []string{ratio})
+}
+
+func (v view) overheadNotes(conditions [][]*analysis.Cell, long bool) []string {
+	paired := func(c *analysis.Cell) bool { return c.Overhead != nil }
+	own := []cellNote{
+		{"p50: the median time of an operation.", nil},
+		{"overhead and ratio: the arm against its baseline, with a 95% interval. Each is worked out in every round " +
+			"and then averaged, so it can differ a little from what the p50 column gives.", paired},
+		{"A mix is compared call by call. Its p50 is that of all kinds of call together.",
+			func(c *analysis.Cell) bool {
+				traffic := v.plan.Conditions[c.Condition].Traffic
+				return paired(c) && traffic != nil && !traffic.Script
+			}},
+	}
+	if long {
+		own = []cellNote{
+			{lagNote + " This is its median.", nil},
+			{"overhead: what the arm adds to its baseline, with a 95% interval. Each job is compared with the same " +
+				"job on the baseline, so it can differ from what the lag column gives.", paired},
+			{"A polled result waits for the next poll, which hides small overheads; see its trips and bytes.",
+				func(c *analysis.Cell) bool { return c.Poll > 0 }},
+		}
+	}
+	return notesFor(conditions, append(own,
+		cellNote{"floor: the overhead of the fastest tenth of the operations, which a busy machine moves less.", paired},
+		cellNote{"none left: the machine disturbed even those.", noFloorLeft},
+		cellNote{levelNote, func(c *analysis.Cell) bool { return level(c.Overhead) || level(c.Floor.Overhead()) }},
+		cellNote{"± ? means that there are too few rounds for an interval, so the figure may be noise.",
+			func(c *analysis.Cell) bool { return paired(c) && c.Overhead.Low == nil }},
+		cellNote{"control: a second copy of the baseline. Its true overhead is zero, so it shows the noise; " +
+			"about one interval in twenty misses zero by chance.",
+			func(c *analysis.Cell) bool { return c.Control }},
+		builtByApplication, survivors)...)
+}
+
+// level reports whether an overhead is printed as "~".
+func level(o *analysis.Overhead) bool { return o != nil && o.Low != nil && !o.Distinct() }
 
 // pairings says which arms are measured against which, unless all have the same baseline.
 func (v view) pairings() (sentences []string) {
@@ -85,185 +146,136 @@ func (v view) pairings() (sentences []string) {
 	return sentences
 }
 
-func (v view) latencyAndTraffic() page.Section {
-	table := newTable(conditionAndArm, "n", "p10", "p50", "p95", "p99", "trips", "bytes", "tokens", "CPU")
+func (v view) trafficAndCost() page.Section {
+	table := newTable(loadAndArm, "trips", "events", "callbacks", "bytes", "tokens", "CPU", "memory")
 	for _, cells := range v.conditions {
 		addGroup(table, armsOf(cells), func(c *analysis.Cell) []string {
-			latency := cmp.Or(c.Latency, &analysis.Quantiles{})
+			traffic := cmp.Or(c.PerOp, &analysis.PerOp{})
 			return []string{
-				units.Count(float64(latency.Samples)), units.Optional(latency.P10, units.Micros),
-				units.Optional(c.Latency, median), units.Optional(latency.P95, units.Micros), tail(c.Latency),
-				units.Optional(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.RoundTrips) }),
-				units.Optional(c.PerOp, func(p analysis.PerOp) string { return units.Bytes(p.WireBytes()) }),
-				tokensOf(c.PerOp),
-				units.Optional(c.Server, func(s analysis.ServerCost) string { return units.Micros(s.CPUPerOp) }),
+				tripsOf(c.PerOp), countIfAny(traffic.Events), countIfAny(traffic.Callbacks), bytesOf(c.PerOp),
+				tokensOf(c.PerOp), cpuOf(c.Server), memoryOf(c.Server),
 			}
 		})
 	}
-	return v.explainTokens(page.Section{Title: "Latency and traffic", Table: table, Notes: []string{
-		fmt.Sprintf("n: the results that were timed. It takes %d for p10, %d for p95 and %d for p99.",
-			analysis.SamplesFor(0.1), analysis.SamplesFor(0.95), analysis.SamplesFor(0.99)),
-		"trips, bytes (on the wire, both ways) and CPU (the server's) are for one operation.",
-	}})
+	dropEmptyColumns(table)
+	notes := slices.Concat([]string{"All but memory are means for one operation."}, columnNotes(table, map[string]string{
+		"trips":     "trips: the client's requests.",
+		"events":    "events: the messages of a stream.",
+		"callbacks": "callbacks: the server's requests to the client.",
+		"bytes":     "bytes: all that crossed the socket, both ways.",
+		"CPU":       "CPU: the server's, on all its threads, so it can exceed the latency.",
+		"memory":    "memory: the server's peak.",
+	}))
+	return page.Section{Title: "Traffic and server cost", Table: table, Notes: slices.Concat(
+		[]string{sentences(notes...)}, columnNotes(table, map[string]string{"tokens": tokensNote}),
+		notesFor(v.conditions, builtByApplication, survivors))}
+}
+
+func tripsOf(each *analysis.PerOp) string {
+	return units.Optional(each, func(p analysis.PerOp) string { return units.Count(p.RoundTrips) })
+}
+
+func bytesOf(each *analysis.PerOp) string {
+	return units.Optional(each, func(p analysis.PerOp) string { return units.Bytes(p.WireBytes()) })
 }
 
 func tokensOf(each *analysis.PerOp) string {
-	return units.Optional(cmp.Or(each, &analysis.PerOp{}).Tokens, units.Count)
+	return units.Optional(cmp.Or(each, &analysis.PerOp{}).Tokens, tokenCount)
 }
 
-// explainTokens adds a note on a table's column of tokens, or takes the column out if the run has none.
-func (v view) explainTokens(section page.Section) page.Section {
-	if slices.ContainsFunc(v.Cells, func(c analysis.Cell) bool { return c.PerOp != nil && c.PerOp.Tokens != nil }) {
-		section.Notes = append(section.Notes,
-			"tokens: what the results take of a model's context. It is an estimate, counted with o200k_base.")
-		return section
-	}
-	table := section.Table
-	at := slices.IndexFunc(table.Columns, func(column page.Column) bool { return column.Title == "tokens" })
-	table.Columns = slices.Delete(table.Columns, at, at+1)
-	for i, row := range table.Rows {
-		table.Rows[i].Cells = slices.Delete(row.Cells, at, at+1)
-	}
-	return section
+func cpuOf(cost *analysis.ServerCost) string {
+	return units.Optional(cost, func(s analysis.ServerCost) string { return units.Micros(s.CPUPerOp) })
 }
 
-func (v view) longJobs() page.Section {
-	table := newTable(conditionAndArm, "first event", "result lag", "lag p99", "events", "callbacks")
-	for _, cells := range v.conditions {
-		if cells[0].Work == 0 {
-			continue
-		}
+func memoryOf(cost *analysis.ServerCost) string {
+	return units.Optional(cmp.Or(cost, &analysis.ServerCost{}).PeakRSS,
+		func(n int64) string { return units.Bytes(float64(n)) })
+}
+
+func countIfAny(n float64) string {
+	if n == 0 {
+		return units.Missing
+	}
+	return units.Count(n)
+}
+
+// percentiles shows the latency of short calls, or the lag of long jobs. Their latency would show only the jobs' own
+// lengths and, when polled, the steps of the poll interval.
+func (v view) percentiles(long bool) page.Section {
+	conditions := v.ofLength(long)
+	table := newTable(loadAndArm, "timed", "failed", "unsent", "p10", "p50", "p95", "p99", "first event")
+	for _, cells := range conditions {
 		addGroup(table, armsOf(cells), func(c *analysis.Cell) []string {
+			times := c.ResultLag
+			if c.WorkSkipped > 0 {
+				times = nil // a result before the job's end has no lag
+			}
+			known := cmp.Or(times, &analysis.Quantiles{})
 			return []string{
-				units.Optional(c.FirstEvent, median), units.Optional(c.ResultLag, median),
-				tail(c.ResultLag),
-				units.Optional(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.Events) }),
-				units.Optional(c.PerOp, func(p analysis.PerOp) string { return units.Count(p.Callbacks) }),
+				whole(known.Samples), countIfAny(float64(c.Failed)), countIfAny(float64(c.Shed)),
+				units.Optional(known.P10, units.Micros), units.Optional(times, median),
+				units.Optional(known.P95, units.Micros), tail(times), units.Optional(c.FirstEvent, median),
 			}
 		})
 	}
-	return page.Section{Title: "Long jobs", Table: table,
-		Notes: []string{"result lag: latency minus the job's own length, at p50."}}
+	dropEmptyColumns(table, "p10", "p50", "p95", "p99")
+	section := page.Section{Title: "Latency of a call, by percentile", Table: table}
+	if long {
+		section.Title, section.Notes = "Lag of a long job, by percentile", []string{lagNote}
+	}
+	section.Notes = slices.Concat(section.Notes, columnNotes(table, map[string]string{
+		"timed": fmt.Sprintf("timed: the right results. It takes %d for a p10, %d for a p95 and %d for a p99.",
+			analysis.SamplesFor(0.1), analysis.SamplesFor(0.95), analysis.SamplesFor(0.99)),
+		"unsent":      "unsent: operations that were shed, because they waited too long for their turn.",
+		"first event": "first event: the median time from the request until the server first reports progress.",
+	}), notesFor(conditions, builtByApplication, survivors))
+	return section
 }
 
-func (v view) serverCost() page.Section {
-	table := newTable(conditionAndArm, "rate", "CPU", "allocations", "peak memory", "growth")
+func (v view) serverDetails() page.Section {
+	table := newTable(loadAndArm, "rate", "allocations", "allocated", "memory growth")
 	for _, cells := range v.conditions {
 		addGroup(table, armsOf(cells), func(c *analysis.Cell) []string {
 			cost := cmp.Or(c.Server, &analysis.ServerCost{})
 			return []string{
-				units.Count(c.AchievedRate) + "/s",
-				units.Optional(c.Server, func(s analysis.ServerCost) string { return units.Micros(s.CPUPerOp) }),
-				units.Optional(cost.AllocsPerOp, units.Count),
-				units.Optional(cost.PeakRSS, func(n int64) string { return units.Bytes(float64(n)) }),
-				units.Optional(cost.RSSGrowth, units.Bytes),
+				units.Count(c.AchievedRate) + "/s", units.Optional(cost.AllocsPerOp, units.Count),
+				units.Optional(cost.AllocBytesPerOp, units.Bytes), units.Optional(cost.RSSGrowth, units.Bytes),
 			}
 		})
 	}
+	dropEmptyColumns(table)
 	return page.Section{
-		Title: "Server cost", Table: table,
+		Title: "Rate and allocations", Table: table,
 		// The rate is the very result of an unpaced cell, so it must not be folded away.
 		Folded: !slices.ContainsFunc(v.Cells, func(c analysis.Cell) bool { return c.Rate == 0 }),
-		Notes: []string{"rate: right results a second. CPU and allocations are for one operation, " +
-			"growth for one round."},
+		Notes: append(columnNotes(table, map[string]string{
+			"rate":          "rate: right results a second.",
+			"allocations":   "allocations: the server's, for one operation.",
+			"memory growth": "memory growth: the server's, in one round.",
+		}), notesFor(v.conditions, builtByApplication, survivors)...),
 	}
 }
 
-func armOf(c *analysis.Cell) string { return c.Arm }
-
-// firstCells returns each arm's first cell, without the control's.
-func (v view) firstCells() []*analysis.Cell {
-	var cells []*analysis.Cell
-	for _, sameArm := range analysis.GroupBy(armsOf(slices.Concat(v.conditions...)), armOf) {
-		cells = append(cells, sameArm[0])
+// dropEmptyColumns takes out the columns that have no figure, except those to keep.
+func dropEmptyColumns(table *page.Table, keep ...string) {
+	for at := len(table.Columns) - 1; at >= 0; at-- {
+		filled := slices.ContainsFunc(table.Rows, func(row page.Row) bool { return row.Cells[at] != units.Missing })
+		if filled || slices.Contains(keep, table.Columns[at].Title) {
+			continue
+		}
+		table.Columns = slices.Delete(table.Columns, at, at+1)
+		for i, row := range table.Rows {
+			table.Rows[i].Cells = slices.Delete(row.Cells, at, at+1)
+		}
 	}
-	return cells
 }
 
-func (v view) setup() page.Section {
-	table := newTable([]string{"arm", "revision", "steps"}, "trips", "bytes")
-	var notes []string
-	for _, cell := range v.firstCells() {
-		var steps []string
-		for _, step := range cell.Setup.Steps {
-			text := step.Name + " " + units.Bytes(float64(step.Counts.SentBytes+step.Counts.ReceivedBytes))
-			if step.Extra {
-				text, notes = "("+text+")", []string{"A step in brackets is not needed for a first contact, " +
-					"and is not in the total."}
-			}
-			steps = append(steps, text)
-		}
-		addRow(table, cell.Arm, units.Optional(cell.Revision, strings.TrimSpace),
-			cmp.Or(strings.Join(steps, ", "), "none"),
-			units.Count(float64(cell.Setup.RoundTrips)),
-			units.Bytes(float64(cell.Setup.SentBytes+cell.Setup.ReceivedBytes)))
-	}
-	return page.Section{Title: "Setup, once for each client", Table: table, Notes: notes}
-}
-
-func (v view) skipped() page.Section {
-	section := page.Section{Title: "Skipped"}
-	cause := func(s analysis.Skipped) [2]string { return [2]string{s.Arm, s.Reason} }
-	for _, same := range analysis.GroupBy(v.Skipped, cause) {
-		var labels []string
-		for _, cell := range same {
-			labels = append(labels, cell.Label)
-		}
-		section.Items = append(section.Items, fmt.Sprintf("%s in %s: %s", same[0].Arm, listed(labels), same[0].Reason))
-	}
-	return section
-}
-
-func (v view) planSection() page.Section {
-	table := newTable([]string{"condition", "connection"}, "rate", "concurrency", "payload", "work", "poll", "duration")
-	for i, c := range v.plan.Conditions {
-		work, poll := c.Work.String(), units.Missing
-		if c.Jitter > 0 {
-			work += " ± " + c.Jitter.String()
-		}
-		if c.Poll > 0 {
-			poll = c.Poll.String()
-		}
-		addRow(table, v.plan.Label(i), string(c.Connection), plan.FormatRate(c.Rate), fmt.Sprint(c.Concurrency),
-			plan.FormatSize(c.Payload), work, poll, c.Duration.String())
-	}
-	section := page.Section{Title: "Plan", Table: table, Folded: true}
-	for i, arm := range v.plan.Arms {
-		server := v.Servers[i]
-		facts := []string{arm.Protocol, string(arm.Server().Runtime), string(arm.Client) + " client",
-			string(server.Transport),
-			"TLS " + string(arm.TLS)}
-		for _, key := range slices.Sorted(maps.Keys(arm.Options)) {
-			facts = append(facts, key+"="+arm.Options[key])
-		}
-		if arm.RTT > 0 {
-			facts = append(facts, "simulated rtt "+arm.RTT.String())
-		}
-		if arm.Handicap > 0 {
-			facts = append(facts, "handicap "+arm.Handicap.String())
-		}
-		facts = append(facts, arm.URL, arm.Image, page.Command(arm.Command...),
-			strings.TrimSpace(server.SDK+" "+server.SDKVersion), server.Go, server.RuntimeVersion, server.Packages)
-		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
-		section.Items = append(section.Items, arm.Name+": "+strings.Join(facts, ", "))
-	}
-	return section
-}
-
-func (v view) reproduce() page.Section {
-	m := v.Machine
-	items := []string{
-		fmt.Sprintf("%s, %s, %s of memory; %s/%s %s", m.CPU, counted(m.Cores, "core"), units.Bytes(float64(m.Memory)),
-			m.OS, m.Arch, m.Kernel),
-		fmt.Sprintf("bench %s, built with %s; seed %d", v.Tool, m.Go, v.Seed),
-	}
-	if c := v.Cluster; c != nil {
-		items = append(items, fmt.Sprintf("Kubernetes %s, image %s; %s on %s; %s of each server",
-			c.Version, c.Image, counted(c.Drivers, "driver"), strings.Join(c.DriverNodes, ", "), counted(c.Replicas,
-				"replica")))
-		for _, arm := range slices.Sorted(maps.Keys(c.ServerNodes)) {
-			items = append(items, arm+" ran on "+strings.Join(c.ServerNodes[arm], ", "))
+// columnNotes returns the notes for the columns that a table has, in their order.
+func columnNotes(table *page.Table, byTitle map[string]string) (notes []string) {
+	for _, column := range table.Columns {
+		if note := byTitle[column.Title]; note != "" {
+			notes = append(notes, note)
 		}
 	}
-	return page.Section{Title: "Machine and command", Items: items, Code: page.Command(v.Command...), Folded: true}
+	return notes
 }

@@ -26,28 +26,24 @@ func newView(s *analysis.Summary) view {
 
 func (v view) page() page.Page {
 	p := page.Page{
-		Title: "What each protocol costs: " + v.Plan,
-		Subtitle: fmt.Sprintf("%s, %s; baseline %s; %s/%s, %s; %s", v.rounds(), v.plan.Schedule, listed(v.Baselines),
-			v.Machine.OS, v.Machine.Arch, counted(v.Machine.Cores, "core"),
-			v.Started.UTC().Format("2006-01-02 15:04 UTC")),
-		Answer: v.answer(),
+		Title:    "What each protocol costs: " + v.Plan,
+		Subtitle: v.rounds() + ", " + v.started(),
+		Answer:   v.answer(), Tone: v.tone(), Facts: about(v.Header),
 	}
 	for _, arm := range v.plan.Arms {
 		p.Series = append(p.Series, arm.Name)
 	}
 	p.Sections = slices.Concat(
-		[]page.Section{v.runtimes()},
+		[]page.Section{{Title: "Warnings", Items: v.Warnings, Alert: true}, v.runtimes()},
+		[]page.Section{v.overheads(false), v.overheads(true)},
 		v.overheadCharts(),
-		[]page.Section{v.overheads(), v.latencyAndTraffic()},
+		[]page.Section{v.trafficAndCost(), v.modeCharts(), v.percentiles(false), v.percentiles(true)},
 		v.calls(),
-		[]page.Section{v.stepCharts(), v.sessions(), v.longJobs(), v.modeCharts()},
+		[]page.Section{v.stepCharts(), v.sessions()},
 		v.ladders(),
 		[]page.Section{
-			v.payloadFits(), v.crossovers(), v.percentileCharts(), v.roundCharts(), v.byteCharts(), v.serverCost(),
-			v.setup(), v.skipped(), v.versions(),
-			{Title: "Notes", Items: v.Notes},
-			{Title: "Warnings", Items: v.Warnings, Alert: true},
-			v.planSection(), v.reproduce(),
+			v.payloadFits(), v.crossovers(), v.percentileCharts(), v.roundCharts(), v.byteCharts(), v.serverDetails(),
+			v.setup(), v.skipped(), {Title: "Notes", Items: v.Notes}, v.planSection(), v.reproduce(),
 		})
 	p.Sections = slices.DeleteFunc(p.Sections, func(s page.Section) bool {
 		return len(s.Charts) == 0 && len(s.Items) == 0 && (s.Table == nil || len(s.Table.Rows) == 0)
@@ -90,7 +86,7 @@ func addGroup(table *page.Table, cells []*analysis.Cell, figures func(*analysis.
 	for i, cell := range cells {
 		row := page.Row{Cells: append([]string{"", name(cell)}, figures(cell)...), Break: i == 0 && len(table.Rows) > 0}
 		if i == 0 {
-			row.Cells[0] = cell.Label
+			row.Cells[0] = cell.Title
 		}
 		if !cell.Clean() {
 			row.Cells[1], row.Tone = row.Cells[1]+" !", page.Bad
@@ -109,11 +105,11 @@ func proportion(r analysis.Ratio) string {
 		return units.Times(r.P50) + " ± ?"
 	}
 	margin, decimals := max(r.P50-*r.Low, *r.High-r.P50), 2
-	// A long job's ratio is very near one, and a margin must not round to none.
+	// A margin must not round to none.
 	for decimals < 4 && margin < math.Pow10(-decimals) {
 		decimals++
 	}
-	return fmt.Sprintf("%.*f× ± %.*f", decimals, r.P50, decimals, margin)
+	return fmt.Sprintf("%.*f× ± %.*f", decimals, r.P50, decimals, max(margin, math.Pow10(-decimals)))
 }
 
 // noFloorLeft reports whether the machine disturbed even the fastest tenth of a cell.
@@ -148,6 +144,8 @@ func (v view) rounds() string {
 	}
 	return counted(most, "round")
 }
+
+func (v view) started() string { return v.Started.UTC().Format("2006-01-02 15:04 UTC") }
 
 // margin is the longer side of an overhead's interval.
 func margin(o analysis.Overhead) float64 { return max(o.P50-*o.Low, *o.High-o.P50) }

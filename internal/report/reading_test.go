@@ -1,0 +1,174 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/analysistest"
+	"wirecost/internal/plan"
+	"wirecost/internal/report/page"
+	"wirecost/internal/store"
+)
+
+// states has a run in each state that a report must explain.
+func states(t *testing.T) map[string]page.Page {
+	t.Helper()
+	sweep := analysistest.Header(analysistest.Short, analysistest.Short)
+	sweep.Plan.Ladder, sweep.Plan.Conditions[1].Payload = true, 1024
+	runs := map[string]analysis.Source{
+		"modes": analysistest.Make(allModes(), nil), "sweep": analysistest.Make(sweep, nil), "busy": busy(3),
+		"no floor": busy(25), "skipped work": skippingWork(), "runtimes": twoRuntimes(nil),
+		"failures": analysistest.Make(allModes(), func(b *store.Block) { b.Parts[3].Samples[0].Outcome = "timeout" }),
+	}
+	for _, dir := range []string{"testdata/format1", "testdata/format2"} {
+		run, err := store.Open(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		runs[dir] = run
+	}
+	pages := map[string]page.Page{}
+	for name, run := range runs {
+		pages[name] = pageOf(t, run)
+	}
+	return pages
+}
+
+func pageOf(t *testing.T, run analysis.Source) page.Page {
+	t.Helper()
+	s, err := analysis.Of(run)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return newView(s).page()
+}
+
+func cellsOf(section page.Section) (cells []string) {
+	if section.Table != nil {
+		for _, column := range section.Table.Columns {
+			cells = append(cells, column.Title)
+		}
+		for _, row := range section.Table.Rows {
+			cells = append(cells, row.Cells...)
+		}
+	}
+	return cells
+}
+
+func TestEveryFigureOfTheAnswerStandsBelowIt(t *testing.T) {
+	figure := regexp.MustCompile(`(\(\+)?\b[\d,.]+ (µs|ms|s|B|KiB|MiB)\b`)
+	for name, p := range states(t) {
+		var below []string
+		for _, section := range p.Sections {
+			below = slices.Concat(below, cellsOf(section), section.Items)
+		}
+		for _, fact := range p.Facts {
+			below = append(below, fact.Value)
+		}
+		shown := figure.FindAllString(strings.Join(below, " "), -1)
+		quotes := figure.FindAllString(strings.Join(p.Answer, " "), -1)
+		for _, quote := range quotes {
+			// A difference in brackets follows the two figures that it is made from.
+			if !strings.HasPrefix(quote, "(+") && !slices.Contains(shown, quote) {
+				t.Errorf("%s: %s is only in the answer: %q", name, quote, p.Answer)
+			}
+		}
+		if len(quotes) == 0 {
+			t.Errorf("%s: an answer without a figure: %q", name, p.Answer)
+		}
+	}
+}
+
+func TestATableExplainsItsOwnMarks(t *testing.T) {
+	for name, p := range states(t) {
+		for _, section := range p.Sections {
+			cells, notes := strings.Join(cellsOf(section), "\n")+"\n", strings.Join(section.Notes, " ")
+			for mark, explanation := range map[string]string{
+				"~": "~ means", "†": "† This", " !\n": "! Some", "\ncontrol": "control:", "\nlag\n": "lag:",
+				"\nfloor\n": "floor", "none left": "none left:", "± ?": "± ? means", "\ntokens\n": "tokens:",
+			} {
+				if strings.Contains(cells, mark) && !strings.Contains(notes, explanation) {
+					t.Errorf("%s: %q has %q without a note", name, section.Title, mark)
+				}
+			}
+		}
+	}
+}
+
+func TestALongJobThatIsPolledIsNotCalledLongPolling(t *testing.T) {
+	run := analysistest.Make(allModes(), func(b *store.Block) { b.Parts[3].Samples[0].Outcome = "timeout" })
+	for _, format := range []string{"table", "markdown", "html"} {
+		wantText(t, render(t, run, format), []string{"long, polled"}, "long polling")
+	}
+	// Other tools follow a series by this name.
+	wantText(t, render(t, run, "github"), []string{`"long polling / light / p50"`})
+}
+
+func TestTheAnswerNamesTheArmsOfEachRangeAndTheCheapestMode(t *testing.T) {
+	answer := strings.Join(states(t)["modes"].Answer, " ")
+	wantText(t, answer, []string{
+		"On the wire, base takes 322 B, light 822 B (+500 B) and heavy 1,322 B (+1,000 B).",
+		"blocking takes the fewest bytes in every arm that has it", "Streaming takes 1,922 B (base) to 2,922 B (heavy)",
+		"The run raised no warning",
+	})
+
+	// Only the heavy arm's stream is lighter than its blocking call.
+	uneven := analysistest.Make(allModes(), func(b *store.Block) {
+		if counts := &b.Parts[3].Counts; b.Condition == 4 {
+			counts.SentBytes, counts.ReceivedBytes = 100, 100
+		}
+	})
+	wantText(t, strings.Join(pageOf(t, uneven).Answer, " "), []string{"differs from arm to arm"}, "takes the fewest")
+}
+
+func TestTheAnswerSaysWhatToDistrust(t *testing.T) {
+	pages := states(t)
+	wantText(t, strings.Join(pages["failures"].Answer, " "),
+		[]string{"What to distrust: operations failed (heavy, under 6 of 6 loads)"}, "raised no warning")
+	wantText(t, strings.Join(pages["busy"].Answer, " "), []string{"What to distrust: the machine was busy"})
+}
+
+func TestTheAnswerTellsOfALoadThatCostsFarMore(t *testing.T) {
+	header := analysistest.Header(analysistest.Short, analysistest.Short)
+	header.Plan.Conditions[1].Payload = 1 << 20
+	slow := analysistest.Make(header, func(b *store.Block) {
+		for i := range b.Parts[3].Samples {
+			b.Parts[3].Samples[i].Done += time.Duration(b.Condition) * 9 * time.Millisecond
+		}
+	})
+	wantText(t, strings.Join(pageOf(t, slow).Answer, " "),
+		[]string{"The largest overhead is under the load “short, 1MiB”", "heavy adds 9.60 ms"})
+	wantText(t, strings.Join(states(t)["sweep"].Answer, " "), []string{"each further byte of it takes 2.00 B"},
+		"The largest overhead")
+}
+
+func TestAReportSaysWhatWasMeasured(t *testing.T) {
+	header := allModes()
+	header.Tool = "v0.0.0-20260102030405-0123456789ab+dirty"
+	header.Plan.Arms[0].Protocol = "http"
+	header.Plan.Arms[2].Protocol, header.Plan.Arms[3].Protocol, header.Plan.Arms[3].Client = "mcp", "mcp", plan.SDKClient
+	header.Servers[2] = store.Server{Arm: "light", Go: "go1.26", SDK: "sdk", SDKVersion: "v1.9.1", Revision: "new"}
+	header.Servers[3] = store.Server{Arm: "heavy", SDK: "sdk", SDKVersion: "(devel)", SDKCommit: strings.Repeat("c", 40)}
+	for _, format := range []string{"table", "markdown", "html"} {
+		wantText(t, render(t, analysistest.Make(header, nil), format), []string{
+			"base: bare JSON-RPC", "light: MCP new.", "own client", "go 1.26: sdk v1.9.1 (light)",
+			"sdk at commit cccccccccccc (heavy)", "100 a second for each arm", "a job of 400 ms", "some CPU, 2 cores",
+			"commit 0123456789ab with uncommitted changes",
+		}, "(devel)\n")
+	}
+}
+
+func TestASurveyShowsBothEndsOfAnInterval(t *testing.T) {
+	for want, bounds := range map[string][2]float64{
+		"27.8 ms (13.5–57.2)": {13_500, 57_200}, "27.8 ms (900 µs–1.20 s)": {900, 1.2e6},
+	} {
+		got := timing(analysis.Timing{P50: 27_800, Low: &bounds[0], High: &bounds[1]})
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
