@@ -186,8 +186,8 @@ func placeFacts(header *store.Header) []page.Fact {
 // MachineFacts names a machine and a version of bench.
 func MachineFacts(m store.Machine, tool string) []page.Fact {
 	return []page.Fact{
-		{Name: "Machine", Brief: true, Value: fmt.Sprintf("%s, %s, %s of memory, %s/%s", cmp.Or(m.CPU, "an unnamed CPU"),
-			counted(m.Cores, "core"), units.Bytes(float64(m.Memory)), m.OS, m.Arch)},
+		{Name: "Machine", Brief: true, Value: fmt.Sprintf("%s, %s, %s of memory, %s/%s",
+			cmp.Or(m.CPU, "an unnamed CPU"), counted(m.Cores, "core"), units.Bytes(float64(m.Memory)), m.OS, m.Arch)},
 		{Name: "bench", Brief: true, Value: describeTool(tool)},
 	}
 }

@@ -173,8 +173,8 @@ func (v view) additions(family []*analysis.Cell, b basis) string {
 			"hide up to %s.", listed(level), baseline, units.Micros(hidden)))
 	}
 	if len(unsure) > 0 {
-		texts = append(texts,
-			fmt.Sprintf("To compare its time with that of %s takes at least %d rounds.", listed(unsure), stats.MinRounds))
+		texts = append(texts, fmt.Sprintf("To compare its time with that of %s takes at least %d rounds.",
+			listed(unsure), stats.MinRounds))
 	}
 	return sentences(texts...)
 }
@@ -254,7 +254,8 @@ func (v view) largestOverheads(headline []*analysis.Cell) string {
 		}
 		return most
 	}
-	cells := slices.MaxFunc(v.conditions, func(x, y []*analysis.Cell) int { return cmp.Compare(largest(x), largest(y)) })
+	cells := slices.MaxFunc(v.conditions,
+		func(x, y []*analysis.Cell) int { return cmp.Compare(largest(x), largest(y)) })
 	if largest(cells) <= farMore*largest(headline) || cells[0] == headline[0] {
 		return ""
 	}

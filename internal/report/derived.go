@@ -36,7 +36,8 @@ func (v view) ladders() []page.Section {
 }
 
 func (v view) stepBytes(ladder analysis.Ladder, step analysis.Step) string {
-	return units.Signed(units.Bytes, addedBytes(v.Cell(ladder.Condition, step.Arm), v.Cell(ladder.Condition, step.From)))
+	from, to := v.Cell(ladder.Condition, step.From), v.Cell(ladder.Condition, step.Arm)
+	return units.Signed(units.Bytes, addedBytes(to, from))
 }
 
 func (v view) payloadFits() page.Section {

@@ -150,9 +150,11 @@ func TestAReportSaysWhatWasMeasured(t *testing.T) {
 	header := allModes()
 	header.Tool = "v0.0.0-20260102030405-0123456789ab+dirty"
 	header.Plan.Arms[0].Protocol = "http"
-	header.Plan.Arms[2].Protocol, header.Plan.Arms[3].Protocol, header.Plan.Arms[3].Client = "mcp", "mcp", plan.SDKClient
+	header.Plan.Arms[2].Protocol, header.Plan.Arms[3].Protocol = "mcp", "mcp"
+	header.Plan.Arms[3].Client = plan.SDKClient
 	header.Servers[2] = store.Server{Arm: "light", Go: "go1.26", SDK: "sdk", SDKVersion: "v1.9.1", Revision: "new"}
-	header.Servers[3] = store.Server{Arm: "heavy", SDK: "sdk", SDKVersion: "(devel)", SDKCommit: strings.Repeat("c", 40)}
+	header.Servers[3] = store.Server{Arm: "heavy", SDK: "sdk", SDKVersion: "(devel)",
+		SDKCommit: strings.Repeat("c", 40)}
 	for _, format := range []string{"table", "markdown", "html"} {
 		wantText(t, render(t, analysistest.Make(header, nil), format), []string{
 			"base: bare JSON-RPC", "light: MCP new.", "own client", "go 1.26: sdk v1.9.1 (light)",

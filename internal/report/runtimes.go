@@ -89,7 +89,7 @@ func (v view) runtimes() page.Section {
 	}
 	section := page.Section{Title: "What each protocol adds in each runtime: " + cells[0].Title, Table: table,
 		Notes: []string{
-			"A runtime's first row is its baseline, as measured. The rows below it are what each protocol adds to that.",
+			"A runtime's first row is its baseline, as measured. The rows below are what each protocol adds to it.",
 			legend + " bytes (on the wire) and CPU (the server's) are for one operation, " +
 				"and memory is the server's peak; these three have no interval.",
 		}}

@@ -57,7 +57,8 @@ func (v view) skipped() page.Section {
 		for _, cell := range same {
 			labels = append(labels, quoted(cell.Title))
 		}
-		section.Items = append(section.Items, fmt.Sprintf("%s under %s: %s", same[0].Arm, listed(labels), same[0].Reason))
+		section.Items = append(section.Items,
+			fmt.Sprintf("%s under %s: %s", same[0].Arm, listed(labels), same[0].Reason))
 	}
 	return section
 }

@@ -22,7 +22,7 @@ func (v view) surveyPage() page.Page {
 	p := page.Page{
 		Title:    "What each MCP server costs: " + v.Header.Survey.Config,
 		Subtitle: v.rounds() + ", " + v.started(),
-		Answer:   append(v.surveyAnswer(measured), v.doubts()),
+		Answer:   append(v.surveyAnswer(measured), v.doubts()), Tone: v.tone(),
 		Facts: append([]page.Fact{{Name: "Load", Value: "In each round, each server in turn is started or reached, " +
 			"and asked for its lists. No tool is called."}}, MachineFacts(v.Machine, v.Tool)...),
 	}

@@ -50,7 +50,7 @@ var (
 )
 
 const (
-	lagNote    = "lag: the time from a job's end until the client has the result, which is latency less the job's length."
+	lagNote    = "lag: the time from a job's end until the client has the result: its latency less the job's length."
 	tokensNote = "tokens: what the results take of a model's context. It is an estimate, counted with o200k_base."
 	levelNote  = "~ means that no difference was found: the 95% interval holds zero, and lies within the bound shown."
 )
@@ -115,7 +115,8 @@ func (v view) overheadNotes(conditions [][]*analysis.Cell, long bool) []string {
 		}
 	}
 	return notesFor(conditions, append(own,
-		cellNote{"floor: the overhead of the fastest tenth of the operations, which a busy machine moves less.", paired},
+		cellNote{"floor: the overhead of the fastest tenth of the operations, which a busy machine moves less.",
+			paired},
 		cellNote{"none left: the machine disturbed even those.", noFloorLeft},
 		cellNote{levelNote, func(c *analysis.Cell) bool { return level(c.Overhead) || level(c.Floor.Overhead()) }},
 		cellNote{"± ? means that there are too few rounds for an interval, so the figure may be noise.",
@@ -158,16 +159,17 @@ func (v view) trafficAndCost() page.Section {
 		})
 	}
 	dropEmptyColumns(table)
-	notes := slices.Concat([]string{"All but memory are means for one operation."}, columnNotes(table, map[string]string{
+	columns := columnNotes(table, map[string]string{
 		"trips":     "trips: the client's requests.",
 		"events":    "events: the messages of a stream.",
 		"callbacks": "callbacks: the server's requests to the client.",
 		"bytes":     "bytes: all that crossed the socket, both ways.",
 		"CPU":       "CPU: the server's, on all its threads, so it can exceed the latency.",
 		"memory":    "memory: the server's peak.",
-	}))
+	})
 	return page.Section{Title: "Traffic and server cost", Table: table, Notes: slices.Concat(
-		[]string{sentences(notes...)}, columnNotes(table, map[string]string{"tokens": tokensNote}),
+		[]string{"All but memory are means for one operation. " + sentences(columns...)},
+		columnNotes(table, map[string]string{"tokens": tokensNote}),
 		notesFor(v.conditions, builtByApplication, survivors))}
 }
 
