@@ -108,8 +108,10 @@ func describeLoad(conditions []plan.Condition, sharesWork bool) string {
 		}
 		return english.WordSeries(slices.DeleteFunc(texts, func(s string) bool { return s == "" }), "or")
 	}
-	clauses := []string{describeTraffic(conditions[0].Traffic), each(describeRate)}
-	if sharesWork {
+	traffic := conditions[0].Traffic
+	clauses := []string{describeTraffic(traffic), each(describeRate)}
+	ownCall := func(step plan.Step) bool { return step.Action == arms.ActionCall && step.Target == "" }
+	if sharesWork && (traffic == nil || slices.ContainsFunc(traffic.Steps, ownCall)) {
 		clauses = append(clauses,
 			"a payload of "+each(func(c plan.Condition) string { return units.Bytes(float64(c.Payload)) }),
 			each(describeJob))

@@ -126,25 +126,21 @@ func (v view) times(family []*analysis.Cell, b basis) string {
 	if first.Protocol == bareProtocol {
 		arm += " (" + ProtocolTitle(bareProtocol) + ")"
 	}
-	text := fmt.Sprintf("%s takes %s with %s", v.operation(first), b.own(first), arm)
-	if first.Work > 0 {
+	text := fmt.Sprintf("a call takes %s with %s", b.own(first), arm)
+	switch {
+	case first.Work > 0:
 		text = fmt.Sprintf("a result comes %s after its job's end with %s", b.own(first), arm)
+	case v.isScript(first):
+		text = fmt.Sprintf("the whole script takes %s with %s", b.own(first), arm)
 	}
-	if first.Rate == 0 {
+	// A script's rate includes its pauses and what is cleaned up after it, so it would seem to contradict the time.
+	if first.Rate == 0 && !v.isScript(first) {
 		text += fmt.Sprintf(", which does %s a second", units.Count(first.AchievedRate))
 	}
 	if len(v.Runtimes) > 0 && first.Runtime != nil {
 		text = "in " + runtimeTitle(*first.Runtime) + ", " + text
 	}
 	return sentences(capitalised(text)+".", v.additions(family, b))
-}
-
-// operation is the word for what a cell timed.
-func (v view) operation(c *analysis.Cell) string {
-	if traffic := v.plan.Conditions[c.Condition].Traffic; traffic != nil && traffic.Script {
-		return "the whole script"
-	}
-	return "a call"
 }
 
 func capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }

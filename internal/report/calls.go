@@ -29,6 +29,11 @@ func rowsOf(s *analysis.Summary) (rows []row) {
 	return rows
 }
 
+func (v view) isScript(c *analysis.Cell) bool {
+	traffic := v.plan.Conditions[c.Condition].Traffic
+	return traffic != nil && traffic.Script
+}
+
 // calls has a table for each condition with a script or a mix.
 func (v view) calls() (sections []page.Section) {
 	var scripts, starts bool

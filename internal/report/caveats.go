@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"wirecost/internal/analysis"
 	"wirecost/internal/report/page"
 )
@@ -62,7 +64,7 @@ func (v view) doubts() string {
 		clauses = append(clauses, alike[0].Gist+v.extent(alike))
 	}
 	return fmt.Sprintf("What to distrust: %s. Read the %s before quoting this run.", strings.Join(clauses, "; "),
-		counted(len(v.Warnings), "warning"))
+		english.PluralWord(len(v.Warnings), "warning", ""))
 }
 
 // extent names the arms and the loads of some findings, in brackets. It is empty for those about the whole run.

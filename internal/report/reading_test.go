@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"wirecost/arms"
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/analysistest"
 	"wirecost/internal/plan"
@@ -166,11 +167,19 @@ func TestAReportSaysWhatWasMeasured(t *testing.T) {
 
 func TestASurveyShowsBothEndsOfAnInterval(t *testing.T) {
 	for want, bounds := range map[string][2]float64{
-		"27.8 ms (13.5–57.2)": {13_500, 57_200}, "27.8 ms (900 µs–1.20 s)": {900, 1.2e6},
+		"27.8 ms (13.5–57.2)": {13_500, 57_200}, "27.8 ms (900 µs–57.2 ms)": {900, 57_200},
 	} {
 		got := timing(analysis.Timing{P50: 27_800, Low: &bounds[0], High: &bounds[1]})
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
+}
+
+func TestAScriptWithoutACallHasNoPayload(t *testing.T) {
+	condition := analysistest.Short
+	condition.Traffic = &plan.Traffic{Script: true, Steps: []plan.Step{{Name: "list", Action: arms.ActionList}}}
+	wantText(t, describeLoad([]plan.Condition{condition}, true), []string{"one whole script (list)"}, "payload")
+	condition.Traffic.Steps[0].Action = arms.ActionCall
+	wantText(t, describeLoad([]plan.Condition{condition}, true), []string{"a payload of 11 B"})
 }

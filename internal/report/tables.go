@@ -59,7 +59,7 @@ const (
 // medians. A long job has no ratio, which would tell only how long the job is.
 func (v view) overheads(long bool) page.Section {
 	conditions := v.ofLength(long)
-	section := page.Section{Title: "Time added to a call", Text: v.pairings()}
+	section := page.Section{Title: "Time added to " + v.operation(), Text: v.pairings()}
 	figures := slices.Concat([]string{"p50"}, v.ordered("overhead", "floor"), []string{"ratio"})
 	if long {
 		section.Title, figures = "Time added to a long job", append([]string{"lag"}, figures[1:3]...)
@@ -70,6 +70,18 @@ func (v view) overheads(long bool) page.Section {
 	}
 	section.Notes = v.overheadNotes(conditions, long)
 	return section
+}
+
+// operation names what the tables without long jobs have timed.
+func (v view) operation() string {
+	cells := slices.Concat(v.ofLength(false)...)
+	switch len(analysis.Filter(cells, v.isScript)) {
+	case 0:
+		return "a call"
+	case len(cells):
+		return "a whole script"
+	}
+	return "a call or a whole script"
 }
 
 func (v view) ordered(overhead, floor string) []string {
@@ -100,10 +112,7 @@ func (v view) overheadNotes(conditions [][]*analysis.Cell, long bool) []string {
 		{"overhead and ratio: the arm against its baseline, with a 95% interval. Each is worked out in every round " +
 			"and then averaged, so it can differ a little from what the p50 column gives.", paired},
 		{"A mix is compared call by call. Its p50 is that of all kinds of call together.",
-			func(c *analysis.Cell) bool {
-				traffic := v.plan.Conditions[c.Condition].Traffic
-				return paired(c) && traffic != nil && !traffic.Script
-			}},
+			func(c *analysis.Cell) bool { return paired(c) && len(c.Calls) > 0 && !v.isScript(c) }},
 	}
 	if long {
 		own = []cellNote{
@@ -221,7 +230,7 @@ func (v view) percentiles(long bool) page.Section {
 		})
 	}
 	dropEmptyColumns(table, "p10", "p50", "p95", "p99")
-	section := page.Section{Title: "Latency of a call, by percentile", Table: table}
+	section := page.Section{Title: "Latency of " + v.operation() + ", by percentile", Table: table}
 	if long {
 		section.Title, section.Notes = "Lag of a long job, by percentile", []string{lagNote}
 	}
