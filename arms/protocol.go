@@ -1,12 +1,3 @@
-// Package arms is the contract between the harness and a protocol.
-//
-// A protocol supplies a server around the work function and a client that
-// turns single calls into requests. The harness does the rest, once for all:
-// sockets, clocks, byte counts, the polling loop and the wait for a callback.
-// What differs between two arms is then the protocol and nothing else.
-//
-// The package imports only the standard library and the work function, because
-// servers are also built alone, against other versions of their SDKs.
 package arms
 
 import (

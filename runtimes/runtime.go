@@ -1,11 +1,3 @@
-// Package runtimes is the contract between the harness and a language other
-// than Go. Each folder below holds the three servers and their official clients
-// in one language, and one Go file that describes them as a Runtime.
-//
-// A runtime says only how to fill a folder with its dependencies and how to
-// start its program there. The harness does the rest, once for all: the cache,
-// git checkouts, progress and the processes. docs/adding-a-runtime.md describes
-// what the program must do.
 package runtimes
 
 import (

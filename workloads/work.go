@@ -1,6 +1,3 @@
-// Package workloads holds what is measured: the one work function that every
-// server wraps, and the built-in plans. The function does next to nothing, so
-// that whatever a call costs beyond its waiting time is the protocol's.
 package workloads
 
 import (

@@ -1,10 +1,3 @@
-// Package a2a is the Agent2Agent arm: versions 1.0 and 0.3 over JSON-RPC, REST
-// and gRPC. Its clients know nothing of a server but its card, so the built-in
-// agent is measured in the same way as anyone else's.
-//
-// The setup fetches the card and picks one of its interfaces. One client then turns jobs into requests, over either
-// of two transports: the harness's link or the official SDK. Package message says what the requests and replies look
-// like, and package server is the built-in agent.
 package a2a
 
 import (
@@ -37,20 +30,29 @@ var Protocol = &arms.Protocol{
 
 var options = []arms.Option{
 	{Key: "version", Values: []string{message.V10, message.V03},
-		Help: "protocol version; for someone else's agent, the newest in its card"},
+		Help: "The protocol's version. Default: 1.0, or the newest in your agent's card."},
 	{Key: "binding", Values: []string{message.JSONRPC, message.REST, message.GRPC},
-		Help: "protocol binding; for someone else's agent, the first in its card"},
+		Help: "The protocol's binding. Default: jsonrpc, or the first in your agent's card."},
 	{Key: "store", Values: []string{"sdk", "lean", "disk"}, ServerOnly: true,
-		Help: "task store: the SDK's own, a bounded one that does not copy, or a file"},
+		Help: "The task store. The SDK's own copies the whole task on every access, and keeps all. The lean one " +
+			"copies no content and keeps the last 100,000 finished tasks; past 256 MiB, it drops those older " +
+			"than 10s. The disk one syncs every change to a bbolt file; after a restart, its running tasks have " +
+			"failed and the others remain. Default: sdk."},
 	{Key: "reply", Values: []string{"task", "message"}, ServerOnly: true,
-		Help: "answer with a task, or with a bare message"},
-	{Key: "part", Values: []string{"text", "data", "file"}, Help: "the kind of part that carries the payload"},
-	{Key: "history", Help: "the most messages of a task's history to ask for"},
+		Help: "Answer with a task, or with a bare message. A message has no steps and no history, and polling and " +
+			"push are skipped. Default: task."},
+	{Key: "part", Values: []string{"text", "data", "file"},
+		Help: "The kind of part that carries the payload. The result always comes back as text. An input decides " +
+			"the kind itself. Default: text."},
+	{Key: "history",
+		Help: "The most messages of a task's history to ask for. Version 0.3 cannot ask for 0 over REST or gRPC."},
 	{Key: "backend", Values: []string{"local", "mcp"}, ServerOnly: true,
-		Help: "do the work in the agent, or through an MCP tool call"},
+		Help: "Do the work in the agent, or through an MCP tool call. That call goes to a second process, through " +
+			"the official MCP client. Default: local."},
 	{Key: "profile", Values: []string{"default", "hardened"}, ServerOnly: true,
-		Help: "the SDK as it comes, or with credentials enforced and tasks on disk"},
-	{Key: "follow", Values: []string{"no", "yes"}, Help: "go to another host or port if the card names one"},
+		Help: "The SDK as it comes, or with credentials enforced and tasks on disk. Default: default."},
+	{Key: "follow", Values: []string{"no", "yes"},
+		Help: "Go to another host or port if the card names one. Default: no."},
 }
 
 func resolve(config arms.Config) (arms.Options, error) {

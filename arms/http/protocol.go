@@ -1,5 +1,3 @@
-// Package http is the bare arm: JSON-RPC 2.0 over HTTP with no agent protocol.
-// It has one call; polling, streaming and push are built by the application.
 package http
 
 import (
@@ -14,7 +12,7 @@ var Protocol = &arms.Protocol{
 	Name: "http",
 	Options: []arms.Option{{
 		Key: "stack", Values: []string{"sdk", "stdlib"}, ServerOnly: true,
-		Help: "in Python, serve on the HTTP stack that the SDKs use, or on the standard library's http.server",
+		Help: "In Python, serve on the SDKs' HTTP stack or on the standard library's. Default: sdk.",
 	}},
 	Resolve: resolve,
 	Offer:   offer,

@@ -1,8 +1,3 @@
-// Package mcp plugs the Model Context Protocol into the harness.
-//
-// This package holds the plan's options and turns the four modes into tool
-// calls. Those go through one of two clients: the thin one in package client,
-// or the official Go SDK. Package server is the built-in server.
 package mcp
 
 import (
@@ -26,17 +21,24 @@ var Protocol = &arms.Protocol{
 	Name: "mcp",
 	Options: []arms.Option{
 		{Key: "version", Values: []string{client.CurrentRevision, client.HandshakeRevision},
-			Help: "the protocol revision; with url, command or sdk, the default is the newest offered"},
+			Help: "The protocol's revision. Default: 2026-07-28, or with url, command or sdk the newest offered."},
 		{Key: "transport", Values: []string{"http", "stdio", "sse"},
-			Help: "Streamable HTTP, the server's standard input and output, or the older HTTP+SSE"},
+			Help: "Streamable HTTP, the server's standard input and output, or the older HTTP+SSE. On stdio, " +
+				"connection: close is skipped. The SSE transport needs the handshake of 2025-11-25 or earlier, " +
+				"and of the built-in servers only Go's has it. Default: http."},
 		{Key: "session", Values: []string{"stateless", "stateful"}, ServerOnly: true,
-			Help: "whether the HTTP server keeps a session for each client"},
+			Help: "Whether the HTTP server keeps a session for each client. Sessions imply 2025-11-25. Default: " +
+				"stateless."},
 		{Key: "response", Values: []string{"json", "sse"}, ServerOnly: true,
-			Help: "the form of an HTTP reply; streaming always uses SSE"},
+			Help: "The form of an HTTP reply. Streaming always uses SSE. Default: json."},
 		{Key: "tasks", Values: []string{"tools", "extension"},
-			Help: "poll through the application's tools, or through the Tasks extension"},
+			Help: "Poll through the application's tools, or through the Tasks extension. The extension needs " +
+				"2026-07-28, and in Go and Python the wire client. Default: tools."},
 		{Key: "tools", ServerOnly: true,
-			Help: "how many tools the server lists; it then also has a resource and a prompt"},
+			Help: "How many tools the server lists, up to 1000. The first five are work, start, status, cancel " +
+				"and answer; with fewer, the modes that need them are skipped. The rest are like those of an " +
+				"office application, the same in every runtime, and cannot be called. With this key, the server " +
+				"also has the resource file:///notes.md and the prompt summarise, whose argument is style."},
 	},
 	Path: server.Path,
 	SDK: &arms.SDK{

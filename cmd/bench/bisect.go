@@ -30,13 +30,9 @@ func init() { register(newBisectCommand) }
 
 func newBisectCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "bisect ARM [PLAN] --good REF --bad REF",
-		Short: "Find the commit of an SDK that made it cost more",
-		Long: `Find the commit of an SDK that made it cost more. The arm's sdk is a git checkout, which is only read.
-
-Each commit goes through a gate against the good one, in the cells that are worse at the bad one.
-
-Exits 0 with the first bad commit, and 4 if several are left or the bad one is not shown to be worse.`,
+		Use:               "bisect ARM [PLAN] --good REF --bad REF",
+		Short:             "Find the commit of an SDK that made it cost more",
+		Long:              bisectHelp,
 		Example:           "  bench bisect mcp,sdk=. --good v1.7.0 --bad main",
 		Args:              cobra.RangeArgs(1, 2),
 		ValidArgsFunction: completeArm(app.protocols),

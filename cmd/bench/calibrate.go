@@ -19,8 +19,7 @@ func newCalibrateCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "calibrate",
 		Short: "Find out what this machine can resolve",
-		Long: "Measure identical servers and planted delays, and tell the smallest difference that this\n" +
-			"machine resolves, how late the timer runs and the driver's top rate.",
+		Long:  calibrateHelp,
 		Example: `  bench calibrate
   bench calibrate --handicap 5us,50us --rounds 30`,
 		Args: cobra.NoArgs,

@@ -24,9 +24,7 @@ func newCapacityCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "capacity [PLAN]",
 		Short: "Find the highest rate that each arm holds",
-		Long: "Find the highest rate that each arm holds with no failures and a p99 under a limit.\n" +
-			"The search starts at the plan's rate.\n" +
-			"Without a PLAN, it tries the three protocols on the short job.",
+		Long:  capacityHelp,
 		Example: `  bench capacity
   bench capacity --arm mcp,url=http://127.0.0.1:3001/mcp --p99 20ms --max-rate 5000`,
 		Args: cobra.MaximumNArgs(1),

@@ -21,12 +21,7 @@ func newCheckCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check [ARM...]",
 		Short: "Set what a server declares against what it does",
-		Long: `Set what a server declares against what it does.
-The exit code is 3 if a MUST fails, and 4 if nothing could be tested on an arm.
-With no ARM, check both profiles of the built-in A2A server, and a job's life on all three protocols.
-
-A JOB is plain text or a JSON object. For MCP, the object is the tool's arguments;
-for A2A, its "text" or "data" is the message's part, and the rest is metadata.`,
+		Long:  checkHelp,
 		Example: `  bench check
   bench check a2a,profile=hardened --format markdown
   bench check 'a2a,url=http://127.0.0.1:9999,token=${TOKEN}' --long-job 'Write a long report'

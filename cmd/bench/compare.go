@@ -19,10 +19,7 @@ func newCompareCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "compare RUN [NEWER]",
 		Short: "Say whether a cost has gone up",
-		Long: `Judge each arm of a run against its baseline, or a newer run against an older.
-
-Exits 0 if nothing is worse by more than the threshold, 3 on a regression, and 4
-if the rounds cannot decide or something is missing.`,
+		Long:  compareHelp,
 		Example: `  bench run --arm mcp,sdk=v1.9.1 --arm mcp,sdk=v1.8.0 --out r
   bench compare r --threshold 5% --threshold p99=20%
   bench compare results/old results/new --gate p50,allocs --format markdown`,

@@ -22,7 +22,6 @@ var (
 	word     = regexp.MustCompile(`(?:'[^']*'|"[^"]*"|[^\s'"])+`)
 	quoted   = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
 	variable = regexp.MustCompile(`\$\{(\w+)\}`)
-	link     = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
 	planKey  = regexp.MustCompile(`(?m)^(arms|scenarios):`)
 )
 
@@ -39,6 +38,9 @@ func checkCalls(t *testing.T, where, text string) (calls int) {
 		args := word.FindAllString(line, -1)
 		for i := range args {
 			args[i] = quoted.ReplaceAllString(args[i], "$1$2")
+		}
+		if len(args) > 1 && args[0] == "help" {
+			checkTopic(t, where, args[1:])
 		}
 		command, rest, err := testRoot().Find(args)
 		if err == nil {
@@ -77,18 +79,13 @@ func namesLocalFiles(text string) bool {
 }
 
 func TestTheDocsMatchTheProgram(t *testing.T) {
-	t.Chdir("../..")
-	pages, _ := filepath.Glob("docs/*.md")
 	calls, plans := 0, 0
-	for _, path := range append(pages, "README.md") {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
+	for _, path := range manual(t) {
+		text := readText(t, path)
+		for _, name := range variable.FindAllStringSubmatch(text, -1) {
+			t.Setenv(name[1], "value")
 		}
-		for _, name := range variable.FindAllSubmatch(data, -1) {
-			t.Setenv(string(name[1]), "value")
-		}
-		for _, block := range codeBlock.FindAllStringSubmatch(string(data), -1) {
+		for _, block := range codeBlock.FindAllStringSubmatch(text, -1) {
 			if block[1] == "sh" || block[1] == "console" {
 				calls += checkCalls(t, path, block[2])
 			} else if block[1] == "yaml" && planKey.MatchString(block[2]) {
@@ -96,10 +93,10 @@ func TestTheDocsMatchTheProgram(t *testing.T) {
 				checkPlan(t, path, block[2])
 			}
 		}
-		for _, target := range link.FindAllSubmatch(data, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), string(target[1]))); err != nil {
-				t.Errorf("%s: %v", path, err)
-			}
+	}
+	for _, path := range filesUnder(t, ".", ".go") {
+		if filepath.Base(path) == "doc.go" {
+			calls += checkCalls(t, path, strings.ReplaceAll(readText(t, path), "\n//\t", "\n"))
 		}
 	}
 	if calls < 30 || plans < 3 {

@@ -20,6 +20,18 @@ const (
 	exitInterrupted exitCode = 130
 )
 
+// exitMeanings explains each code to users.
+var exitMeanings = map[exitCode]string{
+	exitOK:     "Done, and all is well.",
+	exitFailed: "Could not do the work.",
+	exitUsage:  "Bad flags or a bad plan.",
+	exitBadVerdict: "Done, with a bad verdict: failed or shed operations, a regression, a cost past its budget, " +
+		"or a broken MUST.",
+	exitUndecided: "Undecided: a comparison that the rounds cannot settle, a run short of its precision, " +
+		"a budget with no figure, or a check that could test nothing.",
+	exitInterrupted: "Interrupted. Finished work is stored, and --resume does the rest.",
+}
+
 type codedError struct {
 	error
 	code exitCode

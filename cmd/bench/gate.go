@@ -23,14 +23,7 @@ func newGateCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "gate --arm OLD --arm NEW [PLAN]",
 		Short: "Measure two arms until it is decided whether the new one costs more",
-		Long: `Measure two arms until it is decided whether the new one costs more.
-
-The built-in plan has a short call, a large payload, a stream with progress,
-polling and a new session, through bench's client and through the SDK's own.
-Rounds are added only where the verdict is still open.
-
-Exits 0 if nothing is worse by more than the threshold, 3 on a regression, and 4
-if the time ran out or something is missing.`,
+		Long:  gateHelp,
 		Example: `  bench gate --arm mcp,sdk=.@main --arm mcp,sdk=.
   bench gate --arm mcp,sdk=v1.8.0 --arm mcp,sdk=v1.9.1 --threshold alloc_bytes=20%
   bench gate my-plan.yaml --max-time 20m --format markdown`,

@@ -15,6 +15,7 @@ func newHistoryCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "history DIR",
 		Short: "Show each cell over time and SDK version, with step changes marked",
+		Long:  historyHelp,
 		Example: `  bench history results
   bench history results --threshold 10% --format html > history.html`,
 		Args: cobra.ExactArgs(1),

@@ -13,8 +13,7 @@ func newKubeCleanCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "clean [NAME]",
 		Short: "Remove a run from the cluster, with any results that were not fetched",
-		Long: "Remove a run from the cluster, with any results that were not fetched. " +
-			"Only objects with bench's labels are touched.\nNAME may be left out if the namespace has one run.",
+		Long:  kubeCleanHelp,
 		Example: `  bench kube clean wirecost-k3x7qa
   bench kube clean --all --namespace lab`,
 		Args: cobra.MaximumNArgs(1),

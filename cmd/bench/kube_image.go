@@ -16,9 +16,7 @@ func newKubeImageCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "image [PLAN]",
 		Short: "Make the container image, without Docker",
-		Long: "Make the container image, without Docker; it needs Go.\n" +
-			"Any image runs any plan in Go, unless that has sdk arms: give such a PLAN to put their servers in.\n" +
-			"For Python or Node, give --runtime and a --base that has the interpreter.",
+		Long:  kubeImageHelp,
 		Example: `  bench kube image --tag localhost/wirecost:1 --output wirecost.tar
   bench kube image versions.yaml --tag registry.example/wirecost:1 --arch arm64 --push
   bench kube image --base python:3.12-slim --runtime python --tag localhost/wirecost:2 --output wirecost.tar`,

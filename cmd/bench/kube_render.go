@@ -13,7 +13,7 @@ func newKubeRenderCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "render [PLAN]",
 		Short: "Print the manifests that run a plan",
-		Long:  "Print the manifests that run a plan. The first driver prints the report in its log.",
+		Long:  kubeRenderHelp,
 		Example: `  bench kube render study --image localhost/wirecost:1 | kubectl apply -f -
   kubectl logs --follow job/wirecost-driver`,
 		Args: cobra.MaximumNArgs(1),

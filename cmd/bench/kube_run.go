@@ -21,6 +21,7 @@ func newKubeRunCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [PLAN]",
 		Short: "Deploy a plan, measure it in the cluster, collect the run and clean up",
+		Long:  kubeRunHelp,
 		Example: `  bench kube run --image localhost/wirecost:1 --out results/cluster
   bench kube run --image localhost/wirecost:1 --drivers 2 --rate 2000 --mode blocking
   bench kube run study --image localhost/wirecost:1 --namespace lab --detach`,

@@ -17,8 +17,7 @@ func newPlanCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "plan [PLAN]",
 		Short: "Check a plan, and show its arms, its cells and its running time",
-		Long: `Check a plan, and show its arms, its cells and its running time.
-PLAN is a YAML file or a built-in name; the default is quick. Nothing is started.`,
+		Long:  planHelp,
 		Example: `  bench plan --list
   bench plan study
   bench plan --arm http --arm a2a,binding=grpc --mode blocking --rate 50,500

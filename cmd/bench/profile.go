@@ -30,8 +30,7 @@ func newProfileCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "profile ARM [ARM]",
 		Short: "Show where a server's time and memory go, or what changed",
-		Long: "Sample a built-in server under load, and show its CPU time and allocations by function and by layer.\n" +
-			"With two arms, show what changed from the first to the second.",
+		Long:  profileHelp,
 		Example: `  bench profile a2a
   bench profile mcp,sdk=v1.9.1 mcp,sdk=v1.8.0
   bench profile mcp --runtime python --payload 64KiB --out profiles`,

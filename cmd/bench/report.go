@@ -13,10 +13,7 @@ func newReportCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report RUN",
 		Short: "Show a stored run, or export it for another tool",
-		Long: `Show a stored run, or export it for another tool.
-
-The report is computed from the run's folder alone. The exit code is 0 whenever
-it could be written, also for a run with failures or one that is incomplete.`,
+		Long:  reportHelp,
 		Example: `  bench report results/my-run
   bench report results/my-run --format html > report.html
   bench report results/my-run --format svg --chart 2 > chart.svg

@@ -45,6 +45,7 @@ func newRootCommand(app *app) *cobra.Command {
 	for _, newCommand := range commands {
 		root.AddCommand(newCommand(app))
 	}
+	addHelpTopics(root, app)
 	root.SetOut(app.stdout)
 	root.SetErr(app.stderr)
 	return root

@@ -28,8 +28,7 @@ func newRunCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [PLAN]",
 		Short: "Measure the arms of a plan, store the run and report on it",
-		Long: "Measure the arms of a plan, store the run and report on it.\n" +
-			"PLAN is a file or a built-in name; the default is quick.",
+		Long:  runHelp,
 		Example: `  bench run
   bench run study --out results/study
   bench run --arm http --arm a2a,binding=grpc --mode blocking --rate 50,200

@@ -19,13 +19,7 @@ func newSurveyCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "survey CONFIG",
 		Short: "Measure what each server in an MCP client's file costs before its first call",
-		Long: `Start each server that an MCP client's file lists, one at a time, and measure its
-cold start, its memory and the tokens of its tool list. No tool is called.
-
-CONFIG is the file of Claude Desktop, Claude Code, Cursor, VS Code or Codex. Its
-commands are run as they stand, so survey only a file that you trust.
-
-Exits 3 if a server could not be measured; the others still are.`,
+		Long:  surveyHelp,
 		Example: `  bench survey .mcp.json
   bench survey .vscode/mcp.json --server files --rounds 20
   bench survey ~/.codex/config.toml --out results/today`,

@@ -9,8 +9,8 @@ import (
 )
 
 // rules declares every finding, in the order in which they are told. A new one
-// is an entry here, with its detector in a detect_*.go file and a row in
-// docs/warnings.md.
+// is an entry here, with its detector in a detect_*.go file and a description
+// in codes.go.
 //
 // A warning that healthy runs raise teaches people to ignore all of them. So
 // each detector asks for a margin that matters, and for evidence from more
@@ -172,7 +172,7 @@ const (
 
 // Finding is one thing that a run has to say about itself.
 type Finding struct {
-	// Code is stable; docs/warnings.md lists them all.
+	// Code is stable; Codes lists them all.
 	Code  string `json:"code"`
 	Level Level  `json:"level"`
 	// Arm and Condition are nil for a finding about the whole run.

@@ -47,7 +47,7 @@ func failing(outcome string) func(*store.Block) {
 func TestEachFindingIsProvokedAlone(t *testing.T) {
 	long := func(h *store.Header) { h.Plan.Conditions[0] = analysistest.Long }
 	slow := samplesOf(3, func(s *measure.Sample) { s.Done += 41 * ms })
-	docs, err := os.ReadFile("../../docs/warnings.md")
+	docs, err := os.ReadFile("../../docs/reference.md")
 	if err != nil {
 		t.Fatal(err)
 	}

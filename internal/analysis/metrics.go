@@ -37,58 +37,62 @@ const (
 var metrics = append([]MetricInfo{
 	percentile(P50, 0.5),
 	percentile(P99, 0.99),
-	{Name: Bytes, Unit: units.Size, read: func(p *part) *float64 {
-		return p.perOp(float64(p.Counts.SentBytes + p.Counts.ReceivedBytes))
-	}},
-	{Name: RoundTrips, Label: "round trips", Unit: units.Number, read: func(p *part) *float64 {
-		return p.perOp(float64(p.Counts.RoundTrips))
-	}},
-	{Name: Tokens, Unit: units.Number, Optional: true,
+	{Name: Bytes, Unit: units.Size, Help: "Bytes on the wire for one operation, both ways.",
+		read: func(p *part) *float64 { return p.perOp(float64(p.Counts.SentBytes + p.Counts.ReceivedBytes)) }},
+	{Name: RoundTrips, Label: "round trips", Unit: units.Number, Help: "The client's requests for one operation.",
+		read: func(p *part) *float64 { return p.perOp(float64(p.Counts.RoundTrips)) }},
+	{Name: Tokens, Unit: units.Number, Optional: true, Help: "The estimated tokens of one operation's results.",
 		read: func(p *part) *float64 { return tokensPerOp([]*part{p}) }},
-	{Name: CPU, Label: "CPU", Unit: units.Time, Relative: true, read: func(p *part) *float64 {
-		if p.Server == nil {
-			return nil
-		}
-		return p.perOp(Micros(p.Server.CPU))
-	}},
-	{Name: Allocs, Label: "allocations", Unit: units.Number, Relative: true, read: func(p *part) *float64 {
-		if p.Server == nil || p.Server.Allocs == nil {
-			return nil
-		}
-		return p.perOp(float64(*p.Server.Allocs))
-	}},
-	{Name: Failures, Unit: units.Share, read: func(p *part) *float64 {
-		return Known(float64(p.Failed+p.Shed) / float64(p.Offered))
-	}},
+	{Name: CPU, Label: "CPU", Unit: units.Time, Relative: true, Help: "The server's CPU time for one operation.",
+		read: func(p *part) *float64 {
+			if p.Server == nil {
+				return nil
+			}
+			return p.perOp(Micros(p.Server.CPU))
+		}},
+	{Name: Allocs, Label: "allocations", Unit: units.Number, Relative: true,
+		Help: "The server's allocations for one operation.",
+		read: func(p *part) *float64 {
+			if p.Server == nil || p.Server.Allocs == nil {
+				return nil
+			}
+			return p.perOp(float64(*p.Server.Allocs))
+		}},
+	{Name: Failures, Unit: units.Share, Help: "The share of operations that failed or were shed.",
+		read: func(p *part) *float64 { return Known(float64(p.Failed+p.Shed) / float64(p.Offered)) }},
 	percentile(P10, 0.1),
 	percentile(P90, 0.9),
 	percentile(P95, 0.95),
-	{Name: ResultLag, Label: "result lag", Unit: units.Time, Relative: true, read: func(p *part) *float64 {
-		return quantile(p.resultLag, 0.5)
-	}},
+	{Name: ResultLag, Label: "result lag", Unit: units.Time, Relative: true,
+		Help: "The median latency less the job's own length.",
+		read: func(p *part) *float64 { return quantile(p.resultLag, 0.5) }},
 	{Name: FirstEvent, Label: "first event", Unit: units.Time, Relative: true, Optional: true,
+		Help: "The median time to a stream's first event, or to the first callback.",
 		read: func(p *part) *float64 { return quantile(p.firstEvent, 0.5) }},
 	{Name: AllocBytes, Label: "allocated bytes", Unit: units.Size, Relative: true, Optional: true,
+		Help: "The bytes that the server allocates for one operation.",
 		read: func(p *part) *float64 {
 			if p.Server == nil || p.Server.AllocBytes == nil {
 				return nil
 			}
 			return p.perOp(float64(*p.Server.AllocBytes))
 		}},
-	{Name: Memory, Unit: units.Size, Optional: true, read: func(p *part) *float64 {
-		switch {
-		case p.Inventory != nil:
-			return aboveZero(float64(p.Inventory.Memory))
-		case p.Server == nil || p.Server.PeakRSS == nil:
-			return nil
-		}
-		return new(float64(*p.Server.PeakRSS))
-	}},
+	{Name: Memory, Unit: units.Size, Optional: true, Help: "The server's peak resident memory, in a median round.",
+		read: func(p *part) *float64 {
+			switch {
+			case p.Inventory != nil:
+				return aboveZero(float64(p.Inventory.Memory))
+			case p.Server == nil || p.Server.PeakRSS == nil:
+				return nil
+			}
+			return new(float64(*p.Server.PeakRSS))
+		}},
 }, surveyMetrics...)
 
 // percentile declares a quantile of latency.
 func percentile(name Metric, q float64) MetricInfo {
 	info := MetricInfo{Name: name, Unit: units.Time, Relative: true, Quantile: q}
+	info.Help = fmt.Sprintf("The latency that %.0f%% of the operations stay within.", 100*q)
 	if q != 0.5 {
 		info.Samples = SamplesFor(q)
 	}
@@ -112,7 +116,9 @@ type MetricInfo struct {
 	Name Metric
 	// Label names the metric in a sentence, where its Name would not do.
 	Label string
-	Unit  units.Unit
+	// Help is a sentence that tells users what the metric is.
+	Help string
+	Unit units.Unit
 	// Relative says that the metric depends on the machine or the toolchain,
 	// so that two runs are compared in proportion to their baselines.
 	Relative bool

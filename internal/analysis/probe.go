@@ -13,7 +13,7 @@ import (
 // Limit names what kept an arm from a higher rate.
 type Limit string
 
-// The limits. docs/capacity.md explains each.
+// The limits. The help of bench capacity explains each.
 const (
 	LatencyLimit     Limit = "latency"
 	BacklogLimit     Limit = "backlog"

@@ -18,11 +18,13 @@ var SurveyGate = []Metric{ColdStart, ListTokens, Failures}
 // surveyMetrics are compared as they stand, since the servers of one file are not each other's baselines.
 var surveyMetrics = []MetricInfo{
 	{Name: ColdStart, Label: "cold start", Unit: units.Time, Optional: true,
+		Help: "In a survey, the time from launching a server to the end of its handshake.",
 		read: fromInventory(func(i *store.Inventory) *float64 { return aboveZero(Micros(i.Start)) })},
 	{Name: ListTokens, Label: "tool list tokens", Unit: units.Unit{Symbol: "tokens", Format: units.Count},
-		Optional: true,
-		read:     fromInventory(func(i *store.Inventory) *float64 { return new(float64(i.Tokens())) })},
+		Optional: true, Help: "In a survey, the estimated tokens of a server's tool list.",
+		read: fromInventory(func(i *store.Inventory) *float64 { return new(float64(i.Tokens())) })},
 	{Name: ListBytes, Label: "tool list bytes", Unit: units.Size, Optional: true,
+		Help: "In a survey, the bytes of a server's tool list.",
 		read: fromInventory(func(i *store.Inventory) *float64 { return new(float64(i.ListBytes)) })},
 }
 

@@ -151,9 +151,12 @@ func (v *Verdicts) add(subject *probe.Subject) error {
 	return err
 }
 
+// Promises returns what every check tests.
+func Promises() []probe.Promise { return slices.Concat(conform.Promises(), lifecycle.Promises()) }
+
 // IDs returns the id of every check.
 func IDs() (ids []string) {
-	for _, promise := range slices.Concat(conform.Promises(), lifecycle.Promises()) {
+	for _, promise := range Promises() {
 		ids = append(ids, promise.ID)
 	}
 	return ids

@@ -111,20 +111,27 @@ func (d *draft) keys(protocols arms.Set) []key {
 		newKey("precision", &d.Precision, precision,
 			"Add rounds until each overhead is known to within this time, or this share of its result lag."),
 		newKey("max_time", &d.MaxTime, positiveDuration,
-			"Start no round that would end after this time. Default: 10m with a precision, or else none."),
+			"Start no round that would end after this time. The first round always runs. Default: 10m with a "+
+				"precision, or else none."),
 		newKey("duration", &d.duration, positiveDuration, "Measured time for each cell and round. Default: 3s."),
 		newKey("warmup", &d.warmup, anyDuration, "Load before each measured time, not recorded. Default: 500ms."),
 		newKey("schedule", &d.Schedule, oneOf(Interleaved, Sequential),
-			"Whether the arms of a condition share a window. Default: interleaved."),
+			"Whether arms get their load together or one at a time. Default: interleaved."),
 		newKey("cooldown", &d.Cooldown, anyDuration,
 			"Rest between the windows of the sequential schedule. Default: 0."),
-		newKey("group", &d.group, groupSize, "The most arms in one window, the baseline included. Default: auto."),
+		newKey("group", &d.group, groupSize,
+			"The most arms that get their load together, the baseline included. Further arms get further "+
+				"windows, each with the baseline. With auto, each small request gets 2ms to itself on two cores, so "+
+				"five arms fit at 100 a second. More cores fit more arms, in proportion to half their number. Each "+
+				"byte of payload needs 150ns more. At least two arms always fit. Default: auto."),
 		newKey("control", &d.control, boolean,
 			"Add a second copy of the baseline, to show the noise. Default: true, unless the baseline is a url."),
 		newKey("ladder", &d.Ladder, boolean,
-			"Each arm differs from the one before by one thing; report the steps. Default: false."),
+			"Report each arm's cost over the arm before it. Use it where each arm differs by one thing. The "+
+				"control is left out. Default: false."),
 		newKey("seed", &d.Seed, seed,
-			"Fixes the texts, the jitter and the order of arms. Default: 1, or a fresh one with a url arm."),
+			"Fixes the texts, the jitter and the order of arms. A running server could answer repeated texts "+
+				"from a cache. The run stores its seed. Default: 1, or a fresh one with a url arm."),
 		newKey("timeout", &d.Timeout, positiveDuration,
 			"How long an operation may take, on top of its work. Default: 30s."),
 		newKey("max_wait", &d.MaxWait, positiveDuration,
@@ -140,23 +147,48 @@ func (d *draft) keys(protocols arms.Set) []key {
 
 func (s *scenario) keys() []key {
 	return []key{
-		newKey("name", &s.name, nonEmptyText, "The scenario's name. Default: short, or long if it has work."),
+		newKey("name", &s.name, nonEmptyText,
+			"The scenario's name. Default: short, long, script or mix."),
 		newKey("mode", &s.modes, setOf(oneOf(arms.Modes()...)), "How the client learns the result. Default: blocking."),
-		newKey("rate", &s.rates, setOf(rate), "Operations a second for each arm, or max for unpaced. Default: 100."),
+		newKey("rate", &s.rates, setOf(rate),
+			"Operations a second for each arm, or max for unpaced. A script's default keeps it near 100 "+
+				"requests a second. One with the step start runs its passes one after another, since processes that "+
+				"start together slow each other. Default: 100."),
 		newKey("concurrency", &s.concurrencies, setOf(whole(1, maxInFlight)),
-			"Operations in flight for each arm. Default: enough for the rate."),
+			"Operations in flight for each arm. The default is at least 16, and covers a stall of 100ms and "+
+				"twice the longest job, with its jitter, poll and round trips. It also covers twice a trial call "+
+				"that took over 25ms, and is lowered to fit the memory. A number that you set is kept, with a "+
+				"warning if it is too small. Default: enough for the rate."),
 		newKey("connection", &s.connections, setOf(oneOf(Reuse, Close)),
 			"Keep connections, or open one for each request. Default: reuse."),
 		newKey("payload", &s.payloads, setOf(size), "The size of the job's text. Default: 11B."),
-		newKey("work", &s.works, setOf(wholeMillis), "How long the job takes. Default: 0."),
-		newKey("jitter", &s.jitter, wholeMillis, "Each job takes work ± jitter. Default: 0."),
-		newKey("steps", &s.steps, whole(0, workloads.MaxSteps), "Progress events on the way. Default: 0."),
+		newKey("work", &s.works, setOf(wholeMillis),
+			"How long the job takes, in whole milliseconds. It reaches a tool of your own only through "+
+				"\"{{work_ms}}\" in input. Default: 0."),
+		newKey("jitter", &s.jitter, wholeMillis,
+			"Each job takes work ± jitter. Every arm gets the same lengths, which cover that range evenly in "+
+				"each round. Default: 0."),
+		newKey("steps", &s.steps, whole(0, workloads.MaxSteps),
+			"Progress events during the job. These are not the steps of a script. Default: 0."),
 		newKey("poll", &s.polls, setOf(positiveDuration),
-			"The time between status requests. Default: a quarter of work, from 10ms to 1s."),
-		newKey("script", &s.script, deferredList(definition("step")), "Steps in order; an operation is one pass."),
-		newKey("mix", &s.mix, deferredList(definition("step")), "Calls with weights; an operation is one of them."),
+			"The time between status requests. A list multiplies only the polling conditions. Default: a "+
+				"quarter of work, from 10ms to 1s."),
+		newKey("script", &s.script, deferredList(definition("step")),
+			"Steps in order; an operation is one pass over them. A step is a mapping, or one of the words "+
+				"start, connect, list, call and close. The step connect opens a connection and does the handshake, "+
+				"or fetches the card. Without close, the session ends off the clock. The step start comes first and "+
+				"needs connect. It launches a new server, whose files are in the system's cache already, and waits "+
+				"until that listens. On stdio in Linux, it waits until a command has read its first message; "+
+				"elsewhere the loading counts toward connect. The server's CPU time and memory are then those of "+
+				"one process, from its launch. A built-in Go server is bench itself, so it starts alike for each "+
+				"protocol. An official client in a process of its own does no steps."),
+		newKey("mix", &s.mix, deferredList(definition("step")),
+			"Calls with weights; an operation is one of them. Each is a call, a read or a prompt."),
 		newKey("sessions", &s.sessions, setOf(whole(1, maxSessions)),
-			"Spread the operations over this many open sessions. Default: 1."),
+			"Spread the operations over this many open sessions. They are opened before the warm-up, and take "+
+				"turns. Each has its own connection, cookies, and handshake or card. An arm on stdio is skipped. "+
+				"The report gives the growth of a fresh server's memory for each session, if it grew; it takes "+
+				"hundreds to tell. That includes garbage, except in the built-in Go servers. Default: 1."),
 		newKey("duration", &s.duration, positiveDuration, "Replaces the plan's duration."),
 		newKey("warmup", &s.warmup, anyDuration, "Replaces the plan's warmup."),
 	}
@@ -166,19 +198,32 @@ func (s *scenario) keys() []key {
 func (a *Arm) keys(dir string) []key {
 	return []key{
 		newKey("protocol", &a.Protocol, text, "The arm's protocol."),
-		newKey("name", &a.Name, nonEmptyText, "Default: the protocol, and the options that tell the arm apart."),
+		newKey("name", &a.Name, nonEmptyText,
+			"The arm's name in reports. Default: the protocol, and the keys that tell the arm apart."),
 		newKey("client", &a.Client, oneOf(WireClient, SDKClient),
-			"The thin client, or the official one. Default: wire."),
-		newKey("url", &a.URL, nonEmptyText, "The address of a running server."),
+			"The thin client of bench, or the SDK's official one. Default: wire."),
+		newKey("url", &a.URL, nonEmptyText,
+			"The address of a running server. For http and mcp, it is the endpoint with its path. For a2a, it "+
+				"is the address above /.well-known/agent-card.json, or the card's own."),
 		newKey("command", &a.Command, command,
-			"A server to start each round, as a list of arguments; {{port}} is filled in."),
-		newKey("config", &a.From.File, pathFrom(dir), "An MCP client's file that lists the server, such as .mcp.json."),
+			"A server to start each round, as a list of arguments. No shell sees it. {{port}} becomes a free "+
+				"port, on which the server must listen unless its transport is stdio."),
+		newKey("config", &a.From.File, pathFrom(dir),
+			"An MCP client's file that lists the server, such as .mcp.json. The arm's own env, headers, cwd and "+
+				"transport win over the entry's. A resumed run reads the file again, and refuses an entry that has "+
+				"changed."),
 		newKey("server", &a.From.Server, nonEmptyText, "The server's name in config. Default: the only one."),
 		newKey("image", &a.Image, nonEmptyText, "A container image with the server, for bench kube."),
-		newKey("path", &a.Path, nonEmptyText, "Completes the address of a command or an image."),
-		newKey("env", &a.Env, textMap, "Variables for a command or an image; {{port}} is filled in."),
-		newKey("cwd", &a.Dir, pathFrom(dir), "The folder in which command and before_round run. Default: the plan's."),
-		newKey("before_round", &a.BeforeRound, command, "A command to run before each round, as a list of arguments."),
+		newKey("path", &a.Path, nonEmptyText,
+			"Completes the address of a command or an image. Default: /."),
+		newKey("env", &a.Env, textMap,
+			"Variables for a command or an image. A command also gets those of bench. {{port}} is filled in."),
+		newKey("cwd", &a.Dir, pathFrom(dir),
+			"The folder in which command and before_round run. Default: the plan's, or for --arm the current "+
+				"one."),
+		newKey("before_round", &a.BeforeRound, command,
+			"A command to run before each round, as a list of arguments. It gets the arm's env and 5 minutes, "+
+				"before the servers start. If it fails, the run stops and shows its output."),
 		newKey("sdk", &a.SDK, sdkText,
 			"The SDK under the built-in server: a version, latest, a checkout's PATH, or PATH@REF."),
 		newKey("runtime", &a.Runtime, oneOf(Runtimes...), "The language of the built-in server. Default: go."),
@@ -188,19 +233,28 @@ func (a *Arm) keys(dir string) []key {
 		newKey("headers", &a.Headers, textMap, "Headers for each request."),
 		newKey("call", &a.Call, nonEmptyText, "The tool or method to call. Default: work."),
 		newKey("input", &a.Input, jsonTemplate,
-			"The call's arguments; {{text}}, {{seq}}, {{work_ms}} and {{steps}} are filled in."),
-		newKey("expect", &a.Expect, nonEmptyText, "The result must contain this; {{text}} and {{seq}} are filled in."),
+			"The call's arguments. For a2a, a string is a text part and all else a data part. {{text}} becomes "+
+				"the operation's text, which is payload bytes long. {{seq}} becomes a number that never repeats in "+
+				"a run, even a resumed one; it has 16 digits, or 20 with several drivers. A string that is just "+
+				"\"{{work_ms}}\" or \"{{steps}}\" becomes that number."),
+		newKey("expect", &a.Expect, nonEmptyText,
+			"Text that the result must contain. {{text}} and {{seq}} are filled in as in input. The strings of "+
+				"a JSON result are also searched with their escapes undone."),
 		newKey("tls", &a.TLS, oneOf(TLSOff, TLSOn, TLSMutual),
-			"Who shows a certificate. Default: off, or what url, ca and cert imply."),
+			"Who shows a certificate. An https url or a ca implies on, and a cert implies mutual. Default: off."),
 		newKey("ca", &a.CAFile, pemFile(dir), "A PEM file with the authority that signed the server's certificate."),
 		newKey("cert", &a.CertFile, pemFile(dir), "A PEM file with the client's certificate."),
 		newKey("key", &a.KeyFile, pemFile(dir), "A PEM file with the key of cert."),
-		newKey("http", &a.HTTP, oneOf(HTTP1, HTTP2), "The version of HTTP. Default: 1.1."),
+		newKey("http", &a.HTTP, oneOf(HTTP1, HTTP2),
+			"The version of HTTP. For 2, a server with TLS must offer h2, and one without must take HTTP/2 with "+
+				"no upgrade. Default: 1.1."),
 		newKey("rtt", &a.RTT, anyDuration, "A simulated round-trip time."),
 		newKey("auth", &a.Auth, authKind, "The credential on each request. Default: none, or bearer with a token."),
-		newKey("token", &a.Token, nonEmptyText, "The bearer token of a server that is not built in."),
+		newKey("token", &a.Token, nonEmptyText,
+			"The bearer token of your own server, without the word Bearer."),
 		newKey("callback_listen", &a.CallbackListen, nonEmptyText,
-			"The HOST:PORT of the webhook receiver. Default: a free port on loopback."),
+			"The HOST:PORT of the webhook receiver. The control takes a free port. Default: a free port on "+
+				"loopback."),
 		newKey("callback_url", &a.CallbackURL, nonEmptyText,
 			"The receiver's address as the server is told it; {{port}} is filled in."),
 	}

@@ -34,15 +34,23 @@ var weight = parsed(typed("number"), func(s string) (float64, error) {
 // keys returns the keys of a step. Relative paths start at dir.
 func (s *Step) keys(dir string) []key {
 	return []key{
-		newKey("call", &s.Target, nonEmptyText, "Call this tool or method; for A2A, send a message."),
+		newKey("call", &s.Target, nonEmptyText,
+			"Call this tool or method, in the scenario's mode; for A2A, send a message."),
 		newKey("read", &s.Target, nonEmptyText, "Read the resource with this URI."),
-		newKey("prompt", &s.Target, nonEmptyText, "Get this prompt."),
+		newKey("prompt", &s.Target, nonEmptyText,
+			"Get this prompt. Its arguments, in input, must be strings."),
 		newKey("pause", &s.Pause, positiveDuration, "Wait this long, off the clock."),
-		newKey("name", &s.Name, nonEmptyText, "Names the step's figures. Default: its tool, or else its word."),
+		newKey("name", &s.Name, nonEmptyText,
+			"Names the step's figures. A second step with the tool search is named search-2. Default: its tool, "+
+				"or else its word."),
 		newKey("input", &s.Input, jsonTemplate,
-			"The arguments; {{text}}, {{seq}}, {{work_ms}} and {{steps}} are filled in."),
-		newKey("inputs", &s.InputsFile, pathFrom(dir), "A file with one input on each line, as JSON, used in turn."),
-		newKey("expect", &s.Expect, nonEmptyText, "The result must contain this; {{text}} and {{seq}} are filled in."),
+			"The arguments, as for an arm. Without them, another tool than the arm's own gets {}."),
+		newKey("inputs", &s.InputsFile, pathFrom(dir),
+			"A file with one input on each line, as JSON. They are used in turn, through the warm-ups, "+
+				"conditions and rounds, and start again at the file's end. With rate: max, 1,000 are allotted to "+
+				"each second, so a faster server meets some twice."),
+		newKey("expect", &s.Expect, nonEmptyText,
+			"Text that the result must contain, as for an arm."),
 		newKey("weight", &s.Weight, weight, "In a mix, how often this call is drawn. Default: 1."),
 		newKey("repeat", &s.Repeat, whole(1, maxRepeat), "In a script, how many times in a row. Default: 1."),
 	}

@@ -3,7 +3,7 @@
 //   node main.js serve PROTOCOL
 //   node main.js client PROTOCOL
 //
-// and docs/adding-a-runtime.md describes what the two then say to each other. Only the
+// and runtimes/doc.go describes what the two then say to each other. Only the
 // protocol's own SDK is loaded, so that the baseline's memory and start-up are its own.
 // `node main.js load` loads all of them once, to try an installation.
 import { connectToBench } from './control.js';

@@ -3,6 +3,27 @@
 // Every installation starts from the lock file. Another version of an SDK then
 // replaces only its own packages, so two arms differ in the SDK and in nothing
 // else, unless that SDK demands it. No package's install script is run.
+//
+// MCP's client gets the same version as its server, and @modelcontextprotocol/node one that
+// accepts it. The servers are set up like this:
+//
+//   - One process serves on node:http, and idle connections stay open. Webhooks are posted with
+//     fetch, which is also the bare protocol's client.
+//   - MCP uses McpServer with no output schema. Without sessions, the SDK builds a server for each
+//     request. The Tasks extension is the SDK's own, with its store.
+//   - A2A uses DefaultRequestHandler with the SDK's own store and push sender. Express's ETag and
+//     X-Powered-By are off, and so is the SDK's log line for each callback.
+//
+// These are skipped:
+//
+//   - the lean and disk stores, the hardened profile, and HTTP/2 for A2A;
+//   - a file part from the wire client over REST or gRPC in A2A 0.3, which this SDK encodes
+//     differently from the Go one;
+//   - the official client with HTTP/2, call or input.
+//
+// With the Tasks extension, the official client can only poll. The SDK's gRPC client takes replies
+// of up to 4 MiB. The script scripts/test-node.sh runs the linter, the type checker and these
+// servers.
 package node
 
 import (

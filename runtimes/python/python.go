@@ -4,6 +4,27 @@
 // gets a second, small environment that holds only what differs, and finds the
 // rest in the first. So two arms differ in the SDK and in nothing else, unless
 // that SDK demands it.
+//
+// The servers are set up like this:
+//
+//   - One uvicorn process serves with Starlette, h11 and asyncio. There is no access log, and idle
+//     connections stay open. Webhooks are posted with httpx, which is also the bare protocol's
+//     client.
+//   - A job's wait has a timer of its own, since asyncio on Linux would round it up to a whole
+//     millisecond.
+//   - With "stack: stdlib", the bare server uses http.server, with a thread for each connection
+//     and Nagle's algorithm off.
+//   - MCP uses MCPServer, with no structured output. Where the SDK can, a closed connection
+//     cancels its call.
+//   - A2A uses DefaultRequestHandler with the SDK's own push sender. It runs without the SDK's
+//     OpenTelemetry tracing, as it does when installed alone. Its gRPC is on a second port, which
+//     the card names.
+//   - The lean store is the SDK's memory store without copying, and unlike Go's it has no bound.
+//     The disk store is the SDK's database store, on SQLite with a write-ahead log.
+//
+// HTTP/2 is skipped, since this stack speaks only HTTP/1.1. So is the official client with call or
+// input, or when polling through the Tasks extension. The script scripts/test-python.sh runs the
+// linter, the type checker and these servers.
 package python
 
 import (

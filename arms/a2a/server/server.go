@@ -1,5 +1,23 @@
 // Package server is the built-in A2A agent, on the official Go SDK. One request
 // handler stands behind every version and binding.
+//
+// JSON-RPC is at /, where A2A-Version chooses the version and no header means 0.3. REST is below
+// /, and below /v1 for 0.3. With "binding: grpc", gRPC shares the port and is listed in the card.
+// The card takes its addresses from the request's Host, so it works through a relay or a Service.
+//
+// The card declares an API key (X-API-Key), a bearer token, OAuth2 client credentials and an
+// extended card. One token serves as all three, the last at /oauth/token, and the harness sends it
+// by itself. The agent has one user, so tasks are not separated by owner.
+//
+// The default profile is the SDK as it comes. The hardened one requires credentials on every
+// binding, also for the extended card and the task list. It honours the history length of a sent
+// message, refuses a part of an undeclared media type, and keeps tasks on disk. Its callbacks are
+// application/a2a+json in place of application/json.
+//
+// Three things differ from the bare SDK in both profiles. The task list is open to the one user,
+// where the SDK refuses anyone unnamed. A patch number in A2A-Version is ignored. Callbacks go
+// through the harness's HTTP client, as on the other protocols, and may reach private addresses.
+// Webhook settings stay in memory with every store.
 package server
 
 import (

@@ -14,7 +14,8 @@ type item struct {
 }
 
 func promise(id, title, section string, level probe.Level, remedy string) probe.Promise {
-	return probe.Promise{ID: id, Title: title, Section: section, Level: level, DefaultRemedy: remedy}
+	return probe.Promise{ID: id, Title: title, Section: section, Level: level, DefaultRemedy: remedy,
+		Detail: details[id]}
 }
 
 // CardID is the id of the one promise that needs no more of an agent than its card.

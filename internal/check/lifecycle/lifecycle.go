@@ -21,10 +21,14 @@ var (
 	cancelPromise = probe.Promise{
 		ID: "job-cancel", Title: "Cancelling stops the work itself", Level: probe.Unspecified,
 		DefaultRemedy: "Pass the cancellation on to the work, and end the job as canceled.",
+		Detail: "Only a built-in server shows its work, so any other is at best conditional. " +
+			"The time until the work stopped is one observation and no statistic.",
 	}
 	questionPromise = probe.Promise{
 		ID: "job-question", Title: "A job resumes after its question", Level: probe.Unspecified,
 		DefaultRemedy: "Save the work's progress before asking, or make its first part safe to repeat.",
+		Detail: "Only a built-in server shows whether its work began again, so any other is at best conditional. " +
+			"Round trips and bytes leave out the polls that brought no news.",
 	}
 	unknownPromise = probe.Promise{
 		ID: "job-unknown", Title: "An unknown job is a clear error", Level: probe.Unspecified,

@@ -42,6 +42,8 @@ type Promise struct {
 	Level   Level  `json:"level"`
 	// DefaultRemedy is for a broken promise, where the Outcome has none of its own.
 	DefaultRemedy string `json:"-"`
+	// Detail tells users what the probe fails and what it tolerates. It may be empty.
+	Detail string `json:"-"`
 }
 
 // Outcome is a verdict in words.

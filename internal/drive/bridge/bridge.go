@@ -11,7 +11,7 @@
 // counts round trips, events and bodies. A relay's own time is in every latency.
 // It is the same for a baseline with client: sdk, and so leaves the overhead.
 //
-// docs/adding-a-runtime.md describes the messages.
+// The comment of package runtimes describes the messages.
 package bridge
 
 import (

@@ -1,0 +1,98 @@
+package main
+
+// This file has the help of the commands that give a verdict on a change.
+
+const gateHelp = `Measure an old and a new arm until it is decided whether the new one costs more.
+"bench help metrics" lists the costs, and "bench compare --help" has the rules
+for judging them.
+
+The built-in plan has five scenarios:
+  short      a blocking call of 11 B
+  large      a blocking call of 64 KiB
+  progress   a stream with four steps of progress
+  poll       starting a job and polling for its result
+  session    connecting, listing the tools and closing
+
+Each built-in arm also gets a twin, NAME-sdk-client, which is called through its
+SDK's own client. For Python, Node and your own servers, the rates are halved
+and the rounds are twice as long. A PLAN of your own runs as it is written,
+without twins.
+
+The plan's rounds come before the first verdict. Rounds are then added only
+where the verdict is still open. Building does not count toward --max-time. The
+time to a stream's first event decides too, unless --gate is given. The run is
+stored, and bench compare gives the same verdict on it.
+
+Exits 0 if nothing is worse by more than the threshold, 3 on a regression, and 4
+if the time ran out or something is missing. Exits 2 if the arms have no cell in
+common, and 1 if a server cannot be built or started.`
+
+const compareHelp = `Judge each arm of a run against its baseline, or a newer run against an older.
+"bench help metrics" lists the costs.
+
+Exits 0 if nothing is worse by more than the threshold, 3 on a regression, and 4
+if the rounds cannot decide or something is missing. An undecided answer says
+about how many rounds would decide.
+
+A threshold of 5 means 5%; 0.05 is refused as ambiguous. A metric with a
+threshold of its own decides too, unless --gate is given.
+
+Special cases:
+  - Failures have no threshold. One failure where the other side has none is
+    worse. If both sides fail, a higher share is worse once it is proved higher,
+    and undecided until then.
+  - An incomplete run never exits 0. Neither does an arm that shares no
+    condition with its baseline, a cell in which over a fifth of the operations
+    fail, or a server that skipped the job's work where times decide.
+  - A cell with too few samples for a percentile is listed as not compared. If
+    no cell has enough, the verdict is undecided.
+  - Each call of a mix and each step of a script has its own verdicts. The times
+    of a step that takes under 150us on both sides do not decide.
+  - If only the new arm's operations fall into a fast and a slow group, p95
+    decides beside p50.
+  - The control never decides. If it comes out worse or better, a warning says
+    so.
+
+With two runs:
+  - Times and allocations count in proportion to each run's own baseline. Other
+    metrics count as they are. The rounds are not paired, so expect to need more
+    of them.
+  - If the baseline's settings or SDK changed, or it is the only arm, times are
+    not judged. That exits 4, unless --gate leaves times out.
+  - The same holds if the baseline's own time more than doubled or halved,
+    unless a cost is worse both in proportion and as measured. A cost is better
+    only if it also fell as measured.
+  - Arms match by name, then by name without the SDK version, then by equal
+    settings. Conditions match by scenario name and load; their duration and
+    warm-up may differ.
+  - A cell that the newer run lacks exits 4, unless something else is worse. A
+    new cell is only listed.
+  - Every difference in machine, plan, SDK version and protocol revision is
+    named.`
+
+const historyHelp = `Show each cell of the runs under DIR over time, with its SDK version. Runs are
+found at any depth, and those that cannot be read are named and skipped.
+
+A step is a change from the cell's previous run that bench compare calls worse
+or better. If that comparison is undecided, the cell is compared with the runs
+before. A slow creep makes no step: look at the charts, or compare the first run
+with the last.
+
+Steps do not change the exit code. In junit, a cell fails if its latest run is a
+step for the worse.`
+
+const bisectHelp = `Find the commit of an SDK that made it cost more. The arm's sdk is a git
+checkout, which is only read. --good must be an ancestor of --bad.
+
+  1. A gate confirms that the bad end is worse than the good one.
+  2. Each further commit is set against the good end, in only the cells and
+     metrics that were worse.
+  3. A commit that cannot be built or run is skipped. An undecided one gets
+     three times the --max-time, if no other commit rules it out.
+
+A cost that crept in over several commits is laid to the one at which it passed
+the threshold. Each run is stored under --out, beside bisect.json. After Ctrl-C,
+the candidates so far are named.
+
+Exits 0 with the first bad commit, and 4 if several are left or the bad one is
+not shown to be worse.`
