@@ -108,14 +108,14 @@ func (a *app) gate(
 }
 
 // untilDecided is the rule for when the run of a gate stops.
-func untilDecided(folder *store.Run) (open []int, err error) {
+func untilDecided(folder *store.Run) (open []int, rounds int, err error) {
 	options, err := compare.OptionsOf(folder.Header.Gate)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	side, err := compare.NewSide(folder.Dir, folder)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	return compare.Open(side, options)
 }

@@ -147,15 +147,17 @@ func (a *app) measure(ctx context.Context, p *plan.Plan, folder *store.Run) erro
 }
 
 // untilPrecise is the rule for when a run stops: once it has the precision that its plan asks for, if any.
-func untilPrecise(folder *store.Run) (open []int, err error) {
-	if folder.Header.Plan.Precision.IsZero() {
-		return nil, nil
+// It adds a tenth at a time, since each look reads the whole run and would come to take longer than a round.
+func untilPrecise(folder *store.Run) (open []int, rounds int, err error) {
+	p := &folder.Header.Plan
+	if p.Precision.IsZero() {
+		return nil, 0, nil
 	}
 	result, err := analysis.Of(folder)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	return result.Imprecise(), nil
+	return result.Imprecise(), p.Rounds + max(p.Rounds/10, 1), nil
 }
 
 // conclude reports on whatever a run has stored, and returns why it stopped early or else its verdict.

@@ -5,13 +5,12 @@ import (
 	"time"
 
 	"wirecost/internal/plan"
-	"wirecost/internal/stats"
 	"wirecost/internal/store"
 )
 
-// StopRule looks at a run whose rounds are all stored, and returns the conditions
-// that need more of them. The run ends when it returns none.
-type StopRule func(*store.Run) (open []int, err error)
+// StopRule looks at a run whose rounds are all stored. It returns the conditions that need more of them, and how many
+// rounds those are to have when it looks again. The run ends when it returns no condition.
+type StopRule func(*store.Run) (open []int, rounds int, err error)
 
 // roundLimit decides, before each round, whether the run goes on.
 type roundLimit struct {
@@ -68,23 +67,17 @@ func (l *roundLimit) allows(round int) (bool, error) {
 	return false, l.folder.SaveHeader()
 }
 
-// addRounds adds a tenth at a time. Each look reads the whole run, so a look
-// after every round would come to take longer than the measuring. A gate
-// goes on to its next look.
+// addRounds stores in the header the rounds that the rule asks for.
 func (l *roundLimit) addRounds() error {
 	header := &l.folder.Header
 	if l.rule == nil || header.Plan.Rounds >= plan.MaxRounds {
 		return nil
 	}
-	open, err := l.rule(l.folder)
+	open, rounds, err := l.rule(l.folder)
 	if err != nil || len(open) == 0 {
 		return err
 	}
-	rounds := min(header.Plan.Rounds+max(header.Plan.Rounds/10, 1), plan.MaxRounds)
-	if gate := header.Gate; gate != nil {
-		look, _ := stats.NextLook(gate.FirstLook, header.Plan.Rounds+1)
-		rounds = min(look, plan.MaxRounds)
-	}
+	rounds = min(rounds, plan.MaxRounds)
 	header.SetRounds(func(condition int) int {
 		if slices.Contains(open, condition) {
 			return rounds

@@ -9,11 +9,13 @@ import (
 
 func TestRoundsAreAddedOnlyWhereTheRuleAsks(t *testing.T) {
 	runner, p, folder := prepare(t, "rounds: 1\ncontrol: false\nscenarios: {rate: [100, 200]}")
-	runner.Until = func(run *store.Run) ([]int, error) {
+	looks := 0
+	runner.Until = func(run *store.Run) ([]int, int, error) {
 		if run.Header.Plan.Rounds < 3 {
-			return []int{1}, nil
+			looks++
+			return []int{1}, 3, nil
 		}
-		return nil, nil
+		return nil, 0, nil
 	}
 	if err := runner.Measure(t.Context(), p, folder); err != nil {
 		t.Fatal(err)
@@ -22,7 +24,7 @@ func TestRoundsAreAddedOnlyWhereTheRuleAsks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(stored.Keys); got != "[{1 0} {1 1} {2 1} {3 1}]" || !stored.Complete() {
-		t.Errorf("the run has %s, and complete is %v", got, stored.Complete())
+	if got := fmt.Sprint(stored.Keys); got != "[{1 0} {1 1} {2 1} {3 1}]" || !stored.Complete() || looks != 1 {
+		t.Errorf("the run has %s after %d extensions, and complete is %v", got, looks, stored.Complete())
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"wirecost/internal/stats"
 )
 
-// Open returns the conditions of a gate's run that need more rounds, as indexes into its plan. There are none once a
-// cost is proved worse, or if only what more rounds cannot mend is left.
-func Open(run *Side, options Options) ([]int, error) {
+// Open returns the conditions of a gate's run that need more rounds, as indexes into its plan, and the rounds of its
+// next look. There are none once a cost is proved worse, or if only what more rounds cannot mend is left.
+func Open(run *Side, options Options) (conditions []int, look int, err error) {
 	header := run.Header
 	open := map[int]bool{}
 	for condition := range header.Plan.Conditions {
@@ -21,7 +21,7 @@ func Open(run *Side, options Options) ([]int, error) {
 	if len(open) == 0 {
 		result, err := Within(run, options)
 		if err != nil || result.Verdict == Worse {
-			return nil, err
+			return nil, 0, err
 		}
 		for pair, change := range result.All {
 			if change.Decides && change.Verdict == Undecided && change.Size != nil && !pair.unfit {
@@ -29,5 +29,6 @@ func Open(run *Side, options Options) ([]int, error) {
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(open)), nil
+	look, _ = stats.NextLook(header.Gate.FirstLook, header.Plan.Rounds+1)
+	return slices.Sorted(maps.Keys(open)), look, nil
 }

@@ -40,7 +40,7 @@ func simulateGate(t *testing.T, random *rand.Rand, w world, slowed int) (verdict
 				}
 			}
 		}
-		open, err := Open(run, options)
+		open, look, err := Open(run, options)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -48,7 +48,6 @@ func simulateGate(t *testing.T, random *rand.Rand, w world, slowed int) (verdict
 			result, _ := Within(run, options)
 			return result.Verdict, cellRounds
 		}
-		look, _ := stats.NextLook(w.rounds, header.Plan.Rounds+1)
 		header.SetRounds(func(i int) int {
 			if slices.Contains(open, i) {
 				return look

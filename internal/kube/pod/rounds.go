@@ -84,9 +84,9 @@ func (d *driver) keepWhole(ctx context.Context) (err error) {
 
 // onWhole applies a rule to the merged blocks, in place of the leader's own share of them.
 func (d *driver) onWhole(rule drive.StopRule) drive.StopRule {
-	return func(share *store.Run) ([]int, error) {
+	return func(share *store.Run) ([]int, int, error) {
 		if d.whole == nil {
-			return nil, nil
+			return nil, 0, nil
 		}
 		d.whole.Header = share.Header
 		return rule(d.whole)
