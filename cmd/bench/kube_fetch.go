@@ -21,6 +21,7 @@ func newKubeFetchCommand(app *app) *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	format := addFormatFlag(command, report.Formats...)
+	app.addBudgetFlag(command)
 	cluster := addClusterFlags(command, app)
 	out := command.Flags().String("out", "",
 		"the `DIR` for the run, which may hold a part of it (default results/<UTC time>-<plan name>)")

@@ -29,6 +29,7 @@ func newKubeRunCommand(app *app) *cobra.Command {
 	}
 	overrides := addOverrideFlags(command, app.protocols)
 	format := addFormatFlag(command, report.Formats...)
+	app.addBudgetFlag(command)
 	cluster, options := addClusterFlags(command, app), addPodFlags(command)
 	out := command.Flags().String("out", "", "the `DIR` for the run (default results/<UTC time>-<plan name>)")
 	resume := command.Flags().String("resume", "",
@@ -39,6 +40,7 @@ func newKubeRunCommand(app *app) *cobra.Command {
 		"the `TIME` that a pod may wait for a node; a fault that may pass gets this long too, and at least 30s")
 	command.MarkFlagsMutuallyExclusive("out", "resume")
 	command.MarkFlagsMutuallyExclusive("out", "detach")
+	command.MarkFlagsMutuallyExclusive("budget", "detach") // bench kube fetch takes it then
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		var p *plan.Plan

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"wirecost/arms"
-	"wirecost/internal/analysis"
 	"wirecost/internal/report/page"
 )
 
@@ -18,7 +17,7 @@ type app struct {
 	protocols      arms.Set
 	stdout, stderr io.Writer
 	// budgets are those of --budget.
-	budgets []analysis.Budget
+	budgets []string
 }
 
 // warn tells the user of something that does not stop the command.

@@ -173,6 +173,7 @@ func (a *app) conclude(folder *store.Run, format string, stopped error) error {
 	if stopped != nil && !folder.Complete() {
 		stopped = fmt.Errorf("%w\nThe finished part is stored. For the rest: %s", stopped, resumeCommand(folder))
 	}
+	stopped = errors.Join(stopped, a.storeBudgets(folder))
 	result, err := analysis.Of(folder)
 	if err != nil {
 		return errors.Join(stopped, err)

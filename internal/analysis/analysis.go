@@ -56,6 +56,9 @@ type Summary struct {
 	// Survey is set in a run of bench survey, and has each of its servers.
 	Survey []Surveyed `json:"survey,omitempty"`
 
+	// Budgets has a result for each of the run's fixed limits.
+	Budgets []BudgetResult `json:"budgets,omitempty"`
+
 	Ladders     []Ladder     `json:"ladders"`
 	PayloadFits []PayloadFit `json:"payload_fits"`
 	Crossovers  []Crossover  `json:"crossovers"`
@@ -125,7 +128,7 @@ func Of(run Source) (*Summary, error) {
 	s.Warnings, s.Notes = sentences(s.Findings, Warning), sentences(s.Findings, Note)
 	s.Ladders, s.PayloadFits, s.Crossovers = s.ladders(), s.payloadFits(), s.crossovers()
 	s.Runtimes = s.runtimeCosts()
-	return s, nil
+	return s, s.checkBudgets()
 }
 
 // Cell returns an arm's cell under a condition, or nil if it has none.

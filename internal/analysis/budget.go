@@ -1,9 +1,9 @@
 package analysis
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,9 +16,9 @@ import (
 // Budget is a fixed limit on a metric, in the metric's unit. It holds for each cell of a run.
 type Budget struct {
 	// Call names the call of a mix or the step of a script that the limit is for. It is empty for whole operations.
-	Call   string
-	Metric Metric
-	Limit  float64
+	Call   string  `json:"call,omitempty"`
+	Metric Metric  `json:"metric"`
+	Limit  float64 `json:"limit"`
 }
 
 // ParseBudget reads a budget such as "p99=50ms", "failures=1%" or, for one call, "search.bytes=2KiB".
@@ -68,24 +68,79 @@ func (b Budget) String() string {
 	return text
 }
 
-// Check returns a sentence for each cell that is over the budget, the names of those that lack its metric, and
-// how many meet it. The figures are the report's, with the job's own length. The control is left out.
-func (b Budget) Check(s *Summary) (over, unmeasured []string, met int) {
+// BudgetVerdict says how a cell or a whole run did against a budget.
+type BudgetVerdict string
+
+// The verdicts. A run is over if any cell is, and unchecked only if all are.
+const (
+	Met       BudgetVerdict = "met"
+	Over      BudgetVerdict = "over"
+	Unchecked BudgetVerdict = "unchecked"
+)
+
+// BudgetResult is a budget held against each cell of a run but the control's.
+type BudgetResult struct {
+	Budget
+	Verdict BudgetVerdict `json:"verdict"`
+	Cells   []BudgetCell  `json:"cells"`
+}
+
+// BudgetCell is one cell against a budget.
+type BudgetCell struct {
+	Arm       string `json:"arm"`
+	Condition int    `json:"condition"`
+	Label     string `json:"label"`
+	Title     string `json:"-"`
+	// Value is the report's figure, with the job's own length. It is nil if the verdict is unchecked.
+	Value   *float64      `json:"value"`
+	Verdict BudgetVerdict `json:"verdict"`
+	// TooFewSamples marks a percentile that takes more results than the cell has. Its value is then little more than
+	// the most extreme of them, which can break a budget and cannot show that it is met.
+	TooFewSamples bool `json:"too_few_samples,omitempty"`
+}
+
+// With returns the cells that have a verdict.
+func (r BudgetResult) With(verdict BudgetVerdict) []BudgetCell {
+	return Filter(r.Cells, func(c BudgetCell) bool { return c.Verdict == verdict })
+}
+
+// checkBudgets holds a run to the budgets that its header has.
+func (s *Summary) checkBudgets() error {
+	for _, text := range s.Header.Budgets {
+		budget, err := ParseBudget(text)
+		if err != nil {
+			return fmt.Errorf("the run is damaged: its budget %q cannot be read: %w", text, err)
+		}
+		s.Budgets = append(s.Budgets, budget.check(s))
+	}
+	return nil
+}
+
+func (b Budget) check(s *Summary) BudgetResult {
+	result := BudgetResult{Budget: b, Verdict: Unchecked, Cells: []BudgetCell{}}
 	for _, cell := range s.cellsWhere(func(c *Cell) bool { return !c.Control }) {
-		name := cell.Arm + " in " + cell.Label
+		held := BudgetCell{Arm: cell.Arm, Condition: cell.Condition, Label: cell.Label, Title: cell.Title}
 		if call := cell.Call(b.Call); call != nil {
 			cell = call.Cell
 		} else if b.Call != "" {
 			continue
 		}
-		switch figure := cmp.Or(cell.Latency.Pooled(b.Metric), cell.PerRound.Typical(b.Metric)); {
-		case figure == nil:
-			unmeasured = append(unmeasured, name)
-		case *figure > b.Limit:
-			over = append(over, fmt.Sprintf("%s has %s, over the %s", name, b.Metric.Format(figure), b))
+		figure := cell.Figure(b.Metric)
+		held.TooFewSamples = figure != nil && cell.OK < b.Metric.Info().Samples
+		switch {
+		case figure != nil && *figure > b.Limit:
+			held.Value, held.Verdict = figure, Over
+		case figure == nil || held.TooFewSamples:
+			held.Verdict = Unchecked
 		default:
-			met++
+			held.Value, held.Verdict = figure, Met
+		}
+		result.Cells = append(result.Cells, held)
+	}
+	for _, verdict := range []BudgetVerdict{Met, Over} {
+		if slices.ContainsFunc(result.Cells, func(c BudgetCell) bool { return c.Verdict == verdict }) {
+			result.Verdict = verdict
 		}
 	}
-	return over, unmeasured, met
+	return result
 }

@@ -48,6 +48,9 @@ type Header struct {
 	// Notes are what the setup found out about a server that needs no remedy.
 	Notes []string `json:"notes,omitempty"`
 
+	// Budgets are the fixed limits that the run is held to, as they were typed.
+	Budgets []string `json:"budgets,omitempty"`
+
 	// Search is set in a run of bench capacity, and Calibration in one of bench calibrate.
 	Search      *Search      `json:"search,omitempty"`
 	Calibration *Calibration `json:"calibration,omitempty"`

@@ -1,0 +1,65 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"wirecost/internal/analysis"
+	"wirecost/internal/report/page"
+)
+
+// budgetAnswer has a sentence for each budget of a run.
+func (v view) budgetAnswer() (sentences []string) {
+	for _, budget := range v.Budgets {
+		var over []string
+		for _, cell := range budget.With(analysis.Over) {
+			over = append(over, fmt.Sprintf("%s (%s) at %s", cell.Arm, cell.Title, budget.Metric.Format(cell.Value)))
+		}
+		text := fmt.Sprintf("The %s is met", budget)
+		switch left := len(budget.With(analysis.Unchecked)); {
+		case len(over) > 0:
+			text = fmt.Sprintf("The %s is exceeded by %s", budget, listed(over))
+		case budget.Verdict == analysis.Unchecked:
+			text = fmt.Sprintf("The %s was not checked, since the run does not have that figure", budget)
+		case left > 0:
+			text += fmt.Sprintf(" where it could be checked, which leaves out %d of %d cases", left, len(budget.Cells))
+		}
+		sentences = append(sentences, text+".")
+	}
+	return sentences
+}
+
+// budgetSection has a row for each cell that does not meet a budget, and one for the nearest of those that do.
+func (v view) budgetSection() page.Section {
+	table := newTable([]string{"budget", "result", "arm", "condition"}, "measured", "limit")
+	section := page.Section{Title: "Budgets", Table: table, Notes: []string{
+		"A budget is a fixed limit on the measured figure, with the job's own length and no allowance for noise. " +
+			"Of the figures that meet it, only the highest is listed.",
+	}}
+	for _, budget := range v.Budgets {
+		name, first := budget.Metric.Label(), len(table.Rows)
+		if budget.Call != "" {
+			name += " of " + budget.Call
+		}
+		add := func(cell analysis.BudgetCell, result string, tone page.Tone) {
+			if cell.TooFewSamples {
+				result += fmt.Sprintf(", with under %d results", budget.Metric.Info().Samples)
+			}
+			row := table.Add(name, result, cell.Arm, cell.Title, budget.Metric.Format(cell.Value),
+				budget.Metric.Format(&budget.Limit))
+			row.Tone, row.Break = tone, len(table.Rows) == first+1
+		}
+		for _, cell := range budget.With(analysis.Over) {
+			add(cell, "exceeded", page.Bad)
+		}
+		if met := budget.With(analysis.Met); len(met) > 0 {
+			add(slices.MaxFunc(met, func(a, b analysis.BudgetCell) int { return cmp.Compare(*a.Value, *b.Value) }),
+				"met", page.Good)
+		}
+		for _, cell := range budget.With(analysis.Unchecked) {
+			add(cell, "not checked", page.Doubtful)
+		}
+	}
+	return section
+}
