@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"wirecost/arms"
@@ -20,6 +21,8 @@ const (
 	largePayload = 1 << 10
 	// slowRuntimeTime is a gate's time in Python and Node, whose servers take seconds to start and to warm.
 	slowRuntimeTime = 15 * time.Minute
+	// twinSuffix ends the name of an arm's copy that is called through its SDK's own client.
+	twinSuffix = "-sdk-client"
 )
 
 // LoadGate reads the plan of a gate: a user's as it is, or the built-in one fitted to the arms.
@@ -50,6 +53,7 @@ func LoadGate(protocols arms.Set, source string, overrides Overrides) (*Plan, []
 	if builtIn {
 		p.addClientTwins(protocols)
 		p.easeForSlowRuntimes(overrides)
+		p.keepSessionOnPipes(protocols)
 		warnings = append(warnings, p.dropUnusedPayloads()...)
 	}
 	return p, warnings, nil
@@ -58,15 +62,14 @@ func LoadGate(protocols arms.Set, source string, overrides Overrides) (*Plan, []
 // addClientTwins gives each arm a copy that is called through its SDK's own client. The copies are paired as the
 // arms are. Someone else's server has none: both copies would have the same client.
 func (p *Plan) addClientTwins(protocols arms.Set) {
-	const suffix = "-sdk-client"
 	twins := slices.Clone(p.Arms)
 	for i, arm := range twins {
 		if !arm.Server().BuiltIn() || arm.Client == SDKClient || protocols.Find(arm.Protocol).SDK == nil ||
-			p.ArmIndex(arm.Name+suffix) >= 0 {
+			p.ArmIndex(arm.Name+twinSuffix) >= 0 {
 			return
 		}
 		baseline, _ := p.BaselineOf(i)
-		arm.Name, arm.Baseline, arm.Client = arm.Name+suffix, p.Arms[baseline].Name+suffix, SDKClient
+		arm.Name, arm.Baseline, arm.Client = arm.Name+twinSuffix, p.Arms[baseline].Name+twinSuffix, SDKClient
 		twin, err := arm.Resolved(protocols)
 		able := func(c Condition) bool { return twin.Offer(protocols, c).Skip == "" }
 		if err != nil || !slices.ContainsFunc(p.Conditions, able) {
@@ -76,6 +79,30 @@ func (p *Plan) addClientTwins(protocols arms.Set) {
 	}
 	p.Arms = append(p.Arms, twins...)
 	alignClients(p.Arms)
+}
+
+// TwinOf returns the name of the arm of which another is the copy with the SDK's own client, or "".
+func (p *Plan) TwinOf(arm Arm) string {
+	if name, is := strings.CutSuffix(arm.Name, twinSuffix); is && arm.Client == SDKClient && p.ArmIndex(name) >= 0 {
+		return name
+	}
+	return ""
+}
+
+// LeftOutOfGate names the paths that the built-in plan of a gate lost when it was fitted to its arms.
+func (p *Plan) LeftOutOfGate(protocols arms.Set) (paths []string) {
+	if !slices.ContainsFunc(p.Conditions, func(c Condition) bool { return c.Payload >= largePayload }) {
+		paths = append(paths, "a large payload")
+	}
+	if !slices.ContainsFunc(p.Conditions, func(c Condition) bool { return c.Traffic.Has(arms.ActionConnect) }) {
+		paths = append(paths, "starting and connecting, which bench survey measures on stdio")
+	}
+	hasSDK := func(arm Arm) bool { return arm.Server().BuiltIn() && protocols.Find(arm.Protocol).SDK != nil }
+	if slices.ContainsFunc(p.Arms, hasSDK) &&
+		!slices.ContainsFunc(p.Arms, func(arm Arm) bool { return arm.Client == SDKClient }) {
+		paths = append(paths, "the SDK's own client")
+	}
+	return paths
 }
 
 // easeForSlowRuntimes sends the same operations at half the rate, unless all servers are built in and in Go.
@@ -92,7 +119,26 @@ func (p *Plan) easeForSlowRuntimes(overrides Overrides) {
 	}
 	for i := range p.Conditions {
 		c := &p.Conditions[i]
-		c.Rate, c.Duration, c.Warmup = c.Rate/2, c.Duration*2, c.Warmup*2
+		slower := 2
+		if c.Mode == arms.Streaming {
+			slower = 4 // An SDK's own client can take several times as long over a stream as its server does.
+		}
+		c.Rate /= float64(slower)
+		c.Duration, c.Warmup = c.Duration*time.Duration(slower), c.Warmup*time.Duration(slower)
+	}
+}
+
+// keepSessionOnPipes leaves the script only its listing if a server is on stdio, where a process has one session.
+func (p *Plan) keepSessionOnPipes(protocols arms.Set) {
+	onPipes := func(arm Arm) bool {
+		pipes := protocols.Find(arm.Protocol).Pipes
+		return pipes != nil && pipes(arm.Config())
+	}
+	for i, c := range p.Conditions {
+		if c.Traffic != nil && slices.ContainsFunc(p.Arms, onPipes) {
+			p.Conditions[i].Traffic = &Traffic{Script: true, Steps: slices.DeleteFunc(slices.Clone(c.Traffic.Steps),
+				func(step Step) bool { return step.Action != arms.ActionList })}
+		}
 	}
 }
 

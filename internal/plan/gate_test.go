@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"wirecost/arms"
 	"wirecost/internal/registry"
 )
 
@@ -27,5 +28,12 @@ func TestAGateLeavesOutWhatAServerCannotTake(t *testing.T) {
 	large := slices.ContainsFunc(p.Conditions, func(c Condition) bool { return c.Scenario == "large" })
 	if large || len(p.Arms) != 2 || len(warnings) != 1 {
 		t.Errorf("got %s, large: %v, %q", armNames(p.Arms), large, warnings)
+	}
+	session := p.Conditions[len(p.Conditions)-1]
+	if skip := p.Arms[0].Offer(registry.Protocols(), session).Skip; skip != "" || !session.Traffic.Has(arms.ActionList) {
+		t.Errorf("the listing is not measured on stdio: %s", skip)
+	}
+	if paths := p.LeftOutOfGate(registry.Protocols()); len(paths) != 2 {
+		t.Errorf("left out: %q", paths)
 	}
 }
