@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Plants a slowdown among 16 commits in a git copy of go-sdk, two of which do not
-# build. bench bisect must find it, and leave the checkout as it was.
+# build. bench bisect must find it, and leave the checkout as it was, also after an interrupt.
 set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 need go git jq perl
@@ -45,5 +45,16 @@ expect result.json "commits that do not build are skipped" \
   '[.tried[] | select(.verdict == "skipped")] | length == 2 and all(.reason | contains("broken.go"))'
 "$BENCH" report "$(jq -r '.tried[-1].run' result.json)" --format json >last.json
 expect last.json "only the cells that were worse are measured again" '.cells | length == 2'
+
+# An interrupt after the first verdict leaves every commit a candidate, or nearly so.
+"$BENCH" bisect mcp,sdk=./sdk plan.yaml --good start --gate p50 --threshold 50% --max-time 30s --out stopped \
+  --format json >result.json 2>stopped.log &
+await "the first verdict" grep -q ' is bad$' stopped.log
+kill -INT $!
+status=0
+wait $! || status=$?
+((status == 130)) || fail "an interrupt exited $status: $(cat stopped.log)"
+expect result.json "an interrupted search names its candidates" \
+  ".interrupted and .first_bad == null and (.candidates | index(\"$planted\") != null)"
 [[ $(state) == "$before" ]] || fail "the checkout changed"
 echo "ok: the checkout is as it was"

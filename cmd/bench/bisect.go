@@ -49,14 +49,14 @@ func newBisectCommand(app *app) *cobra.Command {
 		if len(args) > 1 {
 			b.source = args[1]
 		}
-		history, err := b.readHistory(command.Context(), *good, *bad)
-		if err != nil {
+		if err := b.readHistory(command.Context(), *good, *bad); err != nil {
 			return plan.Invalid(err)
 		}
 		if err := store.CheckFree(b.dir); err != nil {
 			return err
 		}
-		stopped := b.search(command.Context(), history)
+		stopped := b.search(command.Context())
+		b.result.Interrupted, stopped = errors.Is(stopped, context.Canceled), sayInterrupted(stopped)
 		if len(b.result.Tried) == 0 {
 			return stopped
 		}
@@ -76,35 +76,34 @@ type bisection struct {
 	result report.Bisection
 }
 
-func (b *bisection) readHistory(ctx context.Context, goodRef, badRef string) ([]bisect.Commit, error) {
+func (b *bisection) readHistory(ctx context.Context, goodRef, badRef string) error {
 	parsed, err := plan.ParseArms(b.protocols, []string{b.spec})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if b.checkout = parsed[0].SDK; !filepath.IsAbs(b.checkout) || parsed[0].SDKRef != "" {
-		return nil, errors.New("the arm's sdk must be a git checkout without a ref, as in mcp,sdk=../go-sdk")
+		return errors.New("the arm's sdk must be a git checkout without a ref, as in mcp,sdk=../go-sdk")
 	}
 	if goodRef == "" || badRef == "" {
-		return nil, errors.New("--good and --bad each need a commit, a branch or a tag")
+		return errors.New("--good and --bad each need a commit, a branch or a tag")
 	}
 	good, goodErr := checkout.Open(ctx, b.checkout, goodRef)
 	bad, badErr := checkout.Open(ctx, b.checkout, badRef)
 	if err := cmp.Or(goodErr, badErr); err != nil {
-		return nil, err
+		return err
 	}
 	log, err := bad.Since(ctx, good)
 	b.result = report.Bisection{
-		Format: 1, Good: good.Commit, Bad: bad.Commit,
-		Candidates: []string{}, Cells: []string{}, Subjects: map[string]string{},
+		Format: 1, Good: good.Commit, Bad: bad.Commit, Candidates: []string{}, Cells: []string{}, Checkout: b.checkout,
 	}
-	history := make([]bisect.Commit, len(log))
-	for i, commit := range log {
-		history[i], b.result.Subjects[commit.ID] = bisect.Commit(commit), commit.Subject
+	for _, commit := range log {
+		b.result.History = append(b.result.History, bisect.Commit(commit))
 	}
-	return history, err
+	return err
 }
 
-func (b *bisection) search(ctx context.Context, history []bisect.Commit) error {
+func (b *bisection) search(ctx context.Context) error {
+	history := b.result.History
 	last := history[len(history)-1]
 	verdict, err := b.try(ctx, last, false)
 	if verdict == bisect.Undecided {
@@ -150,6 +149,10 @@ func (b *bisection) try(ctx context.Context, commit bisect.Commit, longer bool) 
 		try.Reason = err.Error()
 	} else {
 		try.Verdict, try.Run = b.judge(comparison), run
+		b.addEvidence(&try, comparison)
+	}
+	if len(b.result.Tried) == 0 {
+		b.result.Origin, b.result.Options = comparison.Origins[0], comparison.Options
 	}
 	if isEnd && try.Verdict == bisect.Bad {
 		b.noteWorse(comparison)
@@ -164,22 +167,34 @@ func (b *bisection) armAt(name, commit string) string {
 	return plan.SpecWithout(b.spec, "name", "sdk") + ",name=" + name + ",sdk=" + strconv.Quote(b.checkout+"@"+commit)
 }
 
-// judge heeds only the metrics that were worse at the bad end, once those are known. A commit
-// in which some other cost has risen is not the one that is sought.
-func (b *bisection) judge(comparison *compare.Comparison) bisect.Verdict {
+// heeds reports whether a change counts. Once the metrics that were worse at the bad end are known, only those do.
+// A commit in which some other cost has risen is not the one that is sought.
+func (b *bisection) heeds(pair *compare.Pair, change *compare.Change) bool {
 	if len(b.worse) == 0 {
-		return map[compare.Verdict]bisect.Verdict{
-			compare.Worse: bisect.Bad, compare.Undecided: bisect.Undecided,
-			compare.Same: bisect.Good, compare.Better: bisect.Good,
-		}[comparison.Verdict]
+		return change.Decides
 	}
+	return slices.ContainsFunc(b.worse, func(known compare.Pair) bool {
+		return known.Arm == pair.Arm && known.Call == pair.Call &&
+			sameCondition(known.After.Condition, pair.After.Condition) &&
+			slices.ContainsFunc(known.Changes, func(c compare.Change) bool { return c.Metric == change.Metric })
+	})
+}
+
+// addEvidence gives a try the largest of the changes that led to its verdict.
+func (b *bisection) addEvidence(try *report.Try, comparison *compare.Comparison) {
+	needed := map[bisect.Verdict]compare.Verdict{bisect.Bad: compare.Worse, bisect.Undecided: compare.Undecided}
+	for pair, change := range comparison.All {
+		led := b.heeds(pair, change) && cmp.Or(needed[try.Verdict], change.Verdict) == change.Verdict
+		if led && change.Size != nil && (try.Change == nil || *change.Size > *try.Change.Size) {
+			try.Cell, try.Change, try.Subject = pair.Arm+" in "+pair.After.Key(), change, pair.After
+		}
+	}
+}
+
+func (b *bisection) judge(comparison *compare.Comparison) bisect.Verdict {
 	var verdicts []compare.Verdict
 	for pair, change := range comparison.All {
-		if slices.ContainsFunc(b.worse, func(known compare.Pair) bool {
-			return known.Arm == pair.Arm && known.Call == pair.Call &&
-				sameCondition(known.After.Condition, pair.After.Condition) &&
-				slices.ContainsFunc(known.Changes, func(c compare.Change) bool { return c.Metric == change.Metric })
-		}) {
+		if b.heeds(pair, change) {
 			verdicts = append(verdicts, change.Verdict)
 		}
 	}
@@ -208,7 +223,8 @@ func (b *bisection) noteWorse(comparison *compare.Comparison) {
 				metrics = append(metrics, change.Metric)
 			}
 		}
-		b.worse, b.result.Cells = append(b.worse, pair), append(b.result.Cells, fmt.Sprintf("%s: %s", pair.After, own))
+		b.worse = append(b.worse, pair)
+		b.result.Cells = append(b.result.Cells, own.Labels("and")+" in "+report.LoadAndClient(pair.After))
 	}
 	b.flags.judging.Gate = metrics
 }
@@ -243,6 +259,6 @@ func (b *bisection) store() error {
 	if err := os.MkdirAll(b.dir, 0o750); err != nil {
 		return err
 	}
-	return store.WriteFile(filepath.Join(b.dir, "bisect.json"),
-		func(w io.Writer) error { return report.WriteBisection(w, "json", b.result) })
+	return b.storePages(b.dir, "bisect.json",
+		func(w io.Writer, format string) error { return report.WriteBisection(w, format, b.result) })
 }

@@ -63,7 +63,7 @@ func compareRuns(dirs []string, judging *judgingFlags) (*compare.Comparison, err
 }
 
 func addComparisonFormatFlag(command *cobra.Command) *string {
-	return addFormatFlag(command, "table", "markdown", "json", "junit", "html")
+	return addFormatFlag(command, "table", "markdown", "json", "junit", "html", "svg")
 }
 
 // judgingFlags are the flags that say what counts as a regression.

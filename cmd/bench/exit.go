@@ -47,6 +47,14 @@ func withCode(code exitCode, err error) error {
 	return codedError{err, code}
 }
 
+// sayInterrupted words an interrupt for the user, and leaves any other error as it is.
+func sayInterrupted(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return withCode(exitInterrupted, errors.New("interrupted"))
+	}
+	return err
+}
+
 // codeOf returns the exit code for what a command returned.
 func codeOf(err error) exitCode {
 	coded, marked := errors.AsType[codedError](err)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +17,9 @@ import (
 	"wirecost/internal/report/page"
 	"wirecost/internal/store"
 )
+
+// verdictFile is the page of a gate's verdict. The run's own report lies beside it.
+const verdictFile = "verdict.html"
 
 func init() { register(newGateCommand) }
 
@@ -80,16 +84,20 @@ func (a *app) gate(
 		return nil, err
 	}
 	a.warn(warnings...)
+	gate := options.Stored(p.Rounds)
+	if cmp.Or(source, plan.GatePlan) == plan.GatePlan {
+		gate.LeftOut = p.LeftOutOfGate(a.protocols)
+	}
 	if flags.narrow != nil {
 		flags.narrow(p)
 	}
 	header := drive.NewHeader(a.protocols, p, repeatCommand())
-	header.Gate = options.Stored(p.Rounds)
+	header.Gate = gate
 	folder, err := createRun(out, header)
 	if err != nil {
 		return nil, err
 	}
-	if err := a.measure(ctx, p, folder); err != nil {
+	if err := sayInterrupted(a.measure(ctx, p, folder)); err != nil {
 		if len(folder.Keys) == 0 {
 			folder.DiscardIfEmpty()
 			return nil, err
@@ -102,9 +110,14 @@ func (a *app) gate(
 		return nil, err
 	}
 	result, err := compare.Within(side, options)
-	return result, errors.Join(err, a.storeReport(folder, func(w io.Writer, format string) error {
-		return report.Write(w, format, folder, side.Summary)
-	}))
+	err = errors.Join(err, store.WriteFile(filepath.Join(folder.Dir, store.ReportFile),
+		func(w io.Writer) error { return report.Write(w, "html", folder, side.Summary) }))
+	if err != nil {
+		return result, err
+	}
+	fmt.Fprintf(a.stderr, "stored in %s, with charts in %s\n\n", page.Printable(folder.Dir), verdictFile)
+	return result, store.WriteFile(filepath.Join(folder.Dir, verdictFile),
+		func(w io.Writer) error { return report.WriteComparison(w, "html", result) })
 }
 
 // untilDecided is the rule for when the run of a gate stops.

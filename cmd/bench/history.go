@@ -32,11 +32,11 @@ func newHistoryCommand(app *app) *cobra.Command {
 			return err
 		})
 		if err != nil {
-			return err
+			return sayInterrupted(err)
 		}
 		result, err := history.Of(command.Context(), args[0], runs, unreadable, judging.Options)
 		if err != nil {
-			return err
+			return sayInterrupted(err)
 		}
 		app.warn(result.Unreadable...)
 		return report.WriteHistory(app.stdout, *format, result)

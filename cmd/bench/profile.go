@@ -43,7 +43,7 @@ func newProfileCommand(app *app) *cobra.Command {
 		command.Flags().Lookup(name).Hidden = true
 	}
 	source := command.Flags().String("plan", "profile", "the `PLAN` with the load: a file or a built-in name")
-	format := addFormatFlag(command, "table", "markdown", "json", "html")
+	format := addFormatFlag(command, "table", "markdown", "json", "html", "svg")
 	out := command.Flags().String("out", "", "the `DIR` for the profiles (default results/<UTC time>-profile)")
 
 	command.RunE = func(command *cobra.Command, specs []string) error {
@@ -63,17 +63,16 @@ func newProfileCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		header := drive.NewHeader(app.protocols, p, repeatCommand())
 		meter := progress.New(app.stderr)
 		runner.Progress = meter.Show
 		rounds, stopped := runner.Profile(command.Context(), p)
 		meter.Close()
+		stopped = sayInterrupted(stopped)
 		if len(rounds) == 0 {
 			return stopped
 		}
-		result, err := storeProfiles(dir, p, rounds)
-		if err == nil {
-			fmt.Fprintf(app.stderr, "stored in %s\n\n", page.Printable(dir))
-		}
+		result, err := app.storeProfiles(dir, &header, rounds)
 		return errors.Join(stopped, err, report.WriteProfile(app.stdout, *format, result))
 	}
 	return command
@@ -102,7 +101,7 @@ func (a *app) loadProfilePlan(source string, overrides *plan.Overrides) (*plan.P
 	var able []plan.Condition
 	for i, c := range p.Conditions {
 		if reason := drive.ProfileSkip(a.protocols, p, c); reason != "" {
-			a.warn(fmt.Sprintf("%s is skipped: %s", p.Label(i), reason))
+			a.warn(fmt.Sprintf("%s is skipped: %s", p.Title(i), reason))
 		} else {
 			able = append(able, c)
 		}
@@ -116,13 +115,10 @@ func (a *app) loadProfilePlan(source string, overrides *plan.Overrides) (*plan.P
 var notInFileName = regexp.MustCompile(`[^\w.-]+`)
 
 // storeProfiles writes one file for each arm and kind, and the report. The result is whole even after an error.
-func storeProfiles(dir string, p *plan.Plan, rounds []drive.ProfiledRound) (report.Profile, error) {
-	result := report.Profile{Rounds: len(rounds)}
-	for i := range p.Conditions {
-		result.Conditions = append(result.Conditions, p.Label(i))
-	}
-	for _, arm := range p.Arms {
-		result.Arms = append(result.Arms, arm.Name)
+func (a *app) storeProfiles(dir string, header *store.Header, rounds []drive.ProfiledRound) (report.Profile, error) {
+	p, result := &header.Plan, report.Profile{Header: header, Rounds: len(rounds)}
+	for i, arm := range p.Arms {
+		result.Arms, header.Servers[i] = append(result.Arms, arm.Name), rounds[0][i][0].Server
 	}
 	err := os.MkdirAll(dir, 0o750)
 	for _, kind := range []host.ProfileKind{host.CPUProfile, host.AllocProfile} {
@@ -145,11 +141,20 @@ func storeProfiles(dir string, p *plan.Plan, rounds []drive.ProfiledRound) (repo
 			result.Alloc = &table
 		}
 	}
-	for name, format := range map[string]string{store.ReportFile: "html", "profile.json": "json"} {
+	return result, cmp.Or(err, a.storePages(dir, "profile.json",
+		func(w io.Writer, format string) error { return report.WriteProfile(w, format, result) }))
+}
+
+// storePages stores a result that is not a run, as HTML and as JSON, and says where it is.
+func (a *app) storePages(dir, jsonFile string, write func(w io.Writer, format string) error) (err error) {
+	for name, format := range map[string]string{store.ReportFile: "html", jsonFile: "json"} {
 		err = cmp.Or(err, store.WriteFile(filepath.Join(dir, name),
-			func(w io.Writer) error { return report.WriteProfile(w, format, result) }))
+			func(w io.Writer) error { return write(w, format) }))
 	}
-	return result, err
+	if err == nil {
+		fmt.Fprintf(a.stderr, "stored in %s, with a page in %s\n\n", page.Printable(dir), store.ReportFile)
+	}
+	return err
 }
 
 // profilesOf returns one arm's profiles of a kind, by round and as one list.

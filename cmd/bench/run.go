@@ -162,9 +162,7 @@ func untilPrecise(folder *store.Run) (open []int, rounds int, err error) {
 
 // conclude reports on whatever a run has stored, and returns why it stopped early or else its verdict.
 func (a *app) conclude(folder *store.Run, format string, stopped error) error {
-	if errors.Is(stopped, context.Canceled) {
-		stopped = withCode(exitInterrupted, errors.New("interrupted"))
-	}
+	stopped = sayInterrupted(stopped)
 	// A survey in which no server would start has no rounds, and still a row for each.
 	if len(folder.Keys) == 0 && (folder.Header.Survey == nil || stopped != nil) {
 		folder.DiscardIfEmpty()

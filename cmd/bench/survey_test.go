@@ -19,6 +19,7 @@ import (
 func surveyedServer() {
 	tools := flag.Int("tools", 2, "how many tools to list; each has a longer description than the one before")
 	delay := flag.Duration("delay", 0, "how long each start takes")
+	slow := flag.Duration("slow", 0, "how long each call of a tool takes")
 	download := flag.Duration("download", 0, "how much longer the first start takes")
 	lives := flag.Int("lives", 1000, "how many starts succeed")
 	address := flag.String("http", "", "serve on HTTP, and write a client's file with this name")
@@ -44,6 +45,7 @@ func surveyedServer() {
 		}
 	})
 	done := func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
+		time.Sleep(*slow)
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "done"}}}, nil, nil
 	}
 	for i := range *tools {

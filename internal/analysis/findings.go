@@ -233,6 +233,9 @@ func (f Finding) sentence(prefix string) string {
 	return fmt.Sprintf("%s%s. %s [%s]", prefix, strings.TrimRight(f.Message, ". \n"), f.Remedy, f.Code)
 }
 
+// Warnings tells those of some findings that are warnings, as Summary.Warnings does for all.
+func Warnings(findings []Finding) []string { return sentences(findings, Warning) }
+
 // sentences tells each kind of trouble once, however many cells it touched.
 func sentences(findings []Finding, level Level) []string {
 	findings = Filter(findings, func(f Finding) bool { return f.Level == level })

@@ -25,6 +25,7 @@ type Sampled struct {
 	Kind       host.ProfileKind
 	Profile    *pprof.Profile
 	Operations int
+	Server     store.Server
 }
 
 // ProfiledRound holds, for each arm, the profiles of one round under every condition.
@@ -138,7 +139,7 @@ func (s *Servers) profileWindow(
 		if err = cmp.Or(err, lost); err != nil || profile == nil {
 			continue
 		}
-		sampled := Sampled{Kind: kind, Profile: profile}
+		sampled := Sampled{Kind: kind, Profile: profile, Server: s.describe(s.arms[window[i]])}
 		if err = sampled.fit(parts[i]); err != nil {
 			err = fmt.Errorf("arm %s: %w", parts[i].Arm, err)
 		}

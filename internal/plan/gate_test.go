@@ -30,7 +30,8 @@ func TestAGateLeavesOutWhatAServerCannotTake(t *testing.T) {
 		t.Errorf("got %s, large: %v, %q", armNames(p.Arms), large, warnings)
 	}
 	session := p.Conditions[len(p.Conditions)-1]
-	if skip := p.Arms[0].Offer(registry.Protocols(), session).Skip; skip != "" || !session.Traffic.Has(arms.ActionList) {
+	skip := p.Arms[0].Offer(registry.Protocols(), session).Skip
+	if skip != "" || !session.Traffic.Has(arms.ActionList) {
 		t.Errorf("the listing is not measured on stdio: %s", skip)
 	}
 	if paths := p.LeftOutOfGate(registry.Protocols()); len(paths) != 2 {

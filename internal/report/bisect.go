@@ -1,11 +1,18 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
 
+	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/bisect"
+	"wirecost/internal/analysis/compare"
+	"wirecost/internal/analysis/units"
+	"wirecost/internal/plan"
 	"wirecost/internal/report/page"
 )
 
@@ -21,8 +28,14 @@ type Bisection struct {
 	Cells []string `json:"cells"`
 	// Tried starts with the bad end.
 	Tried []Try `json:"tried"`
-	// Subjects holds the first line of each commit's message.
-	Subjects map[string]string `json:"-"`
+	// Interrupted says that the search was stopped before its end.
+	Interrupted bool `json:"interrupted"`
+	// Origin is that of the first gate, which set the bad end against the good one, and Options are what it judged by.
+	compare.Origin
+	Options compare.Options `json:"-"`
+	// History has the commits after the good end, the oldest first.
+	History  []bisect.Commit `json:"-"`
+	Checkout string          `json:"-"`
 }
 
 // Try is one measurement of a commit against the good end.
@@ -32,40 +45,142 @@ type Try struct {
 	// Run is the stored run's folder. Reason says why a commit was skipped.
 	Run    string `json:"run,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Change is the largest rise among those that made the verdict, and Cell is where it was measured.
+	Cell    string           `json:"cell,omitempty"`
+	Change  *compare.Change  `json:"change,omitempty"`
+	Subject *compare.Subject `json:"-"`
 }
 
-// WriteBisection writes a bisection as "json", or in a format of a page.
+// WriteBisection writes a bisection in one of the ResultFormats.
 func WriteBisection(w io.Writer, format string, b Bisection) error {
-	if format == "json" {
-		return page.JSON(w, b)
+	return writeResult(w, format, b, b.page)
+}
+
+func (b Bisection) page() page.Page {
+	p := page.Page{
+		Title:    "Which commit made it cost more?",
+		Subtitle: fmt.Sprintf("%s, %s UTC", b.Checkout, startOf(b.Header)),
+		Answer:   b.answer(), Facts: b.facts(), Sections: []page.Section{b.tried()},
 	}
-	name := func(commit string) string { return fmt.Sprintf("%.12s %s", commit, b.Subjects[commit]) }
-	tried := page.Section{Title: "Tried", Table: page.NewTable("commit", "verdict", "run")}
-	tones := map[bisect.Verdict]page.Tone{bisect.Good: page.Good, bisect.Bad: page.Bad, bisect.Undecided: page.Doubtful}
-	for _, try := range b.Tried {
-		tried.Table.Add(name(try.Commit), string(try.Verdict), try.Run).Tone = tones[try.Verdict]
-		if try.Reason != "" {
-			tried.Notes = append(tried.Notes, fmt.Sprintf("%.12s: %.400s", try.Commit,
-				strings.Join(strings.Fields(try.Reason), " ")))
-		}
+	if b.FirstBad == nil {
+		p.Tone = page.Doubtful
 	}
-	result := page.Page{Title: fmt.Sprintf("Bisection from %.12s to %.12s", b.Good, b.Bad)}
-	if len(b.Cells) > 0 {
-		result.Sections = append(result.Sections, page.Section{Title: "Worse at the bad end", Items: b.Cells})
-	}
-	result.Sections = append(result.Sections, tried)
-	switch {
-	case b.FirstBad != nil:
-		result.Answer = []string{"The first bad commit is " + name(*b.FirstBad)}
-	case len(b.Candidates) > 0:
-		left := page.Section{Title: "Candidates", Alert: true}
+	candidates := page.Section{Title: "Candidates, the oldest first", Alert: true}
+	if b.FirstBad == nil {
 		for _, commit := range b.Candidates {
-			left.Items = append(left.Items, name(commit))
+			candidates.Items = append(candidates.Items, b.name(commit))
 		}
-		result.Sections = append(result.Sections, left)
-		result.Answer = []string{fmt.Sprintf("The first bad commit is one of these %d.", len(b.Candidates))}
-	default:
-		result.Answer = []string{"The bad end was not shown to be worse than the good one, so nothing was searched."}
 	}
-	return page.Write(w, format, result)
+	skipped, runs := page.Section{Title: "Why commits were skipped"}, page.Section{Title: "Stored runs", Folded: true}
+	for _, try := range b.Tried {
+		if try.Reason != "" {
+			reason := strings.Join(strings.Fields(try.Reason), " ")
+			skipped.Items = append(skipped.Items, fmt.Sprintf("%.12s: %.400s", try.Commit, reason))
+		} else {
+			runs.Items = append(runs.Items, try.Run)
+		}
+	}
+	p.Sections = append(p.Sections, analysis.Filter([]page.Section{candidates, skipped, runs},
+		func(s page.Section) bool { return len(s.Items) > 0 })...)
+	return p
+}
+
+// place is a commit's index in the history.
+func (b Bisection) place(commit string) int {
+	return slices.IndexFunc(b.History, func(c bisect.Commit) bool { return c.ID == commit })
+}
+
+func (b Bisection) name(commit string) string {
+	return fmt.Sprintf("%.12s %s", commit, quoted(b.History[b.place(commit)].Subject))
+}
+
+// LoadAndClient names a cell of a bisection, in which the arms differ only in their commits and their clients.
+func LoadAndClient(s *compare.Subject) string {
+	if s.Arm.Client == plan.SDKClient {
+		return quoted(s.Where()) + " through the SDK's client"
+	}
+	return quoted(s.Where())
+}
+
+// evidence tells what the latest try of a commit found.
+func (b Bisection) evidence(commit string) (sentences []string) {
+	for _, try := range slices.Backward(b.Tried) {
+		if try.Commit == commit && try.Change != nil {
+			return []string{fmt.Sprintf("%.12s against the good end, under the load %s: %s.", commit,
+				LoadAndClient(try.Subject), changeClause(try.Change))}
+		}
+	}
+	return nil
+}
+
+func (b Bisection) answer() []string {
+	threshold := b.Options.DescribeThresholds()
+	if b.FirstBad != nil {
+		return slices.Concat([]string{"The first bad commit is " + b.name(*b.FirstBad) + "."}, b.evidence(*b.FirstBad),
+			[]string{fmt.Sprintf("Each commit was set against the good end, not its parent. If the cost crept in "+
+				"over several commits, this is only the one at which it passed %s.", threshold)})
+	}
+	var opening string
+	switch left := len(b.Candidates); {
+	case left > 0 && b.Interrupted:
+		opening = fmt.Sprintf("The search was interrupted. The first bad commit is one of the %d candidates.", left)
+	case left > 0:
+		opening = fmt.Sprintf("The first bad commit is one of the %d candidates. They cannot be told apart, "+
+			"since all but the last could not be built or were left undecided.", left)
+	case b.Interrupted:
+		opening = "The search was interrupted before the bad end was shown to be worse than the good one."
+	case b.Tried[len(b.Tried)-1].Verdict == bisect.Undecided:
+		opening = fmt.Sprintf("Nothing was searched: it is undecided whether the bad end is worse than the good one "+
+			"by more than %s. Give it more --max-time, or see the gate's verdict with %s.", threshold,
+			page.Command("bench", "compare", b.Tried[len(b.Tried)-1].Run))
+	default:
+		opening = fmt.Sprintf("Nothing was searched: the bad end is not worse than the good one by more than %s.",
+			threshold)
+	}
+	return append([]string{opening}, b.evidence(b.Bad)...)
+}
+
+func (b Bisection) facts() []page.Fact {
+	server := b.Header.Servers[0]
+	runtime := cmp.Or(server.RuntimeVersion, server.Go)
+	facts := []page.Fact{
+		{Name: "SDK", Value: fmt.Sprintf("%s, on %s", server.SDK, runtime)},
+		{Name: "Searched", Value: fmt.Sprintf("%s after the good end, %.12s, up to the bad end, %.12s",
+			counted(len(b.History), "commit"), b.Good, b.Bad)},
+		{Name: "Bad means", Value: "against the good end, " + describeGate(b.Options)},
+	}
+	if len(b.Cells) > 0 {
+		facts = append(facts, page.Fact{Name: "Worse at the bad end",
+			Value: strings.Join(b.Cells, "; ") + ". The other commits were judged by that alone."})
+	}
+	return slices.Concat(facts, loadFacts(&b.Header.Plan), placeFacts(b.Header))
+}
+
+var bisectTones = map[bisect.Verdict]page.Tone{
+	bisect.Good: page.Good, bisect.Bad: page.Bad, bisect.Undecided: page.Doubtful,
+}
+
+// tried is in the order of the history, in which good commits come before bad ones.
+func (b Bisection) tried() page.Section {
+	tries := slices.Clone(b.Tried)
+	slices.SortStableFunc(tries, func(x, y Try) int { return b.place(x.Commit) - b.place(y.Commit) })
+	table := page.NewTable("commit", "subject", "place", "verdict", "change", "of")
+	table.Columns[2].Numeric, table.Columns[4].Numeric = true, true
+	for i, try := range tries {
+		verdict, change, where := string(try.Verdict), units.Missing, ""
+		if i > 0 && tries[i-1].Commit == try.Commit {
+			verdict += ", given more time"
+		}
+		if c := try.Change; c != nil {
+			change, where = formatChange(c.Metric, c.Size), c.Label()+" in "+LoadAndClient(try.Subject)
+		}
+		place := b.place(try.Commit)
+		table.Add(fmt.Sprintf("%.12s", try.Commit), b.History[place].Subject, strconv.Itoa(place+1),
+			verdict, change, where).Tone = bisectTones[try.Verdict]
+	}
+	return page.Section{Title: "The commits that were tried, the oldest first", Table: table, Notes: []string{
+		"place counts the commits since the good end. change is the largest rise against the good end, taken round " +
+			"by round. good: shown to be within the threshold. bad: shown to be over it. undecided: neither. " +
+			"skipped: could not be built or run.",
+	}}
 }

@@ -4,10 +4,28 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/report/page"
 )
+
+// withBudgets has a page open with the run's budgets, if it has any, since they are what it was run for.
+func (v view) withBudgets(p page.Page) page.Page {
+	if len(v.Budgets) == 0 {
+		return p
+	}
+	p.Answer = append([]string{strings.Join(v.budgetAnswer(), " ")}, p.Answer...)
+	if section := v.budgetSection(); len(section.Table.Rows) > 0 {
+		p.Sections = slices.Insert(p.Sections, 0, section)
+	}
+	for _, budget := range v.Budgets {
+		p.Tone = max(p.Tone, budgetTones[budget.Verdict])
+	}
+	return p
+}
+
+var budgetTones = map[analysis.BudgetVerdict]page.Tone{analysis.Over: page.Bad, analysis.Unchecked: page.Doubtful}
 
 // budgetAnswer has a sentence for each budget of a run.
 func (v view) budgetAnswer() (sentences []string) {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -10,200 +11,233 @@ import (
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/compare"
 	"wirecost/internal/analysis/units"
+	"wirecost/internal/plan"
 	"wirecost/internal/report/page"
 )
 
-// comparisonView lays a comparison out.
-type comparisonView struct{ *compare.Comparison }
+// mostChanges is how many changes a table lists before it leaves the rest to the one that has them all.
+const mostChanges = 8
 
-// WriteComparison writes a comparison as table, markdown, html, json or junit.
-func WriteComparison(w io.Writer, format string, c *compare.Comparison) error {
-	if format == "junit" {
-		return page.JUnit(w, comparisonView{c}.suite())
+// comparisonView lays a comparison out.
+type comparisonView struct {
+	*compare.Comparison
+	// names are the columns that tell its pairs apart.
+	names []nameColumn
+}
+
+// nameColumn is a column that names a pair.
+type nameColumn struct {
+	title string
+	of    func(*compare.Subject) string
+}
+
+func newComparisonView(c *compare.Comparison) comparisonView {
+	subjects := make([]*compare.Subject, len(c.Cells))
+	for i, pair := range c.Cells {
+		subjects[i] = pair.After
 	}
-	return writeResult(w, format, c, comparisonView{c}.page)
+	return comparisonView{c, nameColumns(subjects)}
+}
+
+// WriteComparison writes a comparison as "json" or "junit", or in a format of a page.
+func WriteComparison(w io.Writer, format string, c *compare.Comparison) error {
+	v := newComparisonView(c)
+	if format == "junit" {
+		return page.JUnit(w, v.suite())
+	}
+	return writeResult(w, format, c, v.page)
+}
+
+// nameColumns leaves out the arm and the client if they are the same in every row.
+func nameColumns(subjects []*compare.Subject) []nameColumn {
+	arm := nameColumn{"arm", func(s *compare.Subject) string { return cmp.Or(s.TwinOf, s.Arm.Name) }}
+	client := nameColumn{"client", func(s *compare.Subject) string {
+		if s.Arm.Client == plan.SDKClient {
+			return "SDK's"
+		}
+		return "bench's"
+	}}
+	if subjects[0].Title == "" {
+		return []nameColumn{{"server", arm.of}}
+	}
+	columns := []nameColumn{{"load", (*compare.Subject).Where}}
+	if len(analysis.GroupBy(subjects, arm.of)) > 1 {
+		columns = append(columns, arm)
+	}
+	if slices.ContainsFunc(subjects, func(s *compare.Subject) bool { return s.TwinOf != "" }) {
+		columns = append(columns, client)
+	}
+	return columns
+}
+
+// newTable has the columns that name a pair, then columns of text, then columns of numbers.
+func (v comparisonView) newTable(text []string, numbers ...string) *page.Table {
+	var titles []string
+	for _, column := range v.names {
+		titles = append(titles, column.title)
+	}
+	table := newTable(append(titles, text...), numbers...)
+	table.Columns[len(titles)-1].Label = true
+	return table
+}
+
+func (v comparisonView) nameCells(pair *compare.Pair) (cells []string) {
+	for _, column := range v.names {
+		cells = append(cells, column.of(pair.After))
+	}
+	return cells
 }
 
 var verdictTones = map[compare.Verdict]page.Tone{
 	compare.Better: page.Good, compare.Worse: page.Bad, compare.Undecided: page.Doubtful,
 }
 
-func (v comparisonView) page() page.Page {
-	p := page.Page{
-		Title: fmt.Sprintf("Each arm against %s", listed(v.Baselines)),
-		Subtitle: fmt.Sprintf("%s · threshold %s · decided by %s", strings.Join(v.Runs, " → "),
-			v.DescribeThresholds(), v.Gate.Labels()),
-		Answer: v.answer(),
-		Series: v.Arms,
+// verdictWord is a verdict as people are told it. A cost that is "same" may well have fallen.
+func verdictWord(verdict compare.Verdict) string {
+	if verdict == compare.Same {
+		return "no worse"
 	}
-	notes := []string{fmt.Sprintf(`Worse: "at least", a 95%% bound for all comparisons together, is over %s. `+
-		`Same: "at most", a 90%% bound, is within that. A new failure is worse at any threshold. `+
-		`A lag leaves out the job's own length. Rows in brackets do not decide.`, v.DescribeThresholds())}
-	if len(v.Runs) == 2 {
-		p.Title = "The newer run against the older"
-		notes = append(notes, fmt.Sprintf("Changes in times and allocations are in proportion to each run's "+
-			"baseline, %s; the values are as measured.", listed(v.Baselines)))
-	}
+	return string(verdict)
+}
 
-	p.Sections = []page.Section{{Title: "Verdicts", Charts: v.charts(), Table: v.overview(), Notes: []string{
-		"Changes are estimates, and ~ marks one that is undecided; " +
-			"any that is proved better or worse is listed below. " +
-			"The control is a second copy of the baseline: it shows the noise and never decides.",
-	}}}
-	if notable := v.details(notable); len(notable.Rows) > 0 {
-		p.Sections = append(p.Sections, page.Section{Title: "What stands out", Table: notable, Notes: notes})
-	} else {
-		p.Sections[0].Notes = append(p.Sections[0].Notes, notes[1:]...)
-	}
-	for _, list := range []page.Section{
-		{Title: "SDKs", Items: v.sdks()},
-		{Title: "Differences", Items: v.Differences},
-		{Title: "Not compared", Items: v.Skipped},
+func (v comparisonView) twoRuns() bool { return len(v.Runs) == 2 }
+
+func (v comparisonView) page() page.Page {
+	p := page.Page{Title: v.title(), Subtitle: v.subtitle(), Answer: v.answer(), Facts: v.facts()}
+	p.Tone = cmp.Or(verdictTones[v.Verdict], page.Good)
+	every := v.changesWhere(func(*compare.Pair, *compare.Change) bool { return true })
+	all := v.details("Every comparison", every)
+	all.Folded, all.Notes = true, append(v.changeNotes(every), v.ruleNote(), bracketNote)
+	p.Sections = slices.DeleteFunc([]page.Section{
+		v.decisive(),
 		{Title: "Missing from the comparison", Items: v.Gaps, Alert: true},
+		v.overview(),
+		v.otherChanges(),
+		{Title: "What differs between the two sides", Items: v.Differences},
+		{Title: "Not compared", Items: v.Skipped},
 		{Title: "Warnings", Items: v.Warnings, Alert: true},
-	} {
-		if len(list.Items) > 0 {
-			p.Sections = append(p.Sections, list)
-		}
-	}
-	p.Sections = append(p.Sections, page.Section{
-		Title: "Every comparison", Folded: true, Notes: notes,
-		Table: v.details(func(*compare.Pair, *compare.Change) bool { return true }),
-	})
+		all,
+	}, func(s page.Section) bool { return len(s.Items) == 0 && (s.Table == nil || len(s.Table.Rows) == 0) })
 	return p
 }
 
-func (v comparisonView) sdks() (items []string) {
-	for _, sdk := range v.SDKs {
-		if len(v.Runs) == 2 {
-			sdk.Arm += " in " + sdk.Run
-		}
-		items = append(items, sdk.Arm+": "+sdk.Version)
-	}
-	return items
+// judged is a change with its pair.
+type judged struct {
+	pair *compare.Pair
+	*compare.Change
 }
 
-// columns returns the metrics of the overview: those that decide, and the main others that were measured.
-func (v comparisonView) columns() []analysis.Metric {
-	main := []analysis.Metric{analysis.P50, analysis.P99, analysis.Bytes, analysis.RoundTrips, analysis.CPU,
-		analysis.Allocs, analysis.AllocBytes, analysis.Failures}
-	shown := map[analysis.Metric]bool{}
-	for _, c := range v.All {
-		shown[c.Metric] = shown[c.Metric] || c.Decides || c.Size != nil && slices.Contains(main, c.Metric)
-	}
-	return analysis.Filter(analysis.Metrics(), func(metric analysis.Metric) bool { return shown[metric] })
-}
-
-func notable(pair *compare.Pair, c *compare.Change) bool {
-	if c.Metric == analysis.ResultLag && !c.Decides {
-		return false // the row of p50 says the same
-	}
-	return !pair.Control && c.Verdict != compare.Same && (c.Decides || c.Verdict != compare.Undecided)
-}
-
-// overview has a row for each pair, with the change in each metric.
-func (v comparisonView) overview() *page.Table {
-	var titles []string
-	columns, shorten := v.columns(), strings.NewReplacer("allocations", "allocs", "allocated", "alloc")
-	for _, metric := range columns {
-		titles = append(titles, shorten.Replace(metric.Label()))
-	}
-	table := newTable([]string{"condition", "arm", "verdict"}, titles...)
-	for i, pair := range v.Cells {
-		row := page.Row{Cells: []string{pair.After.Where(), pair.Arm, "(noise)"}, Break: i > 0 &&
-			pair.Condition != v.Cells[i-1].Condition}
-		if verdict := pair.Verdict(); verdict != "" {
-			row.Cells[2], row.Tone = string(verdict), verdictTones[verdict]
-		} else if !pair.Control {
-			row.Cells[2] = units.Missing
-		}
-		for _, metric := range columns {
-			row.Cells = append(row.Cells, briefChange(pair, metric))
-		}
-		table.Rows = append(table.Rows, row)
-	}
-	return table
-}
-
-func briefChange(p compare.Pair, metric analysis.Metric) string {
-	for _, c := range p.Changes {
-		if c.Metric == metric && c.Size != nil {
-			if c.Verdict == compare.Undecided {
-				return "~" + formatChange(c.Metric, c.Size)
-			}
-			return formatChange(c.Metric, c.Size)
+func (v comparisonView) changesWhere(wanted func(*compare.Pair, *compare.Change) bool) (list []judged) {
+	for pair, c := range v.All {
+		if wanted(pair, c) {
+			list = append(list, judged{pair, c})
 		}
 	}
-	return units.Missing
+	return list
 }
 
-// formatChange formats a change. One failure in thousands must not round to none.
+// largestFirst sorts changes by their size, either way, and undecided ones by the rise that they leave room for.
+func largestFirst(list []judged) []judged {
+	size := func(c judged) float64 {
+		if c.Verdict == compare.Undecided {
+			return *cmp.Or(c.AtMost, c.Size, new(0.0))
+		}
+		return math.Abs(*c.Size)
+	}
+	slices.SortStableFunc(list, func(a, b judged) int { return cmp.Compare(size(b), size(a)) })
+	return list
+}
+
+// deciding returns the changes that made the verdict. A pass without a gain has none.
+func (v comparisonView) deciding() []judged {
+	return largestFirst(v.changesWhere(func(_ *compare.Pair, c *compare.Change) bool {
+		return c.Decides && c.Verdict == v.Verdict && c.Verdict != compare.Same
+	}))
+}
+
+// decisive lists the changes that made the verdict. All have the same one, so it stands in the title.
+func (v comparisonView) decisive() page.Section {
+	list := v.deciding()
+	section := v.largest("What is "+string(v.Verdict), list)
+	column := len(v.names) + 1
+	section.Table.Columns = slices.Delete(section.Table.Columns, column, column+1)
+	for i := range section.Table.Rows {
+		row := &section.Table.Rows[i]
+		row.Cells = slices.Delete(row.Cells, column, column+1)
+	}
+	section.Notes = slices.Concat(section.Notes, v.changeNotes(list), []string{v.ruleNote()})
+	return section
+}
+
+// otherChanges lists what was proved to have changed and did not make the verdict.
+func (v comparisonView) otherChanges() page.Section {
+	list := largestFirst(v.changesWhere(func(pair *compare.Pair, c *compare.Change) bool {
+		repeatsMedian := slices.ContainsFunc(pair.Changes, func(median compare.Change) bool {
+			return median.Metric == analysis.P50 && c.Metric != analysis.P50 && median.Verdict == c.Verdict &&
+				(c.Metric.Info().Quantile > 0 || c.Metric == analysis.ResultLag)
+		})
+		return !pair.Control && c.Proved() && (c.Decides && c.Verdict != v.Verdict || !c.Decides && !repeatsMedian)
+	}))
+	section := v.largest("Other costs that changed", list)
+	if len(v.deciding()) == 0 {
+		section.Notes = append(section.Notes, v.changeNotes(list)...)
+	}
+	if slices.ContainsFunc(list, func(c judged) bool { return !c.Decides }) {
+		section.Notes = append(section.Notes, bracketNote)
+	}
+	return section
+}
+
+// largest has the first of some changes, and counts the rest.
+func (v comparisonView) largest(title string, list []judged) page.Section {
+	section := v.details(title, list[:min(len(list), mostChanges)])
+	if len(list) > mostChanges {
+		section.Notes = []string{fmt.Sprintf("These are the %d largest of %d. %s", mostChanges, len(list), whereAllAre)}
+	}
+	return section
+}
+
+func (v comparisonView) details(title string, list []judged) page.Section {
+	table := v.newTable([]string{"metric", "verdict"}, "before", "after", "change", "at least", "at most")
+	for _, c := range list {
+		verdict, tone := verdictWord(c.Verdict), verdictTones[c.Verdict]
+		if c.TooFewSamples {
+			verdict = "too few samples"
+		} else if c.Size == nil {
+			verdict = "not measured"
+		}
+		if !c.Decides {
+			verdict, tone = "("+verdict+")", page.Plain
+		}
+		before, after := figures(c.Change)
+		table.Add(append(v.nameCells(c.pair), c.Label(), verdict, before, after, formatChange(c.Metric, c.Size),
+			formatChange(c.Metric, c.AtLeast), formatChange(c.Metric, c.AtMost))...).Tone = tone
+	}
+	return page.Section{Title: title, Table: table}
+}
+
+// figures returns the two sides of a change, each with the multiple of its baseline if the change is between those.
+func figures(c *compare.Change) (before, after string) {
+	was, is := c.Judged()
+	before, after = c.Metric.Format(was), c.Metric.Format(is)
+	if c.RatioBefore != nil && c.RatioAfter != nil {
+		before, after = before+" ("+units.Times(*c.RatioBefore)+")", after+" ("+units.Times(*c.RatioAfter)+")"
+	}
+	return before, after
+}
+
+// formatChange formats a change. That of failures is a difference of shares, in which one among thousands must not
+// round to none.
 func formatChange(metric analysis.Metric, change *float64) string {
 	switch {
 	case change == nil:
 		return units.Missing
+	case metric == analysis.Failures && *change == 0:
+		return "0"
 	case metric == analysis.Failures:
-		return units.Signed(units.Count, 100**change) + "%"
+		return units.Signed(units.Count, 100**change) + " points"
 	}
 	return units.Signed(units.Percent, *change)
-}
-
-func (v comparisonView) details(wanted func(*compare.Pair, *compare.Change) bool) *page.Table {
-	titles := []string{"baseline", "value", "change", "at least", "at most"}
-	if len(v.Runs) == 2 {
-		titles[0], titles[1] = "older", "newer"
-	}
-	table := newTable([]string{"condition", "arm", "metric", "verdict"}, titles...)
-	last := ""
-	for pair, c := range v.All {
-		if !wanted(pair, c) {
-			continue
-		}
-		before, after := c.Judged()
-		verdict, tone := string(c.Verdict), verdictTones[c.Verdict]
-		if !c.Decides {
-			verdict, tone = "("+verdict+")", page.Plain
-		}
-		table.Rows = append(table.Rows, page.Row{Break: pair.Condition != last, Tone: tone, Cells: []string{
-			pair.After.Where(), pair.Arm, c.Label(), verdict, c.Metric.Format(before), c.Metric.Format(after),
-			formatChange(c.Metric, c.Size), formatChange(c.Metric, c.AtLeast), formatChange(c.Metric, c.AtMost),
-		}})
-		last = pair.Condition
-	}
-	return table
-}
-
-// charts has one for each deciding cost that moved at all.
-func (v comparisonView) charts() []page.Chart {
-	percent := func(share *float64) float64 {
-		if share == nil {
-			return math.NaN()
-		}
-		return math.Round(1000**share) / 10
-	}
-	var charts []page.Chart
-	for _, metric := range v.Gate {
-		threshold := 100 * float64(v.ThresholdOf(metric))
-		chart := page.Chart{
-			Title: "Change in " + metric.Label(),
-			X:     page.Axis{Label: "change (%), with its bounds"},
-			Band:  &page.Band{Label: "within the threshold", Low: -threshold, High: threshold},
-		}
-		moved := false
-		for pair, c := range v.All {
-			if c.Metric == metric && metric != analysis.Failures && c.Size != nil {
-				moved = moved || percent(c.Size) != 0
-				chart.Intervals = append(chart.Intervals, page.Interval{
-					Label: pair.After.String(), Series: pair.Arm,
-					Value: percent(c.Size), Low: percent(c.AtLeast), High: percent(c.AtMost),
-				})
-			}
-		}
-		if moved {
-			charts = append(charts, chart)
-		}
-	}
-	return charts
 }
 
 // suite fails whatever keeps the exit code from being zero.
@@ -213,7 +247,7 @@ func (v comparisonView) suite() page.Suite {
 		if pair.Control {
 			continue
 		}
-		next := page.Case{Class: pair.Arm, Name: pair.After.Where() + ": " + c.Metric.Label(),
+		next := page.Case{Class: pair.Arm, Name: pair.After.Key() + ": " + c.Metric.Label(),
 			Detail: changeSentence(pair, c)}
 		switch {
 		case c.Verdict != compare.Worse && c.Verdict != compare.Undecided:
@@ -224,9 +258,17 @@ func (v comparisonView) suite() page.Suite {
 		}
 		suite.Cases = append(suite.Cases, next)
 	}
+	detail := slices.Concat(v.answer(), factLines(v.facts()), v.Differences, v.Skipped, v.Warnings)
 	suite.Cases = append(suite.Cases, page.Case{
 		Class: "comparison", Name: "nothing is missing", Failure: strings.Join(v.Gaps, "\n"),
-		Detail: strings.Join(slices.Concat(v.Caveats, v.Differences, v.Skipped, v.Warnings), "\n"),
+		Detail: strings.Join(detail, "\n"),
 	})
 	return suite
+}
+
+func factLines(facts []page.Fact) (lines []string) {
+	for _, fact := range facts {
+		lines = append(lines, fact.Name+": "+fact.Value)
+	}
+	return lines
 }

@@ -1,47 +1,94 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/compare"
+	"wirecost/internal/analysis/units"
 	"wirecost/internal/stats"
 )
 
 func (v comparisonView) answer() []string {
-	total := v.Deciding(compare.Worse) + v.Deciding(compare.Undecided) +
-		v.Deciding(compare.Better) + v.Deciding(compare.Same)
-	var opening string
-	switch count := v.Deciding(v.Verdict); {
-	case v.Verdict == compare.Worse:
-		opening = fmt.Sprintf("Regression: worse in %d of %d comparisons, at a threshold of %s.", count, total,
-			v.DescribeThresholds())
-	case v.Verdict == compare.Undecided && count == 0:
-		opening = "Undecided: nothing that was compared is worse, but something is missing."
-	case v.Verdict == compare.Undecided:
-		opening = fmt.Sprintf("Undecided in %d of %d comparisons, at a threshold of %s. %s", count, total,
-			v.DescribeThresholds(), v.advice())
-	default:
-		opening = fmt.Sprintf("No regression: nothing is worse by more than %s in %s.", v.DescribeThresholds(),
-			v.Gate.Labels())
+	answer := []string{v.opening()}
+	deciding := v.deciding()
+	for _, c := range deciding[:min(len(deciding), mostNamed)] {
+		answer = append(answer, changeSentence(c.pair, c.Change))
 	}
-	return slices.Concat([]string{opening}, v.examples(), v.Gaps[:min(len(v.Gaps), mostNamed)], v.Caveats)
+	if open := v.cases(compare.Undecided); v.Verdict == compare.Worse && open > 0 {
+		text := fmt.Sprintf("In %s, the rounds leave it undecided whether a cost rose.", counted(open, "other case"))
+		if v.Gated {
+			text += " The gate stops at the first regression that it proves."
+		}
+		answer = append(answer, text)
+	}
+	answer = append(answer, v.Gaps[:min(len(v.Gaps), mostNamed)]...)
+	if len(v.Uncovered) > 0 {
+		answer = append(answer, "Not covered by this verdict: "+
+			strings.Join(v.Uncovered, "; ")+".")
+	}
+	answer = append(answer, v.Caveats...)
+	if len(v.Warnings) > 0 {
+		answer = append(answer, "Read the "+counted(len(v.Warnings), "warning")+" before you rely on this.")
+	}
+	return answer
+}
+
+// cases counts the rows of the overview that have one of some verdicts.
+func (v comparisonView) cases(verdicts ...compare.Verdict) int {
+	return len(analysis.Filter(v.Cells, func(p compare.Pair) bool { return slices.Contains(verdicts, p.Verdict()) }))
+}
+
+func (v comparisonView) opening() string {
+	share := fmt.Sprintf("%d of %s", v.cases(v.Verdict),
+		counted(v.cases(compare.Worse, compare.Undecided, compare.Better, compare.Same), "case"))
+	switch {
+	case v.Verdict == compare.Worse:
+		return fmt.Sprintf("Regression: worse in %s, at a threshold of %s.", share, v.DescribeThresholds())
+	case v.Verdict == compare.Undecided && v.Deciding(compare.Undecided) == 0:
+		return "Undecided: nothing that was compared is worse, but something is missing."
+	case v.Verdict == compare.Undecided:
+		return fmt.Sprintf("Undecided in %s: a regression is neither proved nor ruled out, at a threshold of %s. %s",
+			share, v.DescribeThresholds(), v.advice())
+	}
+	var clauses []string
+	if costs := costsOf(v.Gate); len(costs) > 0 {
+		clauses = append(clauses, fmt.Sprintf("nothing is worse by more than %s in %s", v.DescribeThresholds(),
+			costs.Labels("or")))
+	}
+	if slices.Contains(v.Gate, analysis.Failures) {
+		clauses = append(clauses, "failures did not rise")
+	}
+	text := "No regression: " + strings.Join(clauses, ", and ") + "."
+	if v.Verdict == compare.Better {
+		text += " A cost fell in " + share + "."
+	}
+	return text
 }
 
 func (v comparisonView) advice() string {
+	if rounds := v.Origins[0].Header.Plan.Rounds; v.Gated && rounds < stats.MinRounds {
+		return fmt.Sprintf("The gate stopped before it could decide: a verdict takes at least %d rounds, and there "+
+			"was time for %d. Give it more --max-time.", stats.MinRounds, rounds)
+	}
 	if v.Gated && len(v.Gaps) == 0 {
 		return "The gate stopped before it could decide: give it more --max-time, a wider --threshold " +
 			"or a quieter machine."
 	}
+	again := "run again"
+	if v.twoRuns() {
+		again = "repeat both runs"
+	}
 	if v.RoundsNeeded == stats.MinRounds {
-		return fmt.Sprintf("A verdict takes at least %d rounds, and often 6 or more: run again with --rounds 6.",
-			stats.MinRounds)
+		return fmt.Sprintf("A verdict takes at least %d rounds, and often 6 or more: %s with --rounds 6.",
+			stats.MinRounds, again)
 	}
 	if v.RoundsNeeded > 0 {
-		return fmt.Sprintf("About %d rounds would decide, if the figures hold: run again with --rounds %[1]d.",
-			v.RoundsNeeded)
+		return fmt.Sprintf("About %d rounds would decide, if the figures hold: %s with --rounds %[1]d.",
+			v.RoundsNeeded, again)
 	}
 	for _, c := range v.All {
 		if c.Decides && c.Size == nil {
@@ -61,40 +108,46 @@ func (v comparisonView) advice() string {
 		compare.MostRounds)
 }
 
-// examples spells out the largest of the changes that made the verdict.
-func (v comparisonView) examples() []string {
-	type example struct {
-		size float64
-		text string
+// byRounds reports whether a change visibly differs from the step between the two figures that are shown for it.
+func byRounds(c *compare.Change) bool {
+	before, after := c.Judged()
+	if c.RatioAfter != nil || c.Metric == analysis.Failures || c.Size == nil || before == nil || after == nil {
+		return false
 	}
-	var all []example
-	for pair, c := range v.All {
-		if c.Decides && c.Verdict == v.Verdict && c.Verdict != compare.Same {
-			size := *cmp.Or(c.Size, new(0.0))
-			all = append(all, example{max(size, -size), changeSentence(pair, c)})
-		}
-	}
-	slices.SortStableFunc(all, func(a, b example) int { return cmp.Compare(b.size, a.size) })
-	var texts []string
-	for _, next := range all[:min(len(all), mostNamed)] {
-		texts = append(texts, next.text)
-	}
-	return texts
+	return math.Abs(*after / *before - 1 - *c.Size) >= 0.0005
 }
 
+// changeSentence tells one change with its verdict.
 func changeSentence(p *compare.Pair, c *compare.Change) string {
-	text := fmt.Sprintf("%s: %s ", p.After, c.Label())
+	return fmt.Sprintf("%s: %s.", p.After, changeClause(c))
+}
+
+func changeClause(c *compare.Change) string {
+	was, is := c.Judged()
+	name, size := c.Label()+" ", formatChange(c.Metric, c.Size)
+	step := fmt.Sprintf("from %s to %s", c.Metric.Format(was), c.Metric.Format(is))
 	switch {
 	case c.TooFewSamples:
-		return text + fmt.Sprintf("takes %d results a round.", c.Metric.Info().Samples)
+		return name + fmt.Sprintf("takes %d results a round", c.Metric.Info().Samples)
 	case c.Size == nil:
-		return text + "was not measured on both sides."
+		return name + "was not measured on both sides"
 	case c.Metric == analysis.Failures:
-		return text + fmt.Sprintf("%s → %s of operations, %s.", c.Metric.Format(c.Before), c.Metric.Format(c.After),
-			c.Verdict)
+		return fmt.Sprintf("failures %s → %s of operations (%s)", c.Metric.Format(was), c.Metric.Format(is),
+			verdictWord(c.Verdict))
 	case c.AtLeast == nil:
-		return text + formatChange(c.Metric, c.Size) + ", from too few rounds to judge."
+		return name + size + ", from too few rounds to judge"
+	case c.Verdict == compare.Undecided:
+		return fmt.Sprintf("%s%s, but it could be anything from %s to %s", name, size,
+			formatChange(c.Metric, c.AtLeast), formatChange(c.Metric, c.AtMost))
+	case c.RatioBefore != nil && c.RatioAfter != nil:
+		return fmt.Sprintf("%s%s (%s), from %s to %s the baseline's; as measured, %s", name, size,
+			verdictWord(c.Verdict), units.Times(*c.RatioBefore), units.Times(*c.RatioAfter), step)
+	case byRounds(c) && c.Verdict == compare.Worse:
+		return fmt.Sprintf("%swent %s, and is worse by at least %s", name, step, units.Percent(*c.AtLeast))
+	case byRounds(c) && c.Verdict == compare.Better:
+		return fmt.Sprintf("%swent %s, and is better by at least %s", name, step, units.Percent(-*c.AtMost))
+	case byRounds(c):
+		return fmt.Sprintf("%s%s (%s)", name, size, verdictWord(c.Verdict))
 	}
-	return text + fmt.Sprintf("%s (%s to %s), %s.",
-		formatChange(c.Metric, c.Size), formatChange(c.Metric, c.AtLeast), formatChange(c.Metric, c.AtMost), c.Verdict)
+	return fmt.Sprintf("%s%s (%s), %s", name, size, verdictWord(c.Verdict), step)
 }

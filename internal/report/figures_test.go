@@ -80,7 +80,7 @@ func skippingWork() *analysistest.Run {
 func TestAServerThatSkipsTheWorkSavesNothing(t *testing.T) {
 	wantText(t, render(t, skippingWork(), "table"), []string{"skipped the work", "[work_skipped]"}, "saves", "-400 ms")
 	result := within(t, skippingWork(), compare.DefaultGate...)
-	wantText(t, text(t, result, "table"), []string{"heavy in long streaming cannot be compared"}, "-99.")
+	wantText(t, text(t, result, "table"), []string{"heavy (long, streamed) cannot be compared"}, "-99.")
 }
 
 func within(t *testing.T, run analysis.Source, gate ...analysis.Metric) *compare.Comparison {
@@ -144,6 +144,6 @@ func TestARunThatChoseWhenToStopHasWiderIntervalsEverywhere(t *testing.T) {
 
 func TestCompareSaysWhatTheMediansLeaveOut(t *testing.T) {
 	wantText(t, text(t, within(t, busy(3), analysis.P50), "table"),
-		[]string{"busy with other work during run", "The medians of run leave something out"})
+		[]string{"busy with other work during the run", "The medians of the run leave something out"})
 	wantText(t, text(t, within(t, busy(3), analysis.Bytes), "table"), nil, "during run", "leave something out")
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,8 +15,12 @@ import (
 	"wirecost/internal/report/page"
 )
 
-// recentRuns is how many of a cell's last runs a table shows, even if nothing changed.
-const recentRuns = 10
+const (
+	// recentRuns is how many of the last runs a table shows, even if nothing changed.
+	recentRuns = 10
+	// mostSteps is how many steps the first table lists.
+	mostSteps = 20
+)
 
 // historyView lays a history out.
 type historyView struct{ *history.History }
@@ -31,54 +34,95 @@ func WriteHistory(w io.Writer, format string, h *history.History) error {
 }
 
 func (h historyView) page() page.Page {
+	first, last := h.Runs[0].Header, h.Runs[len(h.Runs)-1].Header
 	p := page.Page{
-		Title: "History of " + h.Dir,
-		Subtitle: fmt.Sprintf("%s to %s · threshold %s", startOf(h.Runs[0]), startOf(h.Runs[len(h.Runs)-1]),
-			h.DescribeThresholds()),
+		Title:    "When did a cost change? The runs in " + h.Dir,
+		Subtitle: fmt.Sprintf("%s, from %s to %s UTC", counted(len(h.Runs), "run"), startOf(first), startOf(last)),
 		Answer:   h.answer(),
-		Sections: []page.Section{h.runSection()},
+		Facts: append([]page.Fact{
+			{Name: "A step is", Value: describeGate(h.Options) + "; or a fall of that size. " +
+				"It is from one run to the next, and more than noise can explain. A slow creep makes no step: " +
+				"to find one, run bench compare on the first run and the last."},
+			{Name: "Latest run", Value: fmt.Sprintf("run %d, which the lines below describe", len(h.Runs))},
+		}, aboutJudged(last)...),
 	}
-	for _, tracks := range analysis.GroupBy(h.Cells, placeOfTrack) {
-		p.Sections = append(p.Sections, h.conditionSection(tracks))
+	p.Sections = slices.Concat([]page.Section{h.stepSection()}, h.trendSections(), h.runSections(),
+		[]page.Section{{Title: "Unreadable runs", Items: h.Unreadable, Alert: true}})
+	for _, tracks := range analysis.GroupBy(h.Cells, func(t *history.Track) string { return t.Latest.Key() }) {
+		p.Sections = append(p.Sections, h.conditionSections(tracks)...)
 	}
-	if len(h.Unreadable) > 0 {
-		p.Sections = append(p.Sections, page.Section{Title: "Unreadable runs", Items: h.Unreadable, Alert: true})
-	}
+	p.Sections = slices.DeleteFunc(p.Sections, func(s page.Section) bool {
+		return len(s.Items) == 0 && len(s.Charts) == 0 && (s.Table == nil || len(s.Table.Rows) == 0)
+	})
 	return p
 }
 
-func placeOfTrack(t *history.Track) string {
-	if t.Call == "" {
-		return t.Condition
-	}
-	return t.Condition + " / " + t.Call
+// trackPoint is one point of a track.
+type trackPoint struct {
+	track *history.Track
+	*history.Point
 }
 
-func startOf(r history.Entry) string { return r.Started.UTC().Format("2006-01-02 15:04") }
-
-func (h historyView) answer() []string {
-	var steps []string
-	undecided := 0
-	for run := len(h.Runs) - 1; run > 0; run-- {
-		for _, track := range h.Cells {
-			i := slices.IndexFunc(track.Points, func(p history.Point) bool { return p.Run == run })
-			if i > 0 && len(track.Points[i].Steps) > 0 {
-				steps = append(steps, h.sentence(track, i))
-			} else if i > 0 && track.Points[i].Verdict == compare.Undecided {
-				undecided++
+// pointsWhere returns some of the points that have a run before them, the latest first.
+func (h historyView) pointsWhere(wanted func(*history.Point) bool) (points []trackPoint) {
+	for _, track := range h.Cells {
+		for i := 1; i < len(track.Points); i++ {
+			if wanted(&track.Points[i]) {
+				points = append(points, trackPoint{track, &track.Points[i]})
 			}
 		}
 	}
-	opening := fmt.Sprintf("Step changes of more than %s in %d runs: %d.", h.DescribeThresholds(), len(h.Runs), len(steps))
-	if !slices.ContainsFunc(h.Cells, func(t *history.Track) bool { return len(t.Points) > 1 }) {
-		opening = "No cell is in more than one run, so there is no trend yet."
-	} else if len(steps) == 0 {
-		opening = fmt.Sprintf("No step change of more than %s was found in %d runs.", h.DescribeThresholds(), len(h.Runs))
+	slices.SortStableFunc(points, func(a, b trackPoint) int { return b.Run - a.Run })
+	return points
+}
+
+func isStep(p *history.Point) bool { return len(p.Steps) > 0 }
+
+func (h historyView) answer() (answer []string) {
+	all, steps := h.pointsWhere(func(*history.Point) bool { return true }), h.pointsWhere(isStep)
+	worse := analysis.Filter(steps, func(p trackPoint) bool { return p.Verdict == compare.Worse })
+	count := map[compare.Verdict]int{}
+	for _, point := range steps {
+		for _, step := range point.Steps {
+			count[step.Verdict]++
+		}
 	}
-	answer := append([]string{opening}, steps[:min(len(steps), mostNamed)]...)
-	if undecided > 0 {
-		answer = append(answer,
-			fmt.Sprintf("Changes that these runs cannot decide: %d. bench compare says why.", undecided))
+	switch {
+	case len(all) == 0:
+		answer = []string{"No arm was measured under the same load in two runs, so there is no trend yet."}
+	case len(steps) == 0:
+		answer = []string{fmt.Sprintf("No step change of more than %s was found in %d runs.", h.DescribeThresholds(),
+			len(h.Runs))}
+	default:
+		answer = []string{fmt.Sprintf(
+			"Step changes of more than %s in %d runs: %d for the worse and %d for the better.",
+			h.DescribeThresholds(), len(h.Runs), count[compare.Worse], count[compare.Better])}
+	}
+	better := analysis.Filter(steps, func(p trackPoint) bool { return p.Verdict != compare.Worse })
+	named := slices.Concat(worse, better)
+	for _, step := range named[:min(len(named), mostNamed)] {
+		answer = append(answer, h.sentence(step))
+	}
+	open := h.pointsWhere(func(p *history.Point) bool { return p.Verdict == compare.Undecided })
+	if len(open) > 0 {
+		text := fmt.Sprintf("%d of %d changes from one run to the next are undecided, so a step could hide there.",
+			len(open), len(all))
+		if at := slices.IndexFunc(open, func(p trackPoint) bool { return p.Reason != "" }); at >= 0 {
+			text += fmt.Sprintf(" Run %d: %s", open[at].Run+1, open[at].Reason)
+		} else {
+			text += " Runs with more rounds would decide more of them."
+		}
+		answer = append(answer, text)
+	}
+	if slices.ContainsFunc(h.Runs, func(r history.Entry) bool { return r.Machine != h.Runs[0].Machine }) {
+		answer = append(answer, "The runs differ in machine or toolchain, which can move even relative costs.")
+	}
+	if slices.Contains(h.Gate, analysis.ColdStart) {
+		answer = append(answer, compare.ColdStartCaveat)
+	}
+	if warned := analysis.Filter(h.Runs, func(r history.Entry) bool { return r.Warnings > 0 }); len(warned) > 0 {
+		answer = append(answer, fmt.Sprintf("%d of the %d runs raised warnings, which bench report shows.",
+			len(warned), len(h.Runs)))
 	}
 	if len(h.Unreadable) > 0 {
 		answer = append(answer, fmt.Sprintf("Runs skipped as unreadable: %d.", len(h.Unreadable)))
@@ -86,140 +130,133 @@ func (h historyView) answer() []string {
 	return answer
 }
 
+// nameOfTrack names a track in a sentence.
+func nameOfTrack(t *history.Track) string {
+	if t.Latest.Title == "" {
+		return t.Arm
+	}
+	return t.Arm + " (" + t.Latest.Where() + ")"
+}
+
 // sentence tells of a point's steps, and of what else changed with them.
-func (h historyView) sentence(track *history.Track, i int) string {
-	after := track.Points[i]
-	before := track.Points[slices.IndexFunc(track.Points, func(p history.Point) bool { return p.Run == *after.Against })]
-	text := fmt.Sprintf("Run %d, %s in %s: %s", after.Run+1, track.Arm, placeOfTrack(track), stepsOf(after))
-	if before.Run != track.Points[i-1].Run {
-		text += fmt.Sprintf(" since run %d", before.Run+1)
+func (h historyView) sentence(p trackPoint) string {
+	var clauses []string
+	for _, step := range p.Steps {
+		clauses = append(clauses, changeClause(&step))
 	}
-	if before.SDK != after.SDK {
-		text += fmt.Sprintf(", with SDK %s → %s", before.SDK, after.SDK)
+	text := fmt.Sprintf("From run %d to run %d, %s: %s.", *p.Against+1, p.Run+1, nameOfTrack(p.track),
+		cmp.Or(strings.Join(clauses, "; "), verdictWord(p.Verdict)))
+	if others := h.alsoChanged(p); len(others) > 0 {
+		text += " Also changed: " + strings.Join(others, "; ") + "."
 	}
-	if before.Revision != after.Revision {
-		text += fmt.Sprintf(", across protocol revisions %s → %s", before.Revision, after.Revision)
+	return text
+}
+
+// alsoChanged names what differs between a point and the one that it was judged against.
+func (h historyView) alsoChanged(after trackPoint) (others []string) {
+	points := after.track.Points
+	before := points[slices.IndexFunc(points, func(p history.Point) bool { return p.Run == *after.Against })]
+	for _, fact := range [][3]string{
+		{"SDK", before.SDK, after.SDK}, {"protocol revision", before.Revision, after.Revision},
+		{"bench", describeTool(h.Runs[before.Run].Tool), describeTool(h.Runs[after.Run].Tool)},
+	} {
+		if fact[1] != fact[2] {
+			others = append(others, fact[0]+" "+cmp.Or(fact[1], "none")+" → "+cmp.Or(fact[2], "none"))
+		}
 	}
 	if h.Runs[before.Run].Machine != h.Runs[after.Run].Machine {
-		text += ", on another machine or toolchain"
+		others = append(others, "the machine or toolchain")
 	}
-	return text + "."
+	return others
 }
 
-func stepsOf(p history.Point) string {
-	var parts []string
-	for _, step := range p.Steps {
-		parts = append(parts,
-			fmt.Sprintf("%s %s (%s)", step.Label(), formatChange(step.Metric, step.Size), step.Verdict))
-	}
-	if len(parts) == 0 && p.Verdict == compare.Undecided {
-		return string(p.Verdict)
-	}
-	return strings.Join(parts, ", ")
-}
+const driftNote = "A machine's speed drifts between runs, so a time is judged as a multiple (×) of the baseline's " +
+	"in the same run."
 
-func (h historyView) runSection() page.Section {
-	table := &page.Table{Columns: []page.Column{
-		{Title: "run", Numeric: true}, {Title: "started (UTC)"}, {Title: "folder"}, {Title: "plan"},
-		{Title: "baseline"}, {Title: "remarks"},
-	}}
-	for i, run := range h.Runs {
-		var remarks []string
-		if !run.Complete {
-			remarks = append(remarks, "incomplete")
-		}
-		if i > 0 && run.Machine != h.Runs[i-1].Machine {
-			remarks = append(remarks, "another machine or toolchain")
-		}
-		table.Rows = append(table.Rows, page.Row{Cells: []string{
-			strconv.Itoa(i + 1), startOf(run), run.Dir, run.Plan, run.Baseline, strings.Join(remarks, ", "),
-		}})
-	}
-	return page.Section{Title: "Runs", Table: table, Notes: []string{
-		"A step is a change from a cell's run before that bench compare calls worse or better; charts ring it. " +
-			`Times drift between sittings, so they are judged by "ratio": p50 in proportion to that run's baseline.`,
-	}}
-}
-
-func (h historyView) conditionSection(tracks []*history.Track) page.Section {
-	section := page.Section{Title: placeOfTrack(tracks[0])}
-	section.Table = newTable([]string{"arm", "SDK"}, "run", "p50", "ratio", "bytes", "round trips", "failures")
-	section.Table.Columns = append(section.Table.Columns, page.Column{Title: "step"})
-	for _, track := range tracks {
-		for i, point := range track.Points {
-			if i > 0 && i < len(track.Points)-recentRuns && len(point.Steps) == 0 &&
-				point.SDK == track.Points[i-1].SDK {
-				section.Notes = []string{
-					"Older runs without a step or a new SDK are left out of the table; --format json has them all.",
-				}
-				continue
-			}
-			section.Table.Rows = append(section.Table.Rows, historyRow(point, i == 0))
+// stepSection lists the latest steps. The table of each load has them all.
+func (h historyView) stepSection() page.Section {
+	table := newTable([]string{"runs", "arm and load", "metric", "verdict"}, "before", "after", "change")
+	section := page.Section{Title: "Steps, the latest first", Table: table}
+	var multiples, lags bool
+	for _, p := range h.pointsWhere(isStep) {
+		for _, step := range p.Steps {
+			before, after := figures(&step)
+			row := table.Add(fmt.Sprintf("%d → %d", *p.Against+1, p.Run+1), nameOfTrack(p.track), step.Label(),
+				string(step.Verdict), before, after, formatChange(step.Metric, step.Size))
+			row.Tone = verdictTones[step.Verdict]
+			multiples, lags = multiples || step.RatioAfter != nil, lags || step.LagAfter != nil
 		}
 	}
-	for _, metric := range analysis.Metrics() {
-		chart := h.chart(tracks, metric)
-		marked := slices.ContainsFunc(chart.Lines, func(line page.Line) bool {
-			return slices.ContainsFunc(line.Points, func(p page.Point) bool { return p.Marked })
-		})
-		if marked || metric == analysis.P50 || metric == analysis.Bytes {
-			section.Charts = append(section.Charts, chart)
-		}
+	if rows := len(table.Rows); rows > mostSteps {
+		table.Rows = table.Rows[:mostSteps]
+		section.Notes = []string{fmt.Sprintf("%d older ones are in the Markdown and HTML pages.", rows-mostSteps)}
+	}
+	if multiples {
+		section.Notes = append(section.Notes, driftNote+" The change is the one between those multiples.")
+	}
+	if lags {
+		section.Notes = append(section.Notes, withoutJobNote)
 	}
 	return section
 }
 
-func historyRow(p history.Point, first bool) page.Row {
-	ratio := units.Optional(p.P50Ratio, units.Times)
-	value := func(metric analysis.Metric) string { return metric.Format(p.Values[metric]) }
-	return page.Row{Break: first, Tone: verdictTones[p.Verdict], Cells: []string{
-		p.Arm, cmp.Or(p.SDK, units.Missing), strconv.Itoa(p.Run + 1), value(analysis.P50), ratio,
-		value(analysis.Bytes), value(analysis.RoundTrips), value(analysis.Failures), stepsOf(p),
-	}}
+// runSections list the runs. Those of long ago are folded away.
+func (h historyView) runSections() []page.Section {
+	list := func(from int) *page.Table {
+		table := page.NewTable("run", "started (UTC)", "folder", "plan", "remarks")
+		for i := from; i < len(h.Runs); i++ {
+			table.Add(strconv.Itoa(i+1), startOf(h.Runs[i].Header), h.Runs[i].Dir, h.Runs[i].Plan,
+				strings.Join(h.remarks(i), "; "))
+		}
+		return table
+	}
+	if older := len(h.Runs) - recentRuns; older > 0 {
+		return []page.Section{
+			{Title: "The latest runs", Table: list(older)}, {Title: "Every run", Table: list(0), Folded: true},
+		}
+	}
+	return []page.Section{{Title: "Runs", Table: list(0)}}
 }
 
-func (h historyView) chart(tracks []*history.Track, metric analysis.Metric) page.Chart {
-	chart := page.Chart{
-		Title: metric.Label() + " over time",
-		X:     page.Axis{Label: "run, oldest first"},
-		Y:     page.Axis{Label: metric.Label() + " (" + metric.Info().Unit.Symbol + ")"},
+// remarks says what is new in a run.
+func (h historyView) remarks(index int) (remarks []string) {
+	run, before := h.Runs[index], h.Runs[max(index-1, 0)]
+	if !run.Complete {
+		remarks = append(remarks, "incomplete")
 	}
-	if metric == analysis.P50 {
-		chart.Y.Label = "p50 (× the baseline's)"
+	if run.Warnings > 0 {
+		remarks = append(remarks, counted(run.Warnings, "warning"))
 	}
-	for i := range h.Runs {
-		chart.X.Ticks = append(chart.X.Ticks, page.Tick{Value: float64(i + 1), Label: strconv.Itoa(i + 1)})
+	if run.Machine != before.Machine {
+		remarks = append(remarks, fmt.Sprintf("another machine or toolchain (%s, %s)",
+			cmp.Or(run.Machine.CPU, units.Missing), run.Machine.Go))
 	}
-	for _, track := range tracks {
-		line := page.Line{Series: track.Arm}
-		for _, point := range track.Points {
-			value := point.Values[metric]
-			if metric == analysis.P50 {
-				value = point.P50Ratio
-			} else if slices.Contains(point.Unsupported, metric) {
-				value = nil
+	if run.Tool != before.Tool {
+		remarks = append(remarks, "bench is now "+describeTool(run.Tool))
+	}
+	for _, track := range h.Cells {
+		at, found := slices.BinarySearchFunc(track.Points, index,
+			func(p history.Point, run int) int { return p.Run - run })
+		if found && at > 0 && track.Points[at].SDK != track.Points[at-1].SDK {
+			text := fmt.Sprintf("%s: SDK %s → %s", track.Arm, track.Points[at-1].SDK, track.Points[at].SDK)
+			if !slices.Contains(remarks, text) {
+				remarks = append(remarks, text)
 			}
-			line.Points = append(line.Points, page.Point{
-				X: float64(point.Run + 1), Y: *cmp.Or(value, new(math.NaN())),
-				Marked: slices.ContainsFunc(point.Steps,
-					func(step compare.Change) bool { return step.Metric == metric }),
-			})
 		}
-		chart.Lines = append(chart.Lines, line)
 	}
-	return chart
+	return remarks
 }
 
 // suite has a case for each cell, which fails if its latest run is a step for the worse.
 func (h historyView) suite() page.Suite {
 	suite := page.Suite{Name: "bench history"}
 	for _, track := range h.Cells {
-		next, last := page.Case{Class: track.Arm, Name: placeOfTrack(track)}, len(track.Points)-1
-		switch track.Points[last].Verdict {
+		next := page.Case{Class: track.Arm, Name: track.Latest.Key()}
+		switch last := (trackPoint{track, &track.Points[len(track.Points)-1]}); last.Verdict {
 		case compare.Worse:
-			next.Failure = h.sentence(track, last)
+			next.Failure = h.sentence(last)
 		case compare.Undecided:
-			next.Skipped = h.sentence(track, last)
+			next.Skipped = strings.TrimSpace(h.sentence(last) + " " + last.Reason)
 		case "":
 			next.Skipped = "There is nothing earlier to compare with."
 		}

@@ -58,7 +58,7 @@ func TestStepsAreMarkedAndDriftIsNot(t *testing.T) {
 	}
 
 	for format, wanted := range map[string][]string{
-		"table": {"with SDK v1 → v2", "broken"},
+		"table": {"SDK v1 → v2", "broken", "▲ 2.50×", "▼ 2.00×"},
 		"html":  {`<circle r="9"`},
 		"json":  {`"verdict": "worse"`},
 		"junit": {`tests="4" failures="0" errors="0" skipped="2"`},
@@ -93,8 +93,20 @@ func TestAShortRunDoesNotHideAStep(t *testing.T) {
 			t.Fatal(err)
 		}
 		wantText(t, strings.Join(historyView{h}.answer(), " "),
-			[]string{"in 4 runs: 1.", "Run 3, mcp-v1 in short blocking: p50 +600.0% (worse) since run 1"})
+			[]string{"in 4 runs: 1 for the worse and 0", "From run 1 to run 3, mcp-v1 (short): p50 +600.0% (worse)"})
 	}
+}
+
+func TestAHistorySaysWhyItCannotDecide(t *testing.T) {
+	alone := func(n int, sdk string) *compare.Side {
+		return sideOf(t, sdk, planted{Day: n, Arms: []arm{mcp("mcp", sdk, 600), taking("b", 900)}})
+	}
+	h, err := history.Of(t.Context(), "results", []*compare.Side{alone(0, "v1"), alone(1, "v2")}, nil, defaults)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, strings.Join(historyView{h}.answer(), " "),
+		[]string{"2 of 2 changes", "the baseline itself has changed (mcp)"}, "more rounds")
 }
 
 func TestAHistoryCanBeInterrupted(t *testing.T) {
@@ -106,19 +118,36 @@ func TestAHistoryCanBeInterrupted(t *testing.T) {
 	}
 }
 
-// Each run has an arm that no other has, which is the worst case: its track is looked for, and never found.
+// hardRuns each have an arm that no other has, which is the worst case: its track is looked for, and never found.
+func hardRuns(t testing.TB, count int) (runs []*compare.Side) {
+	for n := range count {
+		run := day(n, "v1", 300, 600)
+		run.Arms = append(run.Arms, arm{Name: fmt.Sprint("only-", n), Protocol: fmt.Sprint("p", n)})
+		side, err := compare.NewSide(fmt.Sprint(n), run.Make())
+		if err != nil {
+			t.Fatal(err)
+		}
+		runs = append(runs, side)
+	}
+	return runs
+}
+
+// Allocations stand for the work, since they do not depend on the machine's speed.
+func TestAHistorysWorkGrowsInStepWithItsRuns(t *testing.T) {
+	runs := hardRuns(t, 96)
+	work := func(count int) float64 {
+		return testing.AllocsPerRun(1, func() {
+			_, _ = history.Of(t.Context(), "results", runs[:count], nil, defaults)
+		})
+	}
+	if ratio := work(96) / work(32); ratio > 5 {
+		t.Errorf("three times the runs took %.1f times the work", ratio)
+	}
+}
+
 func BenchmarkHistory(b *testing.B) {
 	for _, count := range []int{30, 300} {
-		var runs []*compare.Side
-		for n := range count {
-			run := day(n, "v1", 300, 600)
-			run.Arms = append(run.Arms, arm{Name: fmt.Sprint("only-", n), Protocol: fmt.Sprint("p", n)})
-			side, err := compare.NewSide(fmt.Sprint(n), run.Make())
-			if err != nil {
-				b.Fatal(err)
-			}
-			runs = append(runs, side)
-		}
+		runs := hardRuns(b, count)
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			for b.Loop() {
 				h, err := history.Of(b.Context(), "results", runs, nil, defaults)

@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/profile"
 	"wirecost/internal/analysis/units"
 	"wirecost/internal/report/page"
 	"wirecost/internal/stats"
+	"wirecost/internal/store"
 )
 
 // profileRows is how many functions a page lists, for each direction of change. JSON has them all.
@@ -17,9 +19,11 @@ const profileRows = 12
 
 // Profile is the result of bench profile.
 type Profile struct {
+	// Header says what was planned and where it ran, as it would for a run.
+	Header *store.Header
 	// Arms holds one name, or the one before and the one after.
-	Arms, Conditions []string
-	Rounds           int
+	Arms   []string
+	Rounds int
 	// CPU is in nanoseconds. Alloc is in bytes, and nil unless the runtime of every arm tells.
 	CPU   profile.Table
 	Alloc *profile.Table
@@ -28,110 +32,220 @@ type Profile struct {
 
 // WriteProfile writes a profile as "json", or in a format of a page.
 func WriteProfile(w io.Writer, format string, p Profile) error {
-	if format == "json" {
-		return page.JSON(w, p.export())
-	}
-	result := page.Page{
-		Title:    "Profile of " + strings.Join(p.Arms, " → "),
-		Subtitle: fmt.Sprintf("for one operation; rounds: %d; %s", p.Rounds, strings.Join(p.Conditions, "; ")),
-	}
-	p.describe(&result, "CPU time", p.CPU, func(ns float64) string { return units.Micros(ns / 1e3) })
-	if p.Alloc != nil {
-		p.describe(&result, "Allocated memory", *p.Alloc, units.Bytes)
-	}
-	files := page.Section{Title: "Files", Items: p.Files}
-	if len(p.Files) > 0 {
-		files.Notes = []string{"Open one with go tool pprof -http localhost:0 FILE, or in speedscope."}
-	}
-	result.Sections = append(result.Sections, files)
-	return page.Write(w, format, result)
+	return writeResult(w, format, p.export(), p.page)
 }
 
 func (p Profile) paired() bool { return len(p.Arms) == 2 }
 
-// describe adds one kind of cost to a page: its layers, its functions and a part of the answer.
-func (p Profile) describe(to *page.Page, what string, table profile.Table, format func(float64) string) {
-	layers := p.table("layer", append(slices.Clone(table.Layers), table.Total), format)
-	layers.Rows[len(layers.Rows)-1].Break = true
-	to.Sections = append(to.Sections, page.Section{Title: what + " by layer", Table: layers})
+// profileCost is one kind of cost in a profile.
+type profileCost struct {
+	profile.Table
+	name   string
+	format func(float64) string
+}
 
-	listed, functions := table.Functions, page.Section{Title: what + " by function"}
+func (p Profile) page() page.Page {
+	result := page.Page{
+		Title:    "Where does the server of " + p.Arms[0] + " spend its time?",
+		Subtitle: fmt.Sprintf("%s, %s UTC", counted(p.Rounds, "round"), startOf(p.Header)),
+		Facts:    about(p.Header),
+	}
 	if p.paired() {
-		listed = slices.DeleteFunc(slices.Clone(listed), func(row profile.Row) bool { return !row.Changed() })
-		functions.Notes = []string{fmt.Sprintf("%d of %d functions changed by more than noise; only such are listed.",
-			len(listed), len(table.Functions))}
+		result.Title = "What changed in the server from " + p.Arms[0] + " to " + p.Arms[1] + "?"
+		result.Facts = slices.Insert(result.Facts, 0,
+			page.Fact{Name: "Compared", Value: p.Arms[1] + " (after) against " + p.Arms[0] + " (before)"})
+	}
+	costs := []profileCost{{p.CPU, "CPU time", func(ns float64) string { return units.Micros(ns / 1e3) }}}
+	if p.Alloc != nil {
+		costs = append(costs, profileCost{*p.Alloc, "Allocated memory", units.Bytes})
+	}
+	for _, cost := range costs {
+		result.Sections = append(result.Sections, p.layers(cost), p.functions(cost))
+		result.Answer = append(result.Answer, p.answer(cost))
+	}
+	result.Sections[0].Notes = p.legend()
+	result.Answer = append(result.Answer, p.caveats()...)
+	if len(p.Files) > 0 {
+		result.Sections = append(result.Sections, page.Section{Title: "Files", Items: p.Files,
+			Notes: []string{"Open one with go tool pprof -http localhost:0 FILE, or in speedscope."}})
+	}
+	return result
+}
+
+func (p Profile) legend() []string {
+	text := "Every figure is for one operation. The layers are the protocol's SDK, JSON (with schemas and protobuf), " +
+		"HTTP, the language's runtime (such as garbage collection) and bench's own server code. " +
+		"samples: how often the profiler caught it running; a figure from few is rough."
+	if p.paired() {
+		text += " ±: how far noise may have moved a change. A change smaller than that is “within noise”."
+	}
+	return []string{text}
+}
+
+// caveats say what else may explain a change, and what a profile cannot show.
+func (p Profile) caveats() (caveats []string) {
+	if p.paired() {
+		before, after, arms := p.Header.Servers[0], p.Header.Servers[1], p.Header.Plan.Arms
+		if arms[0].Protocol == arms[1].Protocol && before.Revision != after.Revision {
+			caveats = append(caveats, fmt.Sprintf("The two speak different protocol revisions (%s → %s), so a change "+
+				"may be the protocol's and not the SDK's. To rule that out, give both arms version=%s.",
+				before.Revision, after.Revision, min(before.Revision, after.Revision)))
+		}
+		if arms[0].Server().Runtime != arms[1].Server().Runtime {
+			caveats = append(caveats, "The two are in different runtimes, so only their layers can be compared.")
+		} else if before.Packages != after.Packages {
+			caveats = append(caveats, "Other packages differ too, so a change may not be the SDK's.")
+		}
+	}
+	return append(caveats, "A profile covers the server alone, and no time spent waiting, as in a sleep or for a "+
+		"lock. Its load is its own, so its CPU time need not match that of bench run.")
+}
+
+func (p Profile) layers(cost profileCost) page.Section {
+	table := p.table("layer", append(slices.Clone(cost.Layers), cost.Total), cost.format)
+	table.Rows[len(table.Rows)-1].Break = true
+	chart := page.Chart{
+		Title: cost.name + " by layer", X: page.Axis{Label: "for one operation"}, Unit: cost.format,
+	}
+	for _, row := range cost.Layers {
+		switch {
+		case !p.paired():
+			chart.Bars = append(chart.Bars, page.Bar{Label: row.Name, Values: []float64{row.After}})
+		case p.Rounds >= stats.MinRounds:
+			text, tone := p.change(row, cost.format)
+			chart.X.Label = "change for one operation, with its margin; further right costs more"
+			chart.Intervals = append(chart.Intervals, page.Interval{Label: row.Name, Text: text, Tone: tone,
+				Value: row.Change(), Low: row.Change() - row.Margin, High: row.Change() + row.Margin})
+		}
+	}
+	return page.Section{Title: cost.name + " by layer", Table: table, Charts: []page.Chart{chart}}
+}
+
+// notable returns the functions that a page lists: the largest, or the largest rises and falls.
+func (p Profile) notable(cost profileCost) (listed []profile.Row, of int) {
+	listed = cost.Functions
+	if p.paired() {
+		listed = analysis.Filter(listed, profile.Row.Changed)
 	}
 	falls := slices.IndexFunc(listed, func(row profile.Row) bool { return row.Change() < 0 })
 	if falls < 0 {
 		falls = len(listed)
 	}
-	listed = slices.Concat(listed[:min(falls, profileRows)], listed[max(falls, len(listed)-profileRows):])
-	if len(listed) > 0 {
-		functions.Table = p.table("function", listed, format)
-	}
-	to.Sections = append(to.Sections, functions)
-	to.Answer = append(to.Answer, p.answer(what, table.Total, listed, format))
+	return slices.Concat(listed[:min(falls, profileRows)], listed[max(falls, len(listed)-profileRows):]), len(listed)
 }
 
-func (p Profile) answer(what string, total profile.Row, listed []profile.Row, format func(float64) string) string {
-	text := fmt.Sprintf("%s is %s for each operation", what, format(total.After))
-	if p.paired() {
-		text += fmt.Sprintf(" in %s, against %s in %s", p.Arms[1], format(total.Before), p.Arms[0])
-		if p.Rounds < stats.MinRounds {
-			return fmt.Sprintf("%s. It takes %d rounds to tell a change from noise.", text, stats.MinRounds)
+func (p Profile) functions(cost profileCost) page.Section {
+	listed, of := p.notable(cost)
+	section := page.Section{Title: cost.name + " by function"}
+	note := fmt.Sprintf("These are the %d largest of %d functions.", len(listed), of)
+	switch {
+	case p.paired() && p.Rounds < stats.MinRounds:
+		note = fmt.Sprintf("It takes %d rounds to tell a change from noise.", stats.MinRounds)
+	case p.paired():
+		note = fmt.Sprintf("%d of %d functions changed by more than noise.", of, len(cost.Functions))
+		if len(listed) < of {
+			note += fmt.Sprintf(" These are the %d that changed most.", len(listed))
 		}
-		if !total.Changed() {
-			text += ", which is within noise"
-		}
 	}
-	if len(listed) == 0 {
-		return text + ". No function stands out from the noise."
+	if len(listed) > 0 {
+		section.Table = p.table("function", listed, cost.format)
+		note += " Each figure leaves out the functions that this one calls."
 	}
-	top, verb := listed[0], "The largest rise is in"
-	if last := listed[len(listed)-1]; top.Change() < 0 || total.Changed() && total.Change() < 0 && last.Change() < 0 {
-		top, verb = last, "The largest fall is in"
-	}
-	amount := units.Signed(format, top.Change())
+	section.Notes = []string{note}
+	return section
+}
+
+func (p Profile) answer(cost profileCost) string {
+	total, format := cost.Total, cost.format
+	listed, _ := p.notable(cost)
 	if !p.paired() {
-		verb, amount = "The largest part is in", format(top.After)
+		text := fmt.Sprintf("%s is %s for each operation.", cost.name, format(total.After))
+		if len(listed) > 0 {
+			text += fmt.Sprintf(" The largest layer is %s (%s), and the largest function is %s.", cost.Layers[0].Name,
+				format(cost.Layers[0].After), describeFunction(listed[0], format(listed[0].After)))
+		}
+		return text
 	}
-	if top.Caller != "" {
-		amount += ", mostly under " + shortFunction(top.Caller)
+	text := fmt.Sprintf("%s for each operation went from %s to %s", cost.name,
+		format(total.Before), format(total.After))
+	switch change, _ := p.change(total, format); {
+	case p.Rounds < stats.MinRounds:
+		return fmt.Sprintf("%s. It takes %d rounds to tell a change from noise.", text, stats.MinRounds)
+	case total.Changed():
+		text += " (" + change + ")."
+	default:
+		text += ", which is within noise."
 	}
-	return fmt.Sprintf("%s. %s %s (%s).", text, verb, shortFunction(top.Name), amount)
+	// A total that fell is explained by what fell, and any other by what rose.
+	fell := total.Changed() && total.Change() < 0
+	if layer, ok := largestChange(cost.Layers, fell); ok {
+		text += fmt.Sprintf(" The layer that %s most is %s (%s).", roseOrFell(layer), layer.Name,
+			units.Signed(format, layer.Change()))
+	}
+	if function, ok := largestChange(listed, fell); ok {
+		return text + fmt.Sprintf(" The function that %s most is %s.", roseOrFell(function),
+			describeFunction(function, units.Signed(format, function.Change())))
+	}
+	return text + " No single function stands out from the noise."
+}
+
+// largestChange returns the largest rise among sorted rows, or the largest fall if that is wanted or nothing rose.
+func largestChange(rows []profile.Row, fall bool) (profile.Row, bool) {
+	if rows = analysis.Filter(rows, profile.Row.Changed); len(rows) == 0 {
+		return profile.Row{}, false
+	}
+	if last := rows[len(rows)-1]; last.Change() < 0 && (fall || rows[0].Change() < 0) {
+		return last, true
+	}
+	return rows[0], true
+}
+
+func roseOrFell(row profile.Row) string {
+	if row.Change() < 0 {
+		return "fell"
+	}
+	return "rose"
+}
+
+func describeFunction(row profile.Row, amount string) string {
+	if row.Caller != "" {
+		amount += ", mostly called under " + shortFunction(row.Caller)
+	}
+	return shortFunction(row.Name) + " (" + amount + ")"
+}
+
+// change writes a row's change, unless it cannot be told from noise.
+func (p Profile) change(row profile.Row, format func(float64) string) (string, page.Tone) {
+	text := units.Signed(format, row.Change()) + " ± " + format(row.Margin)
+	switch {
+	case p.Rounds < stats.MinRounds:
+		return "too few rounds", page.Plain
+	case !row.Changed():
+		return "within noise", page.Plain
+	case row.Change() > 0:
+		return text, page.Bad
+	}
+	return text, page.Good
 }
 
 func (p Profile) table(subject string, rows []profile.Row, format func(float64) string) *page.Table {
-	titles := []string{subject, "cost", "samples"}
-	if p.paired() {
-		titles = []string{subject, "before", "after", "change", "samples"}
-	}
-	table := page.NewTable(titles...)
-	for i := range table.Columns[1:] {
-		table.Columns[i+1].Numeric = true
-	}
+	names, numbers := []string{subject}, []string{"cost", "samples"}
 	if subject == "function" {
-		table.Columns = append(table.Columns, page.Column{Title: "layer"})
+		names = append(names, "layer")
 	}
+	if p.paired() {
+		numbers = []string{"before", "after", "change", "samples"}
+	}
+	table := newTable(names, numbers...)
 	for _, row := range rows {
-		cells, tone := []string{shortFunction(row.Name), format(row.After), fmt.Sprint(row.AfterSamples)}, page.Plain
-		if p.paired() {
-			change := "within noise"
-			if row.Changed() {
-				change, tone = units.Signed(format, row.Change())+" ± "+format(row.Margin), page.Good
-			} else if p.Rounds < stats.MinRounds {
-				change = "too few rounds"
-			}
-			if row.Changed() && row.Change() > 0 {
-				tone = page.Bad
-			}
-			samples := fmt.Sprintf("%d → %d", row.BeforeSamples, row.AfterSamples)
-			cells = []string{cells[0], format(row.Before), format(row.After), change, samples}
+		cells := []string{shortFunction(row.Name), string(row.Layer)}[:len(names)]
+		if !p.paired() {
+			table.Add(append(cells, format(row.After), fmt.Sprint(row.AfterSamples))...)
+			continue
 		}
-		if subject == "function" {
-			cells = append(cells, string(row.Layer))
-		}
-		table.Add(cells...).Tone = tone
+		change, tone := p.change(row, format)
+		table.Add(append(cells, format(row.Before), format(row.After), change,
+			fmt.Sprintf("%d → %d", row.BeforeSamples, row.AfterSamples))...).Tone = tone
 	}
 	return table
 }
@@ -139,81 +253,3 @@ func (p Profile) table(subject string, rows []profile.Row, format func(float64) 
 // shortFunction leaves out the host of a Go package, and the owner of an SDK.
 var shortFunction = strings.NewReplacer(
 	"github.com/modelcontextprotocol/", "", "github.com/a2aproject/", "", "github.com/", "").Replace
-
-// profileJSON is the output of --format json. What says before is null for a single arm.
-type profileJSON struct {
-	Format      int        `json:"format"`
-	Arms        []string   `json:"arms"`
-	Conditions  []string   `json:"conditions"`
-	Rounds      int        `json:"rounds"`
-	Total       cpuRow     `json:"total"`
-	Layers      []cpuRow   `json:"layers"`
-	Functions   []cpuRow   `json:"functions"`
-	Allocations *allocJSON `json:"allocations"`
-	Files       []string   `json:"files"`
-}
-
-type allocJSON struct {
-	Total     allocRow   `json:"total"`
-	Layers    []allocRow `json:"layers"`
-	Functions []allocRow `json:"functions"`
-}
-
-type rowFacts struct {
-	Name          string        `json:"name"`
-	Layer         profile.Layer `json:"layer,omitempty"`
-	Caller        string        `json:"sdk_caller,omitempty"`
-	Changed       bool          `json:"changed"`
-	BeforeSamples int64         `json:"before_samples"`
-	AfterSamples  int64         `json:"after_samples"`
-}
-
-type cpuRow struct {
-	rowFacts
-	Before *float64 `json:"before_us"`
-	After  float64  `json:"after_us"`
-	Margin *float64 `json:"margin_us"`
-}
-
-type allocRow struct {
-	rowFacts
-	Before *float64 `json:"before_bytes"`
-	After  float64  `json:"after_bytes"`
-	Margin *float64 `json:"margin_bytes"`
-}
-
-func (p Profile) export() profileJSON {
-	out := profileJSON{Format: 1, Arms: p.Arms, Conditions: p.Conditions, Rounds: p.Rounds, Files: p.Files}
-	out.Total, out.Layers, out.Functions = exportTable[cpuRow](p.CPU, p.paired(), 1e3)
-	if p.Alloc != nil {
-		a := &allocJSON{}
-		a.Total, a.Layers, a.Functions = exportTable[allocRow](*p.Alloc, p.paired(), 1)
-		out.Allocations = a
-	}
-	return out
-}
-
-func exportTable[R cpuRow | allocRow](t profile.Table, paired bool, unit float64) (total R, layers, functions []R) {
-	export := func(row profile.Row, function bool) R {
-		out := cpuRow{After: row.After / unit}
-		out.Name, out.BeforeSamples, out.AfterSamples = row.Name, row.BeforeSamples, row.AfterSamples
-		if function {
-			out.Layer, out.Caller = row.Layer, row.Caller
-		}
-		if paired {
-			out.Before, out.Changed = new(row.Before/unit), row.Changed()
-		}
-		if units.Finite(row.Margin) {
-			out.Margin = new(row.Margin / unit)
-		}
-		return R(out)
-	}
-	layers, functions = []R{}, []R{}
-	for _, row := range t.Layers {
-		layers = append(layers, export(row, false))
-	}
-	for _, row := range t.Functions {
-		functions = append(functions, export(row, true))
-	}
-	return export(t.Total, false), layers, functions
-}

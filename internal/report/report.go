@@ -70,7 +70,7 @@ func Write(w io.Writer, format string, run analysis.Source, s *analysis.Summary)
 
 func (v view) pageOfKind() page.Page {
 	if v.Survey != nil {
-		return v.surveyPage()
+		return v.withBudgets(v.surveyPage())
 	}
-	return v.page()
+	return v.withBudgets(v.page())
 }

@@ -3,9 +3,11 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
-	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/units"
@@ -15,6 +17,10 @@ import (
 // mostDrift is how many times slower or faster a baseline may be in another run. A machine's speed changes less than
 // that, so past it the baseline no longer tells how the machine did.
 const mostDrift = 2.05
+
+// ColdStartCaveat goes with any verdict on cold starts, since a survey has no baseline to show how the machine did.
+const ColdStartCaveat = "Cold starts are compared as they were measured, " +
+	"so a machine that was busier in one survey would look like a change in the server."
 
 // Between judges each cell of the newer run against the same cell of the older.
 // Times drift between sittings, so they count in proportion to each run's baseline.
@@ -26,6 +32,9 @@ func Between(older, newer *Side, options Options) (*Comparison, error) {
 			"%s and %s have no cell in common: compare two runs of the same plan", older.Dir, newer.Dir))
 	}
 	r.noteDifferences(older, newer, successor)
+	if newer.Header.Survey != nil && slices.Contains(r.Gate, analysis.ColdStart) {
+		r.Caveats = append(r.Caveats, ColdStartCaveat)
+	}
 	if older.Header.Started.After(newer.Header.Started) {
 		r.Warnings = append(r.Warnings,
 			fmt.Sprintf("%s started after %s, but is taken as the older run.", older.Dir, newer.Dir))
@@ -33,9 +42,11 @@ func Between(older, newer *Side, options Options) (*Comparison, error) {
 	return r.decide()
 }
 
-// Pairs judges the cells that two runs share, as Between does, without a verdict on the whole.
+// Pairs judges the cells that two runs share, as Between does. It gives no verdict on the whole, and leaves out the
+// changes that do not decide, which would take most of the time.
 func Pairs(older, newer *Side, options Options) []Pair {
 	r := newComparison(options, older, newer)
+	r.decidingOnly = true
 	r.pairUp(older, newer)
 	r.judge()
 	return r.Cells
@@ -45,7 +56,8 @@ func Pairs(older, newer *Side, options Options) []Pair {
 func (r *Comparison) pairUp(older, newer *Side) map[string]string {
 	successor := matchArms(older.Header.Plan.Arms, newer.Header.Plan.Arms)
 	timesDecide, timed := slices.ContainsFunc(r.Gate, relative), false
-	var changed []string
+	// changed holds, for each baseline that is not what it was, the arms that lose their times to that.
+	changed := map[string][]string{}
 	absolute := Gate(slices.DeleteFunc(analysis.Metrics(), relative))
 
 	matched := map[*Subject]bool{}
@@ -64,10 +76,13 @@ func (r *Comparison) pairUp(older, newer *Side) map[string]string {
 		is, hasBaseline := newer.baselineOf(after)
 		// In proportion to a baseline that has changed, times could hide a regression or invent one.
 		if !unchanged(cmp.Or(was, before), cmp.Or(is, after), successor) {
-			if name := cmp.Or(is, after).Arm.Name; !slices.Contains(changed, name) {
-				changed = append(changed, name)
+			name := cmp.Or(is, after).Arm.Name
+			if !pair.Control && !slices.Contains(changed[name], pair.Arm) {
+				changed[name] = append(changed[name], pair.Arm)
 			}
-			pair.unfit = timesDecide && !pair.Control
+			if timesDecide && !pair.Control {
+				pair.Unfit = fmt.Sprintf("Times cannot be compared, since the baseline itself has changed (%s).", name)
+			}
 		} else if hasBaseline {
 			metrics, timed = analysis.Metrics(), timed || !pair.Control
 			r.noteDrift(&pair, was, is)
@@ -81,15 +96,23 @@ func (r *Comparison) pairUp(older, newer *Side) map[string]string {
 	}
 	const remedy = "Put both versions in one run, or pass --gate %s."
 	steady := Gate(analysis.Filter(DefaultGate, func(metric analysis.Metric) bool { return !relative(metric) }))
-	switch {
-	case timesDecide && len(changed) > 0:
-		r.gap("Times cannot be compared, since the baseline itself has changed (%s). "+remedy,
-			strings.Join(changed, ", "), steady)
-	case timesDecide && !timed:
-		for i := range r.Cells {
-			r.Cells[i].unfit = !r.Cells[i].Control
+	for _, baseline := range slices.Sorted(maps.Keys(changed)) {
+		lost := fmt.Sprintf("The times of %s cannot be compared, since the baseline itself has changed (%s).",
+			english.WordSeries(changed[baseline], "and"), baseline)
+		if timesDecide {
+			r.gap("%s "+remedy, lost, steady)
+		} else if newer.Header.Survey == nil {
+			r.Skipped = append(r.Skipped, lost)
 		}
-		r.gap("Times cannot be compared, since the runs share no arm but the baseline. "+remedy, steady)
+	}
+	if timesDecide && !timed && len(changed) == 0 {
+		const alone = "Times cannot be compared, since the runs share no arm but the baseline."
+		for i := range r.Cells {
+			if !r.Cells[i].Control {
+				r.Cells[i].Unfit = alone
+			}
+		}
+		r.gap(alone+" "+remedy, steady)
 	}
 	return successor
 }
@@ -99,7 +122,7 @@ func (r *Comparison) noteDrift(pair *Pair, was, is *Subject) {
 	if !was.Measured() || !is.Measured() {
 		return
 	}
-	before, after := was.lag(analysis.P50), is.lag(analysis.P50)
+	before, after := was.Lag(analysis.P50), is.Lag(analysis.P50)
 	if below(before, 0) || below(after, 0) || pair.Call != "" && max(*before, *after) <= instant {
 		return
 	}

@@ -30,6 +30,10 @@ type Change struct {
 	// job's own length, and the change is then the one between them.
 	LagBefore *float64 `json:"lag_before,omitempty"`
 	LagAfter  *float64 `json:"lag_after,omitempty"`
+	// RatioBefore and RatioAfter are set for a time or an allocation in two runs. Each is
+	// a multiple of its run's baseline, and the change is then the one between them.
+	RatioBefore *float64 `json:"ratio_before,omitempty"`
+	RatioAfter  *float64 `json:"ratio_after,omitempty"`
 	// Size is a share of the cost before or, for failures, of the operations.
 	Size    *float64 `json:"change"`
 	AtLeast *float64 `json:"at_least"`
@@ -88,6 +92,7 @@ func fromOlder(before, after *Subject) estimator {
 		series := analysis.Rounds.Series
 		if relative(c.Metric) {
 			series = analysis.Rounds.Ratios
+			c.RatioBefore, c.RatioAfter = before.InProportion(c.Metric), after.InProportion(c.Metric)
 		}
 		is := stats.Logs(series(after.Rounds, after.WithoutJob(c.Metric)))
 		was := stats.Logs(series(before.Rounds, before.WithoutJob(c.Metric)))
@@ -119,7 +124,7 @@ func (r *Comparison) add(pair Pair, metrics []analysis.Metric, estimate estimato
 			analysis.Failures.Format(&was), analysis.Failures.Format(&is))
 	} else if !pair.Control && is > 0 && was > 0 && pair.Call == "" {
 		r.Caveats = append(r.Caveats, fmt.Sprintf("Operations fail on both sides, and times leave them out: "+
-			"%s of %s.", analysis.Failures.Format(&is), pair.After))
+			"%s → %s in %s.", analysis.Failures.Format(&was), analysis.Failures.Format(&is), pair.After))
 	}
 	for _, metric := range metrics {
 		if change, ok := r.change(&pair, metric, estimate); ok {
@@ -131,8 +136,8 @@ func (r *Comparison) add(pair Pair, metrics []analysis.Metric, estimate estimato
 
 // unfit keeps a pair from passing, for a reason that more rounds would not mend. Its calls do not repeat the reason.
 func (r *Comparison) unfit(pair *Pair, format string, args ...any) {
-	if pair.unfit = true; pair.Call == "" || len(r.Gaps) == 0 {
-		r.gap(format, args...)
+	if pair.Unfit = fmt.Sprintf(format, args...); pair.Call == "" || len(r.Gaps) == 0 {
+		r.gap("%s", pair.Unfit)
 	}
 }
 
@@ -141,10 +146,12 @@ func (r *Comparison) change(pair *Pair, metric analysis.Metric, estimate estimat
 	before, after := pair.Before, pair.After
 	c := Change{Metric: metric, Before: before.Figure(metric), After: after.Figure(metric)}
 	if after.WithoutJob(metric) != metric {
-		c.LagBefore, c.LagAfter = before.lag(metric), after.lag(metric)
+		c.LagBefore, c.LagAfter = before.Lag(metric), after.Lag(metric)
 	}
 	c.Decides = r.decides(pair, &c)
 	switch {
+	case r.decidingOnly && !c.Decides:
+		return c, false
 	case metric == analysis.Failures:
 		c.estimate = stats.Difference(after.Series(metric), before.Series(metric), analysis.Confidence)
 	case (metric.Info().Optional || pair.Call != "") && below(c.Before, 0) && below(c.After, 0):

@@ -13,8 +13,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"wirecost/internal/analysis"
+	"wirecost/internal/store"
 )
 
 // Comparison is the verdict on one or two runs. Its JSON form is the output of --format json.
@@ -32,6 +34,8 @@ type Comparison struct {
 	Gaps []string `json:"gaps"`
 	// Skipped names the cells that had nothing to be compared with.
 	Skipped []string `json:"skipped"`
+	// Uncovered names the paths of a gate's plan that its verdict says nothing about.
+	Uncovered []string `json:"uncovered,omitempty"`
 	// Differences are in machine, plan, SDK or protocol revision.
 	Differences []string `json:"differences"`
 	Warnings    []string `json:"warnings"`
@@ -40,14 +44,29 @@ type Comparison struct {
 	Caveats []string `json:"caveats"`
 	// SDKs names the SDK of each arm that has one.
 	SDKs []SDK `json:"sdks"`
+	// Origins says where and by which bench each of the Runs was measured.
+	Origins []Origin `json:"origins"`
 	// Gated says that the comparison is of the run of a gate, which chose its own rounds.
 	Gated bool `json:"-"`
-	// Arms and Baselines are those of the newest run.
-	Arms      []string `json:"-"`
+	// Baselines are those of the newest run.
 	Baselines []string `json:"-"`
 
+	decidingOnly bool
 	// rules holds the rule for the changes that decide, and the one for those that are only shown.
 	rules map[bool]*rule
+}
+
+// Origin is where a run came from.
+type Origin struct {
+	Started time.Time     `json:"started"`
+	Tool    string        `json:"tool"`
+	Machine store.Machine `json:"machine"`
+	Header  *store.Header `json:"-"`
+}
+
+// OriginOf reads a run's origin from its header.
+func OriginOf(header *store.Header) Origin {
+	return Origin{header.Started, header.Tool, header.Machine, header}
 }
 
 // SDK is what an arm's server was built on.
@@ -70,8 +89,8 @@ type Pair struct {
 
 	Before *Subject `json:"-"`
 	After  *Subject `json:"-"`
-	// unfit says that the pair cannot pass, whatever its changes say. A gap tells why.
-	unfit bool
+	// Unfit says why the pair cannot pass, whatever its changes say. It is empty if it can.
+	Unfit string `json:"-"`
 	// drift is how far the baseline's own time moved between two runs, as a ratio. It is zero within one run.
 	drift float64
 }
@@ -84,11 +103,9 @@ func newComparison(options Options, runs ...*Side) *Comparison {
 		Caveats: []string{}, SDKs: []SDK{}, Gated: len(runs) == 1 && newest.Header.Gate != nil,
 	}
 	var stopping rule
-	for _, arm := range newest.Header.Plan.Arms {
-		r.Arms = append(r.Arms, arm.Name)
-	}
 	for _, run := range runs {
 		r.Runs = append(r.Runs, run.Dir)
+		r.Origins = append(r.Origins, OriginOf(run.Header))
 		stopping.anytime = stopping.anytime || !run.Header.Plan.Precision.IsZero()
 		if gate := run.Header.Gate; gate != nil {
 			stopping.firstLook = gate.FirstLook
@@ -101,9 +118,13 @@ func newComparison(options Options, runs ...*Side) *Comparison {
 		if !run.Complete {
 			r.gap("The run in %s is incomplete; finish it with bench run --resume.", run.Dir)
 		}
-		r.noteCaveats(run)
-		for _, warning := range run.Warnings {
-			r.Warnings = append(r.Warnings, run.Dir+": "+warning)
+		name, prefix := "the run", ""
+		if len(runs) > 1 {
+			name, prefix = "the run in "+run.Dir, run.Dir+": "
+		}
+		r.noteCaveats(run, name)
+		for _, warning := range run.RelevantWarnings() {
+			r.Warnings = append(r.Warnings, prefix+warning)
 		}
 	}
 	r.rules = map[bool]*rule{true: new(stopping), false: new(stopping)}
@@ -114,7 +135,7 @@ func newComparison(options Options, runs ...*Side) *Comparison {
 const mostCaveats = 3
 
 // noteCaveats has the answer say what a run's medians leave out, or that noise moved them.
-func (r *Comparison) noteCaveats(run *Side) {
+func (r *Comparison) noteCaveats(run *Side, name string) {
 	if !slices.ContainsFunc(r.Gate, relative) {
 		return
 	}
@@ -123,7 +144,7 @@ func (r *Comparison) noteCaveats(run *Side) {
 	for _, cell := range cells {
 		for _, caveat := range cell.Caveats {
 			if !cell.Control {
-				clauses = append(clauses, fmt.Sprintf("in %s, %s", cell.Label, caveat))
+				clauses = append(clauses, fmt.Sprintf("in %s, %s", cell.Title, caveat))
 			}
 		}
 	}
@@ -132,11 +153,11 @@ func (r *Comparison) noteCaveats(run *Side) {
 	}
 	if len(clauses) > 0 {
 		r.Caveats = append(r.Caveats,
-			fmt.Sprintf("The medians of %s leave something out: %s.", run.Dir, strings.Join(clauses, "; ")))
+			fmt.Sprintf("The medians of %s leave something out: %s.", name, strings.Join(clauses, "; ")))
 	}
 	if slices.ContainsFunc(cells, func(c analysis.Cell) bool { return c.Disturbed != nil }) {
 		r.Caveats = append(r.Caveats, fmt.Sprintf(
-			"The machine was busy with other work during %s, which slows a costlier arm more.", run.Dir))
+			"The machine was busy with other work during %s, which slows a costlier arm more.", name))
 	}
 }
 
@@ -170,7 +191,7 @@ func (r *Comparison) Deciding(verdict Verdict) int {
 func (p Pair) Verdict() Verdict {
 	for _, verdict := range []Verdict{Worse, Undecided, Better, Same} {
 		has := slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Decides && c.Verdict == verdict })
-		if has || p.unfit && verdict == Undecided {
+		if has || p.Unfit != "" && verdict == Undecided {
 			return verdict
 		}
 	}

@@ -26,7 +26,7 @@ func (r *Comparison) judge() {
 		if pair.Control && slices.Contains(r.Gate, change.Metric) && change.Proved() {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("The control, which should not differ, is %s in %s (%s): "+
 				"distrust this comparison, and repeat it on a quieter machine.",
-				change.Verdict, change.Metric.Label(), pair.Condition))
+				change.Verdict, change.Metric.Label(), pair.After.Where()))
 		}
 	}
 }
@@ -71,7 +71,7 @@ func (r *Comparison) noteOutsideGate() {
 	}
 	if len(worse) > 0 && r.Deciding(Worse) == 0 {
 		r.Caveats = append(r.Caveats, fmt.Sprintf("Worse, but not among the metrics that decide: %s. "+
-			"To fail on that, pass --gate %s,%s.", worse.Labels(), r.Gate, worse))
+			"To fail on that, pass --gate %s,%s.", worse.Labels("and"), r.Gate, worse))
 	}
 }
 

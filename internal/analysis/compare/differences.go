@@ -29,7 +29,7 @@ func (r *Comparison) noteDifferences(older, newer *Side, successor map[string]st
 	for i, before := range was.Plan.Conditions {
 		for _, after := range is.Plan.Conditions {
 			if loadOf(before) == loadOf(after) {
-				r.note(was.Plan.Label(i), changes(before, after, "DefaultConcurrency", "Traffic"))
+				r.note(was.Plan.Title(i), changes(before, after, "DefaultConcurrency", "Traffic"))
 			}
 		}
 	}

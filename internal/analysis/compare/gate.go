@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"wirecost/internal/analysis"
 )
 
@@ -29,13 +31,13 @@ func (g *Gate) Add(names string) error {
 	return nil
 }
 
-// Labels lists the metrics as they are named in a sentence.
-func (g Gate) Labels() string {
+// Labels lists the metrics as they are named in a sentence, with "and" or "or" before the last.
+func (g Gate) Labels(conjunction string) string {
 	labels := make([]string, len(g))
 	for i, metric := range g {
 		labels[i] = metric.Label()
 	}
-	return strings.Join(labels, ", ")
+	return english.WordSeries(labels, conjunction)
 }
 
 func relative(metric analysis.Metric) bool { return metric.Info().Relative }

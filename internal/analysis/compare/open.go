@@ -24,7 +24,7 @@ func Open(run *Side, options Options) (conditions []int, look int, err error) {
 			return nil, 0, err
 		}
 		for pair, change := range result.All {
-			if change.Decides && change.Verdict == Undecided && change.Size != nil && !pair.unfit {
+			if change.Decides && change.Verdict == Undecided && change.Size != nil && pair.Unfit == "" {
 				open[pair.After.index] = true
 			}
 		}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -29,12 +30,14 @@ type subjectKey struct {
 
 // Subject is a planned cell, whether or not it was measured.
 type Subject struct {
-	// Label names the condition.
-	Label     string
-	Condition plan.Condition
-	Arm       plan.Arm
-	Server    store.Server
-	Skip      string
+	// Label names the condition for programs, and Title for people. A survey has one condition, and no Title.
+	Label, Title string
+	Condition    plan.Condition
+	Arm          plan.Arm
+	Server       store.Server
+	Skip         string
+	// TwinOf is set if a gate added the arm, in order to call the one that it names through its SDK's own client.
+	TwinOf string
 	// Call names a call of a mix or a step of a script. It is empty for the whole operation.
 	Call string
 	// Load is the same for the conditions of two runs that can be compared.
@@ -45,8 +48,9 @@ type Subject struct {
 	workSkipped bool
 	twoSpeeds   bool
 	// index is the condition's in the plan.
-	index              int
-	latency, resultLag *analysis.Quantiles
+	index int
+	// cell is nil unless the subject was measured.
+	cell *analysis.Cell
 	// baseline is the subject that this one is paired with, if that was planned.
 	baseline *Subject
 }
@@ -72,11 +76,15 @@ func sideOf(dir string, summary *analysis.Summary) *Side {
 			Arm: p.Arms[arm], Server: summary.Header.Servers[arm], Skip: planned.Skip,
 		}
 		subject.index, subject.Load = planned.Condition, loadOf(subject.Condition)
+		if summary.Header.Survey == nil {
+			subject.Title = p.Title(planned.Condition)
+		}
+		if summary.Header.Gate != nil {
+			subject.TwinOf = p.TwinOf(subject.Arm)
+		}
 		side.add(subject)
 		if cell := summary.Cell(planned.Condition, planned.Arm); cell != nil {
-			subject.twoSpeeds = slices.ContainsFunc(summary.Findings, func(f analysis.Finding) bool {
-				return f.Code == "two_speeds" && *f.Arm == cell.Arm && *f.Condition == cell.Condition
-			})
+			subject.twoSpeeds = side.found("two_speeds", subject)
 			side.addCalls(*subject, cell)
 			subject.take(cell)
 		}
@@ -87,9 +95,29 @@ func sideOf(dir string, summary *analysis.Summary) *Side {
 	return side
 }
 
+// found reports whether the run has a finding of some kind about a subject's cell.
+func (s *Side) found(code string, subject *Subject) bool {
+	return slices.ContainsFunc(s.Findings, func(f analysis.Finding) bool {
+		return f.Code == code && *f.Arm == subject.Arm.Name && *f.Condition == subject.index
+	})
+}
+
+// RelevantWarnings leaves out those that do not bear on a verdict. Arms that make the same call can be compared
+// whatever their servers do, and a gate's verdict names a stream that never began among the paths that it lacks.
+func (s *Side) RelevantWarnings() []string {
+	p := &s.Header.Plan
+	sameCalls := !slices.ContainsFunc(p.Pairs(), func(pair plan.Pair) bool {
+		arm, baseline := p.Arms[pair.Arm], p.Arms[pair.Baseline]
+		return arm.Call != baseline.Call || !bytes.Equal(arm.Input, baseline.Input)
+	})
+	return analysis.Warnings(analysis.Filter(s.Findings, func(f analysis.Finding) bool {
+		return (f.Code != "different_work" || !sameCalls) && (f.Code != "not_polled" || s.Header.Gate == nil)
+	}))
+}
+
 // take fills in what was measured.
 func (s *Subject) take(cell *analysis.Cell) {
-	s.workSkipped, s.latency, s.resultLag = cell.OverheadBarred, cell.Latency, cell.ResultLag
+	s.workSkipped, s.cell = cell.OverheadBarred, cell
 	s.Rounds = analysis.Filter(cell.PerRound, func(r analysis.Round) bool { return r.Offered > 0 })
 }
 
@@ -128,33 +156,66 @@ func (s *Side) counterpart(like *Subject, arm string) *Subject {
 	return s.index[subjectKey{like.Load, arm, like.Call}]
 }
 
-// Where names the subject's condition, and its call if it has one.
-func (s *Subject) Where() string {
+// Key names the subject's condition for programs, with its call if it has one.
+func (s *Subject) Key() string { return s.withCall(s.Label) }
+
+// Where is Key for people.
+func (s *Subject) Where() string { return s.withCall(s.Title) }
+
+func (s *Subject) withCall(condition string) string {
 	if s.Call == "" {
-		return s.Label
+		return condition
 	}
-	return s.Label + " / " + s.Call
+	return condition + " / " + s.Call
 }
 
-func (s *Subject) String() string { return s.Arm.Name + " in " + s.Where() }
+func (s *Subject) String() string {
+	switch {
+	case s.TwinOf != "":
+		return s.TwinOf + " (" + s.Where() + ", SDK's client)"
+	case s.Title == "":
+		return s.Arm.Name
+	}
+	return s.Arm.Name + " (" + s.Where() + ")"
+}
 
-// Figure returns a metric as the report gives it: a tail pools all rounds, and the others are their median.
+// Figure returns a metric as the run's report gives it.
 func (s *Subject) Figure(metric analysis.Metric) *float64 {
-	return cmp.Or(s.latency.Pooled(metric), s.Typical(metric))
+	if s.cell == nil {
+		return s.Typical(metric)
+	}
+	return s.cell.Figure(metric)
 }
 
-// lag is Figure without the job's own length.
-func (s *Subject) lag(metric analysis.Metric) *float64 {
-	return cmp.Or(s.resultLag.Pooled(metric), s.Typical(s.WithoutJob(metric)))
+// Lag is a percentile's Figure without the job's own length.
+func (s *Subject) Lag(metric analysis.Metric) *float64 {
+	return cmp.Or(s.pooledLag(metric), s.Typical(s.WithoutJob(metric)))
+}
+
+// pooledLag is nil for any metric but a tail.
+func (s *Subject) pooledLag(metric analysis.Metric) *float64 {
+	if s == nil || s.cell == nil {
+		return nil
+	}
+	return s.cell.ResultLag.Pooled(metric)
 }
 
 // pooledRatio is a tail of all rounds in proportion to the baseline's, or NaN for any other metric.
 func (s *Subject) pooledRatio(metric analysis.Metric) float64 {
-	if s.baseline == nil || s.resultLag.Pooled(metric) == nil || s.baseline.resultLag.Pooled(metric) == nil {
+	own, baseline := s.pooledLag(metric), s.baseline.pooledLag(metric)
+	if own == nil || baseline == nil {
 		return math.NaN()
 	}
-	return *s.lag(metric) / *s.baseline.lag(metric)
+	return *own / *baseline
 }
+
+// InProportion is a metric as a multiple of the baseline's, without the job's own length. Two runs are compared by it.
+func (s *Subject) InProportion(metric analysis.Metric) *float64 {
+	return cmp.Or(analysis.Known(s.pooledRatio(metric)), analysis.Known(math.Exp(s.Ratio(s.WithoutJob(metric)).Value)))
+}
+
+// IsBaseline reports whether the subject is paired with no other.
+func (s *Subject) IsBaseline() bool { return s.cell != nil && s.cell.Baseline == nil }
 
 // Measured reports whether the cell exists and was offered any operation.
 func (s *Subject) Measured() bool { return s != nil && len(s.Rounds) > 0 }

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"wirecost/internal/analysis"
@@ -45,8 +46,10 @@ func Within(run *Side, options Options) (*Comparison, error) {
 			continue
 		}
 		subjects++
-		if arm.Protocol == baseline.Protocol {
-			r.noteServers(arm.Name+" against "+baseline.Name, run.Servers[pair.Baseline], run.Servers[pair.Arm])
+		if arm.Protocol == baseline.Protocol && (!r.Gated || run.Header.Plan.TwinOf(arm) == "") {
+			subject := arm.Name + " against " + baseline.Name
+			r.note(subject, armChanges(baseline, arm))
+			r.noteServers(subject, run.Servers[pair.Baseline], run.Servers[pair.Arm])
 		}
 	}
 	if subjects == 0 {
@@ -54,7 +57,33 @@ func Within(run *Side, options Options) (*Comparison, error) {
 			"run two arms that can do the same condition, or name a second run", run.Dir,
 			strings.Join(r.Baselines, " or ")))
 	}
+	if r.Gated {
+		r.noteUncovered(run)
+	}
 	return r.decide()
+}
+
+// noteUncovered names what a gate set out to measure and did not.
+func (r *Comparison) noteUncovered(run *Side) {
+	for _, cell := range run.Subjects {
+		baseline, paired := run.baselineOf(cell)
+		path := "“" + cell.Title + "”"
+		switch {
+		case !paired || cell.Arm.Control || cell.Call != "":
+			continue
+		case cell.Measured() && baseline.Measured():
+			if !run.found("not_polled", cell) {
+				continue
+			}
+			path += ", where results came in the first reply"
+		case cell.TwinOf != "" && run.counterpart(cell, cell.TwinOf).Measured():
+			path += " through the SDK's own client"
+		}
+		if !slices.Contains(r.Uncovered, path) {
+			r.Uncovered = append(r.Uncovered, path)
+		}
+	}
+	r.Uncovered = append(r.Uncovered, run.Header.Gate.LeftOut...)
 }
 
 func newPair(before, after *Subject) Pair {
@@ -65,6 +94,9 @@ func newPair(before, after *Subject) Pair {
 }
 
 func (r *Comparison) skip(cell *Subject, reason string) {
+	if cell.TwinOf != "" {
+		reason = strings.TrimSuffix(reason, "; leave out client") // the gate chose that client, not the user
+	}
 	if !cell.Arm.Control {
 		r.Skipped = append(r.Skipped, fmt.Sprintf("%s: %s", cell, reason))
 	}

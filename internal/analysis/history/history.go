@@ -41,6 +41,10 @@ type Entry struct {
 	Baseline string        `json:"baseline"`
 	Complete bool          `json:"complete"`
 	Machine  store.Machine `json:"machine"`
+	// Tool is the version of bench, and Warnings counts those of the run.
+	Tool     string        `json:"tool"`
+	Warnings int           `json:"warnings"`
+	Header   *store.Header `json:"-"`
 }
 
 // Track is one cell over time, under its latest name, less an SDK version that has changed.
@@ -50,6 +54,9 @@ type Track struct {
 	// Call names a call of a mix or a step of a script. It is empty for the whole operation.
 	Call   string  `json:"call,omitempty"`
 	Points []Point `json:"points"`
+	// Latest is the cell in its latest run, and Gate holds the metrics that decide there.
+	Latest *compare.Subject `json:"-"`
+	Gate   compare.Gate     `json:"-"`
 
 	// references are the cell in the runs that its next point may be judged against, the oldest first:
 	// the last point that was decided, and a few of those since.
@@ -85,11 +92,19 @@ type Point struct {
 	Unsupported []analysis.Metric `json:"unsupported,omitempty"`
 	// P50Ratio is p50 in proportion to the baseline's.
 	P50Ratio *float64 `json:"p50_ratio"`
+	// Lag and LagRatio are set for a long job. They are p50 and P50Ratio without the job's own length.
+	Lag      *float64 `json:"p50_lag,omitempty"`
+	LagRatio *float64 `json:"p50_lag_ratio,omitempty"`
+	// Ratios has each time and allocation in proportion to the baseline's, as steps judge them. A baseline has none.
+	Ratios analysis.Values `json:"-"`
 	// Verdict is empty for the first point. Against is the run that it is against: that of the
 	// point before, or an earlier one if that decides nothing.
 	Against *int             `json:"against,omitempty"`
 	Verdict compare.Verdict  `json:"verdict,omitempty"`
 	Steps   []compare.Change `json:"steps,omitempty"`
+	// Open names the deciding metrics that are undecided. Reason is set if more rounds would not decide the point.
+	Open   []analysis.Metric `json:"undecided,omitempty"`
+	Reason string            `json:"reason,omitempty"`
 }
 
 // Of follows the cells of some runs, which it sorts by their start. Unreadable
@@ -136,14 +151,17 @@ func (f *follower) follow(index int) {
 	f.Runs = append(f.Runs, Entry{
 		Dir: run.Dir, Started: run.Header.Started, Plan: run.Header.Plan.Name,
 		Baseline: run.Baseline, Complete: run.Complete, Machine: run.Header.Machine,
+		Tool: run.Header.Tool, Header: run.Header, Warnings: len(run.RelevantWarnings()),
 	})
 	f.judged = map[int][]compare.Pair{}
+	gate := f.options.For(run).Gate
 	for _, cell := range run.Subjects {
 		if !cell.Measured() || cell.Arm.Control {
 			continue
 		}
 		track, point := f.takeTrack(index, cell), newPoint(index, cell)
 		track.Condition, track.Arm, track.Call = cell.Label, cell.Arm.Name, cell.Call
+		track.Latest, track.Gate = cell, gate
 		if len(track.Points) > 0 && track.Points[0].Arm != track.Arm {
 			track.Arm = compare.NameWithoutSDK(cell.Arm)
 		}
@@ -196,7 +214,12 @@ func (f *follower) judge(track *Track, point *Point, cell *compare.Subject) {
 		if pair == nil || point.Against != nil && pair.Verdict() == compare.Undecided {
 			continue
 		}
-		point.Against, point.Verdict = &older.run, pair.Verdict()
+		point.Against, point.Verdict, point.Reason, point.Open = &older.run, pair.Verdict(), pair.Unfit, nil
+		for _, change := range pair.Changes {
+			if change.Decides && change.Verdict == compare.Undecided {
+				point.Open = append(point.Open, change.Metric)
+			}
+		}
 		point.Steps = analysis.Filter(pair.Changes, func(c compare.Change) bool { return c.Decides && c.Proved() })
 		if point.Verdict != compare.Undecided {
 			return
@@ -221,11 +244,16 @@ func newPoint(run int, cell *compare.Subject) Point {
 	point := Point{
 		Run: run, Arm: cell.Arm.Name, SDKVersion: server.SDKVersion, SDKCommit: server.SDKCommit,
 		SDKDirty: server.SDKDirty, SDK: server.SDKLabel(), Revision: server.Revision, Values: analysis.Values{},
-		P50Ratio: analysis.Known(math.Exp(cell.Ratio(analysis.P50).Value)),
+		P50Ratio: analysis.Known(math.Exp(cell.Ratio(analysis.P50).Value)), Ratios: analysis.Values{},
+	}
+	if cell.WithoutJob(analysis.P50) != analysis.P50 {
+		point.Lag, point.LagRatio = cell.Lag(analysis.P50), cell.InProportion(analysis.P50)
 	}
 	for _, metric := range analysis.Metrics() {
 		if point.Values[metric] = cell.Figure(metric); !cell.Support(metric) {
 			point.Unsupported = append(point.Unsupported, metric)
+		} else if metric.Info().Relative && !cell.IsBaseline() {
+			point.Ratios[metric] = cell.InProportion(metric)
 		}
 	}
 	return point

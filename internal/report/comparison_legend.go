@@ -1,0 +1,227 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/compare"
+	"wirecost/internal/report/page"
+	"wirecost/internal/store"
+)
+
+// This file says what a comparison is of, and what its words mean.
+
+const (
+	bracketNote    = "What is in brackets does not decide the verdict."
+	whereAllAre    = "The Markdown and HTML pages have every figure, under “Every comparison”."
+	withoutJobNote = "A lag is the time less the job's own length, which would otherwise hide a change."
+)
+
+// subjects returns the pairs that name each arm which is judged, once.
+func (v comparisonView) subjects() (pairs []compare.Pair) {
+	own := analysis.Filter(v.Cells, func(p compare.Pair) bool { return !p.Control && p.After.TwinOf == "" })
+	for _, same := range analysis.GroupBy(own, func(p compare.Pair) string { return p.Arm }) {
+		pairs = append(pairs, same[0])
+	}
+	return pairs
+}
+
+func (v comparisonView) title() string {
+	switch subjects := v.subjects(); {
+	case v.twoRuns():
+		return "Does " + v.Runs[1] + " cost more than " + v.Runs[0] + "?"
+	case len(subjects) == 1:
+		return "Does " + subjects[0].Arm + " cost more than " + subjects[0].Against + "?"
+	}
+	return "Does an arm cost more than its baseline?"
+}
+
+func startOf(header *store.Header) string { return header.Started.UTC().Format("2006-01-02 15:04") }
+
+func (v comparisonView) subtitle() string {
+	var runs []string
+	for i, origin := range v.Origins {
+		header := origin.Header
+		fewest, most := header.Plan.Rounds, 0
+		for condition := range header.Plan.Conditions {
+			fewest, most = min(fewest, header.LastRound(condition)), max(most, header.LastRound(condition))
+		}
+		rounds := counted(most, "round")
+		if fewest < most {
+			rounds = fmt.Sprintf("%d to %s", fewest, rounds)
+		}
+		runs = append(runs, fmt.Sprintf("%s (%s, %s UTC)", v.Runs[i], rounds, startOf(header)))
+	}
+	if v.twoRuns() {
+		return "Before: the run in " + runs[0] + ". After: the run in " + runs[1] + "."
+	}
+	return "The run in " + runs[0]
+}
+
+func (v comparisonView) facts() []page.Fact {
+	newest := v.Origins[len(v.Origins)-1].Header
+	rule := page.Fact{Name: "Decided by", Value: describeGate(v.Options)}
+	if v.twoRuns() {
+		return append([]page.Fact{rule}, mergeFacts(aboutJudged(v.Origins[0].Header), aboutJudged(newest))...)
+	}
+	var clauses []string
+	for _, same := range analysis.GroupBy(v.subjects(), func(p compare.Pair) string { return p.Against }) {
+		var names []string
+		for _, pair := range same {
+			names = append(names, pair.Arm)
+		}
+		clauses = append(clauses, fmt.Sprintf("%s (after) against the baseline %s (before)",
+			english.WordSeries(names, "and"), same[0].Against))
+	}
+	compared := page.Fact{Name: "Compared", Value: strings.Join(clauses, "; ")}
+	if slices.ContainsFunc(v.Cells, func(p compare.Pair) bool { return p.After.TwinOf != "" }) {
+		compared.Value += ". Each is called through bench's own client, and through its SDK's."
+	}
+	return append([]page.Fact{compared, rule}, aboutJudged(newest)...)
+}
+
+// aboutJudged says what a run measured. It leaves out the arms that a gate added, which only repeat the others through
+// another client, and the load of a survey, which is always the same.
+func aboutJudged(header *store.Header) []page.Fact {
+	if header.Survey != nil {
+		return append([]page.Fact{{Name: "Survey", Value: "the MCP servers in " + header.Survey.Config +
+			", each started or reached and asked for its lists"}}, MachineFacts(header.Machine, header.Tool)...)
+	}
+	if header.Gate == nil {
+		return about(header)
+	}
+	short := *header
+	short.Plan.Arms, short.Servers = nil, nil
+	for i, arm := range header.Plan.Arms {
+		if header.Plan.TwinOf(arm) == "" {
+			short.Plan.Arms, short.Servers = append(short.Plan.Arms, arm), append(short.Servers, header.Servers[i])
+		}
+	}
+	return about(&short)
+}
+
+// mergeFacts has the facts of the newer of two runs, each after the older one's if that differs.
+func mergeFacts(older, newer []page.Fact) (facts []page.Fact) {
+	for _, fact := range newer {
+		at := slices.IndexFunc(older, func(was page.Fact) bool { return was.Name == fact.Name })
+		if at >= 0 && older[at].Value != fact.Value {
+			facts = append(facts, page.Fact{Name: fact.Name + " before", Value: older[at].Value})
+			fact.Name += " after"
+		}
+		facts = append(facts, fact)
+	}
+	return facts
+}
+
+// meanings says in a few words what each metric is, where its name does not.
+var meanings = map[analysis.Metric]string{
+	analysis.P50:        "the median time of an operation",
+	analysis.ResultLag:  "the median time less the job's own length",
+	analysis.FirstEvent: "the median time until a stream or a callback begins",
+	analysis.Bytes:      "sent and received",
+	analysis.RoundTrips: "the client's requests",
+	analysis.CPU:        "the server's",
+	analysis.Allocs:     "the server's",
+	analysis.AllocBytes: "the server's",
+	analysis.Memory:     "the server's peak",
+	analysis.Tokens:     "of the results, estimated",
+	analysis.ColdStart:  "from launch to the end of the handshake",
+	analysis.ListTokens: "what the list takes of a model's context, estimated",
+}
+
+// costsOf leaves out failures, which have no threshold.
+func costsOf(gate compare.Gate) compare.Gate {
+	return analysis.Filter(gate, func(metric analysis.Metric) bool { return metric != analysis.Failures })
+}
+
+// describeGate says what counts as worse.
+func describeGate(options compare.Options) string {
+	var costs, clauses []string
+	for _, metric := range costsOf(options.Gate) {
+		text, meaning := metric.Label(), meanings[metric]
+		if q := metric.Info().Quantile; q > 0 {
+			meaning = cmp.Or(meaning, fmt.Sprintf("the time within which %.0f%% of operations end", 100*q))
+		}
+		if meaning != "" {
+			text += " (" + meaning + ")"
+		}
+		costs = append(costs, text)
+	}
+	if len(costs) > 0 {
+		clauses = append(clauses, fmt.Sprintf("a rise of more than %s in %s", options.DescribeThresholds(),
+			english.WordSeries(costs, "or")))
+	}
+	if slices.Contains(options.Gate, analysis.Failures) {
+		clauses = append(clauses, "any rise in failures")
+	}
+	return strings.Join(clauses, "; ")
+}
+
+func (v comparisonView) ruleNote() string {
+	return fmt.Sprintf("Noise leaves the true change between “at least” (95%% sure) and “at most” (90%% sure). "+
+		"A cost is worse if “at least” is over %s, no worse if “at most” is within that, and otherwise undecided.",
+		v.DescribeThresholds())
+}
+
+// changeNotes tells how the changes of a table follow from its figures, or why they do not.
+func (v comparisonView) changeNotes(list []judged) (notes []string) {
+	has := func(is func(judged) bool) bool { return slices.ContainsFunc(list, is) }
+	if has(func(c judged) bool { return c.RatioAfter != nil }) {
+		notes = append(notes, fmt.Sprintf("A machine's speed drifts between runs, so a time is also given as a "+
+			"multiple (×) of its own run's baseline, %s. The change is the one between those multiples.",
+			listed(v.Baselines)))
+	}
+	if has(func(c judged) bool { return byRounds(c.Change) }) {
+		text := "Both sides ran together in each round, and the change is the average of the rounds' own changes."
+		if v.twoRuns() {
+			text = "A change leaves out each run's most extreme rounds."
+		}
+		notes = append(notes, text+" So it is steadier than the step from “before” to “after”, and may differ from it.")
+	}
+	if has(func(c judged) bool { return c.LagAfter != nil }) {
+		notes = append(notes, withoutJobNote)
+	}
+	if has(func(c judged) bool { return c.Metric == analysis.Failures && c.Size != nil && *c.Size != 0 }) {
+		notes = append(notes, "Failures are a share of all operations, and their change is in percentage points.")
+	}
+	return notes
+}
+
+// overviewNotes explains the words and the marks that the table has.
+func (v comparisonView) overviewNotes(table *page.Table) []string {
+	shows := func(mark string) bool {
+		return slices.ContainsFunc(table.Rows, func(row page.Row) bool {
+			return strings.Contains(strings.Join(row.Cells[len(v.names):], " "), mark)
+		})
+	}
+	deciding := v.changesWhere(func(_ *compare.Pair, c *compare.Change) bool { return c.Decides })
+	var sentences []string
+	for _, note := range []struct {
+		applies bool
+		text    string
+	}{
+		{true, "A plus is a higher cost."},
+		{shows("no worse"), "No worse: shown not to have risen past the threshold."},
+		{shows("?"), "?: undecided, since noise leaves room for a rise past the threshold."},
+		{shows("("), bracketNote},
+		{shows("(noise)"),
+			"The control is a second copy of the baseline, so its changes show the noise."},
+		{shows("–"), "–: does not apply, or was not measured."},
+		{slices.ContainsFunc(deciding, func(c judged) bool { return c.RatioAfter != nil }),
+			"Times are compared as multiples of each run's baseline, " + listed(v.Baselines) +
+				", whose own times are therefore not judged."},
+		{slices.ContainsFunc(deciding, func(c judged) bool { return c.LagAfter != nil }),
+			"A long job's time is without the job's own length."},
+		{true, whereAllAre},
+	} {
+		if note.applies {
+			sentences = append(sentences, note.text)
+		}
+	}
+	return []string{strings.Join(sentences, " ")}
+}

@@ -1,0 +1,103 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/compare"
+	"wirecost/internal/analysis/units"
+	"wirecost/internal/report/page"
+)
+
+// briefChange is a change in one cell of a table, or beside a chart's row.
+func briefChange(c *compare.Change) string {
+	text := formatChange(c.Metric, c.Size)
+	switch {
+	case c.Size == nil:
+		return text
+	case !c.Decides:
+		return "(" + text + ")"
+	case c.Verdict == compare.Undecided:
+		return text + "?"
+	}
+	return text
+}
+
+// overview has a row for each pair, with the change in each metric that decides.
+func (v comparisonView) overview() page.Section {
+	columns := slices.Clone(v.Gate)
+	for _, c := range v.All {
+		if c.Decides && !slices.Contains(columns, c.Metric) {
+			columns = append(columns, c.Metric)
+		}
+	}
+	var titles []string
+	for _, metric := range columns {
+		titles = append(titles, metric.Label())
+	}
+	table := v.newTable([]string{"verdict"}, titles...)
+	for i := range v.Cells {
+		pair := &v.Cells[i]
+		cells := append(v.nameCells(pair), cmp.Or(verdictWord(pair.Verdict()), units.Missing))
+		if pair.Control {
+			cells[len(cells)-1] = "(noise)"
+		}
+		for _, metric := range columns {
+			cell := units.Missing
+			at := slices.IndexFunc(pair.Changes, func(c compare.Change) bool { return c.Metric == metric })
+			if at >= 0 {
+				cell = briefChange(&pair.Changes[at])
+			}
+			cells = append(cells, cell)
+		}
+		row := table.Add(cells...)
+		row.Tone = verdictTones[pair.Verdict()]
+		// Groups of one or two rows read better without a gap between them.
+		row.Break = i > 2 && pair.Condition != v.Cells[i-1].Condition &&
+			v.Cells[i-1].Condition == v.Cells[i-3].Condition
+		if row.Tone == page.Good && slices.ContainsFunc(pair.Changes,
+			func(c compare.Change) bool { return c.Verdict == compare.Worse }) {
+			row.Tone = page.Plain
+		}
+	}
+	return page.Section{
+		Title: "The change in each case", Charts: v.charts(), Table: table, Notes: v.overviewNotes(table),
+	}
+}
+
+// charts has one for each deciding cost that moved at all. Colour tells the verdict, not the arm.
+func (v comparisonView) charts() (charts []page.Chart) {
+	percent := func(share *float64) float64 { return 100 * *cmp.Or(share, new(math.NaN())) }
+	for _, metric := range v.Gate {
+		threshold := v.ThresholdOf(metric)
+		chart := page.Chart{
+			Title: "Change in " + metric.Label(),
+			X:     page.Axis{Label: "change (%), from “at least” to “at most”; further right costs more"},
+			Band: &page.Band{
+				Label: "within " + threshold.String(), Low: -100 * float64(threshold), High: 100 * float64(threshold),
+			},
+		}
+		moved := false
+		for pair, c := range v.All {
+			if c.Metric != metric || metric == analysis.Failures || c.Size == nil {
+				continue
+			}
+			moved = moved || math.Abs(*c.Size) >= 0.0005
+			row := page.Interval{
+				Label: strings.Join(v.nameCells(pair), " · "), Text: briefChange(c),
+				Value: percent(c.Size), Low: percent(c.AtLeast), High: percent(c.AtMost),
+			}
+			if c.Decides {
+				row.Tone = verdictTones[c.Verdict]
+			}
+			chart.Intervals = append(chart.Intervals, row)
+		}
+		if moved {
+			charts = append(charts, chart)
+		}
+	}
+	return charts
+}

@@ -1,0 +1,134 @@
+package report
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/analysistest"
+	"wirecost/internal/analysis/compare"
+	"wirecost/internal/plan"
+	"wirecost/internal/report/page"
+	"wirecost/internal/store"
+)
+
+// twoFamilies has two baselines, as a run in two runtimes does, each with one arm.
+func twoFamilies(t *testing.T, dir, secondBaselineSDK string, firstArm float64) *compare.Side {
+	t.Helper()
+	run := of(taking("base", 600), taking("first", firstArm), mcp("other", secondBaselineSDK, 2000),
+		taking("second", 3000)).Make()
+	arms := run.Header.Plan.Arms
+	arms[2].Baseline, arms[3].Baseline = "other", "other"
+	side, err := compare.NewSide(dir, run)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return side
+}
+
+func TestAChangedBaselineCostsOnlyItsOwnArmsTheirTimes(t *testing.T) {
+	const lost = "The times of other and second cannot be compared, since the baseline itself has changed (other)."
+	for _, c := range []struct {
+		gate     compare.Gate
+		firstArm float64
+		want     compare.Verdict
+	}{
+		{compare.DefaultGate, 900, compare.Undecided},
+		{compare.DefaultGate, 1800, compare.Worse},
+		{compare.Gate{analysis.Bytes}, 900, compare.Same},
+	} {
+		result, err := compare.Between(twoFamilies(t, "older", "v1", 900), twoFamilies(t, "newer", "v2", c.firstArm),
+			compare.Options{Threshold: compare.DefaultThreshold, Gate: c.gate})
+		if err != nil || result.Verdict != c.want {
+			t.Fatalf("%+v: got %+v, %v", c, result, err)
+		}
+		wantText(t, text(t, result, "table"), []string{lost})
+	}
+}
+
+func TestAGateNamesWhatItDidNotCover(t *testing.T) {
+	const lacks = "it makes only one kind of call; leave out client"
+	run := of(taking("old", 600), taking("new", 600), arm{Name: "old-sdk-client", Skip: lacks},
+		arm{Name: "new-sdk-client", Skip: lacks}).Make()
+	run.Header.Gate = &store.Gate{FirstLook: 6, LeftOut: []string{"a large payload"}}
+	for i := 2; i < 4; i++ {
+		twin := &run.Header.Plan.Arms[i]
+		twin.Client, twin.Baseline = plan.SDKClient, "old-sdk-client"
+	}
+	result, _ := changeIn(t, run, analysis.P50)
+	for _, format := range []string{"table", "markdown", "junit"} {
+		wantText(t, strings.ReplaceAll(text(t, result, format), "&#39;", "'"),
+			[]string{"Not covered by this verdict: “short” through the SDK's own client; a large payload."},
+			"leave out client")
+	}
+}
+
+func TestColoursFollowVerdicts(t *testing.T) {
+	result, err := judge(t, nil, of(taking("base", 600), taking("control", 900), taking("slower", 900),
+		taking("faster", 300), taking("level", 600), taking("noisy", 540, 660), arm{Name: "failing", Failed: 3},
+		arm{Name: "mixed", Micros: []float64{300}, Bytes: 900}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	view := newComparisonView(result)
+	overview := view.overview()
+	rows, marks := map[string]page.Tone{}, map[string]page.Tone{}
+	for i, row := range overview.Table.Rows {
+		mark := overview.Charts[0].Intervals[i]
+		rows[row.Cells[1]], marks[row.Cells[1]] = row.Tone, mark.Tone
+		if mark.Series != "" || mark.Text != row.Cells[3] {
+			t.Errorf("the chart has %+v where the table has %q", mark, row.Cells)
+		}
+	}
+	for name, want := range map[string][2]page.Tone{
+		"control": {}, "level": {}, "slower": {page.Bad, page.Bad}, "faster": {page.Good, page.Good},
+		"noisy": {page.Doubtful, page.Doubtful}, "failing": {page.Bad, page.Plain}, "mixed": {page.Bad, page.Good},
+	} {
+		if got := [2]page.Tone{rows[name], marks[name]}; got != want {
+			t.Errorf("%s has the tones %v in its row and in the chart of p50, want %v", name, got, want)
+		}
+	}
+	if view.page().Tone != page.Bad {
+		t.Error("the answer of a regression is not marked as bad")
+	}
+}
+
+func TestAChangeThatCannotBeRebuiltSaysWhy(t *testing.T) {
+	const why = "p50 went from 600 µs to 1.40 ms, and is worse by at least"
+	for want, run := range map[bool]planted{
+		false: of(taking("base", 600), taking("b", 900)),
+		true:  of(taking("base", 400, 600, 800), taking("b", 1000, 1400, 2000)),
+	} {
+		result, _ := judge(t, nil, run)
+		said := text(t, result, "table")
+		if strings.Contains(said, why) != want || strings.Contains(said, "may differ from it") != want {
+			t.Errorf("want a reason: %v, in %s", want, said)
+		}
+	}
+}
+
+func TestAComparisonQuotesTheReportsOwnFigures(t *testing.T) {
+	run := twins(analysistest.Short, func(int, int) time.Duration { return 0 })
+	first := run.Blocks[run.Keys[0]].Parts[1]
+	first.Server.CPU *= 7
+	summary, _ := analysis.Of(run)
+	if _, change := changeIn(t, run, analysis.CPU); *change.After != summary.Cells[1].Server.CPUPerOp {
+		t.Errorf("compare has %v, and the report %v", *change.After, summary.Cells[1].Server.CPUPerOp)
+	}
+}
+
+func TestAComparisonNamesItsMachineAndBench(t *testing.T) {
+	older, newer := of(taking("base", 600), taking("b", 600)), of(taking("base", 600), taking("b", 600))
+	newer.CPU = "another"
+	for _, runs := range [][]planted{{older}, {older, newer}} {
+		result, _ := judge(t, nil, runs...)
+		facts := factLines(newComparisonView(result).facts())
+		wantText(t, strings.Join(facts, "\n"), []string{"usual, 2 cores", "bench: v1"})
+		if slices.ContainsFunc(facts, func(f string) bool { return strings.HasPrefix(f, "Machine after: another") }) !=
+			(len(runs) == 2) {
+			t.Errorf("%d runs have the facts %q", len(runs), facts)
+		}
+	}
+}

@@ -1,0 +1,50 @@
+package report
+
+import (
+	"strings"
+	"testing"
+
+	"wirecost/internal/analysis/profile"
+	"wirecost/internal/report/page"
+)
+
+func profiled(revisionAfter string) Profile {
+	run := of(arm{Name: "old", Protocol: "mcp", Revision: "2026-07-28"},
+		arm{Name: "new", Protocol: "mcp", Revision: revisionAfter}).Make()
+	rose := profile.Row{Name: "JSON", Before: 100e3, After: 300e3, Margin: 20e3}
+	level := profile.Row{Name: "HTTP", Before: 100e3, After: 107e3, Margin: 20e3}
+	decode := rose
+	decode.Name = "decode"
+	return Profile{Header: &run.Header, Arms: []string{"old", "new"}, Rounds: 6, CPU: profile.Table{
+		Total:  profile.Row{Name: "total", Before: 200e3, After: 407e3, Margin: 30e3},
+		Layers: []profile.Row{rose, level}, Functions: []profile.Row{decode},
+	}}
+}
+
+func TestAProfileWarnsOfTwoRevisions(t *testing.T) {
+	for _, format := range []string{"table", "markdown", "html", "json"} {
+		for revision, want := range map[string]bool{"2026-07-28": false, "2025-11-25": true} {
+			var out strings.Builder
+			if err := WriteProfile(&out, format, profiled(revision)); err != nil {
+				t.Fatal(err)
+			}
+			if strings.Contains(words(out.String()), "different protocol revisions (2026-07-28 → 2025-11-25)") != want {
+				t.Errorf("%s against %s: %s", format, revision, &out)
+			}
+		}
+	}
+}
+
+func TestAProfileHasOneValueForEachChange(t *testing.T) {
+	p := profiled("2026-07-28").page()
+	wantText(t, p.Answer[0], []string{
+		"from 200 µs to 407 µs (+207 µs ± 30 µs)", "rose most is JSON (+200 µs)", "rose most is decode (+200 µs)",
+	})
+	layers := p.Sections[0]
+	for i, want := range []page.Interval{{Text: "+200 µs ± 20 µs", Tone: page.Bad}, {Text: "within noise"}} {
+		mark, row := layers.Charts[0].Intervals[i], layers.Table.Rows[i]
+		if mark.Text != want.Text || row.Cells[3] != want.Text || mark.Tone != want.Tone || row.Tone != want.Tone {
+			t.Errorf("the chart has %+v and the table %+v, want %+v", mark, row, want)
+		}
+	}
+}
