@@ -151,3 +151,27 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 	}
 	visit(testRoot())
 }
+
+var figureWithInterval = regexp.MustCompile(`[\d.]+ [µm]s ± [\d.]+ [µm]s`)
+
+// The headline figures are quoted on several pages, and must be those of the stored run.
+func TestTheHeadlineFiguresAreThoseOfTheStoredRun(t *testing.T) {
+	t.Chdir("../..")
+	var out strings.Builder
+	a := &app{protocols: registry.Protocols(), stdout: &out, stderr: io.Discard}
+	if code := a.execute(t.Context(), []string{"report", "results/runtimes"}); code != exitOK {
+		t.Fatalf("bench report exits %d", code)
+	}
+	report := strings.Join(strings.Fields(out.String()), " ")
+	for _, path := range []string{"README.md", "docs/choosing.md", "docs/reports.md"} {
+		figures := figureWithInterval.FindAllString(readText(t, path), -1)
+		if len(figures) == 0 {
+			t.Errorf("%s quotes no figure", path)
+		}
+		for _, figure := range figures {
+			if !strings.Contains(report, figure) {
+				t.Errorf("%s has %s, which bench report results/runtimes does not", path, figure)
+			}
+		}
+	}
+}

@@ -94,6 +94,8 @@ CONFIG is one of these files. JSON may have comments and trailing commas.
   VS Code          .vscode/mcp.json or settings.json
   Codex            config.toml
 
+  - Servers are listed under mcpServers, or for VS Code under servers or mcp, or
+    for Codex under mcp_servers.
   - An entry has command, args, cwd, env and envFile, or url and headers. Its
     type is stdio, http or sse. Codex's http_headers, env_http_headers and
     bearer_token_env_var work too. Keys that only a client needs are ignored.
