@@ -72,6 +72,8 @@ func explainJSON(line []byte, err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case bytes.ContainsRune(line, '\r'):
+		return errors.New("the lines end in a carriage return alone; save the file with LF or CRLF line endings")
 	case bytes.HasSuffix(line, []byte(",")) || bytes.HasSuffix(line, []byte("{")) || bytes.HasSuffix(line, []byte("[")):
 		return errors.New("each line must be one whole JSON value, with no comma after it; " +
 			"jq -c '.[]' turns an array into that")

@@ -88,7 +88,7 @@ func TestInputsAsPeopleSaveThem(t *testing.T) {
 	for _, c := range [][2]string{
 		{"[\n{}\n]", ":1: each line must be one whole JSON value"}, {"{}\n\n{q: 1}", ":3: each line must be one JSON"},
 		{"\"caf\xe9\"", "not UTF-8"}, {`"{{name}}"`, "{{name}} is not filled in"}, {"\n", "is empty"},
-		{strings.Repeat("1\n", maxInputs+1), "limit of 1,000,000"},
+		{strings.Repeat("1\n", maxInputs+1), "limit of 1,000,000"}, {"{}\r{}\r", "end in a carriage return alone"},
 	} {
 		if _, _, err := readInputs(writeInputs(t, c[0])); err == nil || !strings.Contains(err.Error(), c[1]) {
 			t.Errorf("%.20q: got %v, want %s", c[0], err, c[1])
