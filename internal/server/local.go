@@ -191,7 +191,8 @@ func BackendOf(protocols arms.Set, arm plan.Arm) (backend plan.Arm, needed bool,
 		return backend, false, nil
 	}
 	config := protocol.Backend(arm.Config())
-	backend, err = plan.Arm{Protocol: config.Protocol, Options: config.Options, Runtime: arm.Runtime}.Resolved(protocols)
+	backend = plan.Arm{Protocol: config.Protocol, Options: config.Options, Runtime: arm.Runtime}
+	backend, err = backend.Resolved(protocols)
 	return backend, true, err
 }
 

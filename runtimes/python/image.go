@@ -29,8 +29,8 @@ func startPorted(target runtimes.Target, dir, scratch string) []string {
 // port copies the packages that are pure Python, and downloads the same versions of the others for the target.
 func port(ctx context.Context, job runtimes.Job, from string, target runtimes.Target) error {
 	if target.Version == "" {
-		return fmt.Errorf("the image does not tell the version of %s; "+
-			"that must be a link to a file such as python3.12, or the image must set PYTHON_VERSION", target.Interpreter)
+		return fmt.Errorf("the image does not tell the version of %s; that must be a link to a file such as "+
+			"python3.12, or the image must set PYTHON_VERSION", target.Interpreter)
 	}
 	packages, err := installedPackages(job.Pinned, from)
 	if err != nil {
