@@ -92,6 +92,8 @@ type Cell struct {
 
 	PerRound Rounds       `json:"per_round"`
 	Curve    []Percentile `json:"latency_curve"`
+	// LagCurve is the Curve of the result lag. It is the same for a job that ends at once.
+	LagCurve []Percentile `json:"-"`
 }
 
 // Clean reports whether every operation gave the right result. The figures of

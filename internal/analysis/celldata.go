@@ -87,7 +87,11 @@ func readCondition(run Source, index int) ([]*cellData, error) {
 
 func (c *cellData) computeFigures() {
 	c.Rounds, c.Warnings = len(c.parts), []string{}
-	c.Setup, c.Server, c.Curve = c.setup(), serverCost(c.parts), c.curve()
+	c.Setup, c.Server = c.setup(), serverCost(c.parts)
+	c.Curve = c.curve(func(p *part) []time.Duration { return p.latency })
+	if c.LagCurve = c.Curve; c.Work > 0 {
+		c.LagCurve = c.curve(func(p *part) []time.Duration { return p.resultLag })
+	}
 	c.Latency = c.quantiles(func(p *part) []time.Duration { return p.latency })
 	c.Service = c.quantiles(func(p *part) []time.Duration { return p.service })
 	c.SendLag = c.quantiles(func(p *part) []time.Duration { return p.sendLag })

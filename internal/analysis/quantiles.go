@@ -106,8 +106,8 @@ type Percentile struct {
 }
 
 // curve goes as far into the tail as there are samples to show it.
-func (c *cellData) curve() []Percentile {
-	rounds, samples := c.times(func(p *part) []time.Duration { return p.latency })
+func (c *cellData) curve(timesOf func(*part) []time.Duration) []Percentile {
+	rounds, samples := c.times(timesOf)
 	curve := []Percentile{}
 	for _, percent := range []float64{0, 10, 25, 50, 65, 75, 85, 90, 95, 97.5, 99, 99.5, 99.75, 99.9, 99.99, 99.999} {
 		if float64(samples)*(100-percent) > 99.9 {

@@ -33,16 +33,17 @@ func (v view) perCondition(title, text string, draw func([]*analysis.Cell) page.
 				mostCharts)}
 			break
 		}
-		chart.Title = cells[0].Title
+		chart.Title, chart.Note, chart.Facts = cells[0].Title, notDrawn(chart, cells), v.chartFacts(cells)
 		section.Charts = append(section.Charts, chart)
 	}
 	return section
 }
 
+// intervalOf prints an overhead as the tables do.
 func intervalOf(label, series string, o analysis.Overhead) page.Interval {
 	none := new(math.NaN())
 	return page.Interval{Label: label, Series: series, Value: o.P50, Low: *cmp.Or(o.Low, none),
-		High: *cmp.Or(o.High, none)}
+		High: *cmp.Or(o.High, none), Text: difference(o)}
 }
 
 // overheadCharts draws the medians and the floors. The floors come first if the machine moved the medians.
@@ -60,19 +61,19 @@ func (v view) overheadCharts() []page.Section {
 }
 
 func (v view) differenceCharts(title, text, axis string, figure func(*analysis.Cell) *analysis.Overhead) page.Section {
-	text += ", with its 95% interval. The band, where there is one, is the control: " +
-		"a copy of the baseline, which shows the noise. Cells with failures are left out."
+	text += ", with its 95% interval. A control is a second copy of a baseline, so it shows the noise."
 	return v.perCondition(title, text, func(cells []*analysis.Cell) page.Chart {
 		chart := page.Chart{X: page.Axis{Label: axis}}
+		oneBaseline := len(analysis.GroupBy(cells, (*analysis.Cell).Family)) == 1
 		for _, cell := range cells {
-			if !v.paired(cell) || figure(cell) == nil {
+			if figure(cell) == nil {
 				continue
 			}
-			interval := intervalOf(name(cell), cell.Arm, *figure(cell))
-			if cell.Control && figure(cell).Low != nil {
-				// With several baselines, the band holds all of their controls.
-				band := cmp.Or(chart.Band, &page.Band{Label: "the control's noise"})
-				band.Low, band.High, chart.Band = min(band.Low, interval.Low), max(band.High, interval.High), band
+			interval := intervalOf(chartName(cell, v.paired(cell)), cell.Arm, *figure(cell))
+			// One baseline's noise says nothing of the arms of another.
+			if cell.Control && v.paired(cell) && figure(cell).Low != nil && oneBaseline {
+				chart.Band = &page.Band{Label: "the control's noise",
+					Low: min(interval.Low, 0), High: max(interval.High, 0)}
 			}
 			chart.Intervals = append(chart.Intervals, interval)
 		}
@@ -80,21 +81,31 @@ func (v view) differenceCharts(title, text, axis string, figure func(*analysis.C
 	})
 }
 
-// lines draws one line for each cell that has points. Long jobs are drawn in milliseconds.
-func lines(cells []*analysis.Cell, x page.Axis, quantity string, points func(*analysis.Cell) []page.Point) page.Chart {
-	unit, micros := "µs", 1.0
+// lines draws one line for each cell that has points. Of a long job they are result lags, in milliseconds: its
+// latencies are nearly all the job's own length, and would lie on one another.
+func lines(cells []*analysis.Cell, x page.Axis, at string, points func(*analysis.Cell) []page.Point) page.Chart {
+	chart, micros := page.Chart{X: x, Y: page.Axis{Label: "latency" + at + " (µs)"}}, 1.0
 	if cells[0].Work > 0 {
-		unit, micros = "ms", 1000
+		chart.Y.Label, micros = "result lag"+at+" (ms)", 1000
+		chart.Key = []string{"Result lag is latency minus the job's own length."}
 	}
-	chart := page.Chart{X: x, Y: page.Axis{Label: quantity + " (" + unit + ")"}}
+	least, most := math.Inf(1), 0.0
 	for _, cell := range cells {
-		line := page.Line{Series: cell.Arm, Points: points(cell)}
-		for i := range line.Points {
+		line := page.Line{Series: cell.Arm, Label: chartName(cell, cell.Clean()), Points: points(cell)}
+		// A result that came before its job could end has no lag.
+		if len(line.Points) == 0 || cell.WorkSkipped > 0 {
+			continue
+		}
+		for i, point := range line.Points {
 			line.Points[i].Y /= micros
+			least, most = min(least, point.Y), max(most, point.Y)
 		}
-		if len(line.Points) > 0 {
-			chart.Lines = append(chart.Lines, line)
-		}
+		chart.Lines = append(chart.Lines, line)
+	}
+	// Over a wide range, a linear axis would press the quick arms together. Waits for a poll are spread evenly.
+	const widestLinear = 5
+	if chart.Y.Log = least > 0 && most > widestLinear*least && cells[0].Poll == 0; chart.Y.Log {
+		chart.Y.Label += ", on a logarithmic scale"
 	}
 	return chart
 }
@@ -105,45 +116,46 @@ func (v view) percentileCharts() page.Section {
 	draw := func(cells []*analysis.Cell) page.Chart {
 		furthest := 0.0
 		curve := func(c *analysis.Cell) (points []page.Point) {
-			for _, point := range c.Curve {
+			for _, point := range c.LagCurve {
 				points = append(points, page.Point{X: nines(point.Percent), Y: point.Latency})
 				furthest = max(furthest, point.Percent)
 			}
 			return points
 		}
-		chart := lines(cells, page.Axis{Label: "percentile (%)"}, "latency", curve)
+		chart := lines(cells, page.Axis{Label: "percentile"}, "", curve)
 		for _, percent := range []float64{0, 50, 90, 99, 99.9, 99.99, 99.999} {
 			if percent <= furthest {
 				chart.X.Ticks = append(chart.X.Ticks, page.Tick{Value: nines(percent), Label: fmt.Sprint(percent)})
 			}
 		}
-		chart.Y.Log = cells[0].Work == 0
 		return chart
 	}
-	return v.perCondition("Latency by percentile", "All right results of all rounds.", draw)
+	return v.perCondition("Percentile curves",
+		"All right results of all rounds together, as far into the tail as there are samples.", draw)
 }
 
 func (v view) roundCharts() page.Section {
-	x := page.Axis{Label: "round"}
-	for round := 1; round <= v.plan.Rounds; round += 1 + (v.plan.Rounds-1)/10 {
-		x.Ticks = append(x.Ticks, page.Tick{Value: float64(round), Label: fmt.Sprint(round)})
-	}
-	text := "Lines that rise and fall together show the machine's drift, which pairing removes. " +
-		"A marked round had failed or shed operations."
+	text := "The median of each round. Lines that rise and fall together show a drift that the arms share, " +
+		"which pairing removes."
 	return v.perCondition("Round by round", text, func(cells []*analysis.Cell) page.Chart {
-		quantity := "p50 latency"
-		if cells[0].Work > 0 {
-			quantity = "p50 result lag"
-		}
-		return lines(cells, x, quantity, func(c *analysis.Cell) (points []page.Point) {
+		last, ringed := 0, false
+		chart := lines(cells, page.Axis{Label: "round"}, " at p50", func(c *analysis.Cell) (points []page.Point) {
 			for _, round := range c.PerRound {
-				if round.ResultLag != nil {
+				if failed := round.OK < round.Offered; round.ResultLag != nil {
 					points = append(points,
-						page.Point{X: float64(round.Round), Y: *round.ResultLag, Marked: round.OK < round.Offered})
+						page.Point{X: float64(round.Round), Y: *round.ResultLag, Marked: failed, Tone: page.Bad})
+					last, ringed = max(last, round.Round), ringed || failed
 				}
 			}
 			return points
 		})
+		for round := 1; round <= last; round += 1 + (last-1)/10 {
+			chart.X.Ticks = append(chart.X.Ticks, page.Tick{Value: float64(round), Label: fmt.Sprint(round)})
+		}
+		if ringed {
+			chart.Key = append(chart.Key, "A ring marks a round with failed or shed operations.")
+		}
+		return chart
 	})
 }
 
@@ -151,7 +163,8 @@ func (v view) byteCharts() page.Section {
 	text := "Payload is the job's text, once out and once back. Envelope is the rest of the bodies, " +
 		"and headers the rest of the socket's bytes, framing and TLS included."
 	return v.perCondition("What the bytes are", text, func(cells []*analysis.Cell) page.Chart {
-		chart := page.Chart{X: page.Axis{Label: wireAxis}, Parts: []string{"payload", "envelope", "headers"}}
+		chart := page.Chart{X: page.Axis{Label: wireAxis}, Unit: units.Bytes,
+			Parts: []string{"payload", "envelope", "headers"}}
 		for _, cell := range quotable(cells) {
 			traffic, size := cell.PerOp, float64(cell.Payload)
 			if len(cell.Calls) > 0 { // its payload is not one job's text
@@ -160,7 +173,7 @@ func (v view) byteCharts() page.Section {
 			payload := min(size, traffic.RequestBodyBytes) + min(size, traffic.ResponseBodyBytes)
 			chart.Bars = append(chart.Bars, page.Bar{Label: name(cell), Series: cell.Arm, Values: []float64{
 				payload, traffic.BodyBytes() - payload, max(traffic.WireBytes()-traffic.BodyBytes(), 0),
-			}})
+			}, Text: units.Bytes(traffic.WireBytes())})
 		}
 		return chart
 	})
@@ -204,15 +217,17 @@ func (v view) modeCharts() page.Section {
 	}
 	for _, kind := range []struct {
 		title, axis string
+		unit        func(float64) string
 		figure      func(*analysis.Cell) float64
 	}{
-		{"Bytes", wireAxis, func(c *analysis.Cell) float64 { return c.PerOp.WireBytes() }},
-		{"Round trips", "the client's requests (for one operation)",
+		{"Bytes", wireAxis, units.Bytes, func(c *analysis.Cell) float64 { return c.PerOp.WireBytes() }},
+		{"Round trips", "the client's requests, for one operation", units.Count,
 			func(c *analysis.Cell) float64 { return c.PerOp.RoundTrips }},
-		{"Result lag", "latency minus work time, at p50 (ms)",
+		{"Result lag", "latency minus the job's length, at p50 (ms)", millis,
 			func(c *analysis.Cell) float64 { return c.ResultLag.P50 / 1000 }},
 	} {
-		chart := page.Chart{Title: kind.title, X: page.Axis{Label: kind.axis}}
+		chart := page.Chart{Title: kind.title, X: page.Axis{Label: kind.axis}, Unit: kind.unit,
+			Facts: v.chartFacts(cells)}
 		for _, cell := range cells {
 			chart.Bars = append(chart.Bars, page.Bar{Label: string(cell.Mode) + " " + name(cell), Series: cell.Arm,
 				Values: []float64{kind.figure(cell)}})

@@ -13,8 +13,9 @@ func (v view) ladders() []page.Section {
 	var sections []page.Section
 	for _, ladder := range v.Ladders {
 		table := newTable([]string{"from", "to"}, "latency", "bytes")
+		last := v.Cell(ladder.Condition, ladder.Total.Arm)
 		chart := page.Chart{Title: "Each step starts where the last one ended", Unit: units.Micros,
-			X: page.Axis{Label: overheadAxis}}
+			X: page.Axis{Label: overheadAxis}, Facts: v.chartFacts([]*analysis.Cell{last})}
 		start := 0.0
 		for _, step := range ladder.Steps {
 			addRow(table, step.From, step.Arm, difference(step.Overhead), v.stepBytes(ladder, step))
@@ -22,7 +23,7 @@ func (v view) ladders() []page.Section {
 				Values: []float64{step.Overhead.P50}, Text: difference(step.Overhead)})
 			start += step.Overhead.P50
 		}
-		whole, where := ladder.Total, v.where(v.Cell(ladder.Condition, ladder.Total.Arm))
+		whole, where := ladder.Total, v.where(last)
 		table.Rows = append(table.Rows, page.Row{Break: true, Cells: []string{
 			"in all", "", difference(whole.Overhead), v.stepBytes(ladder, whole),
 		}})

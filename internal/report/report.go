@@ -70,7 +70,7 @@ func Write(w io.Writer, format string, run analysis.Source, s *analysis.Summary)
 
 func (v view) pageOfKind() page.Page {
 	if v.Survey != nil {
-		return v.withBudgets(v.surveyPage())
+		return withChartKeys(v.withBudgets(v.surveyPage()))
 	}
-	return v.withBudgets(v.page())
+	return withChartKeys(v.withBudgets(v.page()))
 }

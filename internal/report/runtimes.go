@@ -57,8 +57,8 @@ func (v view) runtimes() page.Section {
 		legend = "The machine was busy, so the time is the floor, at p10. The ratio is of medians, which it moved."
 	}
 	table := newTable([]string{"runtime", "arm"}, column, "ratio", "bytes", "CPU", "memory")
-	chart := page.Chart{Title: "What each protocol adds to its runtime's baseline: " + cells[0].Title,
-		X: page.Axis{Label: axis}, Unit: units.Micros}
+	chart := page.Chart{Title: "Time added to the runtime's baseline",
+		X: page.Axis{Label: axis}, Unit: units.Micros, Facts: v.chartFacts(cells)}
 	for _, family := range analysis.GroupBy(cells, (*analysis.Cell).Family) {
 		runtime := runtimeTitle(runtimeOf(family[0]))
 		if baseline := v.Cell(family[0].Condition, family[0].Family()); baseline != nil {

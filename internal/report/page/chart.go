@@ -17,10 +17,13 @@ type figure struct {
 	// Left and Right are the margins that hold the labels beside the plot.
 	Left, Right float64
 	// Names is a further margin on the right, for the names at the ends of lines. A narrow screen leaves it out.
-	Names              float64
-	PlotHeight, Height float64
-	// Across is the width of the plot in the units of its paths: 100, unless its width in pixels is known.
+	Names      float64
+	PlotHeight float64
+	// Across is the width of the plot in pixels, or zero if the browser decides it.
 	Across float64
+	// Wide asks for a row of the page to itself. Stacking is nil unless the figure has two layouts.
+	Wide     bool
+	Stacking *stacking
 
 	XTicks, YTicks []gridLine
 	Band           *box
@@ -34,7 +37,10 @@ type figure struct {
 // room is the width of a figure in pixels: about narrow on a phone, and at least wide otherwise.
 type room struct{ narrow, wide float64 }
 
+// The style sheet has these widths too. A Wide figure has at least wholeRow, unless the screen is narrow.
 var roomInPage = room{narrow: 328, wide: 420}
+
+const wholeRow = 660
 
 // tickSpace is the height of a label on an axis, in pixels.
 const tickSpace = 22
@@ -61,7 +67,7 @@ type legendEntry struct {
 
 // layOut returns nil for a chart with nothing in it.
 func (l *seriesStyles) layOut(c Chart, r room) *figure {
-	f := &figure{Title: c.Title, XLabel: c.X.Label, room: r, Across: 100}
+	f := &figure{Title: c.Title, XLabel: c.X.Label, room: r}
 	switch {
 	case len(c.Intervals) > 0:
 		f.intervals(c, l)
@@ -73,25 +79,30 @@ func (l *seriesStyles) layOut(c Chart, r room) *figure {
 	if len(f.Rows)+len(f.Curves) == 0 {
 		return nil
 	}
-	f.Height = f.PlotHeight + tickSpace
 	return f
+}
+
+func tickLabel(t Tick) string { return shorten(t.Label, 112) }
+
+func tickWidth(t Tick) float64 { return textWidth(tickLabel(t)) + 8 }
+
+// overhang is how far the outer labels of a horizontal axis reach past its ends.
+func overhang(ticks []Tick) (left, right float64) {
+	if len(ticks) == 0 {
+		return 0, 0
+	}
+	return tickWidth(ticks[0]) / 2, tickWidth(ticks[len(ticks)-1]) / 2
 }
 
 // addXAxis adds the horizontal axis, and widens the margins for its outer labels.
 func (f *figure) addXAxis(x scale) {
-	ticks := slices.Clone(x.ticks)
-	for i := range ticks {
-		ticks[i].Label = shorten(ticks[i].Label, 112)
-	}
-	size := func(t Tick) float64 { return textWidth(t.Label) + 8 }
-	if len(ticks) > 0 {
-		f.Left, f.Right = max(f.Left, size(ticks[0])/2), max(f.Right, size(ticks[len(ticks)-1])/2)
-	}
-	wide := x.legible(f.room.wide-f.Left-f.Right, size, ticks)
-	narrow := x.legible(f.room.narrow-f.Left-f.Right, size, wide)
+	left, right := overhang(x.ticks)
+	f.Left, f.Right = max(f.Left, left), max(f.Right, right)
+	wide := x.legible(f.room.wide-f.Left-f.Right, tickWidth, x.ticks)
+	narrow := x.legible(f.room.narrow-f.Left-f.Right, tickWidth, wide)
 	for _, tick := range wide {
 		f.XTicks = append(f.XTicks, gridLine{
-			At: x.percent(tick.Value), Label: tick.Label,
+			At: x.percent(tick.Value), Label: tickLabel(tick),
 			Zero: tick.Value == 0 && len(f.Curves) == 0, Roomy: !slices.Contains(narrow, tick),
 		})
 	}

@@ -47,7 +47,7 @@ func (f *figure) lines(c Chart, l *seriesStyles) {
 	const inset = 10
 	lines := slices.DeleteFunc(slices.Clone(c.Lines),
 		func(line Line) bool { return !slices.ContainsFunc(line.Points, Point.drawable) })
-	many, mostDots := len(lines) > mostUnnamed, 16
+	many, mostDots := len(lines) > mostUnnamed, 9
 	f.YLabel, f.PlotHeight, f.Right = c.Y.Label, 230, inset
 	if many {
 		f.PlotHeight, mostDots = max(320, float64(len(lines)+1)*nameSpace), 4
@@ -114,7 +114,7 @@ func (c curve) Path(across float64) string {
 	for _, stroke := range c.Strokes {
 		verb := "M"
 		for _, at := range stroke {
-			fmt.Fprint(&path, verb, hundredths(at.X*across/100), at.Y)
+			fmt.Fprint(&path, verb, tenths(at.X*across/100), at.Y)
 			verb = "L"
 		}
 	}
@@ -123,7 +123,7 @@ func (c curve) Path(across float64) string {
 
 // nameEnds sorts the curves by the height at which they end, and names each as near to that as the others allow.
 func (f *figure) nameEnds() {
-	f.Right, f.Named = leaderWidth, true
+	f.Right, f.Named, f.Wide = leaderWidth, true, true
 	for i := range f.Curves {
 		c := &f.Curves[i]
 		stroke := c.Strokes[len(c.Strokes)-1]

@@ -12,10 +12,9 @@ import (
 type chartRow struct {
 	// Hint is the row in words, for a pointer or a screen reader.
 	Hint, Label, Value string
-	// LabelAbove and ValueAbove put a text over the marks, because it would leave them too little room.
-	LabelAbove, ValueAbove bool
-	Y                      float64
-	Style                  seriesStyle
+	// Y is in percent of the plot's height.
+	Y     float64
+	Style seriesStyle
 
 	Boxes   []box
 	Whisker *box
@@ -129,10 +128,17 @@ func newRow(label, value string, style seriesStyle) chartRow {
 	return chartRow{Hint: label + ": " + value, Label: oneLine(label), Value: shorten(value, 150), Style: style}
 }
 
+// stacking is how a page makes room for the marks where a figure is narrow: it moves the labels of the rows above them.
+type stacking struct {
+	// Class tells the style sheet below which width to do so, and whether the values move too.
+	Class string
+	// Left and Right are then the margins.
+	Left, Right float64
+}
+
 // stack sets the rows one under another, and makes room for their labels and values.
 func (f *figure) stack(axis Axis, x scale) {
-	// Text stands beside the marks only if that leaves them half of the figure.
-	const gap, leastShare = 12, 0.5
+	const rowHeight, gap, leastPlot = 26, 12, 170
 	var labels, values float64
 	for i := range f.Rows {
 		row := &f.Rows[i]
@@ -140,24 +146,29 @@ func (f *figure) stack(axis Axis, x scale) {
 		if len(axis.Ticks) > 0 {
 			row.Value = ""
 		}
+		row.Label, row.Y = shorten(row.Label, roomInPage.narrow), hundredths(100*(float64(i)+0.5)/float64(len(f.Rows)))
 		labels = max(labels, textWidth(row.Label)+gap)
 		values = max(values, math.Ceil(boldness*textWidth(row.Value))+gap)
 	}
-	labelAbove := labels+values > (1-leastShare)*f.room.narrow
-	valueAbove := labelAbove && labels+values <= f.room.narrow
-	if !labelAbove {
-		f.Left = labels
+	f.Left, f.Right, f.PlotHeight = labels, values, float64(rowHeight*len(f.Rows))
+	if f.room.narrow-labels-values >= leastPlot || f.room != roomInPage {
+		f.addXAxis(x)
+		return
 	}
-	if !valueAbove {
-		f.Right = values
+
+	f.Stacking = &stacking{Class: "stacks"}
+	f.Stacking.Left, f.Stacking.Right = overhang(x.ticks)
+	beside := f.room.wide
+	if f.Wide = beside-labels-values < leastPlot; f.Wide {
+		f.Stacking.Class, beside = "stacks-early", wholeRow
 	}
-	for i := range f.Rows {
-		row := &f.Rows[i]
-		if row.LabelAbove, row.ValueAbove = labelAbove, valueAbove; labelAbove {
-			f.PlotHeight += 16
-		}
-		row.Label, row.Y = shorten(row.Label, f.room.narrow), f.PlotHeight+13
-		f.PlotHeight += 26
+	if labels+values <= f.room.narrow {
+		f.Stacking.Class += " values-above"
+	} else {
+		f.Stacking.Right = max(f.Stacking.Right, values)
 	}
+	// The ticks must fit both layouts.
+	beside = min(beside, f.room.narrow-f.Stacking.Left-f.Stacking.Right+labels+values)
+	f.room = room{beside, beside}
 	f.addXAxis(x)
 }

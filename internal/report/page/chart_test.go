@@ -23,8 +23,10 @@ var oddCharts = []Chart{
 		Lines: []Line{{Series: "a", Points: []Point{{X: 11, Y: 300}, {X: 16 << 20, Y: 4e5}}}}},
 	{Title: "no intervals", Band: &Band{"noise", nan, nan},
 		Intervals: []Interval{interval("a", -40, nan, nan), interval("b", nan, nan, nan)}},
-	{Title: "waterfall", Bars: []Bar{bar("up", 0, 300), bar("down", 300, -420), bar("none", 0), bar("unknown", 0, nan)}},
-	{Title: "logarithmic bars", X: Axis{Log: true}, Bars: []Bar{bar("a", 0, 100), bar("b", 0, 0), bar("c", 0, 250_000)}},
+	{Title: "waterfall",
+		Bars: []Bar{bar("up", 0, 300), bar("down", 300, -420), bar("none", 0), bar("unknown", 0, nan)}},
+	{Title: "logarithmic bars", X: Axis{Log: true},
+		Bars: []Bar{bar("a", 0, 100), bar("b", 0, 0), bar("c", 0, 250_000)}},
 }
 
 func interval(name string, value, low, high float64) Interval {
@@ -101,7 +103,8 @@ func TestSeriesKeepDistinctLooks(t *testing.T) {
 func TestATextReplacesEveryNumberOfItsRow(t *testing.T) {
 	level := interval("a", 37, -13, 87)
 	level.Text = "~"
-	got := render(t, "svg", pageOf(Chart{Unit: units.Micros, Intervals: []Interval{level, interval("b", 1440, nan, nan)}}))
+	got := render(t, "svg",
+		pageOf(Chart{Unit: units.Micros, Intervals: []Interval{level, interval("b", 1440, nan, nan)}}))
 	if text := regexp.MustCompile(`<[^>]*>`).ReplaceAllString(got, " "); strings.Contains(text, "37") ||
 		strings.Contains(text, "87") || !strings.Contains(got, ">~<") || !strings.Contains(got, ">1.44 ms<") {
 		t.Errorf("got %s", got)

@@ -12,12 +12,14 @@ import (
 //go:embed page.html chart.html page.css
 var sources embed.FS
 
+var toneClasses = map[Tone]string{Good: "good", Doubtful: "doubtful", Bad: "bad"}
+
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"text":       Printable,
 	"factsTitle": func() string { return factsTitle },
 	"neutral":    func() string { return neutral.Colour },
 	"markers":    func() []string { return markers },
-	"tone":       func(t Tone) string { return map[Tone]string{Good: "good", Doubtful: "doubtful", Bad: "bad"}[t] },
+	"tone":       func(t Tone) string { return toneClasses[t] },
 }).ParseFS(sources, "*"))
 
 type htmlSection struct {
@@ -34,7 +36,8 @@ type htmlFigure struct {
 	drawing
 	Note string
 	// Picture holds the chart as a file, so that saving it takes neither a script nor a request.
-	Picture template.URL
+	// It is a whole attribute, because a template would spell out each + of the base64 as an entity.
+	Picture template.HTMLAttr
 }
 
 // HTML writes a page as one file that runs no script and makes no request.
@@ -47,7 +50,8 @@ func HTML(w io.Writer, p Page) error {
 		if err := d.writePicture(&file, p, styles); err != nil {
 			return err
 		}
-		address := template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(file.Bytes()))
+		encoded := base64.StdEncoding.EncodeToString(file.Bytes())
+		address := template.HTMLAttr(`href="data:image/svg+xml;base64,` + encoded + `"`)
 		figures[d.section] = append(figures[d.section], htmlFigure{d, d.chart.Note, address})
 	}
 	ids := map[string]string{}

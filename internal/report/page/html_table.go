@@ -1,6 +1,11 @@
 package page
 
-import "github.com/olekukonko/tablewriter/pkg/twwidth"
+import (
+	"regexp"
+	"strings"
+
+	"github.com/olekukonko/tablewriter/pkg/twwidth"
+)
 
 // htmlTable keeps the name of each row in view while its numbers scroll. Only one column can stay in place without a
 // script. So the names of groups become headings, and on a phone the other labels move under the first.
@@ -22,8 +27,10 @@ type htmlRow struct {
 	More, Rest []htmlCell
 }
 
-// htmlCell has the id of a section in Link, or none.
-type htmlCell struct{ Text, Class, Link string }
+// htmlCell has the id of a section in Link, or none. On a phone, a number's Interval goes under it.
+type htmlCell struct{ Text, Interval, Class, Link string }
+
+var withInterval = regexp.MustCompile(`^(.*?\d.*?)( [±(].*)$`)
 
 func newHTMLTable(t Table, ids map[string]string) *htmlTable {
 	first, labels := 0, t.labels()
@@ -34,6 +41,10 @@ func newHTMLTable(t Table, ids map[string]string) *htmlTable {
 		out := htmlRow{Tone: row.Tone}
 		for i := first; i < len(t.Columns); i++ {
 			cell := htmlCell{Text: row.cell(i), Class: cellClass(t.Columns[i], row.cell(i))}
+			cell.Class = strings.TrimSpace(cell.Class + " " + toneClasses[row.Tones[i]])
+			if parts := withInterval.FindStringSubmatch(cell.Text); parts != nil && t.Columns[i].Numeric {
+				cell.Text, cell.Interval = parts[1], parts[2]
+			}
 			if title, linked := row.Links[i]; linked {
 				cell.Link = ids[title]
 			}
@@ -64,7 +75,7 @@ func newHTMLTable(t Table, ids map[string]string) *htmlTable {
 }
 
 func cellClass(column Column, text string) string {
-	const longestUnwrapped = 24
+	const longestUnwrapped = 20
 	switch {
 	case column.Numeric:
 		return "n"

@@ -28,7 +28,8 @@ func TestAFileTakesItsWidthFromColumns(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	for columns, want := range map[string]int{"": 100, "72": 72, "240": 240, "3": 30, "0": 100, "-1": 100, "wide": 100} {
+	widths := map[string]int{"": 100, "72": 72, "240": 240, "3": 30, "0": 100, "-1": 100, "wide": 100}
+	for columns, want := range widths {
 		t.Setenv("COLUMNS", columns)
 		if s := screenOf(file); s.width != want || s.height != 0 || s.colour {
 			t.Errorf("COLUMNS=%s: %+v", columns, s)
@@ -95,5 +96,20 @@ func TestEveryLinkHasOneTarget(t *testing.T) {
 				t.Errorf("%s: %d targets for %s", format, n, link[1])
 			}
 		}
+	}
+}
+
+func TestACellCanHaveAToneOfItsOwn(t *testing.T) {
+	table := NewTable("id", "one", "other")
+	table.Add("a", "fails", "holds").Tones = map[int]Tone{1: Bad, 2: Good}
+	table.Columns[0].Label = true
+	s := screen{colour: true, width: usualWidth}
+	s.table(*table)
+	if got := s.text.String(); !strings.HasSuffix(got, "\na   \x1b[31mfails\x1b[0m  \x1b[32mholds\x1b[0m\n") {
+		t.Errorf("got %q", got)
+	}
+	got := render(t, "html", Page{Sections: []Section{{Table: table}}})
+	if !strings.Contains(got, `<td class="bad">fails</td><td class="good">holds</td>`) {
+		t.Errorf("got %s", got)
 	}
 }

@@ -31,7 +31,8 @@ func (taken slugs) outline(sections []Section) (o outline) {
 // Contents returns the sections for a table of contents, or none if the page is short enough to do without.
 func (o outline) Contents() outline {
 	const fewest = 4
-	if titled := slices.DeleteFunc(slices.Clone(o), func(e *entry) bool { return e.Title == "" }); len(titled) >= fewest {
+	titled := slices.DeleteFunc(slices.Clone(o), func(e *entry) bool { return e.Title == "" })
+	if len(titled) >= fewest {
 		return titled
 	}
 	return nil

@@ -88,6 +88,8 @@ type Row struct {
 	// Break starts a new group of rows.
 	Break bool
 	Tone  Tone
+	// Tones colours single cells, by column, in a row without a Tone.
+	Tones map[int]Tone
 	// Links has, by column, the title of the section that a cell links to in HTML.
 	Links map[int]string
 }
@@ -114,6 +116,8 @@ type Chart struct {
 	// Note is small print about this chart. Key explains its symbols, and is shown once for a section's charts.
 	Note string
 	Key  []string
+	// Facts are for the exported chart, which has no page around it to tell them.
+	Facts []Fact
 
 	Intervals []Interval
 	// Band shades a range of X behind Intervals.

@@ -229,7 +229,7 @@ func TestJUnit(t *testing.T) {
 
 func TestFifteenSeriesFitInASmallPage(t *testing.T) {
 	crowded := render(t, "html", sample(15))
-	if len(crowded) > 150_000 {
+	if len(crowded) > 120_000 {
 		t.Errorf("four charts and their files take %d bytes", len(crowded))
 	}
 	if *pagesDir == "" {

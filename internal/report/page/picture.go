@@ -26,7 +26,8 @@ func drawings(p Page, sections outline) (all []drawing, styles *seriesStyles) {
 	for _, section := range sections.all() {
 		for _, chart := range section.Charts {
 			if f := styles.layOut(chart, roomInPage); f != nil {
-				all = append(all, drawing{f, chart, section, len(all) + 1, names.add(section.Title + " " + chart.Title)})
+				name := names.add(section.Title + " " + chart.Title)
+				all = append(all, drawing{f, chart, section, len(all) + 1, name})
 			}
 		}
 	}
@@ -117,24 +118,26 @@ func (d drawing) writePicture(w io.Writer, of Page, styles *seriesStyles) error 
 	p.write(small, d.section.Text...)
 	p.Bottom += 8
 	p.write(plain, f.YLabel)
-	p.Top, p.Bottom = p.Bottom, p.Bottom+f.Height+tickSpace+4
+	p.Top, p.Bottom = p.Bottom, p.Bottom+f.PlotHeight+2*tickSpace+4
 	if !f.Named {
 		p.placeLegend()
 	}
 	p.write(small, d.chart.Note, strings.Join(d.chart.Key, " "))
 	p.Bottom += 6
-	p.write(small, of.provenance())
+	p.write(small, of.provenance(d.chart))
 	return templates.ExecuteTemplate(w, "picture", p)
 }
 
-// provenance says what was measured, in one paragraph.
-func (p Page) provenance() string {
+// provenance says in one paragraph what was measured for a chart, and whether its page has warnings.
+func (p Page) provenance(c Chart) string {
 	texts := []string{p.Title, p.Subtitle}
 	picked := slices.ContainsFunc(p.Facts, func(f Fact) bool { return f.Brief })
-	for _, fact := range p.Facts {
-		if fact.Brief || !picked {
-			texts = append(texts, fact.Name+": "+strings.TrimSuffix(fact.Value, "."))
-		}
+	brief := slices.DeleteFunc(slices.Clone(p.Facts), func(f Fact) bool { return picked && !f.Brief })
+	for _, fact := range slices.Concat(c.Facts, brief) {
+		texts = append(texts, fact.Name+": "+strings.TrimSuffix(fact.Value, "."))
+	}
+	for _, alert := range outlineOf(p.Sections).Alerts() {
+		texts = append(texts, "See “"+alert.Title+"” in the full report")
 	}
 	return strings.Join(slices.DeleteFunc(texts, func(s string) bool { return s == "" }), " · ")
 }

@@ -26,7 +26,8 @@ func TestAnyChartCanBeChosen(t *testing.T) {
 func TestAWrongChoiceListsTheCharts(t *testing.T) {
 	const last = "\n   3  latency-latency-by-percentile\n   4  latency-round-by-round"
 	const all = ":\n   1  overhead-overhead\n   2  overhead-bytes" + last
-	for choice, list := range map[string]string{"": all, "0": all, "5": all, "pie": all, "?": all, "latency": ":" + last} {
+	lists := map[string]string{"": all, "0": all, "5": all, "pie": all, "?": all, "latency": ":" + last}
+	for choice, list := range lists {
 		err := Write(io.Discard, ChartFormat(choice), sample(3))
 		if !errors.Is(err, ErrChartChoice) || !strings.HasSuffix(err.Error(), list) {
 			t.Errorf("%q: %v", choice, err)
@@ -37,9 +38,11 @@ func TestAWrongChoiceListsTheCharts(t *testing.T) {
 func TestAPictureStandsAlone(t *testing.T) {
 	p := sample(3)
 	p.Sections[0].Charts[1].Note, p.Sections[0].Charts[1].Key = "A note.", []string{"A key."}
+	p.Title, p.Subtitle, p.Sections[0].Charts[1].Facts = "A", "B", []Fact{{Name: "Load", Value: "light"}}
 	got := render(t, ChartFormat("bytes"), p)
-	for _, want := range []string{"Overhead", "Bytes", "What each arm adds.", "bytes per operation", "envelope", "A note.",
-		"A key.", "A sample · invented figures · Machine: a small one"} {
+	for _, want := range []string{"Overhead", "Bytes", "What each arm adds.", "bytes per operation", "envelope",
+		"A note.",
+		"A key.", "A · B · Load: light · Machine: a small one · See “Warnings” in the full report"} {
 		if !strings.Contains(got, ">"+want+"</text>") {
 			t.Errorf("no %q in\n%s", want, got)
 		}

@@ -75,9 +75,10 @@ func (s *scale) linearTicks(whole bool) {
 func (s *scale) logTicks() {
 	first, last, stride := roundIndex(s.low, math.Floor), roundIndex(s.high, math.Ceil), 1.0
 	if last-first > 7 {
-		first, stride = 3*math.Floor(first/3), 3
+		s.low, s.high = roundNumber(first), roundNumber(last)
+		first, stride = 3*math.Ceil(first/3), 3
 	}
-	for index := first; index < last+stride; index += stride {
+	for index := first; index <= last; index += stride {
 		s.add(numberTick(roundNumber(index)))
 	}
 }

@@ -154,11 +154,14 @@ func (s *screen) prose(style, bullet string, paragraphs ...string) {
 }
 
 func (s *screen) line(style, text string) {
-	text = strings.TrimRight(text, " \n")
-	if s.colour && style != "" {
-		text = "\x1b[" + style + "m" + text + "\x1b[0m"
+	s.text.WriteString(s.styled(style, strings.TrimRight(text, " \n")) + "\n")
+}
+
+func (s *screen) styled(style, text string) string {
+	if !s.colour || style == "" {
+		return text
 	}
-	s.text.WriteString(text + "\n")
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
 }
 
 // wrap breaks one line of text at spaces, and inside a word only if that word

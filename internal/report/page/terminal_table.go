@@ -122,6 +122,8 @@ func (c Column) ifNumeric(then, otherwise int) int {
 func (s *screen) grid(columns []sizedColumn, groups []rowGroup) {
 	var lines [][]string
 	var styles []string
+	// cellTones has the Tones of a row, by each of its lines.
+	cellTones := map[int]map[int]Tone{}
 	add := func(style string, text func(sizedColumn) string) {
 		first := len(lines)
 		for i, column := range columns {
@@ -144,7 +146,11 @@ func (s *screen) grid(columns []sizedColumn, groups []rowGroup) {
 		}
 		headings[len(lines)] = group.Name
 		for _, row := range group.Rows {
+			first := len(lines)
 			add(toneStyles[row.Tone], func(c sizedColumn) string { return row.cell(c.index) })
+			for n := first; n < len(lines); n++ {
+				cellTones[n] = row.Tones
+			}
 		}
 	}
 
@@ -154,8 +160,8 @@ func (s *screen) grid(columns []sizedColumn, groups []rowGroup) {
 			used = max(used, twwidth.Width(line[i]))
 		}
 		rule[i] = strings.Repeat("─", used/twwidth.Width("─"))
-		for _, line := range lines {
-			line[i] = column.pad(line[i], used)
+		for n, line := range lines {
+			line[i] = s.styled(toneStyles[cellTones[n][column.index]], column.pad(line[i], used))
 		}
 	}
 	for i, line := range lines {
