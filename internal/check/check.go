@@ -22,8 +22,11 @@ import (
 	"wirecost/internal/check/conform"
 	"wirecost/internal/check/lifecycle"
 	"wirecost/internal/check/probe"
+	"wirecost/internal/drive"
 	"wirecost/internal/plan"
 	"wirecost/internal/server"
+	"wirecost/internal/server/version"
+	"wirecost/internal/store"
 )
 
 // DefaultArms are checked when none is named. With binding=grpc, an agent's card lists all three bindings.
@@ -84,24 +87,24 @@ func New(protocols arms.Set, request Request) (_ *Checker, err error) {
 
 // Verdicts is all that was found on all arms.
 type Verdicts struct {
-	Format int           `json:"format"`
-	Arms   []Arm         `json:"arms"`
-	Checks []probe.Check `json:"checks"`
+	Format int `json:"format"`
+	// Tool is the version of bench, and Machine where it ran.
+	Tool    string        `json:"tool"`
+	Started time.Time     `json:"started"`
+	Machine store.Machine `json:"machine"`
+	Arms    []Arm         `json:"arms"`
+	Checks  []probe.Check `json:"checks"`
 	// Learn is what a client must learn about each arm.
 	Learn    []lifecycle.Term `json:"learn"`
 	Warnings []string         `json:"warnings"`
 }
 
-// Arm names a server that was checked. SDK is the version in a built-in server.
-type Arm struct {
-	Name     string `json:"name"`
-	Protocol string `json:"protocol"`
-	SDK      string `json:"sdk,omitempty"`
-}
-
 // Run checks one arm after another, each on a server of its own.
 func (c *Checker) Run(ctx context.Context, launcher server.Local, all []plan.Arm) (*Verdicts, error) {
-	result := &Verdicts{Format: 1, Checks: []probe.Check{}, Learn: []lifecycle.Term{}}
+	result := &Verdicts{
+		Format: 1, Tool: version.Tool(), Started: time.Now().UTC(), Machine: drive.ThisMachine(),
+		Checks: []probe.Check{}, Learn: []lifecycle.Term{},
+	}
 	for _, arm := range all {
 		if c.Progress != nil {
 			c.Progress(arm.Name)
@@ -134,7 +137,7 @@ func (c *Checker) checkArm(ctx context.Context, launcher server.Local, arm plan.
 }
 
 func (v *Verdicts) add(subject *probe.Subject) error {
-	v.Arms = append(v.Arms, Arm{Name: subject.Arm.Name, Protocol: subject.Arm.Protocol, SDK: subject.Server.SDKVersion})
+	v.Arms = append(v.Arms, armOf(subject))
 	isAgent := subject.Arm.Protocol == "a2a"
 	if isAgent {
 		checks, err := conform.Run(subject)

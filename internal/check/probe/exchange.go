@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"wirecost/arms"
 	"wirecost/internal/drive/wire"
@@ -33,6 +34,21 @@ type Exchange struct {
 	// RequestBytes and ReplyBytes count the bodies as they were sent.
 	RequestBytes int64 `json:"request_body_bytes"`
 	ReplyBytes   int64 `json:"response_body_bytes"`
+	number       int64
+}
+
+// exchanges numbers the exchanges of all subjects in the order in which they are recorded.
+var exchanges atomic.Int64
+
+// Quote marks the lines of the request with > and those of the reply with <. It cuts each to about so many bytes.
+func (e Exchange) Quote(longest int) string {
+	var lines []string
+	for _, side := range []struct{ mark, text string }{{"> ", e.Request}, {"< ", e.Reply}} {
+		for line := range strings.SplitSeq(side.text, "\n") {
+			lines = append(lines, side.mark+excerpt(line, longest))
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Request is one request of a probe.
@@ -141,7 +157,7 @@ func (r Reply) text(err error) string {
 
 // Record keeps an exchange as evidence for the finding that is being observed.
 func (s *Subject) Record(exchange Exchange) {
-	exchange.Interface = s.finding.Interface
+	exchange.Interface, exchange.number = s.finding.Interface, exchanges.Add(1)
 	exchange.Request = excerpt(strings.TrimSpace(s.Scrub(exchange.Request)), maxEvidence)
 	exchange.Reply = excerpt(strings.TrimSpace(s.Scrub(exchange.Reply)), maxEvidence)
 	s.finding.evidence = append(s.finding.evidence, exchange)

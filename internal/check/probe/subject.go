@@ -98,6 +98,9 @@ func (s *Subject) start() error {
 	return nil
 }
 
+// Protocol returns the arm's protocol.
+func (s *Subject) Protocol() *arms.Protocol { return s.protocol }
+
 // Link returns the link to the server. It adds no credentials and keeps no evidence.
 func (s *Subject) Link() arms.Link { return s.link }
 

@@ -51,11 +51,13 @@ type Outcome struct {
 	Verdict Verdict `json:"verdict"`
 	Summary string  `json:"summary"`
 	Remedy  string  `json:"remedy,omitempty"`
+	// after is the number of the latest exchange at the time of the verdict. A probe may go on after it.
+	after int64
 }
 
 // Because makes an Outcome with this verdict.
 func (v Verdict) Because(format string, args ...any) Outcome {
-	return Outcome{Verdict: v, Summary: fmt.Sprintf(format, args...)}
+	return Outcome{Verdict: v, Summary: fmt.Sprintf(format, args...), after: exchanges.Load()}
 }
 
 // Advise adds what to do about it.
@@ -110,13 +112,23 @@ func (c Check) Transcript() string {
 			shown = finding.Interface
 		}
 	}
-	indent := func(mark, block string) string { return mark + strings.ReplaceAll(block, "\n", "\n"+mark) }
 	for _, exchange := range c.Evidence {
 		if shown == "" || exchange.Interface == shown {
-			fmt.Fprintf(&text, "\n%s\n%s\n", indent("> ", exchange.Request), indent("< ", exchange.Reply))
+			fmt.Fprintf(&text, "\n%s\n", exchange.Quote(maxEvidence*2))
 		}
 	}
 	return text.String()
+}
+
+// Grounds returns the first finding that has the check's verdict, and its exchanges up to the moment of that verdict.
+func (c Check) Grounds() (Finding, []Exchange) {
+	finding := c.Findings[max(0, slices.IndexFunc(c.Findings, func(f Finding) bool { return f.Verdict == c.Verdict }))]
+	// An outcome that was made in advance is older than all exchanges, and rests on them all.
+	later := slices.IndexFunc(finding.evidence, func(e Exchange) bool { return e.number > finding.after })
+	if later > 0 {
+		return finding, finding.evidence[:later]
+	}
+	return finding, finding.evidence
 }
 
 // Conclude joins one or more findings into a check, which gets the worst of their verdicts. A promise that holds on

@@ -2,14 +2,18 @@ package conformance
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"wirecost/arms"
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/units"
 	"wirecost/internal/check"
 	"wirecost/internal/check/lifecycle"
 	"wirecost/internal/check/probe"
+	"wirecost/internal/report"
 	"wirecost/internal/report/page"
 )
 
@@ -17,18 +21,56 @@ var tones = map[probe.Verdict]page.Tone{probe.Holds: page.Good, probe.Conditiona
 
 func aboutJobs(c probe.Check) bool { return strings.HasPrefix(c.ID, "job-") }
 
-func layOut(v *check.Verdicts) page.Page {
-	p := page.Page{Title: "Declared against actual behaviour"}
-	var subjects []string
-	for _, arm := range v.Arms {
-		if arm.SDK == "" {
-			subjects = append(subjects, arm.Name)
-		} else {
-			subjects = append(subjects, fmt.Sprintf("%s (SDK %s)", arm.Name, arm.SDK))
-		}
-		p.Answer = append(p.Answer, sentence(v, arm.Name))
+func armOf(c probe.Check) string { return c.Arm }
+
+func idOf(c probe.Check) string { return c.ID }
+
+func interfacesOf(c probe.Check) (names []string) {
+	for _, finding := range c.Findings {
+		names = append(names, finding.Interface)
 	}
-	p.Subtitle = strings.Join(subjects, ", ")
+	return names
+}
+
+// verdictPhrase follows a promise in a sentence.
+func verdictPhrase(c probe.Check) string {
+	switch {
+	case c.Expected:
+		return "fails as expected"
+	case c.Verdict == probe.Conditional:
+		return "holds with a catch"
+	case c.Verdict == probe.Untested:
+		return "could not be tested"
+	}
+	return string(c.Verdict)
+}
+
+// named is a promise in a sentence.
+func named(promise probe.Promise) string { return "“" + promise.Title + "” (" + promise.ID + ")" }
+
+func layOut(v *check.Verdicts) page.Page {
+	p := page.Page{
+		Title: "Do these servers keep their promises?", Subtitle: v.Started.UTC().Format("2006-01-02 15:04 UTC"),
+		Answer: answer(v), Facts: facts(v), Sections: brokenSections(v),
+	}
+	if len(v.Arms) == 1 {
+		p.Title = "Does " + v.Arms[0].Name + " keep its promises?"
+	}
+	if err := v.Err(); errors.Is(err, check.ErrUntested) {
+		p.Tone = page.Doubtful
+	} else if err != nil {
+		p.Tone = page.Bad
+	}
+	if len(v.Warnings) > 0 {
+		p.Sections = append(p.Sections, page.Section{Title: "Warnings", Items: v.Warnings, Alert: true})
+	}
+	if advice := advice(v); len(advice) > 0 {
+		section := page.Section{Title: "What does not hold, and what to do", Items: advice}
+		if p.Tone == page.Bad {
+			section.Title = "What else does not hold, and what to do"
+		}
+		p.Sections = append(p.Sections, section)
+	}
 	if checks := v.Where(func(c probe.Check) bool { return !aboutJobs(c) }); len(checks) > 0 {
 		p.Sections = append(p.Sections, matrix(checks))
 	}
@@ -38,93 +80,96 @@ func layOut(v *check.Verdicts) page.Page {
 	if len(v.Learn) > 0 {
 		p.Sections = append(p.Sections, lessonSection(v))
 	}
-	if advice := advice(v); len(advice) > 0 {
-		p.Sections = append(p.Sections, page.Section{Title: "What to do", Items: advice,
-			Notes: []string{"The requests and replies behind each verdict are in --format markdown, html and json."}})
-	}
-	for _, c := range v.Checks {
-		p.Sections = append(p.Sections, page.Section{
-			Title: fmt.Sprintf("Evidence: %s, %s %s", c.Arm, c.ID, verdictWord(c)), Code: c.Transcript(), Folded: true,
-		})
+	if len(v.Checks) > 0 {
+		p.Sections = append(p.Sections, evidenceSection(v))
 	}
 	return p
 }
 
-// sentence sums up one arm.
-func sentence(v *check.Verdicts, arm string) string {
-	counts := map[probe.Verdict]int{}
-	var broken []string
-	expectedMust := false
-	for _, c := range v.Where(func(c probe.Check) bool { return c.Arm == arm }) {
-		counts[c.Verdict]++
-		expectedMust = expectedMust || c.Expected && c.Level == probe.Must
-		if c.BreaksMust() {
-			broken = append(broken, c.ID)
+// facts says what each server is, and where it was checked.
+func facts(v *check.Verdicts) (facts []page.Fact) {
+	for _, arm := range v.Arms {
+		protocol := report.ProtocolTitle(arm.Protocol)
+		text := "bench's own " + protocol + " server, on " + arm.Runtime
+		switch {
+		case arm.URL != "":
+			text = "the " + protocol + " server at " + arm.URL
+		case len(arm.Command) > 0:
+			text = "the " + protocol + " server started by " + page.Command(arm.Command...)
+		case arm.SDK != "":
+			text += " and " + arm.SDKName + " " + arm.SDK
 		}
-	}
-	var totals []string
-	for _, verdict := range []probe.Verdict{probe.Holds, probe.Conditional, probe.Fails, probe.Untested} {
-		if counts[verdict] > 0 {
-			totals = append(totals, fmt.Sprintf("%s %d", verdict, counts[verdict]))
+		if len(arm.Options) > 0 {
+			text += "; " + strings.Join(arm.Options, ", ")
 		}
+		facts = append(facts, page.Fact{Name: arm.Name, Value: text})
 	}
-	if totals == nil {
-		return "No check applies to " + arm + "."
-	}
-	lead := "breaks no MUST that was tested"
-	switch {
-	case len(broken) > 0:
-		lead = "breaks a MUST in " + strings.Join(broken, ", ")
-	case v.Untested(arm):
-		lead = "could not be tested"
-	case expectedMust:
-		lead = "breaks only the MUSTs that were expected"
-	}
-	return fmt.Sprintf("%s %s (%s).", arm, lead, strings.Join(totals, ", "))
+	return append(facts, report.MachineFacts(v.Machine, v.Tool)...)
 }
 
-// matrix has a row for each promise and a column for each arm.
+// matrix has a row for each promise and a column for each arm. A broken MUST is in capitals, so that it stands out
+// where there is no colour.
 func matrix(checks []probe.Check) page.Section {
-	table := page.NewTable("id", "promise", "section", "level")
-	rows := map[string]int{}
-	var notes []string
-	for i, c := range checks {
-		if i == 0 || c.Arm != checks[i-1].Arm {
-			table.Columns = append(table.Columns, page.Column{Title: c.Arm})
-		}
-		if _, known := rows[c.ID]; !known {
-			rows[c.ID] = len(table.Rows)
-			table.Add(c.ID, c.Title, c.Section, string(c.Level)).Break = c.ID == "a2a-version-missing" && i > 0
-		}
-		row := &table.Rows[rows[c.ID]]
-		row.Cells, row.Tone = append(row.Cells, verdictWord(c)), max(row.Tone, tones[c.Verdict])
-		if c.ID == "a2a-02" && c.Findings[0].Interface != "card" {
-			var names []string
-			for _, finding := range c.Findings {
-				names = append(names, finding.Interface)
-			}
-			notes = append(notes, fmt.Sprintf("%s: the worst verdict over %s.", c.Arm, strings.Join(names, ", ")))
-		}
+	table := page.NewTable("id", "promise")
+	notes := []string{verdictsNote + " FAILS is a broken MUST."}
+	for _, sameArm := range analysis.GroupBy(checks, armOf) {
+		table.Columns = append(table.Columns, page.Column{Title: sameArm[0].Arm})
 	}
-	return page.Section{Title: "A2A", Table: table, Notes: notes}
+	for _, same := range analysis.GroupBy(checks, idOf) {
+		first := same[0]
+		row := table.Add(first.ID, first.Title)
+		row.Tones, row.Links = map[int]page.Tone{}, map[int]string{}
+		for _, c := range same {
+			word := verdictWord(c)
+			if c.BreaksMust() {
+				word = strings.ToUpper(word)
+			}
+			column := len(row.Cells)
+			row.Cells = append(row.Cells, word)
+			row.Tones[column], row.Links[column] = tones[c.Verdict], evidenceTitle(c)
+		}
+		asked := "not asked for"
+		if first.Level != probe.Unspecified {
+			asked = fmt.Sprint(first.Level, " ", place(first.Promise))
+		}
+		row.Cells = append(row.Cells, asked)
+	}
+	table.Columns = append(table.Columns, page.Column{Title: "specification"})
+	listed := analysis.Filter(checks,
+		func(c probe.Check) bool { return c.ID == "a2a-02" && interfacesOf(c)[0] != "card" })
+	interfaces := func(c probe.Check) string { return strings.Join(interfacesOf(c), ", ") }
+	for _, same := range analysis.GroupBy(listed, interfaces) {
+		notes = append(notes, fmt.Sprintf("For %s, each verdict is the worst over these bindings and versions: %s.",
+			series(same, armOf), interfaces(same[0])))
+	}
+	return page.Section{Title: "The promises of A2A", Table: table, Notes: notes}
 }
+
+const verdictsNote = "conditional: holds with a catch, or only in part. untested: there is no verdict either way."
 
 func jobsSection(v *check.Verdicts) page.Section {
-	table := page.NewTable("id", "arm", "through", "verdict", "what happens")
+	table := page.NewTable("promise", "arm", "verdict", "through", "what happens")
+	notes := []string{"Each arm runs a job in the background in its own way, which \"through\" names. " + verdictsNote}
+	var timed, counted bool
 	for _, promise := range lifecycle.Promises() {
-		id := promise.ID
+		title := promise.Title + " (" + promise.ID + ")"
 		for _, c := range v.Where(func(c probe.Check) bool { return c.ID == promise.ID }) {
 			for _, f := range c.Findings {
-				row := table.Add(id, c.Arm, f.Interface, string(f.Verdict), f.Summary+measures(f.Measures))
-				row.Tone, row.Break = tones[f.Verdict], id != "" && len(table.Rows) > 1
-				id = ""
+				row := table.Add(title, c.Arm, string(f.Verdict), f.Interface, f.Summary+measures(f.Measures))
+				row.Tones, row.Break = map[int]page.Tone{2: tones[f.Verdict]}, title != "" && len(table.Rows) > 1
+				row.Links, title = map[int]string{2: evidenceTitle(c)}, ""
+				timed, counted = timed || f.StopMicros != nil, counted || f.RoundTrips != nil
 			}
 		}
 	}
-	return page.Section{Title: "The life of a job", Table: table, Notes: []string{
-		"A time is one observation, from sending the cancellation until the work had stopped.",
-		"Round trips and body bytes run from the job's start to its result, without the polls that brought no news.",
-	}}
+	if timed {
+		notes = append(notes, "A time is one observation, from sending the cancellation until the work had stopped.")
+	}
+	if counted {
+		notes = append(notes, "Round trips and bytes of bodies run from the job's start to its result, "+
+			"without the polls that brought no news.")
+	}
+	return page.Section{Title: "The life of a job", Table: table, Notes: notes}
 }
 
 func measures(m probe.Measures) string {
@@ -132,13 +177,14 @@ func measures(m probe.Measures) string {
 	case m.StopMicros != nil:
 		return fmt.Sprintf(" within %.1f ms", float64(*m.StopMicros/100+1)/10)
 	case m.RoundTrips != nil:
-		return fmt.Sprintf(" (%d round trips, %d bytes)", *m.RoundTrips, *m.BodyBytes)
+		return fmt.Sprintf(" (%d round trips, %s)", *m.RoundTrips, units.Bytes(float64(*m.BodyBytes)))
 	}
 	return ""
 }
 
 func lessonSection(v *check.Verdicts) page.Section {
 	table := page.NewTable(append([]string{"arm"}, lifecycle.Topics[:]...)...)
+	table.Columns[0].Label = true
 	for terms := range slices.Chunk(v.Learn, len(lifecycle.Topics)) {
 		row := table.Add(terms[0].Arm)
 		for _, term := range terms {
@@ -149,19 +195,16 @@ func lessonSection(v *check.Verdicts) page.Section {
 		}
 	}
 	return page.Section{Title: "What a client must learn", Table: table, Notes: []string{
-		"† Chosen by the application, so a client learns it anew for each counterpart. " +
+		"† Chosen by the application, so a client learns it anew for each server. " +
 			"The rest is fixed by the protocol.",
 	}}
 }
 
-// advice explains all that does not hold, the most severe first. Advice that several arms or checks share is
-// given once.
+// advice explains all that does not hold and has no section of its own, the most severe first. Advice that several
+// arms or checks share is given once.
 func advice(v *check.Verdicts) []string {
-	checks := v.Where(func(c probe.Check) bool { return c.Verdict != probe.Holds })
+	checks := v.Where(func(c probe.Check) bool { return c.Verdict != probe.Holds && !c.BreaksMust() })
 	severity := func(c probe.Check) int {
-		if c.BreaksMust() {
-			return -1
-		}
 		return slices.Index([]probe.Verdict{probe.Fails, probe.Conditional, probe.Untested}, c.Verdict)
 	}
 	slices.SortStableFunc(checks, func(a, b probe.Check) int { return cmp.Compare(severity(a), severity(b)) })
@@ -169,11 +212,10 @@ func advice(v *check.Verdicts) []string {
 	type entry struct{ ids, verdict, arms, text string }
 	var entries []entry
 	for _, c := range checks {
-		next := entry{c.ID + source(c.Promise), verdictWord(c), c.Arm, c.Explanation()}
+		next := entry{named(c.Promise), verdictPhrase(c), c.Arm, c.Explanation()}
 		if c.Verdict == probe.Untested {
 			next.ids = c.ID
-		}
-		if aboutJobs(c) && !c.BreaksMust() { // their table has said what happens
+		} else if aboutJobs(c) { // their table says what happens
 			next.text = cmp.Or(c.Remedy, next.text)
 		}
 		same := slices.IndexFunc(entries, func(e entry) bool {
@@ -190,7 +232,7 @@ func advice(v *check.Verdicts) []string {
 	}
 	var items []string
 	for _, e := range entries {
-		items = append(items, fmt.Sprintf("%s, %s on %s: %s", e.ids, e.verdict, e.arms, e.text))
+		items = append(items, fmt.Sprintf("%s %s on %s: %s", e.ids, e.verdict, e.arms, e.text))
 	}
 	return items
 }

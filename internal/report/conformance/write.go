@@ -1,5 +1,6 @@
-// Package conformance renders the verdicts of bench check. A page has a table of the A2A promises, a table of what
-// happens to a job on each protocol, advice on all that does not hold, and the exchanges behind each verdict.
+// Package conformance renders the verdicts of bench check. A page opens with what is broken and the exchanges that
+// show it. Then come advice on all else that does not hold, a table of the A2A promises, a table of what happens to a
+// job on each protocol, and the exchanges behind every verdict.
 package conformance
 
 import (
