@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"wirecost/arms"
+	"wirecost/internal/analysis/units"
 	"wirecost/internal/plan"
 	"wirecost/internal/report/page"
 )
@@ -31,33 +32,66 @@ func BuiltIn() page.Page {
 
 // Page shows a plan without its secrets: its arms, its cells and its running time.
 func Page(protocols arms.Set, p *plan.Plan) page.Page {
-	sections := []page.Section{{Text: []string{settings(p)}}, armSection(p)}
-	sections = append(sections, scenarioSections(protocols, p)...)
+	sections := append([]page.Section{armSection(p)}, scenarioSections(protocols, p)...)
+	last := &sections[len(sections)-1]
+	last.Notes = columnNotes(p)
 	skips, skipped := skipSection(protocols, p)
-	cells := english.Plural(len(p.Arms)*len(p.Conditions)-skipped, "cell", "")
 	if skipped > 0 {
 		sections = append(sections, skips)
-		cells += fmt.Sprintf(" (and %d skipped)", skipped)
 	}
 	return page.Page{
-		Title:    "Plan " + p.Name,
-		Subtitle: p.Description,
-		Sections: sections,
-		Answer: []string{fmt.Sprintf("%s in %s: about %v.",
-			cells, english.Plural(p.Rounds, "round", ""), max(p.Estimate(protocols).Round(time.Second), time.Second))},
+		Title: "Plan " + p.Name, Subtitle: p.Description, Answer: answer(protocols, p, skipped),
+		Sections: append(sections, page.Section{Title: "Settings", Items: settings(p)}),
 	}
 }
 
-func settings(p *plan.Plan) string {
-	text := fmt.Sprintf("rounds %d, schedule %s", p.Rounds, p.Schedule)
+func answer(protocols arms.Set, p *plan.Plan, skipped int) []string {
+	cells := english.Plural(len(p.Arms)*len(p.Conditions)-skipped, "cell", "")
+	if skipped > 0 {
+		cells += fmt.Sprintf(" (and %d skipped)", skipped)
+	}
+	sentences := []string{fmt.Sprintf("The plan is valid. It measures %s in %s: about %v.",
+		cells, english.Plural(p.Rounds, "round", ""), max(p.Estimate(protocols).Round(time.Second), time.Second))}
+	switch {
+	case !p.Precision.IsZero():
+		sentences = append(sentences, fmt.Sprintf("It then adds rounds until it reaches a precision of %s, "+
+			"so it may take up to %v.", p.Precision, p.MaxTime))
+	case p.MaxTime > 0:
+		sentences = append(sentences, fmt.Sprintf("It starts no further round that would end after %v.", p.MaxTime))
+	}
+	if slices.ContainsFunc(p.Arms, func(a plan.Arm) bool { return a.Runtime != "" || a.SDK != "" }) {
+		sentences = append(sentences, "The first run also has to install or build its servers.")
+	}
+	return append(sentences, "An arm is one server under test, and a cell is one arm under one load. "+
+		"A round measures every cell once. Nothing was started.")
+}
+
+func settings(p *plan.Plan) []string {
+	schedule := "the arms of a window run at the same time, so that noise hits them alike"
 	if p.Schedule == plan.Sequential {
-		text += fmt.Sprint(", cooldown ", p.Cooldown)
+		schedule = fmt.Sprintf("one arm runs at a time, with a cooldown of %v", p.Cooldown)
 	}
-	text += fmt.Sprintf(", seed %d, timeout %v, max_wait %v", p.Seed, p.Timeout, p.MaxWait)
+	items := []string{
+		fmt.Sprintf("schedule %s: %s", p.Schedule, schedule),
+		fmt.Sprintf("timeout %v: an operation fails if it takes this much longer than its job", p.Timeout),
+		fmt.Sprintf("max_wait %v: an operation is shed, and never sent, if it waits this long for its turn", p.MaxWait),
+		fmt.Sprintf("seed %d: fixes the texts, the jitter and the order of arms", p.Seed),
+	}
 	if p.Ladder {
-		text += ", ladder"
+		items = append(items, "ladder: the report also sets each arm against the one before it")
 	}
-	return text
+	return items
+}
+
+// columnNotes explains the tables of the scenarios.
+func columnNotes(p *plan.Plan) []string {
+	text := "Each row is one load. rate: operations a second for each arm"
+	if slices.ContainsFunc(p.Conditions, func(c plan.Condition) bool { return c.Rate == 0 }) {
+		text += "; max sends the next as soon as one ends"
+	}
+	return []string{text + ". concurrency: the most in flight. work: the job's length. poll: the time between polls. " +
+		"windows: the groups in which the arms take their turns. " +
+		"duration is what a window measures in each round, after a warmup that is not recorded."}
 }
 
 func armSection(p *plan.Plan) page.Section {
@@ -78,7 +112,14 @@ func armSection(p *plan.Plan) page.Section {
 		}
 		table.Add(arm.Name, arm.Protocol, strings.Join(words, " "))
 	}
-	return page.Section{Title: "Arms", Table: table}
+	note := "Each arm is measured against a baseline, the first unless it names another."
+	if slices.ContainsFunc(p.Arms, func(a plan.Arm) bool { return a.Protocol == "http" }) {
+		note += " The protocol http is bare JSON-RPC, with no agent protocol."
+	}
+	if slices.ContainsFunc(p.Arms, func(a plan.Arm) bool { return a.Control }) {
+		note += " A second copy costs nothing more, so it shows the noise."
+	}
+	return page.Section{Title: "Arms", Table: table, Notes: []string{note}}
 }
 
 // armSettings lists the protocol's options, and the common keys that are not at their defaults.
@@ -140,6 +181,11 @@ func scenarioSections(protocols arms.Set, p *plan.Plan) []page.Section {
 			if c.Steps > 0 {
 				text += fmt.Sprint(", steps ", c.Steps)
 			}
+			if c.Traffic != nil && c.Traffic.Script {
+				text += "; an operation is one pass through the steps below"
+			} else if c.Traffic != nil {
+				text += "; an operation is one of the calls below"
+			}
 			table = &page.Table{Columns: columns}
 			if c.Sessions > 0 {
 				table.Columns = append(slices.Clip(columns), page.Column{Title: "sessions", Numeric: true})
@@ -148,7 +194,7 @@ func scenarioSections(protocols arms.Set, p *plan.Plan) []page.Section {
 				Table: table, Items: stepItems(redacted.Conditions[i].Traffic)})
 		}
 		able := p.Able(protocols, c)
-		poll := "-"
+		poll := units.Missing
 		if c.Poll > 0 {
 			poll = c.Poll.String()
 		}
@@ -178,14 +224,14 @@ func skipSection(protocols arms.Set, p *plan.Plan) (section page.Section, skippe
 				reasons = append(reasons, reason)
 			}
 			if labels[i] == "" {
-				labels[i] = p.Label(i)
+				labels[i] = p.Title(i)
 			}
 			ruledOut[reason] = append(ruledOut[reason], labels[i])
 			skipped++
 		}
 		for _, reason := range reasons {
 			section.Items = append(section.Items,
-				fmt.Sprintf("%s in %s: %s", arm.Name, strings.Join(ruledOut[reason], ", "), reason))
+				fmt.Sprintf("%s in %s: %s", arm.Name, strings.Join(ruledOut[reason], "; "), reason))
 		}
 	}
 	return section, skipped

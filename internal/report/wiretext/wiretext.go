@@ -1,10 +1,11 @@
-// Package wiretext prints a recorded operation for "bench wire": each request and
-// reply as it was sent, and then the totals.
+// Package wiretext prints a recorded operation for "bench wire": what it took in a
+// sentence, each request and reply as it was sent, and then the totals.
 package wiretext
 
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -18,11 +19,21 @@ import (
 // longestLine keeps a large payload from filling the screen.
 const longestLine = 2000
 
+// onlyControlFrames matches a turn that keeps an HTTP/2 connection going, and is neither a request nor a reply.
+var onlyControlFrames = regexp.MustCompile(`^(\[(PING|WINDOW_UPDATE|SETTINGS) frame, \d+ bytes\]\s*)+$`)
+
 // Write prints the operation.
 func Write(w io.Writer, o *transcript.Operation) error {
 	var out strings.Builder
+	out.WriteString(opening(o) + "Lines with > are from the client, and lines with < from the server.\n\n")
 	if len(o.Setup) > 0 {
-		out.WriteString("Setup, once for each client\n\n")
+		out.WriteString("Setup, once for each client\n")
+		for _, step := range o.SetupCounts.Steps {
+			if step.Extra {
+				fmt.Fprintf(&out, "The %s is shown too, but a first contact does not need it.\n", step.Name)
+			}
+		}
+		out.WriteString("\n")
 		writeTurns(&out, o.Setup)
 	}
 	if o.SetupFailure == nil {
@@ -31,6 +42,31 @@ func Write(w io.Writer, o *transcript.Operation) error {
 	_, err := io.WriteString(w, page.Printable(out.String()))
 	return err
 }
+
+// opening gives the bytes that a run's report has for this operation.
+func opening(o *transcript.Operation) string {
+	cost := func(c measure.Counts) string {
+		return size(c.SentBytes+c.ReceivedBytes) + " on the wire, in " +
+			english.Plural(int(c.RoundTrips), "round trip", "")
+	}
+	switch {
+	case o.SetupFailure != nil:
+		return "The setup failed, so no operation was sent.\n"
+	case o.Failure != nil:
+		return "The operation failed. Until then it took " + cost(o.Counts) + ".\n"
+	}
+	text := "One operation takes " + cost(o.Counts)
+	if o.Counts.Callbacks > 0 {
+		text += " and " + english.Plural(int(o.Counts.Callbacks), "callback", "")
+	}
+	if setup := o.SetupCounts.Total; setup.RoundTrips > 0 {
+		text += ".\nThe setup, once for each client, takes " + cost(setup)
+	}
+	return text + ".\n"
+}
+
+// size is exact and in plain digits, like the Content-Length beside it.
+func size(bytes int64) string { return fmt.Sprint(bytes, " B") }
 
 func writeOperation(out *strings.Builder, o *transcript.Operation) {
 	if o.Second {
@@ -51,13 +87,16 @@ func writeOperation(out *strings.Builder, o *transcript.Operation) {
 		}
 	}
 	fmt.Fprintf(out, "operation  %s\n", totals(o.Counts))
-	fmt.Fprintf(out, "bodies     %d B in requests, %d B in responses\n",
-		o.Counts.RequestBodyBytes, o.Counts.ResponseBodyBytes)
+	fmt.Fprintf(out, "bodies     %s in requests, %s in responses\n",
+		size(o.Counts.RequestBodyBytes), size(o.Counts.ResponseBodyBytes))
+	if rest := unshown(o); rest > 0 {
+		fmt.Fprintf(out, "unshown    %s of the operation are around its messages, as with TLS\n", size(rest))
+	}
 	if side := o.SetupCounts.Total.SideBytes + o.Counts.SideBytes; side > 0 {
-		fmt.Fprintf(out, "side       %d B that belong to no operation, not in the totals\n", side)
+		fmt.Fprintf(out, "side       %s that belong to no operation, not in the totals\n", size(side))
 	}
 	if stray := o.SetupCounts.Total.StrayBytes + o.Counts.StrayBytes; stray > 0 {
-		fmt.Fprintf(out, "stray      %d B of output that is no message, not in the totals\n", stray)
+		fmt.Fprintf(out, "stray      %s of output that is no message, not in the totals\n", size(stray))
 	}
 	if o.Failure == nil {
 		fmt.Fprintf(out, "result     %s\n", clip(strings.ReplaceAll(o.Result, "\n", " ")))
@@ -65,6 +104,17 @@ func writeOperation(out *strings.Builder, o *transcript.Operation) {
 	for _, note := range o.Notes {
 		fmt.Fprintf(out, "note       %s\n", note)
 	}
+}
+
+// unshown is what the socket counted beyond the sizes of the operation's messages.
+func unshown(o *transcript.Operation) int64 {
+	rest := o.Counts.SentBytes + o.Counts.ReceivedBytes
+	for _, turn := range o.Turns {
+		if !turn.Side {
+			rest -= int64(turn.Size)
+		}
+	}
+	return rest
 }
 
 func writeTurns(out *strings.Builder, turns []wire.Turn) {
@@ -78,10 +128,13 @@ func writeTurns(out *strings.Builder, turns []wire.Turn) {
 		case turn.Outgoing:
 			mark, title = ">", "request"
 		}
+		if onlyControlFrames.MatchString(turn.Text) {
+			title = "HTTP/2 control frames"
+		}
 		if turn.Side {
 			title = "side " + title
 		}
-		fmt.Fprintf(out, "%s, %d B\n", title, turn.Size)
+		fmt.Fprintf(out, "%s, %s\n", title, size(int64(turn.Size)))
 		text := strings.ToValidUTF8(strings.ReplaceAll(turn.Text, "\r\n", "\n"), "·")
 		for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
 			fmt.Fprintln(out, strings.TrimRight(mark+" "+clip(line), " "))
@@ -94,7 +147,7 @@ func clip(line string) string {
 	if len(line) <= longestLine {
 		return line
 	}
-	return fmt.Sprintf("%s… (%d B more)", strings.ToValidUTF8(line[:longestLine], ""), len(line)-longestLine)
+	return fmt.Sprintf("%s… (%s more)", strings.ToValidUTF8(line[:longestLine], ""), size(int64(len(line)-longestLine)))
 }
 
 func totals(counts measure.Counts) string {
@@ -107,10 +160,10 @@ func totals(counts measure.Counts) string {
 	add(counts.RoundTrips, "round trip")
 	add(counts.Events, "event")
 	add(counts.Callbacks, "callback")
-	add(counts.Dials, "dial")
+	add(counts.Dials, "new connection")
 	return strings.Join(parts, ", ") + "; on the socket " + bothWays(counts)
 }
 
 func bothWays(counts measure.Counts) string {
-	return fmt.Sprintf("%d B sent, %d B received", counts.SentBytes, counts.ReceivedBytes)
+	return size(counts.SentBytes) + " sent, " + size(counts.ReceivedBytes) + " received"
 }
