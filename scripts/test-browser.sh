@@ -1,63 +1,72 @@
 #!/usr/bin/env bash
-# Checks HTML pages in headless Chromium, at the width of a desktop and of a
-# phone: under 1 MB, no request, a silent console, names that stay text, and
-# nothing cut off.
+# Checks HTML pages in headless Chromium, at the width of a desktop and of a phone, in light and in dark.
 #
-#   scripts/test-browser.sh            the report, compare and history pages of a tiny run
+#   check.js  under 1 MB, no request, a silent console, and names that stay text
+#   looks.js  links that lead somewhere, row labels that stay in view, enough contrast,
+#             charts that can be saved, and no label that is cut off or lies on another
+#
+#   scripts/test-browser.sh            a page of every kind and state
 #   scripts/test-browser.sh FILE...    these pages
 #
-# Needs Node.js 20, and chromium on PATH or in $CHROMIUM. Set $SCREENSHOTS to a
-# folder to keep a picture of each page.
+# Needs Node.js 20, jq, and chromium on PATH or in $CHROMIUM. Set $SCREENSHOTS to a
+# folder to keep pictures of each page, and $PAGES to one to keep the pages.
 set -euo pipefail
+source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+source "$root/scripts/browser/pages.sh"
+need node npm jq
+browser=$(command -v "${CHROMIUM:-chromium}") ||
+  fail "Chromium was not found: install it, or set CHROMIUM to its path."
+npm_copy "$root/scripts/browser" "$work/browser"
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-browser=$(command -v "${CHROMIUM:-chromium}") || {
-  echo "Chromium was not found: install it, or set CHROMIUM to its path." >&2
-  exit 1
-}
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+check() { node "$work/browser/check.js" --chromium "$browser" "$@"; }
+looks() { node "$work/browser/looks.js" --chromium "$browser" --screenshots "${SCREENSHOTS:-}" "$@"; }
 
-cp "$root"/scripts/browser/{check.js,package.json,package-lock.json} "$work"
-(cd "$work" && npm ci --silent --ignore-scripts --no-audit --no-fund)
-
-check() {
-  node "$work/check.js" --chromium "$browser" --screenshots "${SCREENSHOTS:-}" "$@"
-}
-
-# A busy machine may shed operations or leave a comparison open. The page counts here, not the verdict.
-any_verdict() {
-  "$@" || [[ $? == [34] ]]
+# A page with faults planted in it must fail each check.
+test_the_checks() {
+  local style='.label { position: static } .marks { opacity: .3 } .plot text { font-size: 40px } nav { width: 200vw }'
+  sed -e "s|</style>|$style&|" -e 's|id="warnings"|id="_contents"|' "$pages/failures.html" >"$work/planted.html"
+  ! SCREENSHOTS='' looks "$work/planted.html" >"$work/planted.log" || fail "a page with planted faults passed"
+  local fault
+  for fault in 'used twice' 'shows nothing' sideways 'scrolls away' 'cut off' overlap {light,dark}'.*contrast'; do
+    grep -q "$fault" "$work/planted.log" || fail "a planted fault was not found: $fault"
+  done
+  echo "ok   planted faults are found"
 }
 
 if (($# > 0)); then
   check "$@"
+  looks "$@"
   exit
 fi
 
-bench=${BENCH:-$work/bench}
-[[ -n ${BENCH:-} ]] || (cd "$root" && go build -o "$bench" ./cmd/bench)
+use_bench
+mkdir -p "${PAGES:=$work/pages}"
+pages=$(cd "$PAGES" && pwd)
 
-markup='<img src=x onerror=alert(1)>'
-formula='=1+1|</svg><script>x</script>'
-cat >"$work/plan.yaml" <<PLAN
-name: browser
-rounds: 3
-duration: 200ms
-warmup: 50ms
-arms:
-  - {protocol: http}
-  - {protocol: mcp, name: '$markup'}
-  - {protocol: a2a, name: '$formula'}
-scenarios:
-  - {name: short, rate: 50}
-  - {name: long, mode: [polling, streaming], rate: 20, work: 50ms, poll: 20ms}
-PLAN
-for run in old new; do
-  any_verdict "$bench" run "$work/plan.yaml" --out "$work/runs/$run" >/dev/null
-done
-any_verdict "$bench" compare "$work/runs/new" --format html >"$work/compare.html"
-any_verdict "$bench" compare "$work/runs/old" "$work/runs/new" --format html >"$work/compare-runs.html"
-"$bench" history "$work/runs" --format html >"$work/history.html"
+# together FUNCTION... runs functions at once, and fails if any does.
+together() {
+  local job jobs=()
+  for job; do
+    (
+      cd "$work"
+      "$job"
+    ) &
+    jobs+=($!)
+  done
+  for job in "${jobs[@]}"; do wait "$job"; done
+}
 
-check --text "$markup" --text "$formula" "$work/runs/new/report.html" "$work"/*.html
+lint() { cd browser && npx --no-install tsc && npx --no-install oxlint --deny-warnings looks.js; }
+
+test_looks() { looks "$pages"/*.html; }
+
+# All pages come from one template, so those with markup in their names and the largest stand for the rest.
+test_contents() {
+  check --text "$markup" --text "$formula" runs/new/report.html "$pages"/markup-{regression,two-runs,history}.html
+  check "$pages"/{runtimes,check}.html
+  test_the_checks
+}
+
+# Most of a tiny run is spent waiting.
+together lint pages_with_markup pages_of_loads pages_of_grids pages_of_other_commands
+together test_looks test_contents
