@@ -57,7 +57,7 @@ func (p Profile) page() page.Page {
 	}
 	costs := []profileCost{{p.CPU, "CPU time", func(ns float64) string { return units.Micros(ns / 1e3) }}}
 	if p.Alloc != nil {
-		costs = append(costs, profileCost{*p.Alloc, "Allocated memory", units.Bytes})
+		costs = append(costs, profileCost{*p.Alloc, "Allocated memory", oneSizeUnit(p.Alloc.Total)})
 	}
 	for _, cost := range costs {
 		result.Sections = append(result.Sections, p.layers(cost), p.functions(cost))
@@ -70,6 +70,14 @@ func (p Profile) page() page.Page {
 			Notes: []string{"Open one with go tool pprof -http localhost:0 FILE, or in speedscope."}})
 	}
 	return result
+}
+
+// oneSizeUnit returns a format with one unit for all sizes up to a total, so that they can be subtracted on sight.
+func oneSizeUnit(total profile.Row) func(float64) string {
+	if strings.HasSuffix(units.Bytes(max(total.Before, total.After)), " B") {
+		return units.Bytes
+	}
+	return func(bytes float64) string { return units.Count(bytes/1024) + " KiB" }
 }
 
 func (p Profile) legend() []string {

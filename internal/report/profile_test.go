@@ -35,6 +35,12 @@ func TestAProfileWarnsOfTwoRevisions(t *testing.T) {
 	}
 }
 
+func TestAProfilesSizesShareAUnit(t *testing.T) {
+	p := profiled("2026-07-28")
+	p.Alloc = &profile.Table{Total: profile.Row{Before: 50 << 10, After: 530 << 10, Margin: 6 << 10}}
+	wantText(t, p.page().Answer[1], []string{"from 50 KiB to 530 KiB (+480 KiB ± 6 KiB)"})
+}
+
 func TestAProfileHasOneValueForEachChange(t *testing.T) {
 	p := profiled("2026-07-28").page()
 	wantText(t, p.Answer[0], []string{
