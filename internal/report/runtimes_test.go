@@ -1,6 +1,7 @@
 package report
 
 import (
+	"html"
 	"fmt"
 	"slices"
 	"strings"
@@ -59,8 +60,8 @@ func TestEachRuntimeIsSetAgainstItsOwnBaseline(t *testing.T) {
 		}
 	}
 	for _, format := range []string{"svg", "html"} {
-		if drawn := render(t, run, format); !strings.Contains(drawn, "Go: mcp: +200 µs ± ") ||
-			!strings.Contains(drawn, "Python: mcp: +1.50 ms ± ") {
+		drawn := html.UnescapeString(render(t, run, format))
+		if !strings.Contains(drawn, "Go: mcp: +200 µs ± ") || !strings.Contains(drawn, "Python: mcp: +1.50 ms ± ") {
 			t.Errorf("the %s lacks the chart of runtimes", format)
 		}
 	}
