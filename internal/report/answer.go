@@ -35,7 +35,7 @@ func (v view) answer() []string {
 			paragraphs = append(paragraphs, v.largestStep(ladder))
 		}
 	}
-	paragraphs = append(paragraphs, v.payloadCost(), v.modes(), v.doubts())
+	paragraphs = append(paragraphs, v.payloadCost(), v.modes(), sentences(v.doubts(), v.unchecked()))
 	return slices.DeleteFunc(paragraphs, func(s string) bool { return s == "" })
 }
 
@@ -122,25 +122,52 @@ func (v view) first(family []*analysis.Cell) *analysis.Cell {
 // times tells of cells that have the same condition and baseline.
 func (v view) times(family []*analysis.Cell, b basis) string {
 	first := v.first(family)
+	if v.alone() {
+		return v.timesAlone(first)
+	}
 	arm := first.Arm
 	if first.Protocol == bareProtocol {
 		arm += " (" + ProtocolTitle(bareProtocol) + ")"
 	}
-	text := fmt.Sprintf("a call takes %s with %s", b.own(first), arm)
-	switch {
-	case first.Work > 0:
-		text = fmt.Sprintf("a result comes %s after its job's end with %s", b.own(first), arm)
-	case v.isScript(first):
-		text = fmt.Sprintf("the whole script takes %s with %s", b.own(first), arm)
-	}
-	// A script's rate includes its pauses and what is cleaned up after it, so it would seem to contradict the time.
-	if first.Rate == 0 && !v.isScript(first) {
+	text := v.takes(first, b.own(first)) + " with " + arm
+	if v.showsRate(first) {
 		text += fmt.Sprintf(", which does %s a second", units.Count(first.AchievedRate))
 	}
 	if len(v.Runtimes) > 0 && first.Runtime != nil {
 		text = "in " + runtimeTitle(*first.Runtime) + ", " + text
 	}
 	return sentences(capitalised(text)+".", v.additions(family, b))
+}
+
+// takes says what a cell's time is the time of.
+func (v view) takes(c *analysis.Cell, time string) string {
+	switch {
+	case c.Work > 0:
+		return "a result comes " + time + " after its job's end"
+	case v.isScript(c):
+		return "the whole script takes " + time
+	}
+	return "a call takes " + time
+}
+
+// showsRate reports whether a cell's rate is a result. That of a script includes its pauses and what is cleaned up
+// after it, so it would seem to contradict the time.
+func (v view) showsRate(c *analysis.Cell) bool { return c.Rate == 0 && !v.isScript(c) }
+
+// timesAlone tells of a server that has no baseline. Its tail and its memory stand in place of an overhead.
+func (v view) timesAlone(c *analysis.Cell) string {
+	text := capitalised(v.takes(c, median(*c.ResultLag))) + " at the median"
+	if p95 := c.ResultLag.P95; p95 != nil {
+		text += ", and 95% take at most " + units.Micros(*p95)
+	}
+	texts := []string{text + "."}
+	if v.showsRate(c) {
+		texts = append(texts, fmt.Sprintf("The server does %s a second.", units.Count(c.AchievedRate)))
+	}
+	if memory := memoryOf(c.Server); memory != units.Missing {
+		texts = append(texts, "The server's memory peaks at "+memory+".")
+	}
+	return sentences(texts...)
 }
 
 func capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
@@ -214,6 +241,8 @@ func (v view) certainty(cells []*analysis.Cell, b basis) string {
 	text := "These times are medians"
 	if b.floors {
 		text = "These times are tenth percentiles"
+	} else if v.alone() {
+		text = "These figures were measured"
 	}
 	text += " under the load " + quoted(cells[0].Title)
 	bounded := analysis.Filter(cells, func(c *analysis.Cell) bool {

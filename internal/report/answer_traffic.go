@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"wirecost/arms"
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/units"
@@ -26,20 +28,20 @@ func addedBytes(c, baseline *analysis.Cell) float64 {
 // bytes sets the arms' traffic against their baseline's.
 func (v view) bytes(family []*analysis.Cell) string {
 	first := v.first(family)
+	if v.alone() {
+		return "On the wire, one operation takes " + units.Bytes(wireBytes(first)) + "."
+	}
 	text := fmt.Sprintf("On the wire, %s takes %s", first.Arm, units.Bytes(wireBytes(first)))
 	others := analysis.Filter(quotable(family), func(c *analysis.Cell) bool { return c != first })
 	if len(others) > mostNamed {
 		return text + ", and the others from " + span(others, wireBytes, units.Bytes) + "."
 	}
-	var clauses []string
+	clauses := []string{text}
 	for _, cell := range others {
 		clauses = append(clauses, fmt.Sprintf("%s %s (%s)", cell.Arm, units.Bytes(wireBytes(cell)),
 			units.Signed(units.Bytes, addedBytes(cell, first))))
 	}
-	if len(clauses) == 0 {
-		return text + "."
-	}
-	return text + ", " + listed(clauses) + "."
+	return english.WordSeries(clauses, "and") + "."
 }
 
 // span gives the least and the most of a figure, each with its arm: "576 B (http) to 1,828 B (a2a)".

@@ -47,22 +47,27 @@ func (v view) calls() (sections []page.Section) {
 			title, noun, scripts = "Steps of ", "step", true
 		}
 		starts = starts || traffic.Has(arms.ActionStart)
-		table := newTable([]string{"arm", noun}, "timed", "p50", "p99", "overhead", "trips", "bytes", "tokens")
+		table := newTable([]string{"arm", noun}, "timed", "p50", "p99", "floor", "overhead", "trips", "bytes", "tokens")
 		for _, cell := range armsOf(cells) {
-			addCalls(table, cell)
+			v.addCalls(table, cell)
 		}
 		dropEmptyColumns(table, "p50", "p99")
 		notes := notesFor([][]*analysis.Cell{armsOf(cells)}, cellNote{levelNote, func(c *analysis.Cell) bool {
-			return slices.ContainsFunc(c.Calls, func(call analysis.Call) bool { return level(call.Overhead) })
+			return slices.ContainsFunc(c.Calls, func(call analysis.Call) bool {
+				return level(call.Overhead) || level(callFloor(c, call))
+			})
 		}}, builtByApplication, survivors)
 		sections = append(sections, page.Section{Title: title + quoted(cells[0].Title), Table: table,
-			Notes: append(notes, columnNotes(table, map[string]string{"tokens": tokensNote})...)})
+			Notes: append(notes, columnNotes(table, map[string]string{"floor": floorNote, "tokens": tokensNote})...)})
 	}
 	if sections == nil {
 		return nil
 	}
-	notes := []string{"Each figure is for one call. overhead: against the same call on the baseline, with a 95% " +
-		"interval. It is worked out in every round, so it can differ a little from what the p50 column gives."}
+	notes := []string{"Each figure is for one call."}
+	if !v.alone() {
+		notes[0] += " overhead: against the same call on the baseline, with a 95% interval. " +
+			"It is worked out in every round, so it can differ a little from what the p50 column gives."
+	}
 	if scripts {
 		notes = append(notes, "A script's latency is the sum of its steps, without its pauses. "+
 			"Medians do not add up, so the steps' medians give that of the script only roughly.")
@@ -74,15 +79,24 @@ func (v view) calls() (sections []page.Section) {
 	return sections
 }
 
-func addCalls(table *page.Table, cell *analysis.Cell) {
+// callFloor returns the floor of a call if the machine moved the medians of its cell, and otherwise nil.
+func callFloor(cell *analysis.Cell, call analysis.Call) *analysis.Overhead {
+	if !onlyFloorHolds(cell) {
+		return nil
+	}
+	return call.Cell.Floor.Overhead()
+}
+
+func (v view) addCalls(table *page.Table, cell *analysis.Cell) {
 	for i, call := range cell.Calls {
 		overhead := units.Optional(call.Overhead, difference)
-		if cell.Baseline == nil {
+		if cell.Baseline == nil && !v.alone() {
 			overhead = "baseline"
 		}
 		row := table.Add("", call.Name,
 			units.Count(float64(cmp.Or(call.Latency, &analysis.Quantiles{}).Samples)),
-			units.Optional(call.Latency, median), tail(call.Latency), overhead,
+			units.Optional(call.Latency, median), tail(call.Latency),
+			units.Optional(callFloor(cell, call), difference), overhead,
 			tripsOf(call.PerOp), bytesOf(call.PerOp), tokensOf(call.PerOp))
 		if i == 0 {
 			row.Cells[0], row.Break = name(cell), len(table.Rows) > 1

@@ -67,10 +67,19 @@ func (v view) doubts() string {
 		english.PluralWord(len(v.Warnings), "warning", ""))
 }
 
+// unchecked names the arms whose times may be those of an error sentence.
+func (v view) unchecked() string {
+	findings := analysis.Filter(v.Findings, func(f analysis.Finding) bool { return f.Code == "unchecked_result" })
+	if len(findings) == 0 {
+		return ""
+	}
+	return "Nothing checked that the results were right" + v.extent(findings) + "; the notes show one."
+}
+
 // extent names the arms and the loads of some findings, in brackets. It is empty for those about the whole run.
 func (v view) extent(findings []analysis.Finding) string {
 	findings = analysis.Filter(findings, func(f analysis.Finding) bool { return f.Arm != nil })
-	if len(findings) == 0 {
+	if len(findings) == 0 || v.alone() && len(v.conditions) == 1 {
 		return ""
 	}
 	var names []string

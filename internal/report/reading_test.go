@@ -13,6 +13,7 @@ import (
 	"wirecost/internal/plan"
 	"wirecost/internal/report/page"
 	"wirecost/internal/store"
+	"wirecost/internal/store/measure"
 )
 
 // states has a run in each state that a report must explain.
@@ -182,4 +183,34 @@ func TestAScriptWithoutACallHasNoPayload(t *testing.T) {
 	wantText(t, describeLoad([]plan.Condition{condition}, true), []string{"one whole script (list)"}, "payload")
 	condition.Traffic.Steps[0].Action = arms.ActionCall
 	wantText(t, describeLoad([]plan.Condition{condition}, true), []string{"a payload of 11 B"})
+}
+
+func TestOneServerIsNotSetAgainstABaseline(t *testing.T) {
+	header := analysistest.Header(analysistest.Short)
+	header.Plan.Arms, header.Servers = header.Plan.Arms[:1], header.Servers[:1]
+	run := analysistest.Make(header, func(b *store.Block) { b.Parts[0].Replies.Unchecked = new("no such file") })
+	wantText(t, render(t, run, "table"), []string{
+		"What “base” costs", "at the median, and 95% take at most", "memory peaks at 20.0 MiB",
+		"one operation takes 322 B", "Nothing checked that the results were right;",
+	}, "Time added", "baseline")
+	wantText(t, render(t, analysistest.Make(header, nil), "table"), nil, "Nothing checked")
+}
+
+func TestTheCallsOfAMixHaveFloorsOnABusyMachine(t *testing.T) {
+	callsOf := func(run *analysistest.Run) string {
+		steps := []plan.Step{{Name: "find", Action: arms.ActionCall}}
+		run.Header.Plan.Conditions[0].Traffic = &plan.Traffic{Steps: steps}
+		for _, block := range run.Blocks {
+			for _, part := range block.Parts {
+				for i := range part.Samples {
+					part.Samples[i].Detail = &measure.Detail{Call: "find"}
+				}
+			}
+		}
+		sections := pageOf(t, run).Sections
+		at := slices.IndexFunc(sections, func(s page.Section) bool { return strings.HasPrefix(s.Title, "Calls of") })
+		return strings.Join(cellsOf(sections[at]), " ")
+	}
+	wantText(t, callsOf(busy(3)), []string{"floor overhead", "ms +6"})
+	wantText(t, callsOf(analysistest.Make(analysistest.Header(analysistest.Short), nil)), nil, "floor")
 }

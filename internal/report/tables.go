@@ -51,6 +51,7 @@ var (
 
 const (
 	lagNote    = "lag: the time from a job's end until the client has the result: its latency less the job's length."
+	floorNote  = "floor: the overhead of the fastest tenth of the operations, which a busy machine moves less."
 	tokensNote = "tokens: what the results take of a model's context. It is an estimate, counted with o200k_base."
 	levelNote  = "~ means that no difference was found: the 95% interval holds zero, and lies within the bound shown."
 )
@@ -58,6 +59,9 @@ const (
 // overheads is the main table, for short calls or for long jobs. It leads with the floor if the machine moved the
 // medians. A long job has no ratio, which would tell only how long the job is.
 func (v view) overheads(long bool) page.Section {
+	if len(v.plan.Pairs()) == 0 {
+		return page.Section{}
+	}
 	conditions := v.ofLength(long)
 	section := page.Section{Title: "Time added to " + v.operation(), Text: v.pairings()}
 	figures := slices.Concat([]string{"p50"}, v.ordered("overhead", "floor"), []string{"ratio"})
@@ -124,8 +128,7 @@ func (v view) overheadNotes(conditions [][]*analysis.Cell, long bool) []string {
 		}
 	}
 	return notesFor(conditions, append(own,
-		cellNote{"floor: the overhead of the fastest tenth of the operations, which a busy machine moves less.",
-			paired},
+		cellNote{floorNote, paired},
 		cellNote{"none left: the machine disturbed even those.", noFloorLeft},
 		cellNote{levelNote, func(c *analysis.Cell) bool { return level(c.Overhead) || level(c.Floor.Overhead()) }},
 		cellNote{"± ? means that there are too few rounds for an interval, so the figure may be noise.",

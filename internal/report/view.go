@@ -26,7 +26,7 @@ func newView(s *analysis.Summary) view {
 
 func (v view) page() page.Page {
 	p := page.Page{
-		Title:    "What each protocol costs: " + v.Plan,
+		Title:    v.title(),
 		Subtitle: v.rounds() + ", " + v.started(),
 		Answer:   v.answer(), Tone: v.tone(), Facts: about(v.Header),
 	}
@@ -49,6 +49,19 @@ func (v view) page() page.Page {
 		return len(s.Charts) == 0 && len(s.Items) == 0 && (s.Table == nil || len(s.Table.Rows) == 0)
 	})
 	return p
+}
+
+// alone reports whether the run has one server, and so nothing to set it against.
+func (v view) alone() bool { return len(v.plan.Arms) == 1 }
+
+func (v view) title() string {
+	subject := "each protocol"
+	if v.alone() {
+		subject = quoted(v.plan.Arms[0].Name)
+	} else if len(analysis.GroupBy(v.plan.Arms, func(a plan.Arm) string { return a.Protocol })) == 1 {
+		subject = "each server"
+	}
+	return "What " + subject + " costs: " + v.Plan
 }
 
 // armsOf leaves out the control, which only repeats the baseline.
