@@ -26,7 +26,7 @@ func chartName(c *analysis.Cell, clean bool) string {
 func withChartKeys(p page.Page) page.Page {
 	for _, section := range p.Sections {
 		for i, chart := range section.Charts {
-			section.Charts[i].Key = append(chart.Key, chartKey(chart)...)
+			section.Charts[i].Key = slices.Concat(chart.Key, chartKey(chart))
 		}
 	}
 	return p
