@@ -20,8 +20,11 @@ import (
 const (
 	HeaderFile = "run.json"
 	ReportFile = "report.html"
-	samplesDir = "samples"
-	metersDir  = "meters"
+	// BisectFile and ProfileFile hold the results that are not runs. Each has a ReportFile beside it.
+	BisectFile  = "bisect.json"
+	ProfileFile = "profile.json"
+	samplesDir  = "samples"
+	metersDir   = "meters"
 )
 
 // Run is an open run folder. It is not safe for concurrent use.
@@ -38,6 +41,16 @@ var unsafeInName = regexp.MustCompile(`[^\pL\pN._]+`)
 func DefaultDir(planName string, started time.Time) string {
 	name := []rune(unsafeInName.ReplaceAllString(planName, "-"))
 	return filepath.Join("results", started.UTC().Format("20060102T150405Z")+"-"+string(name[:min(len(name), 50)]))
+}
+
+// IsResult reports whether bench made a folder, for a run, a bisection or a profile.
+func IsResult(files fs.FS, dir string) bool {
+	has := func(name string) bool {
+		_, err := fs.Stat(files, dir+"/"+name)
+		return err == nil
+	}
+	return has(HeaderFile) && (has(lockFile) || has(samplesDir)) ||
+		has(ReportFile) && (has(BisectFile) || has(ProfileFile))
 }
 
 // CheckFree refuses a folder in which a new run would replace something.

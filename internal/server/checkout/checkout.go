@@ -14,9 +14,12 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"wirecost/internal/store"
 )
 
 // Source is one state of a checkout.
@@ -79,9 +82,17 @@ func (s *Source) readRepository(ctx context.Context) (err error) {
 	if s.Ref != "" {
 		return nil
 	}
-	changes, err := git(ctx, s.Dir, "status", "--porcelain", "--untracked-files=normal", ".")
-	s.Dirty = changes != ""
-	return err
+	edits, statusErr := git(ctx, s.Dir, "status", "--porcelain", "--untracked-files=no", ".")
+	untracked, listErr := git(ctx, s.Dir, "ls-files", "-z", "--others", "--exclude-standard")
+	s.Dirty = edits != "" || slices.ContainsFunc(strings.Split(untracked, "\x00"),
+		func(name string) bool { return name != "" && !inResult(os.DirFS(s.Dir), name) })
+	return errors.Join(statusErr, listErr)
+}
+
+// inResult reports whether a file is one of bench's own results, which a run in a checkout stores there.
+func inResult(files fs.FS, name string) bool {
+	dir := path.Dir(name)
+	return dir != "." && (store.IsResult(files, dir) || inResult(files, dir))
 }
 
 // Subfolder returns where a copy in target has the files of Dir.
@@ -125,7 +136,7 @@ func (s Source) CopyTo(ctx context.Context, target string) error {
 	return nil
 }
 
-// sourceFiles is a folder without what tools keep in it, and without sockets and the like.
+// sourceFiles is a folder without what tools and bench keep in it, and without sockets and the like.
 type sourceFiles struct{ fs.FS }
 
 var toolFolders = []string{
@@ -135,7 +146,8 @@ var toolFolders = []string{
 func (f sourceFiles) ReadDir(name string) ([]fs.DirEntry, error) {
 	entries, err := fs.ReadDir(f.FS, name)
 	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		return slices.Contains(toolFolders, entry.Name()) || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0
+		return slices.Contains(toolFolders, entry.Name()) || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 ||
+			entry.IsDir() && store.IsResult(f.FS, path.Join(name, entry.Name()))
 	}), err
 }
 

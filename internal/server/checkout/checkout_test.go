@@ -4,10 +4,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"wirecost/internal/server/checkout"
+	"wirecost/internal/store"
 )
 
 func git(t *testing.T, dir string, args ...string) string {
@@ -138,5 +140,44 @@ func TestAnEditAfterOpeningIsNotCopiedUnderTheOldDigest(t *testing.T) {
 	write(t, dir+"/file", "late")
 	if err := source.CopyTo(t.Context(), t.TempDir()); err == nil {
 		t.Error("the edit went unnoticed")
+	}
+}
+
+func TestBenchsOwnResultsAreNoEdit(t *testing.T) {
+	dir := repository(t) + "/sdk"
+	clean, _ := open(t, dir, "")
+	if _, err := store.Create(dir+"/results/new", store.Header{}); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"old/run.json", "old/samples/1.csv.gz", "p/report.html", "p/profile.json"} {
+		write(t, dir+"/results/"+name, "")
+	}
+	if source, _ := open(t, dir, ""); source.Dirty || source.Digest != clean.Digest {
+		t.Errorf("with results in it, the checkout is %+v, and was %+v", source, clean)
+	}
+	write(t, dir+"/results/mine/run.json", "a file of the SDK's")
+	if source, _ := open(t, dir, ""); !source.Dirty || source.Digest == clean.Digest {
+		t.Errorf("with a new file, the checkout is %+v", source)
+	}
+}
+
+func TestABranchFromBeforeTheOlderCommitCountsAsItsMerge(t *testing.T) {
+	dir := repository(t)
+	git(t, dir, "tag", "good")
+	for _, from := range []string{"v1", "good"} {
+		git(t, dir, "checkout", "-b", "from-"+from, from)
+		git(t, dir, "commit", "--allow-empty", "-m", "after "+from)
+		git(t, dir, "checkout", "-")
+		git(t, dir, "merge", "--no-ff", "-m", "merge "+from, "from-"+from)
+	}
+	good, _ := open(t, dir, "good")
+	head, _ := open(t, dir, "HEAD")
+	log, err := head.Since(t.Context(), good)
+	var subjects []string
+	for _, commit := range log {
+		subjects = append(subjects, commit.Subject)
+	}
+	if slices.Sort(subjects); err != nil || strings.Join(subjects, ", ") != "after good, merge good, merge v1" {
+		t.Errorf("got %q, %v", subjects, err)
 	}
 }

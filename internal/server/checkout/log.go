@@ -12,7 +12,9 @@ type Commit struct {
 	Parents     []string
 }
 
-// Since returns the commits that a source has and an older one lacks, with parents before their children.
+// Since returns the commits that descend from an older source and lead to this one, with parents before their children.
+// A branch that left before the older source is there only as its merge. Its own commits lack some of the older
+// source's changes, so they could differ from it through no fault of theirs.
 func (s Source) Since(ctx context.Context, older Source) ([]Commit, error) {
 	if older.Commit == s.Commit {
 		return nil, fmt.Errorf("%s and %s are the same commit", older.Ref, s.Ref)
@@ -22,7 +24,7 @@ func (s Source) Since(ctx context.Context, older Source) ([]Commit, error) {
 			"and a shallow clone needs git fetch --unshallow", older.Ref, s.Ref)
 	}
 	log, err := git(ctx, s.Dir, "log", "--no-show-signature", "--topo-order", "--reverse", "--format=%H %P%x09%s",
-		older.Commit+".."+s.Commit, "--")
+		"--ancestry-path", older.Commit+".."+s.Commit, "--")
 	if err != nil {
 		return nil, err
 	}
