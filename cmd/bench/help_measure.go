@@ -13,8 +13,9 @@ one call of a script or a mix. It is held against the measured figure of every
 cell, with the job's length and with no allowance for noise. "bench help
 metrics" lists the metrics.
 
-Exits 3 if an operation failed or was shed, or a cell is past a budget. Exits 4
-if the run fell short of its --precision, or no cell has a budget's figure.`
+Exits 3 if a cell is past a budget, or if an operation failed or was shed and no
+budget such as failures=1% allows that. Exits 4 if the run fell short of its
+--precision, or no cell has a budget's figure.`
 
 const planHelp = `Check a plan, and show its arms, its cells and its running time. Nothing is
 started.

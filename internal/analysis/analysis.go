@@ -161,6 +161,9 @@ func (s *Summary) Verdict() error {
 	if s.Survey != nil {
 		return s.surveyVerdict()
 	}
+	if slices.ContainsFunc(s.Budgets, BudgetResult.allowsFailures) {
+		return nil
+	}
 	var all Outcomes
 	for _, cell := range s.Cells {
 		all.add(cell.Outcomes)

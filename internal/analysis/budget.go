@@ -104,6 +104,11 @@ func (r BudgetResult) With(verdict BudgetVerdict) []BudgetCell {
 	return Filter(r.Cells, func(c BudgetCell) bool { return c.Verdict == verdict })
 }
 
+// allowsFailures reports whether the user accepts some failed operations, and no cell has more.
+func (r BudgetResult) allowsFailures() bool {
+	return r.Metric == Failures && r.Call == "" && r.Limit > 0 && r.Verdict == Met
+}
+
 // checkBudgets holds a run to the budgets that its header has.
 func (s *Summary) checkBudgets() error {
 	for _, text := range s.Header.Budgets {
