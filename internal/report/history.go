@@ -142,7 +142,11 @@ func nameOfTrack(t *history.Track) string {
 func (h historyView) sentence(p trackPoint) string {
 	var clauses []string
 	for _, step := range p.Steps {
-		clauses = append(clauses, changeClause(&step))
+		clause := changeClause(&step.Change)
+		if step.Against != *p.Against {
+			clause += fmt.Sprintf(", since run %d", step.Against+1)
+		}
+		clauses = append(clauses, clause)
 	}
 	text := fmt.Sprintf("From run %d to run %d, %s: %s.", *p.Against+1, p.Run+1, nameOfTrack(p.track),
 		cmp.Or(strings.Join(clauses, "; "), verdictWord(p.Verdict)))
@@ -180,8 +184,8 @@ func (h historyView) stepSection() page.Section {
 	var multiples, lags bool
 	for _, p := range h.pointsWhere(isStep) {
 		for _, step := range p.Steps {
-			before, after := figures(&step)
-			row := table.Add(fmt.Sprintf("%d → %d", *p.Against+1, p.Run+1), nameOfTrack(p.track), step.Label(),
+			before, after := figures(&step.Change)
+			row := table.Add(fmt.Sprintf("%d → %d", step.Against+1, p.Run+1), nameOfTrack(p.track), step.Label(),
 				string(step.Verdict), before, after, formatChange(step.Metric, step.Size))
 			row.Tone = verdictTones[step.Verdict]
 			multiples, lags = multiples || step.RatioAfter != nil, lags || step.LagAfter != nil

@@ -97,6 +97,27 @@ func TestAShortRunDoesNotHideAStep(t *testing.T) {
 	}
 }
 
+func TestEachStepIsFoundOnceBesideARunThatDecidesSomeMetrics(t *testing.T) {
+	short := day(1, "v1", 300, 600)
+	short.LostRounds, short.Arms[2].Failed = 5, 1
+	h, err := history.Of(t.Context(), "results", []*compare.Side{
+		sideOf(t, "a", day(0, "v1", 300, 600)), sideOf(t, "b", short), sideOf(t, "c", day(2, "v1", 300, 4200)),
+		sideOf(t, "d", day(3, "v1", 300, 4200)),
+	}, nil, defaults)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, point := range h.Cells[1].Points {
+		for _, step := range point.Steps {
+			got = append(got, fmt.Sprint(step.Metric, " ", step.Verdict, " ", step.Against, point.Run))
+		}
+	}
+	if diff := cmp.Diff([]string{"failures worse 0 1", "p50 worse 0 2", "failures better 1 2"}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestAHistorySaysWhyItCannotDecide(t *testing.T) {
 	alone := func(n int, sdk string) *compare.Side {
 		return sideOf(t, sdk, planted{Day: n, Arms: []arm{mcp("mcp", sdk, 600), taking("b", 900)}})

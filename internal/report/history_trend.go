@@ -33,8 +33,8 @@ func trendMetrics(tracks []*history.Track) []analysis.Metric {
 }
 
 func stepIn(p history.Point, metric analysis.Metric) *compare.Change {
-	if at := slices.IndexFunc(p.Steps, func(step compare.Change) bool { return step.Metric == metric }); at >= 0 {
-		return &p.Steps[at]
+	if at := slices.IndexFunc(p.Steps, func(step history.Step) bool { return step.Metric == metric }); at >= 0 {
+		return &p.Steps[at].Change
 	}
 	return nil
 }

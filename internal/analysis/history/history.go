@@ -16,7 +16,6 @@ import (
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/compare"
 	"wirecost/internal/plan"
-	"wirecost/internal/stats"
 	"wirecost/internal/store"
 )
 
@@ -63,17 +62,9 @@ type Track struct {
 	references []reference
 }
 
-type reference struct {
-	run  int
-	cell *compare.Subject
-}
-
-const (
-	// mostReferences bounds a track's references, and mostLookBack the runs with the same condition in which a cell's
-	// track is looked for. They keep the work for one run from growing with the number of runs.
-	mostReferences = 4
-	mostLookBack   = 16
-)
+// mostLookBack bounds the runs with the same condition in which a cell's track is looked for. It keeps the work for
+// one run from growing with the number of runs.
+const mostLookBack = 16
 
 // Point is a cell in one run.
 type Point struct {
@@ -98,10 +89,10 @@ type Point struct {
 	// Ratios has each time and allocation in proportion to the baseline's, as steps judge them. A baseline has none.
 	Ratios analysis.Values `json:"-"`
 	// Verdict is empty for the first point. Against is the run that it is against: that of the
-	// point before, or an earlier one if that decides nothing.
-	Against *int             `json:"against,omitempty"`
-	Verdict compare.Verdict  `json:"verdict,omitempty"`
-	Steps   []compare.Change `json:"steps,omitempty"`
+	// point before, or an earlier one if that leaves a metric open.
+	Against *int            `json:"against,omitempty"`
+	Verdict compare.Verdict `json:"verdict,omitempty"`
+	Steps   []Step          `json:"steps,omitempty"`
 	// Open names the deciding metrics that are undecided. Reason is set if more rounds would not decide the point.
 	Open   []analysis.Metric `json:"undecided,omitempty"`
 	Reason string            `json:"reason,omitempty"`
@@ -165,9 +156,9 @@ func (f *follower) follow(index int) {
 		if len(track.Points) > 0 && track.Points[0].Arm != track.Arm {
 			track.Arm = compare.NameWithoutSDK(cell.Arm)
 		}
-		f.judge(track, &point, cell)
+		open := f.judge(track, &point, cell)
 		track.Points = append(track.Points, point)
-		track.remember(reference{index, cell}, point.Verdict)
+		track.remember(reference{index, cell, open})
 		f.ends[cell.Load] = append(f.ends[cell.Load], track)
 	}
 }
@@ -205,38 +196,6 @@ func (f *follower) takeTrack(index int, cell *compare.Subject) *Track {
 	}
 	f.Cells = append(f.Cells, &Track{})
 	return f.Cells[len(f.Cells)-1]
-}
-
-// judge gives a point the verdict against the latest reference that decides, or else against the latest of all.
-func (f *follower) judge(track *Track, point *Point, cell *compare.Subject) {
-	for _, older := range slices.Backward(track.references) {
-		pair := f.pair(older, point.Run, cell)
-		if pair == nil || point.Against != nil && pair.Verdict() == compare.Undecided {
-			continue
-		}
-		point.Against, point.Verdict, point.Reason, point.Open = &older.run, pair.Verdict(), pair.Unfit, nil
-		for _, change := range pair.Changes {
-			if change.Decides && change.Verdict == compare.Undecided {
-				point.Open = append(point.Open, change.Metric)
-			}
-		}
-		point.Steps = analysis.Filter(pair.Changes, func(c compare.Change) bool { return c.Decides && c.Proved() })
-		if point.Verdict != compare.Undecided {
-			return
-		}
-	}
-}
-
-func (t *Track) remember(latest reference, verdict compare.Verdict) {
-	if verdict != compare.Undecided {
-		t.references = nil
-	}
-	// A run too short for a verdict is of no use once it is no longer the latest.
-	t.references = slices.DeleteFunc(t.references,
-		func(r reference) bool { return len(r.cell.Rounds) < stats.MinRounds })
-	if t.references = append(t.references, latest); len(t.references) > mostReferences {
-		t.references = slices.Delete(t.references, 1, 2)
-	}
 }
 
 func newPoint(run int, cell *compare.Subject) Point {
