@@ -45,7 +45,7 @@ pages=$(cd "$PAGES" && pwd)
 
 # together FUNCTION... runs functions at once, and fails if any does.
 together() {
-  local job jobs=()
+  local job jobs=() status=0
   for job; do
     (
       cd "$work"
@@ -53,7 +53,8 @@ together() {
     ) &
     jobs+=($!)
   done
-  for job in "${jobs[@]}"; do wait "$job"; done
+  for job in "${jobs[@]}"; do wait "$job" || status=$?; done
+  return "$status"
 }
 
 lint() { cd browser && npx --no-install tsc && npx --no-install oxlint --deny-warnings looks.js; }

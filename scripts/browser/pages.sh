@@ -30,13 +30,13 @@ PLAN
   page markup-run 'result lag' run markup.yaml --out runs/old
   page markup-run 'result lag' run markup.yaml --out runs/new
   page markup-regression 'class="bad"' compare runs/new --gate bytes,p50
-  page markup-two-runs 'newer' compare runs/old runs/new
+  page markup-two-runs 'runs/new cost more than runs/old' compare runs/old runs/new
   page markup-history '<figure' history runs
 
   cp -R runs/new part
   rm part/*/r003-*
   page incomplete 'incomplete|not complete|stopped' report part
-  page undecided 'undecided' compare part
+  page undecided 'Undecided in 6 of 6' compare part --gate bytes --threshold 1000%
 }
 
 pages_of_loads() {
