@@ -9,7 +9,7 @@ inputs:
   plan:
     description: A plan's file, in place of the built-in one
   threshold:
-    description: The rises that matter, with spaces between them, as in "5% p99=20%"
+    description: The rises that matter, with spaces between them, as in "5% alloc_bytes=20%"
   metrics:
     description: The metrics that decide, as in p50,alloc_bytes
   max-time:

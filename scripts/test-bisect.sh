@@ -46,6 +46,11 @@ expect result.json "commits that do not build are skipped" \
 "$BENCH" report "$(jq -r '.tried[-1].run' result.json)" --format json >last.json
 expect last.json "only the cells that were worse are measured again" '.cells | length == 2'
 
+"$BENCH" bisect mcp,sdk=./sdk plan.yaml --good "$planted~2" --bad "$planted" --gate p50 --threshold 50% \
+  --max-time 30s --out last --format json >result.json 2>log || fail "$(cat log result.json)"
+expect result.json "the bad end is named only if it is worse twice" \
+  '.first_bad == .bad and ([.tried[] | select(.verdict == "bad")] | length == 2)'
+
 # An interrupt after the first verdict leaves every commit a candidate, or nearly so.
 "$BENCH" bisect mcp,sdk=./sdk plan.yaml --good start --gate p50 --threshold 50% --max-time 30s --out stopped \
   --format json >result.json 2>stopped.log &

@@ -105,19 +105,18 @@ func (b *bisection) readHistory(ctx context.Context, goodRef, badRef string) err
 func (b *bisection) search(ctx context.Context) error {
 	history := b.result.History
 	last := history[len(history)-1]
-	verdict, err := b.try(ctx, last, false)
-	if verdict == bisect.Undecided {
-		verdict, err = b.try(ctx, last, true)
-	}
-	if err != nil {
+	if err := b.confirm(ctx, last); err != nil {
 		return err
-	}
-	if verdict != bisect.Bad {
-		return withCode(exitUndecided, errors.New("the two ends were not shown to differ by more than the threshold"))
 	}
 	candidates, err := bisect.Search(history, func(commit bisect.Commit, longer bool) (bisect.Verdict, error) {
 		return b.try(ctx, commit, longer)
 	})
+	// If no other commit was bad, the first verdict may have been chance, or the work of a cell that was left out.
+	if err == nil && len(history) > 1 && candidates[len(candidates)-1].ID == last.ID {
+		if err := b.confirm(ctx, last); err != nil {
+			return err
+		}
+	}
 	for _, commit := range candidates {
 		b.result.Candidates = append(b.result.Candidates, commit.ID)
 	}
@@ -125,6 +124,18 @@ func (b *bisection) search(ctx context.Context) error {
 		return cmp.Or(err, withCode(exitUndecided, fmt.Errorf("cannot tell %d commits apart", len(candidates))))
 	}
 	b.result.FirstBad = &candidates[0].ID
+	return err
+}
+
+// confirm fails unless the bad end is worse than the good one.
+func (b *bisection) confirm(ctx context.Context, end bisect.Commit) error {
+	verdict, err := b.try(ctx, end, false)
+	if verdict == bisect.Undecided {
+		verdict, err = b.try(ctx, end, true)
+	}
+	if err == nil && verdict != bisect.Bad {
+		err = withCode(exitUndecided, errors.New("the two ends were not shown to differ by more than the threshold"))
+	}
 	return err
 }
 
@@ -194,8 +205,12 @@ func (b *bisection) addEvidence(try *report.Try, comparison *compare.Comparison)
 func (b *bisection) judge(comparison *compare.Comparison) bisect.Verdict {
 	var verdicts []compare.Verdict
 	for pair, change := range comparison.All {
-		if b.heeds(pair, change) {
+		switch {
+		case !b.heeds(pair, change):
+		case change.Decides || change.TooFewSamples:
 			verdicts = append(verdicts, change.Verdict)
+		default: // a step that is too quick on both sides to have a verdict
+			verdicts = append(verdicts, compare.Same)
 		}
 	}
 	open := func(verdict compare.Verdict) bool { return verdict != compare.Same && verdict != compare.Better }
@@ -249,6 +264,7 @@ func (b *bisection) narrow(p *plan.Plan) {
 // sameCondition reports whether two readings of one plan gave the same point of a scenario's grid.
 func sameCondition(a, b plan.Condition) bool {
 	a.Traffic, a.Group = b.Traffic, b.Group // the scenario's name stands for its steps
+	a.Duration = b.Duration                 // it depends on the metrics that decide
 	if a.DefaultConcurrency > 0 {
 		a.Concurrency, a.DefaultConcurrency = b.Concurrency, b.DefaultConcurrency
 	}
@@ -259,6 +275,6 @@ func (b *bisection) store() error {
 	if err := os.MkdirAll(b.dir, 0o750); err != nil {
 		return err
 	}
-	return b.storePages(b.dir, "bisect.json",
+	return b.storePages(b.dir, store.BisectFile,
 		func(w io.Writer, format string) error { return report.WriteBisection(w, format, b.result) })
 }

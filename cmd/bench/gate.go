@@ -87,6 +87,7 @@ func (a *app) gate(
 	gate := options.Stored(p.Rounds)
 	if cmp.Or(source, plan.GatePlan) == plan.GatePlan {
 		gate.LeftOut = p.LeftOutOfGate(a.protocols)
+		p.LengthenRounds(options.ResultsNeeded(), overrides)
 	}
 	if flags.narrow != nil {
 		flags.narrow(p)

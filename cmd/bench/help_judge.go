@@ -15,8 +15,9 @@ The built-in plan has five scenarios:
 
 Each built-in arm also gets a twin, NAME-sdk-client, which is called through its
 SDK's own client. For Python, Node and your own servers, the rates are halved
-and the rounds are twice as long. A PLAN of your own runs as it is written,
-without twins.
+and the rounds are twice as long. If a percentile such as p99 is to decide, the
+rounds and the time limit grow until it has enough results. A PLAN of your own
+runs as it is written, without twins.
 
 The plan's rounds come before the first verdict. Rounds are then added only
 where the verdict is still open. Building does not count toward --max-time. The
@@ -38,9 +39,9 @@ A threshold of 5 means 5%; 0.05 is refused as ambiguous. A metric with a
 threshold of its own decides too, unless --gate is given.
 
 Special cases:
-  - Failures have no threshold. One failure where the other side has none is
-    worse. If both sides fail, a higher share is worse once it is proved higher,
-    and undecided until then.
+  - Failures have no threshold. One failure is worse if the other arm has none
+    in any cell. If both arms fail, a higher share is worse once it is proved
+    higher, and undecided until then.
   - An incomplete run never exits 0. Neither does an arm that shares no
     condition with its baseline, a cell in which over a fifth of the operations
     fail, or a server that skipped the job's work where times decide.
@@ -49,7 +50,7 @@ Special cases:
   - Each call of a mix and each step of a script has its own verdicts. The times
     of a step that takes under 150us on both sides do not decide.
   - If only the new arm's operations fall into a fast and a slow group, p95
-    decides beside p50.
+    decides beside p50. In rounds of under 20 results, p90 does.
   - The control never decides. If it comes out worse or better, a warning says
     so.
 
@@ -59,9 +60,9 @@ With two runs:
     of them.
   - If the baseline's settings or SDK changed, or it is the only arm, times are
     not judged. That exits 4, unless --gate leaves times out.
-  - The same holds if the baseline's own time more than doubled or halved,
-    unless a cost is worse both in proportion and as measured. A cost is better
-    only if it also fell as measured.
+  - The same holds if the baseline's own p50, or a cost of its own that decides,
+    more than doubled or halved, unless a cost is worse both in proportion and
+    as measured. A cost is better only if it also fell as measured.
   - Arms match by name, then by name without the SDK version, then by equal
     settings. Conditions match by scenario name and load; their duration and
     warm-up may differ.
@@ -74,7 +75,7 @@ const historyHelp = `Show each cell of the runs under DIR over time, with its SD
 found at any depth, and those that cannot be read are named and skipped.
 
 A step is a change from the cell's previous run that bench compare calls worse
-or better. If that comparison is undecided, the cell is compared with the runs
+or better. A metric that this leaves undecided is compared with the runs
 before. A slow creep makes no step: look at the charts, or compare the first run
 with the last.
 
@@ -89,10 +90,12 @@ checkout, which is only read. --good must be an ancestor of --bad.
      metrics that were worse.
   3. A commit that cannot be built or run is skipped. An undecided one gets
      three times the --max-time, if no other commit rules it out.
+  4. If no other commit was bad, the bad end must be worse a second time.
 
 A cost that crept in over several commits is laid to the one at which it passed
-the threshold. Each run is stored under --out, beside bisect.json. After Ctrl-C,
-the candidates so far are named.
+the threshold. A branch that left before --good counts as one commit, its merge;
+to look inside it, search again from where it left. Each run is stored under
+--out, beside bisect.json. After Ctrl-C, the candidates so far are named.
 
 Exits 0 with the first bad commit, and 4 if several are left or the bad one is
 not shown to be worse.`

@@ -141,7 +141,7 @@ func (a *app) storeProfiles(dir string, header *store.Header, rounds []drive.Pro
 			result.Alloc = &table
 		}
 	}
-	return result, cmp.Or(err, a.storePages(dir, "profile.json",
+	return result, cmp.Or(err, a.storePages(dir, store.ProfileFile,
 		func(w io.Writer, format string) error { return report.WriteProfile(w, format, result) }))
 }
 

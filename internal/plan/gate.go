@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -125,6 +126,26 @@ func (p *Plan) easeForSlowRuntimes(overrides Overrides) {
 		}
 		c.Rate /= float64(slower)
 		c.Duration, c.Warmup = c.Duration*time.Duration(slower), c.Warmup*time.Duration(slower)
+	}
+}
+
+// LengthenRounds makes each condition long enough for some number of results a round, as a high percentile needs.
+// The time limit grows in proportion. What a flag has set stays.
+func (p *Plan) LengthenRounds(results int, overrides Overrides) {
+	if overrides.Duration != "" {
+		return
+	}
+	var before, after time.Duration
+	for i := range p.Conditions {
+		c := &p.Conditions[i]
+		before += c.Duration
+		if c.Rate > 0 && c.Operations(c.Duration) < results {
+			c.Duration = time.Duration(math.Ceil(1000*float64(results)/c.Rate)) * time.Millisecond
+		}
+		after += c.Duration
+	}
+	if overrides.MaxTime == "" && after > before {
+		p.MaxTime = time.Duration(float64(p.MaxTime) * float64(after) / float64(before)).Round(time.Second)
 	}
 }
 

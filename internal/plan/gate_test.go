@@ -38,3 +38,21 @@ func TestAGateLeavesOutWhatAServerCannotTake(t *testing.T) {
 		t.Errorf("left out: %q", paths)
 	}
 }
+
+func TestAGatesRoundsGrowForAPercentile(t *testing.T) {
+	p, _, err := LoadGate(registry.Protocols(), "", Overrides{Arms: []string{"mcp", "mcp"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	usual := p.MaxTime
+	p.LengthenRounds(100, Overrides{Duration: "1s"})
+	if p.LengthenRounds(10, Overrides{}); p.MaxTime != usual {
+		t.Errorf("the time grew to %v without need", p.MaxTime)
+	}
+	p.LengthenRounds(100, Overrides{})
+	for _, c := range p.Conditions {
+		if c.Operations(c.Duration) != 100 || p.MaxTime < 3*usual {
+			t.Errorf("%s has %d results a round, and the gate %v", c.Scenario, c.Operations(c.Duration), p.MaxTime)
+		}
+	}
+}

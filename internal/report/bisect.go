@@ -127,6 +127,11 @@ func (b Bisection) answer() []string {
 	case left > 0:
 		opening = fmt.Sprintf("The first bad commit is one of the %d candidates. They cannot be told apart, "+
 			"since all but the last could not be built or were left undecided.", left)
+	case b.Interrupted && len(b.Cells) > 0:
+		opening = "The search was interrupted. Only the bad end was worse, and that was still to be confirmed."
+	case len(b.Cells) > 0:
+		opening = "No commit is named. The bad end was worse at first, but no other commit was, and it was not " +
+			"shown to be worse a second time. The first verdict was chance, or its cause is in a load that was left out."
 	case b.Interrupted:
 		opening = "The search was interrupted before the bad end was shown to be worse than the good one."
 	case b.Tried[len(b.Tried)-1].Verdict == bisect.Undecided:

@@ -24,6 +24,9 @@ func TestABisectionSaysHowItEnded(t *testing.T) {
 		"was interrupted. The first bad commit is one of the 3": {
 			Candidates: []string{"a", "b", "c"}, Interrupted: true, Tried: []Try{try("c", bisect.Bad)},
 		},
+		"No commit is named. The bad end was worse at first": {
+			Cells: []string{"p50"}, Tried: []Try{try("c", bisect.Bad), try("b", bisect.Good), try("c", bisect.Good)},
+		},
 		"it is undecided whether the bad end is worse": {Tried: []Try{try("c", bisect.Undecided)}},
 		"the bad end is not worse than the good one":   {Tried: []Try{try("c", bisect.Good)}},
 	} {

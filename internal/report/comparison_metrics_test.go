@@ -3,6 +3,7 @@ package report
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -81,12 +82,78 @@ func TestATailIsTheReportsOwn(t *testing.T) {
 }
 
 func TestASlowGroupDoesNotHideBehindTheMedian(t *testing.T) {
-	run := twins(analysistest.Short, func(_, seq int) time.Duration {
-		return time.Duration(max(seq%5-3, 0)) * 20 * time.Millisecond
-	})
-	if result, median := changeIn(t, run, analysis.P50); result.Verdict != compare.Worse || *median.Size > 0.05 {
-		t.Errorf("a fifth of the operations took 20 ms more: %s, with p50 %+.2f", result.Verdict, *median.Size)
+	for results, want := range map[time.Duration]compare.Verdict{
+		150: compare.Worse, 16: compare.Worse, 9: compare.Undecided,
+	} {
+		load := analysistest.Short
+		load.Duration = results * 10 * time.Millisecond
+		run := twins(load, func(_, seq int) time.Duration {
+			return time.Duration(max(seq%4-2, 0)) * 20 * time.Millisecond
+		})
+		if result, median := changeIn(t, run, analysis.P50); result.Verdict != want || median.Verdict == compare.Worse {
+			t.Errorf("a quarter of %d operations took 20 ms more: %s, and p50 %s", results, result.Verdict,
+				median.Verdict)
+		} else if want == compare.Undecided {
+			wantText(t, strings.Join(result.Gaps, " "), []string{"a new group of slow operations"})
+		}
 	}
+}
+
+func TestAGateDoesNotPassAVersionThatStoppedStreaming(t *testing.T) {
+	run := twins(analysistest.Long, func(int, int) time.Duration { return 0 })
+	run.Header.Gate = &store.Gate{FirstLook: run.Header.Plan.Rounds}
+	run.Header.Plan.Arms[1].Protocol = run.Header.Plan.Arms[0].Protocol
+	for arm, want := range []compare.Verdict{compare.Undecided, compare.Same} {
+		for _, block := range run.Blocks {
+			part := &block.Parts[1-arm] // first the new arm alone, and then both
+			part.Replies.InFirstReply = len(part.Samples)
+		}
+		if result, _ := changeIn(t, run, analysis.P50); result.Verdict != want {
+			t.Errorf("with no stream on %d arms, got %s: %q", arm+1, result.Verdict, result.Gaps)
+		}
+	}
+}
+
+func TestOneFailureIsChanceIfTheOldArmFailsElsewhere(t *testing.T) {
+	other := analysistest.Short
+	other.Scenario = "other"
+	for oldFails, want := range map[bool]compare.Verdict{false: compare.Worse, true: compare.Undecided} {
+		header := analysistest.Header(analysistest.Short, other)
+		header.Plan.Arms, header.Servers = header.Plan.Arms[:2], header.Servers[:2]
+		header.Plan.Arms[1].Control = false
+		run := analysistest.Make(header, func(block *store.Block) {
+			if block.Round == 1 && (block.Condition == 0 || oldFails) {
+				block.Parts[1-block.Condition].Samples[0].Outcome = "timeout"
+			}
+		})
+		if _, change := changeIn(t, run, analysis.Failures); change.Verdict != want {
+			t.Errorf("the old arm fails elsewhere: %v; got %s", oldFails, change.Verdict)
+		}
+	}
+}
+
+func TestATailIsNotJudgedBesideABaselineWhoseTailMoved(t *testing.T) {
+	withTail := func(extra time.Duration) *compare.Side {
+		run := twins(analysistest.Short, func(int, int) time.Duration { return 0 })
+		for _, block := range run.Blocks {
+			for _, part := range block.Parts {
+				for i := range 6 {
+					part.Samples[20*i].Done += extra
+				}
+			}
+		}
+		side, err := compare.NewSide("run", run)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return side
+	}
+	options := compare.Options{Threshold: compare.DefaultThreshold, Gate: compare.Gate{analysis.P99}}
+	result, err := compare.Between(withTail(20*time.Millisecond), withTail(200*time.Millisecond), options)
+	if err != nil || result.Verdict != compare.Undecided {
+		t.Fatalf("both tails grew tenfold, and the comparison passed: %v", err)
+	}
+	wantText(t, result.Gaps[0], []string{"its baseline went from 20.", "ms in p99"})
 }
 
 func TestEachMetricMayHaveItsOwnThreshold(t *testing.T) {

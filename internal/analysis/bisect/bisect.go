@@ -1,6 +1,6 @@
 // Package bisect finds the commit that brought in a regression.
 //
-// The candidates are the commits that the bad end has and the good end lacks.
+// The candidates are the commits on the way from the good end to the bad one.
 // A bad commit keeps only itself and its ancestors as candidates, and a good one
 // rules those out. The search tries the commit that splits the candidates most
 // evenly, so merges need no special case. A commit that cannot be judged stays a

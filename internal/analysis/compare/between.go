@@ -10,7 +10,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"wirecost/internal/analysis"
-	"wirecost/internal/analysis/units"
 	"wirecost/internal/plan"
 )
 
@@ -117,18 +116,26 @@ func (r *Comparison) pairUp(older, newer *Side) map[string]string {
 	return successor
 }
 
-// noteDrift keeps a pair from passing if its baseline's own time has moved too far.
+// noteDrift keeps a pair from passing if its baseline has itself moved too far, in p50 or in a cost that decides.
 func (r *Comparison) noteDrift(pair *Pair, was, is *Subject) {
-	if !was.Measured() || !is.Measured() {
+	if !was.Measured() || !is.Measured() ||
+		pair.Call != "" && below(was.Lag(analysis.P50), instant) && below(is.Lag(analysis.P50), instant) {
 		return
 	}
-	before, after := was.Lag(analysis.P50), is.Lag(analysis.P50)
-	if below(before, 0) || below(after, 0) || pair.Call != "" && max(*before, *after) <= instant {
+	deciding := analysis.Filter(r.Gate, relative)
+	for _, metric := range slices.Concat([]analysis.Metric{analysis.P50}, deciding) {
+		before, after := was.Lag(metric), is.Lag(metric)
+		if below(before, 0) || below(after, 0) || !was.Support(metric) || !is.Support(metric) {
+			continue
+		}
+		if pair.drift = *after / *before; !pair.drifted() {
+			continue
+		}
+		if !pair.Control && len(deciding) > 0 {
+			r.unfit(pair, "The times of %s cannot be compared, since its baseline went from %s to %s in %s. "+
+				"Put both versions in one run.", pair.After, metric.Format(before), metric.Format(after), metric.Label())
+		}
 		return
-	}
-	if pair.drift = *after / *before; pair.drifted() && !pair.Control && slices.ContainsFunc(r.Gate, relative) {
-		r.unfit(pair, "The times of %s cannot be compared, since its baseline went from %s to %s. "+
-			"Put both versions in one run.", pair.After, units.Micros(*before), units.Micros(*after))
 	}
 }
 

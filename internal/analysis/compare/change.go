@@ -118,6 +118,10 @@ func (r *Comparison) add(pair Pair, metrics []analysis.Metric, estimate estimato
 			r.unfit(&pair, "The times of %s cannot be compared, since a server skipped the work.", pair.After)
 		}
 	}
+	if r.hasNewSlowGroup(&pair) && pair.Call == "" && pair.highestTail() == "" {
+		r.unfit(&pair, "%s has a new group of slow operations, and its rounds are too short to judge that: "+
+			"raise --duration or --rate.", pair.After)
+	}
 	was, is := *pair.Before.Typical(analysis.Failures), *pair.After.Typical(analysis.Failures)
 	if !pair.Control && (is > mostFailures || was > mostFailures && timesDecide) {
 		r.unfit(&pair, "%s cannot pass while so many operations fail: %s → %s.", pair.After,
@@ -177,12 +181,25 @@ func (r *Comparison) decides(pair *Pair, c *Change) bool {
 		return false
 	case pair.Call != "" && relative(c.Metric) && below(c.Before, instant) && below(c.After, instant):
 		return false
-	case c.Metric == analysis.P95 && pair.After.twoSpeeds && !pair.Before.twoSpeeds &&
-		slices.Contains(r.Gate, analysis.P50):
-		// The median describes only one of the two groups, and the slower one is new.
+	case r.hasNewSlowGroup(pair) && c.Metric == pair.highestTail():
 		return true
 	}
 	return slices.Contains(r.Gate, c.Metric)
+}
+
+// hasNewSlowGroup reports whether the median decides, and misses a slow group that only the newer side has.
+func (r *Comparison) hasNewSlowGroup(pair *Pair) bool {
+	return !pair.Control && pair.After.twoSpeeds && !pair.Before.twoSpeeds && slices.Contains(r.Gate, analysis.P50)
+}
+
+// highestTail is the percentile that shows a slow group: p95, or p90 in shorter rounds, or else none.
+func (p *Pair) highestTail() analysis.Metric {
+	for _, tail := range []analysis.Metric{analysis.P95, analysis.P90} {
+		if p.Before.Support(tail) && p.After.Support(tail) {
+			return tail
+		}
+	}
+	return ""
 }
 
 func (c *Change) judgeCost(by rule) {
@@ -197,17 +214,19 @@ func (c *Change) judgeCost(by rule) {
 	}
 }
 
-// judgeFailures knows no threshold: one failure where there was none is news.
-// Where both sides fail, a rise must stand out from the scatter of the rounds.
-func (c *Change) judgeFailures(by rule) {
+// judgeFailures knows no threshold: one failure is news if the other arm had none in any cell. If both arms fail now
+// and then, chance decides in which cells, so a rise must stand out from the scatter of the rounds.
+func (c *Change) judgeFailures(by rule, pair *Pair) {
 	before, after, rise := *c.Before, *c.After, by.proof(c.estimate)
 	c.Size = analysis.Known(after - before)
+	began := before == 0 && (!pair.Before.armFails || after > mostFailures)
+	ended := after == 0 && (!pair.After.armFails || before > mostFailures)
 	switch {
-	case after > before && (before == 0 || rise.Low > 0):
+	case after > before && (began || rise.Low > 0):
 		c.Verdict = Worse
 	case after > before:
 		c.Verdict = Undecided
-	case after < before && (after == 0 || rise.High < 0):
+	case after < before && (ended || rise.High < 0):
 		c.Verdict = Better
 	default:
 		c.Verdict = Same

@@ -91,7 +91,7 @@ type Pair struct {
 	After  *Subject `json:"-"`
 	// Unfit says why the pair cannot pass, whatever its changes say. It is empty if it can.
 	Unfit string `json:"-"`
-	// drift is how far the baseline's own time moved between two runs, as a ratio. It is zero within one run.
+	// drift is how far the baseline's own cost moved between two runs, as a ratio. It is zero within one run.
 	drift float64
 }
 

@@ -18,7 +18,7 @@ func (r *Comparison) judge() {
 	}
 	for pair, change := range r.All {
 		if change.Metric == analysis.Failures {
-			change.judgeFailures(*r.rules[change.Decides])
+			change.judgeFailures(*r.rules[change.Decides], pair)
 		} else {
 			change.judgeCost(*r.rules[change.Decides])
 			pair.allowForDrift(change)

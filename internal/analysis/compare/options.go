@@ -84,6 +84,18 @@ func (o Options) For(run *Side) Options {
 	return o
 }
 
+// ResultsNeeded is the fewest results that a round needs for all the metrics that were asked to decide.
+func (o Options) ResultsNeeded() (results int) {
+	asked := o.Gate
+	if asked == nil {
+		asked = slices.Collect(maps.Keys(o.Thresholds))
+	}
+	for _, metric := range asked {
+		results = max(results, metric.Info().Samples)
+	}
+	return results
+}
+
 // Stored returns the options as the run of a gate keeps them.
 func (o Options) Stored(firstLook int) *store.Gate {
 	stored := &store.Gate{FirstLook: firstLook, Threshold: float64(o.Threshold), Thresholds: map[string]float64{}}

@@ -47,6 +47,8 @@ type Subject struct {
 	// workSkipped says that the cell or its baseline answered long jobs without doing them.
 	workSkipped bool
 	twoSpeeds   bool
+	// armFails says that an operation of the arm failed or was shed in some cell of the run.
+	armFails bool
 	// index is the condition's in the plan.
 	index int
 	// cell is nil unless the subject was measured.
@@ -76,6 +78,8 @@ func sideOf(dir string, summary *analysis.Summary) *Side {
 			Arm: p.Arms[arm], Server: summary.Header.Servers[arm], Skip: planned.Skip,
 		}
 		subject.index, subject.Load = planned.Condition, loadOf(subject.Condition)
+		subject.armFails = slices.ContainsFunc(summary.Cells,
+			func(c analysis.Cell) bool { return c.Arm == planned.Arm && c.OK < c.Offered })
 		if summary.Header.Survey == nil {
 			subject.Title = p.Title(planned.Condition)
 		}

@@ -29,7 +29,7 @@ func Within(run *Side, options Options) (*Comparison, error) {
 			r.skip(cell, "the baseline cannot do it")
 		case cell.Measured() && baseline.Measured():
 			compared[cell.Arm.Name] = true
-			r.add(newPair(baseline, cell), analysis.Metrics(), fromBaseline(cell))
+			r.add(r.pairWithin(run, baseline, cell), analysis.Metrics(), fromBaseline(cell))
 		case !cell.Arm.Control:
 			r.gap("%s has no operations to compare.", cell)
 		}
@@ -61,6 +61,17 @@ func Within(run *Side, options Options) (*Comparison, error) {
 		r.noteUncovered(run)
 	}
 	return r.decide()
+}
+
+// pairWithin pairs a cell with its baseline. A version that has stopped streaming or being polled costs less, and
+// must not pass for that.
+func (r *Comparison) pairWithin(run *Side, baseline, cell *Subject) Pair {
+	pair := newPair(baseline, cell)
+	if r.Gated && !pair.Control && cell.Arm.Protocol == baseline.Arm.Protocol &&
+		run.found("not_polled", cell) && !run.found("not_polled", baseline) {
+		r.unfit(&pair, "%s cannot do what %s can: its results came in the first reply.", cell, baseline.Arm.Name)
+	}
+	return pair
 }
 
 // noteUncovered names what a gate set out to measure and did not.
