@@ -182,6 +182,15 @@ func (s *Summary) Verdict() error {
 	return nil
 }
 
+// StoredRounds returns the fewest and the most rounds that a cell has.
+func (s *Summary) StoredRounds() (fewest, most int) {
+	fewest = s.Header.Plan.Rounds
+	for _, cell := range s.Cells {
+		fewest, most = min(fewest, cell.Rounds), max(most, cell.Rounds)
+	}
+	return fewest, most
+}
+
 // GroupBy groups the items that share a key, in the order in which the keys first appear.
 func GroupBy[T any, K comparable](items []T, key func(T) K) [][]T {
 	var groups [][]T

@@ -49,6 +49,8 @@ type CapacityCell struct {
 	Samples int `json:"samples"`
 	// WorkSkipped says that results came sooner than their jobs could end.
 	WorkSkipped bool `json:"work_skipped"`
+	// NoisyMachine says what shows that the machine was busy with other work, if it was.
+	NoisyMachine string `json:"noisy_machine,omitempty"`
 	// Limit is the one met in most rounds.
 	Limit  Limit           `json:"limit"`
 	Rounds []CapacityRound `json:"rounds"`
@@ -67,6 +69,7 @@ type CapacityRound struct {
 	Samples int `json:"samples"`
 
 	workSkipped bool
+	loads       machineLoads
 }
 
 // CapacitySkip is a cell that its arm cannot do.
@@ -122,6 +125,7 @@ func CapacityOf(run Source) (*Capacity, error) {
 func replaySearch(header *store.Header, key store.Key, parts []store.Part) CapacityRound {
 	found := CapacityRound{Round: key.Round, Limit: MaxRateLimit}
 	for i, stored := range parts {
+		found.loads = append(found.loads, stored.Machine)
 		if retried := i+1 < len(parts) && parts[i+1].Rate == stored.Rate; retried {
 			continue
 		}
@@ -148,7 +152,9 @@ func capacityCell(arm string, c plan.Condition, rounds []CapacityRound) Capacity
 		OpsPerCPUSecond: median(func(r CapacityRound) *float64 { return r.OpsPerCPUSecond }),
 	}
 	met := map[Limit]int{}
+	var loads machineLoads
 	for _, round := range rounds {
+		loads = append(loads, round.loads...)
 		cell.WorkSkipped = cell.WorkSkipped || round.workSkipped
 		if round.Samples > 0 {
 			cell.Samples = min(cmp.Or(cell.Samples, round.Samples), round.Samples)
@@ -157,6 +163,7 @@ func capacityCell(arm string, c plan.Condition, rounds []CapacityRound) Capacity
 			cell.Limit = round.Limit
 		}
 	}
+	cell.NoisyMachine = loads.evidence()
 	return cell
 }
 

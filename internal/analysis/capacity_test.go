@@ -50,7 +50,7 @@ func TestAProbeNamesWhatItMet(t *testing.T) {
 func TestAStoredSearchIsReplayed(t *testing.T) {
 	run := analysistest.Make(searchHeader(), func(b *store.Block) {
 		healthy := b.Parts[0]
-		b.Parts = nil
+		healthy.Machine, b.Parts = &measure.MachineLoad{Cores: 2, Span: time.Second, Others: time.Second}, nil
 		// The second window is a stall, which the third takes back.
 		for i, rate := range []float64{100, 400, 400, 1600, 800, 500 + 10*float64(b.Round)} {
 			part := healthy
@@ -72,7 +72,8 @@ func TestAStoredSearchIsReplayed(t *testing.T) {
 	}
 	got := c.Cells[0]
 	if got.Low != 510 || got.Rate != 520 || got.High != 530 || got.Limit != FailuresLimit ||
-		got.Rounds[0].Failure != "too slow" || *got.OpsPerCPUSecond != 10_000 {
+		got.Rounds[0].Failure != "too slow" || *got.OpsPerCPUSecond != 10_000 ||
+		got.NoisyMachine != "other programs took 49% of the machine's CPU" {
 		t.Errorf("got %+v", got)
 	}
 }

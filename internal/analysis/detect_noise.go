@@ -55,7 +55,7 @@ func (c *cellData) judgeNoise() {
 		return p != nil && stats.Quantile(p.resultLag, 0.1) > steepFloor*stats.Quantile(p.resultLag, 0.02)
 	}
 	c.Disturbed = new(MedianDisturbed)
-	if c.machineShare(outside) >= fullOutside ||
+	if c.loads().share(outside) >= fullOutside ||
 		c.inMostRounds(func(p *part) bool { return steep(p) || steep(p.baseline) }) {
 		c.Disturbed = new(FloorDisturbed)
 	}
@@ -77,12 +77,8 @@ func (c *cellData) noisyMachine() []Finding {
 
 // noiseEvidence says what shows that the machine was busy with other work, or returns "".
 func (c *cellData) noiseEvidence() string {
-	taken, byHost := c.machineShare(outside), c.machineShare(stolen)
-	switch {
-	case taken >= noisyOutside && 2*byHost < taken:
-		return fmt.Sprintf("other programs took %.0f%% of the machine's CPU", 100*taken)
-	case taken >= noisyOutside || byHost >= noisyStolen:
-		return fmt.Sprintf("the host gave %.0f%% of this virtual machine's CPU to others", 100*byHost)
+	if evidence := c.loads().evidence(); evidence != "" {
+		return evidence
 	}
 	// The driver's own lateness tells the same on any system, and no server is in it.
 	sends, interrupted := total(c.parts, func(p *part) int { return len(p.sendLag) }), total(c.parts, interruptedSends)
@@ -114,15 +110,36 @@ func outside(load measure.MachineLoad) time.Duration {
 	return load.Stolen + load.Others
 }
 
-// machineShare is a share of the cores' time over all rounds, less what the
-// system's coarse counting could add. It is zero where the system did not tell.
-func (c *cellData) machineShare(used func(measure.MachineLoad) time.Duration) float64 {
-	var sum, available time.Duration
+// machineLoads are those of some windows. One is nil where the system did not tell.
+type machineLoads []*measure.MachineLoad
+
+func (c *cellData) loads() (loads machineLoads) {
 	for _, p := range c.parts {
-		if p.Machine != nil {
-			cores := time.Duration(p.Machine.Cores)
-			sum, available = sum+used(*p.Machine)-cores*accountingTick, available+cores*p.Machine.Span
+		loads = append(loads, p.Machine)
+	}
+	return loads
+}
+
+// share is a share of the cores' time over all windows, less what the system's coarse counting could add.
+func (loads machineLoads) share(used func(measure.MachineLoad) time.Duration) float64 {
+	var sum, available time.Duration
+	for _, load := range loads {
+		if load != nil {
+			cores := time.Duration(load.Cores)
+			sum, available = sum+used(*load)-cores*accountingTick, available+cores*load.Span
 		}
 	}
 	return min(ratio(sum, available), 1)
+}
+
+// evidence says who else took too much of the machine's CPU, or returns "".
+func (loads machineLoads) evidence() string {
+	taken, byHost := loads.share(outside), loads.share(stolen)
+	switch {
+	case taken >= noisyOutside && 2*byHost < taken:
+		return fmt.Sprintf("other programs took %.0f%% of the machine's CPU", 100*taken)
+	case taken >= noisyOutside || byHost >= noisyStolen:
+		return fmt.Sprintf("the host gave %.0f%% of this virtual machine's CPU to others", 100*byHost)
+	}
+	return ""
 }

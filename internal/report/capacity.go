@@ -20,10 +20,9 @@ func WriteCapacity(w io.Writer, format string, r *analysis.Capacity) error {
 
 func capacityPage(r *analysis.Capacity) page.Page {
 	p := page.Page{
-		Title: "The highest rate that each server holds: " + r.Plan,
-		Answer: []string{fmt.Sprintf("A rate holds if no operation fails, no backlog grows, and 99%% of the results "+
-			"come within %s, beyond any job's length and poll interval.", units.Micros(r.P99Limit))},
-		Facts: slices.Concat(serverFacts(r.Header), placeFacts(r.Header)),
+		Title:    "The highest rate that each server holds: " + r.Plan,
+		Subtitle: startOf(r.Header) + " UTC",
+		Facts:    slices.Concat(serverFacts(r.Header), placeFacts(r.Header)),
 	}
 	conditions := analysis.GroupBy(r.Cells, capacityLabel)
 	for _, cells := range conditions {
@@ -41,7 +40,12 @@ func capacityPage(r *analysis.Capacity) page.Page {
 		}
 		p.Sections = append(p.Sections, skipped)
 	}
+	p.Answer = append(p.Answer, fmt.Sprintf("A rate holds if no operation fails, no backlog grows, and 99%% of the "+
+		"results come within %s, beyond any job's length and poll interval.", units.Micros(r.P99Limit)))
 	p.Answer = append(p.Answer, capacityCaveats(r)...)
+	if noisy := noisyCapacity(r.Cells); noisy != "" {
+		p.Answer, p.Tone = append(p.Answer, noisy), page.Doubtful
+	}
 	return p
 }
 
@@ -69,7 +73,7 @@ func capacitySection(cells []analysis.CapacityCell) page.Section {
 		"p99 there, and the operations for each second of the server's CPU, are at the rates that held."}
 	for _, cell := range cells {
 		row := page.Row{Cells: []string{
-			cell.Arm, roundedRate(cell.Rate), roundedRate(cell.Low), roundedRate(cell.High),
+			cell.Arm, rateHeld(cell), roundedRate(cell.Low), roundedRate(cell.High),
 			units.Optional(cell.P99, units.Micros), units.Optional(cell.OpsPerCPUSecond, roundedRate),
 			limitWords[cell.Limit],
 		}}
@@ -89,14 +93,22 @@ func capacitySection(cells []analysis.CapacityCell) page.Section {
 			row.Tone = page.Doubtful
 		}
 		table.Rows = append(table.Rows, row)
-		chart.Intervals = append(chart.Intervals,
-			page.Interval{Label: cell.Arm, Series: cell.Arm, Value: cell.Rate, Low: cell.Low, High: cell.High})
+		chart.Intervals = append(chart.Intervals, page.Interval{
+			Label: cell.Arm, Series: cell.Arm, Text: rateHeld(cell), Value: cell.Rate, Low: cell.Low, High: cell.High,
+		})
 		if at := slices.IndexFunc(cell.Rounds,
 			func(r analysis.CapacityRound) bool { return r.Failure != "" }); at >= 0 {
 			notes = append(notes, fmt.Sprintf("%s past its limit: %s", cell.Arm, cell.Rounds[at].Failure))
 		}
 	}
 	return page.Section{Title: capacityLabel(cells[0]), Charts: []page.Chart{chart}, Table: table, Notes: notes}
+}
+
+func rateHeld(cell analysis.CapacityCell) string {
+	if cell.AtLeast() && cell.Rate > 0 {
+		return "at least " + roundedRate(cell.Rate)
+	}
+	return roundedRate(cell.Rate)
 }
 
 var limitWords = map[analysis.Limit]string{
@@ -112,7 +124,7 @@ func capacitySentence(cells []analysis.CapacityCell) string {
 		case cell.Rate == 0:
 			parts = append(parts, cell.Arm+" holds no rate at all")
 		case cell.AtLeast():
-			parts = append(parts, fmt.Sprintf("%s holds at least %s a second", cell.Arm, roundedRate(cell.Rate)))
+			parts = append(parts, fmt.Sprintf("%s holds %s a second", cell.Arm, rateHeld(cell)))
 		default:
 			parts = append(parts, fmt.Sprintf("%s holds about %s a second", cell.Arm, roundedRate(cell.Rate)))
 		}
@@ -137,7 +149,7 @@ func capacityCaveats(r *analysis.Capacity) (sentences []string) {
 			}
 		}
 		if len(names) > 0 {
-			sentences = append(sentences, fmt.Sprintf(caveat.text, strings.Join(names, ", ")))
+			sentences = append(sentences, fmt.Sprintf(caveat.text, listed(names)))
 		}
 	}
 	if !r.Complete {
@@ -145,6 +157,17 @@ func capacityCaveats(r *analysis.Capacity) (sentences []string) {
 			"The search was stopped early: these figures rest on the rounds that it finished.")
 	}
 	return sentences
+}
+
+// noisyCapacity tells of the searches that shared the machine with other work.
+func noisyCapacity(cells []analysis.CapacityCell) string {
+	noisy := analysis.Filter(cells, func(c analysis.CapacityCell) bool { return c.NoisyMachine != "" })
+	if len(noisy) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("What to distrust: the machine was busy in %d of %d cases, so those rates may be too low. "+
+		"For %s, %s. Run again on a quieter machine. [noisy_machine]",
+		len(noisy), len(cells), noisy[0].Arm, noisy[0].NoisyMachine)
 }
 
 // roundedRate keeps three digits, which is already more than a search can tell.

@@ -188,9 +188,10 @@ func (v comparisonView) otherChanges() page.Section {
 	return section
 }
 
-// largest has the first of some changes, and counts the rest.
+// largest has the first of some changes, with those of one load together, and counts the rest.
 func (v comparisonView) largest(title string, list []judged) page.Section {
-	section := v.details(title, list[:min(len(list), mostChanges)])
+	byLoad := analysis.GroupBy(list[:min(len(list), mostChanges)], func(c judged) string { return c.pair.Condition })
+	section := v.details(title, slices.Concat(byLoad...))
 	if len(list) > mostChanges {
 		section.Notes = []string{fmt.Sprintf("These are the %d largest of %d. %s", mostChanges, len(list), whereAllAre)}
 	}

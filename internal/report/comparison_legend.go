@@ -46,16 +46,8 @@ func startOf(header *store.Header) string { return header.Started.UTC().Format("
 func (v comparisonView) subtitle() string {
 	var runs []string
 	for i, origin := range v.Origins {
-		header := origin.Header
-		fewest, most := header.Plan.Rounds, 0
-		for condition := range header.Plan.Conditions {
-			fewest, most = min(fewest, header.LastRound(condition)), max(most, header.LastRound(condition))
-		}
-		rounds := counted(most, "round")
-		if fewest < most {
-			rounds = fmt.Sprintf("%d to %s", fewest, rounds)
-		}
-		runs = append(runs, fmt.Sprintf("%s (%s, %s UTC)", v.Runs[i], rounds, startOf(header)))
+		rounds := roundsBetween(origin.FewestRounds, origin.MostRounds)
+		runs = append(runs, fmt.Sprintf("%s (%s, %s UTC)", v.Runs[i], rounds, startOf(origin.Header)))
 	}
 	if v.twoRuns() {
 		return "Before: the run in " + runs[0] + ". After: the run in " + runs[1] + "."

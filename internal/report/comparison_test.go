@@ -100,6 +100,8 @@ func TestVerdicts(t *testing.T) {
 			says: "The control, which should not differ, is worse"},
 		"incomplete": {runs: []planted{{Arms: []arm{base, same}, LostRounds: 1}}, want: undecided,
 			says: "is incomplete"},
+		"the rounds that it has": {runs: []planted{{Arms: []arm{base, same}, LostRounds: 2}}, want: undecided,
+			says: "(4 rounds, "},
 		"an arm is skipped": {runs: []planted{of(base, same, arm{Name: "c", Skip: "too old"})}, want: undecided,
 			says: "c (short): too old"},
 		"only the control": {runs: []planted{of(base, taking("control", 600))}, invalid: true,

@@ -117,6 +117,27 @@ func TestCapacityShowsNoTailWithoutItsSamples(t *testing.T) {
 	wantText(t, out.String(), []string{"as few as 5 results", "222 µs"}, "111 µs")
 }
 
+func TestCapacityLeadsWithItsRatesAndSaysWhatToDistrust(t *testing.T) {
+	p := capacityPage(&analysis.Capacity{Header: new(analysistest.Header()), Cells: []analysis.CapacityCell{
+		{Arm: "open", Rate: 400, Limit: analysis.MaxRateLimit}, {Arm: "busy", Rate: 196, NoisyMachine: "others ran"},
+	}})
+	wantText(t, p.Answer[0], []string{"open holds at least 400 a second; busy holds about 196"})
+	wantText(t, p.Answer[len(p.Answer)-1], []string{"busy in 1 of 2 cases", "For busy, others ran."})
+	if rates := p.Sections[0]; rates.Table.Rows[0].Cells[1] != "at least 400" ||
+		rates.Charts[0].Intervals[0].Text != "at least 400" {
+		t.Errorf("got %+v", rates)
+	}
+}
+
+func TestAWideRatioHasBothEnds(t *testing.T) {
+	for want, high := range map[string]float64{"5.00× ± 0.50": 5.5, "5.00× (4.60–25.00)": 25} {
+		ratio := analysis.Ratio{P50: 5, Bounds: analysis.Bounds{Low: new(4.6), High: &high}}
+		if got := proportion(ratio); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestARunThatChoseWhenToStopHasWiderIntervalsEverywhere(t *testing.T) {
 	widths := func(precision plan.Precision) map[string]float64 {
 		header := analysistest.Header(analysistest.Short)

@@ -42,6 +42,9 @@ type profileCost struct {
 	profile.Table
 	name   string
 	format func(float64) string
+	// axis names the unit of a chart's axis, and perUnit is how many of the table's units make one.
+	axis    string
+	perUnit float64
 }
 
 func (p Profile) page() page.Page {
@@ -55,9 +58,10 @@ func (p Profile) page() page.Page {
 		result.Facts = slices.Insert(result.Facts, 0,
 			page.Fact{Name: "Compared", Value: p.Arms[1] + " (after) against " + p.Arms[0] + " (before)"})
 	}
-	costs := []profileCost{{p.CPU, "CPU time", func(ns float64) string { return units.Micros(ns / 1e3) }}}
+	micros := func(ns float64) string { return units.Micros(ns / 1e3) }
+	costs := []profileCost{{p.CPU, "CPU time", micros, "µs", 1e3}}
 	if p.Alloc != nil {
-		costs = append(costs, profileCost{*p.Alloc, "Allocated memory", oneSizeUnit(p.Alloc.Total)})
+		costs = append(costs, allocationCost(*p.Alloc))
 	}
 	for _, cost := range costs {
 		result.Sections = append(result.Sections, p.layers(cost), p.functions(cost))
@@ -72,12 +76,14 @@ func (p Profile) page() page.Page {
 	return result
 }
 
-// oneSizeUnit returns a format with one unit for all sizes up to a total, so that they can be subtracted on sight.
-func oneSizeUnit(total profile.Row) func(float64) string {
-	if strings.HasSuffix(units.Bytes(max(total.Before, total.After)), " B") {
-		return units.Bytes
+// allocationCost gives all sizes one unit, so that they can be subtracted on sight.
+func allocationCost(table profile.Table) profileCost {
+	cost := profileCost{table, "Allocated memory", units.Bytes, "B", 1}
+	if !strings.HasSuffix(units.Bytes(max(table.Total.Before, table.Total.After)), " B") {
+		cost.format = func(bytes float64) string { return units.Count(bytes/1024) + " KiB" }
+		cost.axis, cost.perUnit = "KiB", 1024
 	}
-	return func(bytes float64) string { return units.Count(bytes/1024) + " KiB" }
+	return cost
 }
 
 func (p Profile) legend() []string {
@@ -113,17 +119,19 @@ func (p Profile) layers(cost profileCost) page.Section {
 	table := p.table("layer", append(slices.Clone(cost.Layers), cost.Total), cost.format)
 	table.Rows[len(table.Rows)-1].Break = true
 	chart := page.Chart{
-		Title: cost.name + " by layer", X: page.Axis{Label: "for one operation"}, Unit: cost.format,
+		Title: cost.name + " by layer", X: page.Axis{Label: "for one operation (" + cost.axis + ")"},
+		Unit: func(value float64) string { return cost.format(value * cost.perUnit) },
 	}
 	for _, row := range cost.Layers {
 		switch {
 		case !p.paired():
-			chart.Bars = append(chart.Bars, page.Bar{Label: row.Name, Values: []float64{row.After}})
+			chart.Bars = append(chart.Bars, page.Bar{Label: row.Name, Values: []float64{row.After / cost.perUnit}})
 		case p.Rounds >= stats.MinRounds:
 			text, tone := p.change(row, cost.format)
-			chart.X.Label = "change for one operation, with its margin; further right costs more"
+			chart.X.Label = "change for one operation (" + cost.axis + "), with its margin; further right costs more"
+			change, margin := row.Change()/cost.perUnit, row.Margin/cost.perUnit
 			chart.Intervals = append(chart.Intervals, page.Interval{Label: row.Name, Text: text, Tone: tone,
-				Value: row.Change(), Low: row.Change() - row.Margin, High: row.Change() + row.Margin})
+				Value: change, Low: change - margin, High: change + margin})
 		}
 	}
 	return page.Section{Title: cost.name + " by layer", Table: table, Charts: []page.Chart{chart}}

@@ -47,6 +47,9 @@ func TestAProfileHasOneValueForEachChange(t *testing.T) {
 		"from 200 µs to 407 µs (+207 µs ± 30 µs)", "rose most is JSON (+200 µs)", "rose most is decode (+200 µs)",
 	})
 	layers := p.Sections[0]
+	if chart := layers.Charts[0]; !strings.Contains(chart.X.Label, "(µs)") || chart.Intervals[0].High != 220 {
+		t.Errorf("on the axis %q, the first mark is %+v", chart.X.Label, chart.Intervals[0])
+	}
 	for i, want := range []page.Interval{{Text: "+200 µs ± 20 µs", Tone: page.Bad}, {Text: "within noise"}} {
 		mark, row := layers.Charts[0].Intervals[i], layers.Table.Rows[i]
 		if mark.Text != want.Text || row.Cells[3] != want.Text || mark.Tone != want.Tone || row.Tone != want.Tone {

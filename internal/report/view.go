@@ -113,11 +113,15 @@ func median(q analysis.Quantiles) string { return units.Micros(q.P50) }
 func tail(q *analysis.Quantiles) string { return units.Optional(q.Tail(), units.Micros) }
 
 // proportion prints a ratio with the longer side of its interval.
+// A wide interval reaches much further up than down, so it is printed with both ends.
 func proportion(r analysis.Ratio) string {
 	if r.Low == nil {
 		return units.Times(r.P50) + " ± ?"
 	}
 	margin, decimals := max(r.P50-*r.Low, *r.High-r.P50), 2
+	if margin > r.P50/4 {
+		return fmt.Sprintf("%s (%.2f–%.2f)", units.Times(r.P50), *r.Low, *r.High)
+	}
 	// A margin must not round to none.
 	for decimals < 4 && margin < math.Pow10(-decimals) {
 		decimals++
@@ -147,11 +151,9 @@ func (v view) noisy() bool {
 }
 
 // rounds tells how many the cells have. With a precision, some conditions get more than others.
-func (v view) rounds() string {
-	fewest, most := v.plan.Rounds, 0
-	for _, cell := range v.Cells {
-		fewest, most = min(fewest, cell.Rounds), max(most, cell.Rounds)
-	}
+func (v view) rounds() string { return roundsBetween(v.StoredRounds()) }
+
+func roundsBetween(fewest, most int) string {
 	if fewest < most {
 		return fmt.Sprintf("%d to %d rounds", fewest, most)
 	}

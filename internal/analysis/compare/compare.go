@@ -62,11 +62,13 @@ type Origin struct {
 	Tool    string        `json:"tool"`
 	Machine store.Machine `json:"machine"`
 	Header  *store.Header `json:"-"`
+	// FewestRounds and MostRounds are those that its cells have.
+	FewestRounds, MostRounds int `json:"-"`
 }
 
-// OriginOf reads a run's origin from its header.
+// OriginOf reads a run's origin from its header, which does not tell its rounds.
 func OriginOf(header *store.Header) Origin {
-	return Origin{header.Started, header.Tool, header.Machine, header}
+	return Origin{Started: header.Started, Tool: header.Tool, Machine: header.Machine, Header: header}
 }
 
 // SDK is what an arm's server was built on.
@@ -105,7 +107,9 @@ func newComparison(options Options, runs ...*Side) *Comparison {
 	var stopping rule
 	for _, run := range runs {
 		r.Runs = append(r.Runs, run.Dir)
-		r.Origins = append(r.Origins, OriginOf(run.Header))
+		origin := OriginOf(run.Header)
+		origin.FewestRounds, origin.MostRounds = run.StoredRounds()
+		r.Origins = append(r.Origins, origin)
 		stopping.anytime = stopping.anytime || !run.Header.Plan.Precision.IsZero()
 		if gate := run.Header.Gate; gate != nil {
 			stopping.firstLook = gate.FirstLook

@@ -124,8 +124,11 @@ func (c Chart) format(value float64) string {
 	return c.Unit(value)
 }
 
+// widestValue, in pixels, has room for a figure with both ends of its interval.
+const widestValue = 210
+
 func newRow(label, value string, style seriesStyle) chartRow {
-	return chartRow{Hint: label + ": " + value, Label: oneLine(label), Value: shorten(value, 150), Style: style}
+	return chartRow{Hint: label + ": " + value, Label: oneLine(label), Value: shorten(value, widestValue), Style: style}
 }
 
 // stacking is how a page makes room for the marks where a figure is narrow: it moves the labels of the rows above them.

@@ -111,6 +111,14 @@ func TestATextReplacesEveryNumberOfItsRow(t *testing.T) {
 	}
 }
 
+func TestAFigureWithItsIntervalIsNotShortened(t *testing.T) {
+	wide := interval("a", 186, 32.5, 1060)
+	wide.Text = "186 ms (32.5 ms–1.06 s)"
+	if got := render(t, "svg", pageOf(Chart{Intervals: []Interval{wide}})); !strings.Contains(got, ">"+wide.Text+"<") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestInAChartWithTonesColourTellsOnlyTheTone(t *testing.T) {
 	chart := Chart{Intervals: []Interval{interval("a", 1, 0, 2), interval("b", 1, 0, 2)}}
 	chart.Intervals[1].Tone = Bad
