@@ -190,7 +190,12 @@ func (v view) additions(family []*analysis.Cell, b basis) string {
 	}
 	texts, baseline := b.ranked(distinct), family[0].Family()
 	if len(level) > 0 && caveats(family) != "" {
-		texts = append(texts, fmt.Sprintf("The median of %s cannot be told from that of %s.", listed(level), baseline))
+		figure := "median"
+		if b.floors {
+			figure = "floor"
+		}
+		texts = append(texts,
+			fmt.Sprintf("The %s of %s cannot be told from that of %s.", figure, listed(level), baseline))
 	} else if len(level) > 0 {
 		texts = append(texts, fmt.Sprintf("The time of %s cannot be told from that of %s, though the noise could "+
 			"hide up to %s.", listed(level), baseline, units.Micros(hidden)))

@@ -214,3 +214,16 @@ func TestTheCallsOfAMixHaveFloorsOnABusyMachine(t *testing.T) {
 	wantText(t, callsOf(busy(3)), []string{"floor overhead", "ms +6"})
 	wantText(t, callsOf(analysistest.Make(analysistest.Header(analysistest.Short), nil)), nil, "floor")
 }
+
+func TestArmsInGroupsSayWhichBaselineTheyHave(t *testing.T) {
+	const note = "The arms ran in groups"
+	run := analysistest.Make(analysistest.Header(analysistest.Short), nil)
+	wantText(t, render(t, run, "table"), nil, note)
+	for key, block := range run.Blocks {
+		again := block.Parts[0]
+		again.Window, again.Reference, block.Parts[3].Window = 1, true, 1
+		block.Parts = append(block.Parts, again)
+		run.Blocks[key] = block
+	}
+	wantText(t, render(t, run, "table"), []string{note})
+}

@@ -128,6 +128,9 @@ func (v view) overheadNotes(conditions [][]*analysis.Cell, long bool) []string {
 		}
 	}
 	return notesFor(conditions, append(own,
+		cellNote{"The arms ran in groups, each beside the baseline, whose row is that of the first group. " +
+			"An arm is set against the baseline's time in its own group, which may be another.",
+			func(c *analysis.Cell) bool { return c.Reference != nil }},
 		cellNote{floorNote, paired},
 		cellNote{"none left: the machine disturbed even those.", noFloorLeft},
 		cellNote{levelNote, func(c *analysis.Cell) bool { return level(c.Overhead) || level(c.Floor.Overhead()) }},
