@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"wirecost/arms"
 	"wirecost/internal/check/probe"
 	"wirecost/internal/plan"
 )
@@ -29,19 +28,10 @@ func armOf(subject *probe.Subject) Arm {
 	arm := Arm{
 		Name: subject.Arm.Name, Protocol: spec.Protocol, URL: spec.URL, Command: spec.Command,
 		Runtime: cmp.Or(server.Runtime, strings.Replace(server.Go, "go", "go ", 1)),
-		SDKName: server.SDK, SDK: server.SDKVersion, Options: unusual(spec.Options, protocol.Options),
+		SDKName: server.SDK, SDK: server.SDKVersion, Options: spec.UnusualOptions(protocol),
 	}
 	if protocol.SDK != nil && spec.Server().Runtime == plan.Go {
 		arm.SDKName = protocol.SDK.Module
 	}
 	return arm
-}
-
-func unusual(chosen arms.Options, options []arms.Option) (settings []string) {
-	for _, option := range options {
-		if value := chosen[option.Key]; value != "" && (len(option.Values) == 0 || value != option.Values[0]) {
-			settings = append(settings, option.Key+"="+value)
-		}
-	}
-	return settings
 }

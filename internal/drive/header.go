@@ -29,9 +29,13 @@ func NewHeader(protocols arms.Set, p *plan.Plan, command []string) store.Header 
 		Machine:  ThisMachine(),
 		Warnings: []string{},
 	}
+	header.UnusualOptions = map[string][]string{}
 	header.Fingerprints = fingerprints(&header, p)
 	for _, arm := range p.Arms {
 		header.Servers = append(header.Servers, store.Server{Arm: arm.Name})
+		if options := arm.UnusualOptions(protocols.Find(arm.Protocol)); options != nil {
+			header.UnusualOptions[arm.Name] = options
+		}
 	}
 	for i, condition := range p.Conditions {
 		for _, arm := range p.Arms {

@@ -235,6 +235,16 @@ func (a Arm) checkCallback() error {
 	)
 }
 
+// UnusualOptions returns the protocol's options that are not at their defaults, each as key=value.
+func (a Arm) UnusualOptions(protocol *arms.Protocol) (settings []string) {
+	for _, option := range protocol.Options {
+		if value := a.Options[option.Key]; value != "" && (len(option.Values) == 0 || value != option.Values[0]) {
+			settings = append(settings, option.Key+"="+value)
+		}
+	}
+	return settings
+}
+
 func (a Arm) resolveOptions(protocol *arms.Protocol) (arms.Options, error) {
 	options := arms.Options{}
 	maps.Copy(options, a.Options)

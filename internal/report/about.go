@@ -37,7 +37,9 @@ func ProtocolTitle(protocol string) string {
 // serverFacts says what each arm is. Arms that are alike share a clause.
 func serverFacts(header *store.Header) []page.Fact {
 	p := &header.Plan
-	describe := func(arm plan.Arm) string { return describeArm(arm, header.Servers[p.ArmIndex(arm.Name)]) }
+	describe := func(arm plan.Arm) string {
+		return describeArm(arm, header.Servers[p.ArmIndex(arm.Name)], header.UnusualOptions[arm.Name])
+	}
 	text := "An arm is one server under test."
 	for _, alike := range analysis.GroupBy(p.Arms, describe) {
 		var names []string
@@ -53,7 +55,7 @@ func serverFacts(header *store.Header) []page.Fact {
 	return facts
 }
 
-func describeArm(arm plan.Arm, server store.Server) string {
+func describeArm(arm plan.Arm, server store.Server, options []string) string {
 	if arm.Control {
 		return "a second copy of the baseline, which shows the noise"
 	}
@@ -61,6 +63,10 @@ func describeArm(arm plan.Arm, server store.Server) string {
 	if arm.Protocol == bareProtocol {
 		clauses = []string{ProtocolTitle(arm.Protocol) + " over HTTP, with no agent protocol"}
 	}
+	// The revision and the clause on stdio tell these two.
+	options = analysis.Filter(options, func(option string) bool {
+		return option != "version="+server.Revision && option != "transport=stdio"
+	})
 	for _, clause := range []struct {
 		applies bool
 		text    string
@@ -69,6 +75,11 @@ func describeArm(arm plan.Arm, server store.Server) string {
 		{arm.Server().Origin == plan.FromImage, "from an image"},
 		{arm.Server().Origin == plan.AtURL, "already running at a url"},
 		{server.Transport == store.Pipes, "on stdio"},
+		{len(options) > 0, "with " + english.WordSeries(options, "and")},
+		{arm.HTTP == plan.HTTP2, "on HTTP/2"},
+		{arm.TLS == plan.TLSOn, "over TLS"},
+		{arm.TLS == plan.TLSMutual, "over mutual TLS"},
+		{arm.Auth == plan.Bearer, "with a bearer token"},
 		{arm.Call != "", "calling " + arm.Call},
 		{arm.Client != plan.WireClient, "through the SDK's own client"},
 		{arm.RTT > 0, "behind a simulated round trip of " + duration(arm.RTT)},

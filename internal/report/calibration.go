@@ -64,8 +64,10 @@ func readingRow(r analysis.Reading) page.Row {
 	if overhead := r.Overhead; overhead.Low != nil {
 		interval = units.SignedMicros(*overhead.Low) + " to " + units.SignedMicros(*overhead.High)
 		switch holdsTruth := *overhead.Low <= r.Planted && r.Planted <= *overhead.High; {
+		case !holdsTruth && overhead.P50 > r.Planted:
+			verdict = "read too high"
 		case !holdsTruth:
-			verdict = "missed, as 1 reading in 20 should be"
+			verdict = "read too low"
 		case r.Planted == 0:
 			verdict, tone = "rightly called the same", page.Good
 		case overhead.Distinct():

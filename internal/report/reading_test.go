@@ -227,3 +227,11 @@ func TestArmsInGroupsSayWhichBaselineTheyHave(t *testing.T) {
 	}
 	wantText(t, render(t, run, "table"), []string{note})
 }
+
+func TestAReportNamesTheOptionsThatWereChosen(t *testing.T) {
+	header := analysistest.Header(analysistest.Short)
+	header.Plan.Arms[2].TLS, header.Servers[2].Revision = plan.TLSOn, "0.3"
+	header.UnusualOptions = map[string][]string{"light": {"version=0.3", "binding=rest", "store=lean"}}
+	wantText(t, serverFacts(&header)[0].Value,
+		[]string{"light: LIGHT 0.3, with binding=rest and store=lean, over TLS. heavy: HEAVY."})
+}

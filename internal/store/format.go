@@ -36,6 +36,8 @@ type Header struct {
 	Cluster *Cluster  `json:"cluster,omitempty"`
 	// Servers has one entry for each of Plan.Arms, in that order.
 	Servers []Server `json:"servers"`
+	// UnusualOptions has, for each arm with any, the options that are not at their defaults, as key=value.
+	UnusualOptions map[string][]string `json:"unusual_options,omitempty"`
 	// Cells has one entry for each condition and arm, in that order.
 	Cells []Cell `json:"cells"`
 	// LastRounds has, for each condition, the number of rounds that it is to have.
