@@ -7,7 +7,7 @@ cd "$work"
 mkdir runner && ln -s "$BENCH" runner/bench
 export GITHUB_ACTION_PATH=$root RUNNER_TEMP=$work/runner GITHUB_STEP_SUMMARY=$work/summary GITHUB_OUTPUT=$work/output
 step=$(sed -n 's/^ *run: //p' "$root/action.yml" | tail -1)
-printf '%s\n' 'rounds: 3' 'control: false' 'duration: 100ms' 'warmup: 20ms' >'my plan.yaml'
+printf '%s\n' 'rounds: 3' 'control: false' 'duration: 100ms' 'warmup: 20ms' 'scenarios: [{rate: 300}]' >'my plan.yaml'
 
 # action CODE NAME=VALUE... runs the step, and wants that exit code.
 action() {
@@ -28,7 +28,8 @@ grep -q 'No regression: nothing is worse by more than 7% (p99: 20%)' summary && 
 echo "ok: a pass is in the summary, and inputs stay text"
 
 action 3 INPUT_NEW=mcp INPUT_PROFILE=worse
-grep -q '^Regression\|\*\*Regression' summary && grep -q 'go-sdk' summary && [[ -d out/profile ]] &&
+grep -q '^Regression\|\*\*Regression' summary && grep -q 'go-sdk' summary &&
+  (($(grep -c '300 a second' summary) == 2)) && [[ -d out/profile ]] &&
   grep -qx verdict=worse output || fail "a regression: $(cat summary)"
 echo "ok: a regression fails, and the summary has the functions that grew"
 

@@ -173,10 +173,20 @@ func (s *Sampled) fit(part store.Part) error {
 		sampled += sample.Value[1]
 	}
 	if sampled == 0 && s.Kind == host.CPUProfile {
-		return errors.New("the server was too idle to be sampled; raise the rate or the duration")
+		addUnsampled(s.Profile, *used)
+		return nil
 	}
 	if used == nil || sampled == 0 {
 		return nil
 	}
 	return s.Profile.ScaleN([]float64{1, float64(*used) / float64(sampled)})
+}
+
+// addUnsampled gives the CPU time of a window in which the sampler caught nothing to a function that says so.
+// The totals then stay right, and one light load does not end the profile of the others.
+func addUnsampled(profile *pprof.Profile, used int64) {
+	function := &pprof.Function{ID: 1, Name: "(too idle to be sampled)"}
+	location := &pprof.Location{ID: 1, Line: []pprof.Line{{Function: function}}}
+	profile.Function, profile.Location = []*pprof.Function{function}, []*pprof.Location{location}
+	profile.Sample = []*pprof.Sample{{Location: profile.Location, Value: []int64{1, used}}}
 }

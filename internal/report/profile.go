@@ -202,6 +202,12 @@ func (p Profile) answer(cost profileCost) string {
 		return text + fmt.Sprintf(" The function that %s most is %s.", roseOrFell(function),
 			describeFunction(function, units.Signed(format, function.Change())))
 	}
+	if rows := cost.Functions; len(rows) > 0 && rows[0].Change() > rows[0].SamplingMargin {
+		return text + fmt.Sprintf(" The likeliest cause of a rise is %s, with samples going from %d to %d. "+
+			"It varied too much from round to round to be sure.",
+			describeFunction(rows[0], units.Signed(format, rows[0].Change())), rows[0].BeforeSamples,
+			rows[0].AfterSamples)
+	}
 	return text + " No single function stands out from the noise."
 }
 

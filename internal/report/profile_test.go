@@ -57,3 +57,11 @@ func TestAProfileHasOneValueForEachChange(t *testing.T) {
 		}
 	}
 }
+
+func TestAProfileNamesALikelyFunctionThatItsRoundsDisagreeOn(t *testing.T) {
+	p := profiled("2026-07-28")
+	p.CPU.Functions = []profile.Row{{Name: "new", After: 400e3, AfterSamples: 127, Margin: 600e3, SamplingMargin: 1e5}}
+	wantText(t, p.page().Answer[0], []string{"cause of a rise is new (+400 µs), with samples going from 0 to 127"})
+	p.CPU.Functions[0].SamplingMargin = 500e3
+	wantText(t, p.page().Answer[0], []string{"No single function"}, "likeliest")
+}

@@ -57,6 +57,8 @@ type Row struct {
 	BeforeSamples, AfterSamples int64
 	// Margin is how far Change may be off. It is infinite with too few rounds.
 	Margin float64
+	// SamplingMargin is the part of Margin that sampling alone explains.
+	SamplingMargin float64
 }
 
 // Change is the rise from the first arm to the second.
@@ -152,10 +154,11 @@ func (all costs) rows() []Row {
 		overRounds := stats.Estimate(c.differences, roundConfidence)
 		// The interval is about a trimmed mean, and the margin about the plain one.
 		offset := math.Abs(overRounds.Value - (c.mean[1] - c.mean[0]))
+		sampling := deviations * math.Sqrt(c.variance)
 		rows = append(rows, Row{
 			Name: name, Layer: heaviest(c.byLayer), Caller: heaviest(c.byCaller),
 			Before: c.mean[0], After: c.mean[1], BeforeSamples: c.samples[0], AfterSamples: c.samples[1],
-			Margin: math.Hypot(deviations*math.Sqrt(c.variance), overRounds.HalfWidth()+offset),
+			Margin: math.Hypot(sampling, overRounds.HalfWidth()+offset), SamplingMargin: sampling,
 		})
 	}
 	slices.SortFunc(rows, func(a, b Row) int {
