@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/units"
 	"wirecost/internal/stats"
@@ -35,7 +37,8 @@ func (v view) answer() []string {
 			paragraphs = append(paragraphs, v.largestStep(ladder))
 		}
 	}
-	paragraphs = append(paragraphs, v.payloadCost(), v.modes(), sentences(v.doubts(), v.unchecked()))
+	paragraphs = append(paragraphs, v.setupShares(), v.payloadCost(), v.pollingLoses(), v.modes(),
+		sentences(v.doubts(), v.unchecked()))
 	return slices.DeleteFunc(paragraphs, func(s string) bool { return s == "" })
 }
 
@@ -94,16 +97,31 @@ func (v view) costs(cells []*analysis.Cell) []string {
 	b := v.basisOf(cells)
 	paragraphs := []string{lostFloors(cells)}
 	if b.floors {
-		paragraphs = append(paragraphs, "The machine was busy with other work, so the times here are floors: "+
-			"those of the fastest tenth of the operations, which it disturbed least.")
+		paragraphs = append(paragraphs, "The machine was busy with other work, so these sentences give floors: "+
+			"the times of the fastest tenth of the operations, which it disturbed least.")
 	}
 	for _, family := range analysis.GroupBy(cells, (*analysis.Cell).Family) {
 		if len(quotable(family)) > 0 {
 			paragraphs = append(paragraphs, sentences(v.times(family, b), v.bytes(family)))
 		}
 	}
-	return append(paragraphs,
-		sentences(v.certainty(cells, b), caveats(cells), callSpread(quotable(cells)), tokens(quotable(cells))))
+	return append(paragraphs, sentences(v.unnamedOptions(), v.certainty(cells, b), caveats(cells),
+		callSpread(quotable(cells)), tokens(quotable(cells))))
+}
+
+// unnamedOptions tells of the arms that have their protocol's plain name and not its defaults. Without that, their
+// figures would be quoted as the protocol's.
+func (v view) unnamedOptions() string {
+	var clauses []string
+	for _, arm := range v.plan.Arms {
+		if options := v.Header.UnusualOptions[arm.Name]; options != nil && arm.Name == arm.Protocol {
+			clauses = append(clauses, arm.Name+" has "+english.WordSeries(options, "and"))
+		}
+	}
+	if len(clauses) == 0 {
+		return ""
+	}
+	return "In place of the defaults, " + strings.Join(clauses, "; ") + "."
 }
 
 // sentences joins those that are not empty into a paragraph.

@@ -36,7 +36,7 @@ func calibrationPage(r *analysis.Calibration) page.Page {
 			Charts: []page.Chart{chart}, Table: table}},
 		Series: []string{"reading"},
 		Answer: []string{
-			resolutionSentence(r),
+			sentences(resolutionSentence(r), misreadings(r)),
 			fmt.Sprintf("The driver, which sends the load, is %s late at the median, "+
 				"where a plain sleep wakes %s late. Pacing takes %s of a core.",
 				units.Micros(r.SendLag), units.Micros(r.SleepLateness), units.Percent(r.DriverCores)),
@@ -57,6 +57,20 @@ func resolutionSentence(r *analysis.Calibration) string {
 	return fmt.Sprintf("In a run of this length, this machine tells a difference of about %s "+
 		"from none, on a call of %s. Four times the rounds would about halve that.",
 		units.Micros(*r.Resolution), units.Micros(r.Baseline))
+}
+
+// misreadings names the planted differences that their intervals do not hold.
+func misreadings(r *analysis.Calibration) string {
+	var clauses []string
+	for _, reading := range r.Readings {
+		if o := reading.Overhead; o.Low != nil && (*o.Low > reading.Planted || *o.High < reading.Planted) {
+			clauses = append(clauses, units.Micros(reading.Planted)+" was read as "+units.SignedMicros(o.P50))
+		}
+	}
+	if len(clauses) == 0 {
+		return ""
+	}
+	return "But a true " + listed(clauses) + ", which is further off than its interval says."
 }
 
 func readingRow(r analysis.Reading) page.Row {

@@ -167,6 +167,6 @@ func callSpread(cells []*analysis.Cell) string {
 	}
 	byTime := func(a, b analysis.Call) int { return cmp.Compare(a.Latency.P50, b.Latency.P50) }
 	quickest, slowest := slices.MinFunc(calls, byTime), slices.MaxFunc(calls, byTime)
-	return fmt.Sprintf("Taken one by one with %s, the medians go from %s (%s) to %s (%s).", cells[0].Arm,
-		median(*quickest.Latency), quickest.Name, median(*slowest.Latency), slowest.Name)
+	return fmt.Sprintf("With %s, the quickest part is %s, at a median of %s, and the slowest is %s, at %s.",
+		cells[0].Arm, quoted(quickest.Name), median(*quickest.Latency), quoted(slowest.Name), median(*slowest.Latency))
 }

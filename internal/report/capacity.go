@@ -21,7 +21,7 @@ func WriteCapacity(w io.Writer, format string, r *analysis.Capacity) error {
 func capacityPage(r *analysis.Capacity) page.Page {
 	p := page.Page{
 		Title:    "The highest rate that each server holds: " + r.Plan,
-		Subtitle: startOf(r.Header) + " UTC",
+		Subtitle: fmt.Sprintf("%s, %s UTC", counted(r.Header.Plan.Rounds, "round"), startOf(r.Header)),
 		Facts:    slices.Concat(serverFacts(r.Header), placeFacts(r.Header)),
 	}
 	conditions := analysis.GroupBy(r.Cells, capacityLabel)
@@ -70,7 +70,8 @@ func capacitySection(cells []analysis.CapacityCell) page.Section {
 	chart := page.Chart{Title: "Highest rate held, with its range over rounds",
 		X: page.Axis{Label: "rate (operations a second)"}, Unit: roundedRate}
 	notes := []string{"rate held: the median of the rounds' searches, of which lowest and highest are the extremes. " +
-		"p99 there, and the operations for each second of the server's CPU, are at the rates that held."}
+		"p99 there, and the operations for each second of the server's CPU, are at the rates that held. " +
+		"limited by: why the next higher rate did not."}
 	for _, cell := range cells {
 		row := page.Row{Cells: []string{
 			cell.Arm, rateHeld(cell), roundedRate(cell.Low), roundedRate(cell.High),

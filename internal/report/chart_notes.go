@@ -49,8 +49,7 @@ func chartKey(chart page.Chart) (key []string) {
 	}{
 		{values, "±", "± is the longer side of the 95% interval."},
 		{values, "± ?", "? means that there are too few rounds for one."},
-		{values, "~", "~ means that no difference was found: the interval holds zero, " +
-			"and lies within the bound shown."},
+		{values, "~", levelNote},
 		{labels, "†", "† marks a mode that comes from the application's own code, and not from the protocol."},
 		{labels, survivorsMark, "! marks a figure that leaves out operations which failed or were never sent, " +
 			"in the arm or in what it is measured against."},

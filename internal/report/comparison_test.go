@@ -117,6 +117,8 @@ func TestVerdicts(t *testing.T) {
 		"a slower machine": {runs: []planted{of(base, taking("b", 900)),
 			{Arms: []arm{taking("base", 1200), taking("b", 1800)}, CPU: "slow"}},
 			says: "Machine: cpu usual → slow"},
+		"only the baseline is slower": {says: "which itself moved: base (short) went from 600 µs to 750",
+			runs: []planted{of(base, taking("b", 900)), of(taking("base", 750), taking("b", 900))}},
 		"slower in proportion": {runs: []planted{of(base, taking("b", 900)), of(taking("base", 300), taking("b", 540))},
 			want: worse,
 			says: "p50 +20.0% (worse), from 1.50× to 1.80× the baseline's; as measured, from 900 µs to 540"},

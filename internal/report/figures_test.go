@@ -43,7 +43,7 @@ func busy(undisturbedOneIn int) *analysistest.Run {
 
 func TestOnANoisyMachineTheFloorLeads(t *testing.T) {
 	wantText(t, render(t, busy(3), "table"),
-		[]string{"p50 floor overhead", "the times here are floors", "are tenth percentiles",
+		[]string{"p50 floor overhead", "these sentences give floors", "are tenth percentiles",
 			"heavy adds 6"}, "heavy adds 3.")
 	wantText(t, render(t, busy(3), "svg"), []string{"overhead at p10"})
 	wantText(t, render(t, busy(25), "table"),

@@ -199,8 +199,12 @@ func (p Profile) answer(cost profileCost) string {
 			units.Signed(format, layer.Change()))
 	}
 	if function, ok := largestChange(listed, fell); ok {
-		return text + fmt.Sprintf(" The function that %s most is %s.", roseOrFell(function),
+		text += fmt.Sprintf(" The function that %s most is %s.", roseOrFell(function),
 			describeFunction(function, units.Signed(format, function.Change())))
+		if share := function.Change() / total.Change(); total.Changed() && share > 0 && share < 0.25 {
+			text += fmt.Sprintf(" That is only %.0f%% of the change, which is spread over many.", 100*share)
+		}
+		return text
 	}
 	if rows := cost.Functions; len(rows) > 0 && rows[0].Change() > rows[0].SamplingMargin {
 		return text + fmt.Sprintf(" The likeliest cause of a rise is %s, with samples going from %d to %d. "+

@@ -46,7 +46,7 @@ func (v view) setup() page.Section {
 	}
 	return page.Section{Title: "Setup, once for each client", Table: table,
 		Notes: append([]string{"What a client exchanges before its first call. It is in none of the figures above, " +
-			"except those of a script that connects."}, notes...)}
+			"unless a script has it as a step: connect for the handshake, and list for the tools."}, notes...)}
 }
 
 func (v view) skipped() page.Section {

@@ -53,7 +53,7 @@ func (v view) surveyTimes() page.Section {
 		Title: "Time and memory", Table: newTable([]string{"server"}, "cold start", "handshake", "listing", "memory"),
 		Notes: []string{"cold start: from launching the process to the end of the handshake; a url has none. " +
 			"listing: asking for the list of tools. memory: resident after that, in all the server's processes.",
-			"In brackets is a 95% interval, which takes 3 rounds."},
+			"In brackets is a 95% interval, if there were at least 3 rounds."},
 	}
 	chart := page.Chart{Title: "Cold start, with its 95% interval", X: page.Axis{Label: "time (ms)"},
 		Unit: millis}

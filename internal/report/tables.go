@@ -51,9 +51,10 @@ var (
 
 const (
 	lagNote    = "lag: the time from a job's end until the client has the result: its latency less the job's length."
+	memoryNote = "memory: the server's peak."
 	floorNote  = "floor: the overhead of the fastest tenth of the operations, which a busy machine moves less."
 	tokensNote = "tokens: what the results take of a model's context. It is an estimate, counted with o200k_base."
-	levelNote  = "~ means that no difference was found: the 95% interval holds zero, and lies within the bound shown."
+	levelNote  = "~ means that the difference cannot be told from zero. It may be as large as the bound shown."
 )
 
 // overheads is the main table, for short calls or for long jobs. It leads with the floor if the machine moved the
@@ -128,8 +129,8 @@ func (v view) overheadNotes(conditions [][]*analysis.Cell, long bool) []string {
 		}
 	}
 	return notesFor(conditions, append(own,
-		cellNote{"The arms ran in groups, each beside the baseline, whose row is that of the first group. " +
-			"An arm is set against the baseline's time in its own group, which may be another.",
+		cellNote{"The arms ran in groups, and the baseline ran again with each. Its row shows only its first time. " +
+			"Each overhead is against its time in that arm's group.",
 			func(c *analysis.Cell) bool { return c.Reference != nil }},
 		cellNote{floorNote, paired},
 		cellNote{"none left: the machine disturbed even those.", noFloorLeft},
@@ -180,8 +181,11 @@ func (v view) trafficAndCost() page.Section {
 		"callbacks": "callbacks: the server's requests to the client.",
 		"bytes":     "bytes: all that crossed the socket, both ways.",
 		"CPU":       "CPU: the server's, on all its threads, so it can exceed the latency.",
-		"memory":    "memory: the server's peak.",
+		"memory":    memoryNote,
 	})
+	if len(v.conditions) > 1 && slices.Contains(columns, memoryNote) {
+		columns = append(columns, "A server runs through all the loads of a round, so that includes what others left.")
+	}
 	return page.Section{Title: "Traffic and server cost", Table: table, Notes: slices.Concat(
 		[]string{"All but memory are means for one operation. " + sentences(columns...)},
 		columnNotes(table, map[string]string{"tokens": tokensNote}),
@@ -241,7 +245,7 @@ func (v view) percentiles(long bool) page.Section {
 		section.Title, section.Notes = "Lag of a long job, by percentile", []string{lagNote}
 	}
 	section.Notes = slices.Concat(section.Notes, columnNotes(table, map[string]string{
-		"timed": fmt.Sprintf("timed: the right results. It takes %d for a p10, %d for a p95 and %d for a p99.",
+		"timed": fmt.Sprintf("timed: how many operations succeeded. A p10 needs %d of them, a p95 %d and a p99 %d.",
 			analysis.SamplesFor(0.1), analysis.SamplesFor(0.95), analysis.SamplesFor(0.99)),
 		"unsent":      "unsent: operations that were shed, because they waited too long for their turn.",
 		"first event": "first event: the median time from the request until the server first reports progress.",

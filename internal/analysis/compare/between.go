@@ -31,6 +31,7 @@ func Between(older, newer *Side, options Options) (*Comparison, error) {
 			"%s and %s have no cell in common: compare two runs of the same plan", older.Dir, newer.Dir))
 	}
 	r.noteDifferences(older, newer, successor)
+	r.noteBaselineMove()
 	if newer.Header.Survey != nil && slices.Contains(r.Gate, analysis.ColdStart) {
 		r.Caveats = append(r.Caveats, ColdStartCaveat)
 	}
@@ -136,6 +137,25 @@ func (r *Comparison) noteDrift(pair *Pair, was, is *Subject) {
 				"Put both versions in one run.", pair.After, metric.Format(before), metric.Format(after), metric.Label())
 		}
 		return
+	}
+}
+
+// noteBaselineMove has the answer name the baseline that moved most, if that alone could pass for a change in an arm.
+func (r *Comparison) noteBaselineMove() {
+	most, caveat := math.Log1p(2*float64(r.ThresholdOf(analysis.P50))), ""
+	for _, pair := range r.Cells {
+		if pair.drift == 0 || pair.Unfit != "" || pair.Control || pair.Call != "" {
+			continue
+		}
+		before, after := pair.Before.baseline.Lag(analysis.P50), pair.After.baseline.Lag(analysis.P50)
+		if !below(before, 0) && !below(after, 0) && math.Abs(math.Log(*after / *before)) > most {
+			most = math.Abs(math.Log(*after / *before))
+			caveat = fmt.Sprintf("Changes in time are in proportion to the baseline, which itself moved: %s went "+
+				"from %s to %s.", pair.After.baseline, analysis.P50.Format(before), analysis.P50.Format(after))
+		}
+	}
+	if caveat != "" && slices.ContainsFunc(r.Gate, relative) {
+		r.Caveats = append(r.Caveats, caveat)
 	}
 }
 

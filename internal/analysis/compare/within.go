@@ -86,7 +86,7 @@ func (r *Comparison) noteUncovered(run *Side) {
 			if !run.found("not_polled", cell) {
 				continue
 			}
-			path += ", where results came in the first reply"
+			path += ", whose results came in the first reply, as those of a blocking call do"
 		case cell.TwinOf != "" && run.counterpart(cell, cell.TwinOf).Measured():
 			path += " through the SDK's own client"
 		}
