@@ -131,7 +131,8 @@ func (b Bisection) answer() []string {
 		opening = "The search was interrupted. Only the bad end was worse, and that was still to be confirmed."
 	case len(b.Cells) > 0:
 		opening = "No commit is named. The bad end was worse at first, but no other commit was, and it was not " +
-			"shown to be worse a second time. The first verdict was chance, or its cause is in a load that was left out."
+			"shown to be worse a second time. The first verdict was chance, or its cause is in a load that was " +
+			"left out."
 	case b.Interrupted:
 		opening = "The search was interrupted before the bad end was shown to be worse than the good one."
 	case b.Tried[len(b.Tried)-1].Verdict == bisect.Undecided:

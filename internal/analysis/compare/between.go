@@ -134,7 +134,8 @@ func (r *Comparison) noteDrift(pair *Pair, was, is *Subject) {
 		}
 		if !pair.Control && len(deciding) > 0 {
 			r.unfit(pair, "The times of %s cannot be compared, since its baseline went from %s to %s in %s. "+
-				"Put both versions in one run.", pair.After, metric.Format(before), metric.Format(after), metric.Label())
+				"Put both versions in one run.",
+				pair.After, metric.Format(before), metric.Format(after), metric.Label())
 		}
 		return
 	}
