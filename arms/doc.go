@@ -30,7 +30,7 @@
 // the client must also be a [StepClient].
 //
 // Options adds arm keys, and Resolve refuses combinations that contradict each other. After
-// changing them, renew the generated files as docs/contributing.md says. For the arm key sdk, keep
+// changing them, renew the generated files as docs/architecture.md says. For the arm key sdk, keep
 // the server in a package of its own and name it in the protocol's SDK.
 //
 // The harness supplies TLS, HTTP/2, bearer tokens, the simulated distance, url and command arms,

@@ -10,7 +10,7 @@
 //
 // Add a folder here that exports a [Runtime], one line in internal/registry/runtimelist, and embed
 // patterns for its files in the root's source.go. Then renew the generated files as
-// docs/contributing.md says. The folder python is the example to read.
+// docs/architecture.md says. The folder python is the example to read.
 //
 // The folder holds one program, which bench starts as "PROGRAM serve PROTOCOL" or "PROGRAM client
 // PROTOCOL". The protocol is http, mcp or a2a. The program loads only that protocol's SDK, so that

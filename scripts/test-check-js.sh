@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs bench check on the JavaScript A2A server in examples/js, and wants the
-# verdicts that docs/conformance.md shows.
+# verdicts that docs/check.md shows.
 #
 # Needs Node.js 20 and jq.
 set -euo pipefail

@@ -5,7 +5,7 @@
 #   servers   every variant of the servers, in every mode
 #   scripts   scripts, with a list of tools, a resource and a prompt
 #   clients   the official clients, in every mode
-#   check     the verdicts that docs/conformance.md gives
+#   check     the verdicts that docs/check.md gives
 #   checkout  a slowdown planted in a git checkout of the MCP SDK, and an unknown version
 #   study     the servers and clients on the study's SDK versions
 #
