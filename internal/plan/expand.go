@@ -75,6 +75,10 @@ func (d *draft) checkModes(protocols arms.Set, scenarios []scenario, lenient boo
 					Condition{Mode: mode, Connection: s.connections[0], Traffic: s.traffic}).Skip
 				failure = errorAt(s.source.where("mode"), "mode", "no arm can do %s with connection %s (%s: %s)", mode,
 					s.connections[0], d.Arms[0].Name, why)
+				if s.traffic != nil && mode == arms.Blocking {
+					failure = errorAt(s.source.at, "scenarios", "no arm can do the scenario %s (%s: %s)",
+						s.name, d.Arms[0].Name, why)
+				}
 			}
 		}
 	}

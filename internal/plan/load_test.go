@@ -124,6 +124,8 @@ func TestMistakesNameTheirPlaceAndCause(t *testing.T) {
 		{"scenarios: {work: 1500us}", "not a multiple of 1ms"},
 		{"scenarios:\n  payload: 1,5kB", "is not a size"},
 		{"arms: rich,url=http://h,call=x\nscenarios: {mode: [blocking, push]}", "p.yaml:2: mode: no arm can do push"},
+		{"arms: rich\nscenarios: {name: talk, script: [{call: search}]}",
+			"p.yaml:2: scenarios: no arm can do the scenario talk (rich: step search: "},
 	} {
 		text, want := c[0], c[1]
 		wantRefusal(t, text, Overrides{}, want)
