@@ -69,12 +69,14 @@ func (s *Summary) transportsDiffer() (findings []Finding) {
 	return findings
 }
 
+// PollsInStep reports whether all the jobs of a polled cell end at about the same point between two polls.
+func (s *Summary) PollsInStep(cell *Cell) bool {
+	c, polled := s.Header.Plan.Conditions[cell.Condition], cell.PerOp != nil && cell.PerOp.RoundTrips >= 1.5
+	return polled && c.Work >= c.Poll && 2*c.Jitter < c.Poll
+}
+
 func (s *Summary) pollInStep() string {
-	inStep := func(cell Cell) bool {
-		c, polled := s.Header.Plan.Conditions[cell.Condition], cell.PerOp != nil && cell.PerOp.RoundTrips >= 1.5
-		return polled && c.Work >= c.Poll && 2*c.Jitter < c.Poll
-	}
-	if !slices.ContainsFunc(s.Cells, inStep) {
+	if !slices.ContainsFunc(s.Cells, func(cell Cell) bool { return s.PollsInStep(&cell) }) {
 		return ""
 	}
 	return "Every polled job ends at about the same point between two polls, " +

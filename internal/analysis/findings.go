@@ -246,6 +246,8 @@ func sentences(findings []Finding, level Level) []string {
 		case prefix == "":
 		case len(alike) == 1:
 			prefix += ": "
+		case len(alike) == 2:
+			prefix += ", and likewise " + alike[1].where + ": "
 		default:
 			prefix += fmt.Sprintf(", the first of %d such cells: ", len(alike))
 		}

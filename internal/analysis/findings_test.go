@@ -134,3 +134,17 @@ func TestEveryRuleHasAGist(t *testing.T) {
 		}
 	}
 }
+
+func TestAWarningNamesBothOfTwoCells(t *testing.T) {
+	in := func(where string) Finding {
+		return Finding{Code: "drift", Level: Warning, Message: "it slowed", Remedy: "Look.", where: where}
+	}
+	for want, findings := range map[string][]Finding{
+		"a, and likewise b: it slowed. Look. [drift]":            {in("a"), in("b")},
+		"a, the first of 3 such cells: it slowed. Look. [drift]": {in("a"), in("b"), in("c")},
+	} {
+		if got := Warnings(findings); len(got) != 1 || got[0] != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

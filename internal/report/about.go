@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -186,14 +187,29 @@ func placeFacts(header *store.Header) []page.Fact {
 	remote := func(a plan.Arm) bool { return a.Server().Origin == plan.AtURL }
 	switch machine := &facts[0].Value; {
 	case header.Cluster != nil:
-		*machine = fmt.Sprintf("Kubernetes %s; the driver, which sends the load, ran on %s", header.Cluster.Version,
-			*machine)
+		*machine = fmt.Sprintf("Kubernetes %s; the driver, which sends the load, ran on %s%s",
+			header.Cluster.Version, *machine, describePlacement(header.Cluster))
 	case slices.ContainsFunc(header.Plan.Arms, remote):
 		*machine += "; a server at a url may run elsewhere"
 	default:
 		*machine += "; client and servers share it, with no network between them"
 	}
 	return facts
+}
+
+// describePlacement says whether the load crossed a network between nodes. It is empty if no server is in a pod.
+func describePlacement(cluster *store.Cluster) string {
+	nodes := slices.Concat(slices.Collect(maps.Values(cluster.ServerNodes))...)
+	apart := analysis.Filter(nodes, func(node string) bool { return !slices.Contains(cluster.DriverNodes, node) })
+	switch {
+	case len(nodes) == 0:
+		return ""
+	case len(apart) == len(nodes):
+		return "; no server shared a node with it"
+	case len(apart) == 0:
+		return "; every server shared a node with it"
+	}
+	return "; some servers shared a node with it"
 }
 
 // MachineFacts names a machine and a version of bench.

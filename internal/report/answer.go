@@ -28,7 +28,7 @@ func (v view) answer() []string {
 	}
 	if cells := v.headline(); cells != nil {
 		paragraphs = append(paragraphs, v.costs(cells)...)
-		paragraphs = append(paragraphs, v.largestOverheads(cells))
+		paragraphs = append(paragraphs, v.largestOverheads(cells), v.otherLoads(cells))
 	}
 	for _, ladder := range v.Ladders {
 		if ladder.Condition == v.Ladders[0].Condition {

@@ -15,6 +15,23 @@ import (
 
 // This file has the sentences of the answer that look across a run's loads.
 
+// otherLoads gives the medians of a lone server under the loads that the headline leaves out. Long jobs are left to
+// the sentences on modes.
+func (v view) otherLoads(headline []*analysis.Cell) string {
+	if !v.alone() {
+		return ""
+	}
+	var texts []string
+	for _, cell := range quotable(slices.Concat(v.conditions...)) {
+		if cell.Condition != headline[0].Condition && cell.Work == 0 && len(texts) < mostNamed {
+			text := fmt.Sprintf("Under %s, %s at the median.", quoted(cell.Title),
+				v.takes(cell, median(*cell.ResultLag)))
+			texts = append(texts, sentences(text, caveats([]*analysis.Cell{cell})))
+		}
+	}
+	return sentences(texts...)
+}
+
 // setupShares says how much of each script goes to starting, connecting and closing.
 func (v view) setupShares() string {
 	var clauses []string

@@ -2,11 +2,13 @@ package report
 
 import (
 	"testing"
+	"time"
 
 	"wirecost/arms"
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/analysistest"
 	"wirecost/internal/plan"
+	"wirecost/internal/store"
 )
 
 func viewOf(t *testing.T, run *analysistest.Run) view {
@@ -57,4 +59,39 @@ func TestACalibrationOwnsUpToAReadingThatIsOff(t *testing.T) {
 	}
 	result := &analysis.Calibration{Readings: []analysis.Reading{reading(20, 12, 22), reading(100, 108, 112)}}
 	wantText(t, misreadings(result), []string{"But a true 100 µs was read as +110 µs, which"}, "20 µs")
+}
+
+func TestTheAnswerQuotesNoLagThatThePlanItselfSets(t *testing.T) {
+	const caveat = "Its lag here is not typical"
+	answer := func(jitter time.Duration) string {
+		polled := analysistest.Long
+		polled.Mode, polled.Poll, polled.Jitter = arms.Polling, 100*time.Millisecond, jitter
+		v := viewOf(t, analysistest.Make(analysistest.Header(polled), nil))
+		return v.modeCost(quotable(v.conditions[0]))
+	}
+	wantText(t, answer(0), []string{caveat}, "the result comes")
+	wantText(t, answer(50*time.Millisecond), []string{"the result comes"}, caveat)
+}
+
+func TestTheAnswerGivesEachLoadOfOneServerWithItsControl(t *testing.T) {
+	second := analysistest.Short
+	second.Scenario = "daily"
+	header := analysistest.Header(analysistest.Short, second)
+	wantText(t, render(t, analysistest.Make(header, nil), "table"), nil, "Under “daily”", "There is one server")
+	header = analysistest.Header(analysistest.Short, second)
+	header.Plan.Arms, header.Servers = header.Plan.Arms[:2], header.Servers[:2]
+	wantText(t, render(t, analysistest.Make(header, nil), "table"),
+		[]string{"What “base” costs", "Under “daily”, a call takes", "There is one server"}, "Under “short”")
+}
+
+func TestAClusterRunSaysWhereItsServersWere(t *testing.T) {
+	for want, nodes := range map[string]map[string][]string{
+		"; no server shared":    {"a": {"two"}, "b": {"two", "three"}},
+		"; every server shared": {"a": {"one"}, "b": {"one"}},
+		"; some servers shared": {"a": {"one", "two"}},
+	} {
+		header := analysistest.Header(analysistest.Short)
+		header.Cluster = &store.Cluster{DriverNodes: []string{"one"}, ServerNodes: nodes}
+		wantText(t, placeFacts(&header)[0].Value, []string{want})
+	}
 }

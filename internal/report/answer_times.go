@@ -181,7 +181,8 @@ func (v view) certainty(cells []*analysis.Cell, b basis) string {
 	if len(armsOf(bounded)) == 0 {
 		return text + "."
 	}
-	text += fmt.Sprintf(", and ± is a 95%% interval over %s.", counted(bounded[0].Rounds, "round"))
+	text += fmt.Sprintf(", and ± is a 95%% interval over %s, which does not cover how the machine changes "+
+		"between runs.", counted(bounded[0].Rounds, "round"))
 	controls := analysis.Filter(bounded, func(c *analysis.Cell) bool { return c.Control })
 	if len(controls) == 0 || caveats(cells) != "" {
 		return text

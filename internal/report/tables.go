@@ -69,6 +69,9 @@ func (v view) overheads(long bool) page.Section {
 	if long {
 		section.Title, figures = "Time added to a long job", append([]string{"lag"}, figures[1:3]...)
 	}
+	if v.alone() {
+		section.Text = []string{"There is one server, so nothing is added. This table only shows the noise."}
+	}
 	section.Table = newTable(loadAndArm, figures...)
 	for _, cells := range conditions {
 		addGroup(section.Table, cells, func(c *analysis.Cell) []string { return v.overheadRow(c)[:len(figures)] })
@@ -248,7 +251,8 @@ func (v view) percentiles(long bool) page.Section {
 		"timed": fmt.Sprintf("timed: how many operations succeeded. A p10 needs %d of them, a p95 %d and a p99 %d.",
 			analysis.SamplesFor(0.1), analysis.SamplesFor(0.95), analysis.SamplesFor(0.99)),
 		"unsent":      "unsent: operations that were shed, because they waited too long for their turn.",
-		"first event": "first event: the median time from the request until the server first reports progress.",
+		"first event": "first event: the median time from the request until the first event or callback, which may " +
+			"only say that the job was accepted.",
 	}), notesFor(conditions, builtByApplication, survivors))
 	return section
 }

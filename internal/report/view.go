@@ -51,8 +51,10 @@ func (v view) page() page.Page {
 	return p
 }
 
-// alone reports whether the run has one server, and so nothing to set it against.
-func (v view) alone() bool { return len(v.plan.Arms) == 1 }
+// alone reports whether the run has one server, and so nothing but its own control to set it against.
+func (v view) alone() bool {
+	return len(analysis.Filter(v.plan.Arms, func(a plan.Arm) bool { return !a.Control })) == 1
+}
 
 func (v view) title() string {
 	subject := "each protocol"
