@@ -250,7 +250,7 @@ func (v view) percentiles(long bool) page.Section {
 	section.Notes = slices.Concat(section.Notes, columnNotes(table, map[string]string{
 		"timed": fmt.Sprintf("timed: how many operations succeeded. A p10 needs %d of them, a p95 %d and a p99 %d.",
 			analysis.SamplesFor(0.1), analysis.SamplesFor(0.95), analysis.SamplesFor(0.99)),
-		"unsent":      "unsent: operations that were shed, because they waited too long for their turn.",
+		"unsent": "unsent: operations that were shed, because they waited too long for their turn.",
 		"first event": "first event: the median time from the request until the first event or callback, which may " +
 			"only say that the job was accepted.",
 	}), notesFor(conditions, builtByApplication, survivors))
