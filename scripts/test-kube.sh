@@ -80,7 +80,7 @@ await() {
 start() {
   "${deploy[@]}" --out "$@" >out 2>log &
   background=$!
-  await "the first block" test -e "$1/meters/r001-c000.json"
+  await "the first block" compgen -G "$1/meters/r001-c*.json"
 }
 
 ends_with() {
@@ -155,11 +155,13 @@ case_throttled() {
   holds "a warning of the CPU limit" '.cells[0].server.throttled_us > 0 and any(.findings[]; .code == "server_throttled")'
 }
 
+# With two loads in a round, the first block is followed by load and not by a setup, in which nothing would fail.
 case_deleted_server() {
-  start deleted pair.yaml "${short[@]}" --rounds 3 --duration 2s
+  start deleted pair.yaml "${short[@]}" --rounds 2 --payload 11B,12B
   k delete pod --selector "wirecost/service=$(k get deployments --selector "$ours" --output 'jsonpath={.items[1].metadata.name}')" --wait=false >/dev/null
   ends_with 3
-  holds "counted failures in that arm alone" '.complete and all(.cells[]; .offered == 120 and (.failed > 0) == (.arm == "mcp"))'
+  holds "counted failures in that arm alone" '.complete and all(.cells[]; .offered == 80)
+    and ([.cells[] | select(.failed > 0).arm] | unique == ["mcp"])'
   holds "a warning of the deleted pod" 'any(.warnings[]; test("arm mcp: the pod .* was deleted"))'
 }
 

@@ -31,6 +31,13 @@ type Launcher interface {
 	Start(ctx context.Context, arm plan.Arm) (*Server, error)
 }
 
+// Replacer is a Launcher whose servers can be taken away and replaced, as a cluster's pods are.
+type Replacer interface {
+	// Lost is called after each attempt to start and set up an arm's server. It reports whether the attempt failed
+	// because the server was taken away. With several drivers, all get the same answer, whichever of them failed.
+	Lost(ctx context.Context, arm plan.Arm, failed bool) (bool, error)
+}
+
 // Server is a server that is ready for requests, at a URL or on Pipes.
 type Server struct {
 	URL   *url.URL

@@ -65,9 +65,32 @@ type Session struct {
 	authorized bool
 }
 
-// Start starts an arm's server and opens a session with it. If the protocol asks
-// for a fresh server, it gets one. After an error no server is left running.
+// Start starts an arm's server and opens a session with it. If the server is lost meanwhile and the launcher can
+// replace it, there is one more attempt. After an error no server is left running.
 func Start(
+	ctx context.Context, launcher server.Launcher, protocol *arms.Protocol, arm plan.Arm, options Options,
+) (*Session, error) {
+	s, err := start(ctx, launcher, protocol, arm, options)
+	replacer, ok := launcher.(server.Replacer)
+	if !ok {
+		return s, err
+	}
+	lost, askErr := replacer.Lost(ctx, arm, err != nil)
+	if askErr == nil && !lost {
+		return s, err
+	}
+	if s != nil {
+		s.Close()
+		s.Server.Stop()
+	}
+	if askErr != nil {
+		return nil, cmp.Or(err, askErr)
+	}
+	return start(ctx, launcher, protocol, arm, options)
+}
+
+// start is one attempt. If the protocol asks for a fresh server, it gets one.
+func start(
 	ctx context.Context, launcher server.Launcher, protocol *arms.Protocol, arm plan.Arm, options Options,
 ) (*Session, error) {
 	options.Memory = cmp.Or(options.Memory, &Memory{})

@@ -216,3 +216,44 @@ func TestWireShowsTheExchangeUpToAFailedSetup(t *testing.T) {
 		t.Errorf("%v:\n%s", err, text)
 	}
 }
+
+// replacer gives the answer lost, and records whether each attempt had failed.
+type replacer struct {
+	server.Local
+	lost  bool
+	asked []bool
+}
+
+func (r *replacer) Lost(_ context.Context, _ plan.Arm, failed bool) (bool, error) {
+	r.asked = append(r.asked, failed)
+	return r.lost, nil
+}
+
+func TestASetupIsRepeatedOnceIfItsServerWasLost(t *testing.T) {
+	for name, c := range map[string]struct {
+		refusals, attempts int32
+		lost, ok           bool
+	}{
+		"no fault":                {attempts: 1, ok: true},
+		"a lost server":           {refusals: 1, lost: true, attempts: 2, ok: true},
+		"lost for another driver": {lost: true, attempts: 2, ok: true},
+		"a server that refuses":   {refusals: 1, attempts: 1},
+		"lost again":              {refusals: 9, lost: true, attempts: 2},
+	} {
+		var attempts atomic.Int32
+		arm := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			if attempts.Add(1) <= c.refusals {
+				w.WriteHeader(http.StatusInternalServerError)
+			}
+		})
+		launcher := &replacer{lost: c.lost}
+		s, err := session.Start(t.Context(), launcher, greeting, arm, session.Options{Timeout: time.Minute})
+		if err == nil {
+			s.Close()
+		}
+		if (err == nil) != c.ok || attempts.Load() != c.attempts ||
+			!slices.Equal(launcher.asked, []bool{c.refusals > 0}) {
+			t.Errorf("%s: %d attempts, asked %v, error %v", name, attempts.Load(), launcher.asked, err)
+		}
+	}
+}

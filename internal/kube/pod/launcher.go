@@ -82,6 +82,24 @@ func (l *launcher) Start(ctx context.Context, arm plan.Arm) (*server.Server, err
 	return remote, err
 }
 
+// Lost implements server.Replacer. A server was taken away if an agent that had started one can no longer read it.
+func (l *launcher) Lost(ctx context.Context, arm plan.Arm, failed bool) (bool, error) {
+	if !arm.Server().BuiltIn() {
+		return false, nil
+	}
+	return gather(ctx, l.barrier, "set up "+arm.Name, failed, func(drivers []bool) (bool, error) {
+		l.mu.Lock()
+		agents := l.agents[arm.Name]
+		l.mu.Unlock()
+		ctx, cancel := context.WithTimeout(ctx, readTime)
+		defer cancel()
+		return slices.Contains(drivers, true) && slices.ContainsFunc(agents, func(agent string) bool {
+			_, err := call[host.Reading](ctx, l.barrier.control, agent, "read", host.Query{})
+			return err != nil
+		}), nil
+	})
+}
+
 // restart asks the agent in each of an arm's pods for a fresh server. An image arm keeps its process.
 func (l *launcher) restart(ctx context.Context, index int) (at endpoint, err error) {
 	arm := l.spec.Plan.Arms[index]

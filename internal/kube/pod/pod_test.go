@@ -16,6 +16,7 @@ import (
 	"wirecost/internal/drive/pace"
 	"wirecost/internal/plan"
 	"wirecost/internal/registry"
+	"wirecost/internal/server"
 	"wirecost/internal/server/host"
 	"wirecost/internal/store"
 	"wirecost/internal/store/measure"
@@ -201,5 +202,33 @@ func TestCgroupVersions(t *testing.T) {
 	}
 	if none := (cgroup{fstest.MapFS{}}); none.throttled() != 0 || none.killedForMemory() {
 		t.Error("readings without a cgroup")
+	}
+}
+
+func TestAllDriversAgreeWhetherAServerWasLost(t *testing.T) {
+	running := newControl("token")
+	handle(running, "read", func(context.Context, host.Query) (host.Reading, error) { return host.Reading{}, nil })
+	alive, emptied := serve(t, running), serve(t, (&agent{}).control("token"))
+	for name, c := range map[string]struct {
+		agents       []string
+		failed, want bool
+	}{
+		"a replica was lost":         {[]string{alive, emptied}, true, true},
+		"a running server refused":   {[]string{alive}, true, false},
+		"no server was ever started": {nil, true, false},
+		"lost after a good setup":    {[]string{emptied}, false, false},
+	} {
+		ctx, barriers := newBarriers(t, 2)
+		var drivers sync.WaitGroup
+		for _, member := range barriers {
+			drivers.Go(func() {
+				var l server.Replacer = &launcher{barrier: member, agents: map[string][]string{"mcp": c.agents}}
+				got, err := l.Lost(ctx, plan.Arm{Name: "mcp"}, c.failed && !member.leads())
+				if err != nil || got != c.want {
+					t.Errorf("%s: driver %d got %v, %v", name, member.Index, got, err)
+				}
+			})
+		}
+		drivers.Wait()
 	}
 }
