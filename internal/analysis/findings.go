@@ -8,7 +8,7 @@ import (
 	"wirecost/internal/stats"
 )
 
-// rules declares every finding, in the order in which they are told. A new one
+// rules declares every finding of a run, in the order in which they are told. A new one
 // is an entry here, with its detector in a detect_*.go file and a description
 // in codes.go.
 //
