@@ -73,12 +73,7 @@ func (d *draft) checkModes(protocols arms.Set, scenarios []scenario, lenient boo
 			if possible = possible || able; !able && failure == nil {
 				why := d.Arms[0].Offer(protocols,
 					Condition{Mode: mode, Connection: s.connections[0], Traffic: s.traffic}).Skip
-				failure = errorAt(s.source.where("mode"), "mode", "no arm can do %s with connection %s (%s: %s)", mode,
-					s.connections[0], d.Arms[0].Name, why)
-				if s.traffic != nil && mode == arms.Blocking {
-					failure = errorAt(s.source.at, "scenarios", "no arm can do the scenario %s (%s: %s)",
-						s.name, d.Arms[0].Name, why)
-				}
+				failure = s.refusal(mode, d.Arms[0].Name, why)
 			}
 		}
 	}
@@ -86,6 +81,16 @@ func (d *draft) checkModes(protocols arms.Set, scenarios []scenario, lenient boo
 		return nil
 	}
 	return failure
+}
+
+// refusal says that no arm can do a scenario in a mode, and why one of them cannot. A blocking script or mix fails
+// for its steps, so there the mode is not blamed.
+func (s scenario) refusal(mode arms.Mode, arm, why string) error {
+	if s.traffic != nil && mode == arms.Blocking {
+		return errorAt(s.source.at, "scenarios", "no arm can do the scenario %s (%s: %s)", s.name, arm, why)
+	}
+	return errorAt(s.source.where("mode"), "mode", "no arm can do %s with connection %s (%s: %s)", mode,
+		s.connections[0], arm, why)
 }
 
 // warnings says what is allowed, but will not measure what its author hopes.

@@ -133,7 +133,7 @@ func (v view) modeCost(cells []*analysis.Cell) string {
 	if cells[0].Poll > 0 {
 		mode += " every " + units.Micros(cells[0].Poll)
 	}
-	if cells[0].Poll > 0 && slices.ContainsFunc(cells, v.PollsInStep) {
+	if slices.ContainsFunc(cells, v.PollsInStep) {
 		return fmt.Sprintf("%s takes %s. Its lag here is not typical, since every job ends at about the same point "+
 			"between two polls. Jobs of varied length wait half an interval on average.", mode,
 			span(cells, wireBytes, units.Bytes))

@@ -33,8 +33,8 @@ type Launcher interface {
 
 // Replacer is a Launcher whose servers can be taken away and replaced, as a cluster's pods are.
 type Replacer interface {
-	// Lost is called after each attempt to start and set up an arm's server. It reports whether the attempt failed
-	// because the server was taken away. With several drivers, all get the same answer, whichever of them failed.
+	// Lost is called after the first attempt to start and set up an arm's server, even if that worked. It reports
+	// whether the attempt failed, here or in another driver, because the server was taken away.
 	Lost(ctx context.Context, arm plan.Arm, failed bool) (bool, error)
 }
 
