@@ -43,6 +43,17 @@ type Link interface {
 	Pipes() io.ReadWriteCloser
 	// Count adds messages that the link saw only as bytes, such as those on pipes.
 	Count(Traffic)
+	// CountFor says that one message on pipes, which is reported to Count as well, belongs to an operation.
+	CountFor(op *Op, traffic Traffic)
+
+	// Side returns the link for traffic that belongs to no operation: a standing
+	// stream, answers to a server's pings, cancellations and the renewal of a session.
+	// It shares this link's headers, cookies, TLS and delay, and has connections of
+	// its own. Give each request an Op of its own, so that no operation's clock moves.
+	//
+	// On pipes, write to this link's Pipes and report the message to the side
+	// link's Count. That moves the message and its line feed out of this link's count.
+	Side() Link
 }
 
 // IsMessageEvent tells the server-sent events that carry a protocol's messages

@@ -18,6 +18,7 @@ type cannedLink struct {
 
 func (*cannedLink) URL() *url.URL                            { return &url.URL{Scheme: "http", Host: "own"} }
 func (*cannedLink) Step(_ arms.Step, run func() error) error { return run() }
+func (l *cannedLink) Side() arms.Link                        { return l }
 
 func (l *cannedLink) Do(_ *arms.Op, _ *arms.Request, each func([]byte) error) (arms.Response, error) {
 	if err := each(l.reply); !errors.Is(err, arms.ErrDone) {

@@ -49,7 +49,7 @@ func connect(op *arms.Op, link arms.Link, config arms.Config) (arms.Client, erro
 	}
 	headers := message.Headers(chosen.Version, card.RequiredExtensions())
 	endpoint := message.NewEndpoint(chosen, target, headers)
-	c.side = &wireTransport{Endpoint: endpoint, link: arms.Side(link)}
+	c.side = &wireTransport{Endpoint: endpoint, link: link.Side()}
 	if !config.SDKClient {
 		c.transport = &wireTransport{Endpoint: endpoint, link: link}
 	} else if c.transport, err = newSDKTransport(op.Context, link, endpoint, headers); err != nil {

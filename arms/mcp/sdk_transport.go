@@ -26,7 +26,7 @@ func (s *sdkSession) transport() sdk.Transport {
 	}
 	httpClient := *s.link.HTTPClient()
 	if s.config.Foreign {
-		side := arms.Side(s.link).HTTPClient().Transport
+		side := s.link.Side().HTTPClient().Transport
 		httpClient.Transport = &sideSplitter{
 			main: httpClient.Transport, side: side, sse: s.sse, renewal: s.revision != "", ending: &s.ending,
 		}
@@ -95,7 +95,7 @@ type countedPipes struct {
 
 func (p countedPipes) Write(data []byte) (int, error) {
 	if isSideMessage(data) {
-		arms.Side(p.link).Count(arms.Traffic{RequestBytes: int64(len(data) - 1)})
+		p.link.Side().Count(arms.Traffic{RequestBytes: int64(len(data) - 1)})
 	} else {
 		p.link.Count(arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(data) - 1)})
 	}

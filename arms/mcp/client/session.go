@@ -115,7 +115,7 @@ func (r request) opensSession() bool {
 
 func (r request) linkFor(link arms.Link) arms.Link {
 	if r.side {
-		return arms.Side(link)
+		return link.Side()
 	}
 	return link
 }
@@ -125,7 +125,7 @@ func (r request) linkFor(link arms.Link) arms.Link {
 func NewSession(link arms.Link, options Options) *Session {
 	s := &Session{link: link, options: options}
 	s.UseTools(options.Tools)
-	s.sender = &sideSender{link: arms.Side(link), slots: make(chan struct{}, sideConnections)}
+	s.sender = &sideSender{link: link.Side(), slots: make(chan struct{}, sideConnections)}
 	s.lastID.Store(options.IDOffset)
 	return s
 }

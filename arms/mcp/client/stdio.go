@@ -43,14 +43,14 @@ func (t *stdioTransport) send(op *arms.Op, r request, each func([]byte) error) e
 		return err
 	}
 	t.link.Count(arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(r.body))})
-	arms.CountFor(t.link, op, arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(r.body))})
+	t.link.CountFor(op, arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(r.body))})
 	return t.await(ctx, op, waiter, func(message []byte) error {
 		received := arms.Traffic{ResponseBytes: int64(len(message))}
 		if r.progress != nil {
 			t.link.Count(arms.Traffic{Events: 1})
 			received.Events = 1
 		}
-		arms.CountFor(t.link, op, received)
+		t.link.CountFor(op, received)
 		return each(message)
 	})
 }
@@ -58,7 +58,7 @@ func (t *stdioTransport) send(op *arms.Op, r request, each func([]byte) error) e
 func (t *stdioTransport) post(_ string, body []byte) {
 	go func() {
 		if t.enqueue(context.Background(), append(body, '\n')) == nil {
-			arms.Side(t.link).Count(arms.Traffic{RequestBytes: int64(len(body))})
+			t.link.Side().Count(arms.Traffic{RequestBytes: int64(len(body))})
 		}
 	}()
 }
@@ -113,7 +113,7 @@ func (t *stdioTransport) deliver(line []byte, size int, at time.Time) {
 		t.link.Count(arms.Traffic{StrayBytes: int64(size)})
 		t.skip(arrival{line, at})
 	case len(messages) == 1 && messages[0].isRequest():
-		arms.Side(t.link).Count(traffic)
+		t.link.Side().Count(traffic)
 	default:
 		t.link.Count(traffic)
 	}

@@ -32,14 +32,16 @@ func (l *evidenceLink) Do(op *arms.Op, request *arms.Request, each func([]byte) 
 	return reply.Response, err
 }
 
-// Side implements arms.SideLinker. Side traffic runs in the background and is no probe's evidence.
-func (l *evidenceLink) Side() arms.Link { return signedLink{arms.Side(l.Link), l.credentials} }
+// Side implements arms.Link. Side traffic runs in the background and is no probe's evidence.
+func (l *evidenceLink) Side() arms.Link { return signedLink{l.Link.Side(), l.credentials} }
 
 // signedLink adds the arm's credentials to each request.
 type signedLink struct {
 	arms.Link
 	credentials []arms.Header
 }
+
+func (l signedLink) Side() arms.Link { return signedLink{l.Link.Side(), l.credentials} }
 
 func (l signedLink) Do(op *arms.Op, request *arms.Request, each func([]byte) error) (arms.Response, error) {
 	signed := *request

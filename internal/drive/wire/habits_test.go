@@ -280,7 +280,7 @@ func TestAStandingStreamOutlivesItsDeadlineAndIsCountedApart(t *testing.T) {
 		op := &arms.Op{Context: ctx, Deadline: time.Now().Add(time.Second)}
 		time.AfterFunc(time.Until(op.Deadline)+50*time.Millisecond, func() { close(more) })
 		var seen []string
-		response, _ := arms.Side(link).Do(op, &arms.Request{
+		response, _ := link.Side().Do(op, &arms.Request{
 			Method: http.MethodGet, Standing: true,
 			OnHead: func(head arms.Response) { seen = append(seen, fmt.Sprint(head.Status, head.Stream)) },
 			OtherEvent: func(eventType string, data []byte) error {
@@ -325,7 +325,7 @@ func TestSideMessagesAndStrayLinesOnPipesAreCountedApart(t *testing.T) {
 		t.Fatal(err)
 	}
 	link.Count(arms.Traffic{StrayBytes: 11})
-	arms.Side(link).Count(arms.Traffic{ResponseBytes: 4, Renewals: 1})
+	link.Side().Count(arms.Traffic{ResponseBytes: 4, Renewals: 1})
 	if c := link.Counts(); c.ReceivedBytes != 7 || c.StrayBytes != 11 || c.SideBytes != 5 || c.Renewals != 1 {
 		t.Errorf("counted %+v", c)
 	}

@@ -5,7 +5,7 @@ import (
 	"wirecost/internal/store/measure"
 )
 
-// Side implements arms.SideLinker. The side link closes with this one.
+// Side implements arms.Link. The side link closes with this one.
 func (l *Link) Side() arms.Link {
 	if l.main != nil {
 		return l

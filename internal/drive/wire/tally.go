@@ -35,7 +35,7 @@ func (l *Link) tallyOf(op *arms.Op) *meter {
 	return nil
 }
 
-// CountFor implements arms.OpCounter.
+// CountFor implements arms.Link.
 func (l *Link) CountFor(op *arms.Op, traffic arms.Traffic) {
 	if tally := l.tallyOf(op); tally != nil {
 		tally.roundTrips.Add(traffic.RoundTrips)
