@@ -81,6 +81,9 @@ type Option struct {
 	// ServerOnly marks a choice inside the built-in server, which a plan cannot
 	// make for someone else's.
 	ServerOnly bool
+	// Setting marks a choice that a server has only if its runtime lists it among its settings. Those give its
+	// default, so Resolve leaves it as it is.
+	Setting bool
 }
 
 // Options maps an Option's key to its value.
@@ -106,6 +109,8 @@ type Config struct {
 	SDK string
 	// Runtime is the language of a built-in server, such as "python". It is empty for Go.
 	Runtime string
+	// Library names what a built-in server rests on, such as "fastmcp". It is empty for the official SDK.
+	Library string
 	// SDKClient asks for the protocol's official client.
 	SDKClient bool
 	// HTTP2 is set when the link speaks HTTP/2 for all requests.

@@ -19,6 +19,8 @@ type Runtime struct {
 	Identify []string
 	// SDKs maps a protocol's name to the package that the arm key sdk replaces.
 	SDKs map[string]string
+	// Settings are the choices that the arm key setup stands for.
+	Settings Settings
 	// JIT says that the runtime compiles its hot code only after many calls, so its
 	// servers are warmed until their latency has settled.
 	JIT bool

@@ -37,7 +37,9 @@ var options = []arms.Option{
 		Help: "The task store. The SDK's own copies the whole task on every access, and keeps all. The lean one " +
 			"copies no content and keeps the last 100,000 finished tasks; past 256 MiB, it drops those older " +
 			"than 10s. The disk one syncs every change to a bbolt file; after a restart, its running tasks have " +
-			"failed and the others remain. Default: sdk."},
+			"failed and the others remain. Default: by setup."},
+	{Key: "tracing", Values: []string{"on", "off"}, ServerOnly: true, Setting: true,
+		Help: "In Python, whether the SDK makes OpenTelemetry spans, though nothing exports them. Default: by setup."},
 	{Key: "reply", Values: []string{"task", "message"}, ServerOnly: true,
 		Help: "Answer with a task, or with a bare message. A message has no steps and no history, and polling and " +
 			"push are skipped. Default: task."},
@@ -64,7 +66,7 @@ func resolve(config arms.Config) (arms.Options, error) {
 	for _, option := range options {
 		negotiated := option.Key == "version" || option.Key == "binding"
 		theirs := config.Foreign && (negotiated || option.ServerOnly)
-		if resolved[option.Key] == "" && len(option.Values) > 0 && !theirs {
+		if resolved[option.Key] == "" && len(option.Values) > 0 && !theirs && !option.Setting {
 			resolved[option.Key] = option.Values[0]
 		}
 	}

@@ -88,7 +88,7 @@ func TestPipesOutliveADeadline(t *testing.T) {
 }
 
 func TestOfficialClientAnswersAQuestion(t *testing.T) {
-	rig, worker := watched(t, "", plan.WireClient)
+	rig, worker := watched(t, "output=text", plan.WireClient)
 	client := sdk.NewClient(&sdk.Implementation{Name: "test"}, &sdk.ClientOptions{
 		ElicitationHandler: func(context.Context, *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
 			return &sdk.ElicitResult{Action: "accept", Content: map[string]any{"answer": "yes"}}, nil
@@ -114,7 +114,7 @@ func TestOfficialClientAnswersAQuestion(t *testing.T) {
 }
 
 func TestLifeOfATask(t *testing.T) {
-	rig, worker := watched(t, "tasks=extension", plan.WireClient)
+	rig, worker := watched(t, "tasks=extension response=json", plan.WireClient)
 	capabilities := `{"extensions":{"io.modelcontextprotocol/tasks":{}}}`
 	says := func(method, id, members, want string) bool {
 		body := `{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":{"taskId":"` + id + `",` + members +

@@ -179,9 +179,11 @@ func (c *toolClient) completed(op *arms.Op, result *client.ToolResult, err error
 	if err != nil {
 		return arms.Update{}, err
 	}
-	update := arms.Update{State: arms.Completed, Result: result.Text()}
+	update := arms.Update{State: arms.Completed}
 	if c.config.With(op.Call).WholeResult {
-		update.Whole = result.Whole()
+		update.Result, update.Whole = result.Text(), result.Whole()
+	} else {
+		update.Result = result.Value()
 	}
 	return update, nil
 }

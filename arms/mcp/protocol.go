@@ -30,7 +30,13 @@ var Protocol = &arms.Protocol{
 			Help: "Whether the HTTP server keeps a session for each client. Sessions imply 2025-11-25. Default: " +
 				"stateless."},
 		{Key: "response", Values: []string{"json", "sse"}, ServerOnly: true,
-			Help: "The form of an HTTP reply. Streaming always uses SSE. Default: json."},
+			Help: "The form of an HTTP reply. Streaming always uses SSE. Default: by setup."},
+		{Key: "output", Values: []string{"structured", "text"}, ServerOnly: true, Setting: true,
+			Help: "Whether tools declare an output type, and so send each result twice. Default: by setup."},
+		{Key: "handler", Values: []string{"plain", "async"}, ServerOnly: true, Setting: true,
+			Help: "In Python, whether a tool is a plain function or a coroutine. Default: by setup."},
+		{Key: "schema", Values: []string{"zod", "json"}, ServerOnly: true, Setting: true,
+			Help: "In Node, whether a tool's arguments are defined with zod or in JSON Schema. Default: by setup."},
 		{Key: "tasks", Values: []string{"tools", "extension"},
 			Help: "Poll through the application's tools, or through the Tasks extension. The extension needs " +
 				"2026-07-28, and in Go and Python the wire client. Default: tools."},

@@ -78,7 +78,9 @@ func streamSideBySide(t *testing.T, client arms.Client) {
 }
 
 func TestResponseChoosesTheFormOfTheReply(t *testing.T) {
-	for variant, events := range map[string]int64{"": 0, "session=stateful": 0, "response=sse": 1} {
+	for variant, events := range map[string]int64{
+		"response=json": 0, "session=stateful response=json": 0, "": 1, "session=stateful": 1,
+	} {
 		rig := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp", Options: options(variant)})
 		if _, counts, err := rig.Run(arms.Blocking, hello); err != nil || counts.Events != events {
 			t.Errorf("%q: got %+v, %v", variant, counts, err)

@@ -227,6 +227,11 @@ func (a *Arm) keys(dir string) []key {
 		newKey("sdk", &a.SDK, sdkText,
 			"The SDK under the built-in server: a version, latest, a checkout's PATH, or PATH@REF."),
 		newKey("runtime", &a.Runtime, oneOf(Runtimes...), "The language of the built-in server. Default: go."),
+		newKey("library", &a.Library, nonEmptyText,
+			"What the built-in server rests on. For mcp, Go also has mcp-go and Python fastmcp. Default: official."),
+		newKey("setup", &a.Setup, oneOf(QuickStart, Tuned),
+			"The built-in server as its SDK's first page writes one, or with the cheapest settings that keep the "+
+				"behaviour. A key that you set wins. Default: quickstart."),
 		newKey("baseline", &a.Baseline, nonEmptyText,
 			"The arm that this one is measured against. Default: the first arm, or its copy in this runtime."),
 		newKey("handicap", &a.Handicap, anyDuration, "Busy time added to each operation in the built-in server."),

@@ -80,11 +80,13 @@ func (n *namer) unique(base, at string) string {
 func (a Arm) nameParts() map[string]string {
 	a = a.Redacted()
 	nameParts := map[string]string{
-		"client": string(a.Client) + "-client",
-		"tls":    map[TLS]string{TLSOn: "tls", TLSMutual: "mtls"}[a.TLS],
-		"http":   "h" + string(a.HTTP),
-		"auth":   map[Auth]string{Bearer: "bearer"}[a.Auth],
-		"call":   a.Call,
+		"client":  string(a.Client) + "-client",
+		"tls":     map[TLS]string{TLSOn: "tls", TLSMutual: "mtls"}[a.TLS],
+		"http":    "h" + string(a.HTTP),
+		"auth":    map[Auth]string{Bearer: "bearer"}[a.Auth],
+		"call":    a.Call,
+		"setup":   string(a.Setup),
+		"library": cmp.Or(a.Library, officialLibrary),
 	}
 	for key, path := range map[string]string{"sdk": a.SDK, "image": a.Image} {
 		if path != "" {
@@ -109,7 +111,7 @@ func (a Arm) nameParts() map[string]string {
 		}
 	}
 	for key, word := range a.Options {
-		if _, err := strconv.Atoi(word); err == nil {
+		if _, err := strconv.Atoi(word); err == nil || word == "on" || word == "off" {
 			word = key + "-" + word
 		}
 		nameParts[key] = word

@@ -91,6 +91,11 @@ type Arm struct {
 
 	// Runtime is the language of the built-in server; empty is Go.
 	Runtime Runtime `json:"runtime,omitempty"`
+	// Library is what the built-in server rests on; empty is the official SDK.
+	Library string `json:"library,omitempty"`
+	// Setup gave the Options that the plan left unset. It is empty for a server on no SDK, for someone else's, and
+	// in a run from before there were setups.
+	Setup Setup `json:"setup,omitempty"`
 	// SDK is a version, Latest, or the absolute path of a checkout. SDKRef is the
 	// git ref to take from that checkout; empty takes its files as they are.
 	SDK      string        `json:"sdk,omitempty"`
@@ -162,6 +167,7 @@ func (a Arm) Config() arms.Config {
 		Command:   a.Server().Origin == FromCommand,
 		SDK:       a.SDK,
 		Runtime:   string(a.Runtime),
+		Library:   a.Library,
 		SDKClient: a.Client == SDKClient,
 		HTTP2:     a.HTTP == HTTP2,
 		Call:      a.Call,

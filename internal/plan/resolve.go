@@ -61,7 +61,7 @@ func (a Arm) resolve(protocol *arms.Protocol) (Arm, error) {
 		}
 	}
 
-	if err := cmp.Or(a.checkServer(protocol), a.checkTexts(), a.checkCallback()); err != nil {
+	if err := cmp.Or(a.checkServer(protocol), a.resolveSetup(), a.checkTexts(), a.checkCallback()); err != nil {
 		return Arm{}, err
 	}
 	if a.Input != nil && protocol.CheckInput != nil {
@@ -113,6 +113,8 @@ func (a Arm) checkServer(protocol *arms.Protocol) error {
 		rule{"before_round", len(a.BeforeRound) > 0 && a.BeforeRound[0] == "", "the program's name is empty"},
 		rule{"cwd", a.Dir != "" && !a.runsCommands(), "is for a command or before_round"},
 		rule{"runtime", a.Runtime != "" && foreign, builtInOnly},
+		rule{"library", a.Library != "" && foreign, builtInOnly},
+		rule{"setup", a.Setup != "" && foreign, builtInOnly},
 		rule{"handicap", a.Handicap != 0 && foreign, builtInOnly},
 		rule{"call", a.Call != "" && !foreign, foreignOnly + "has only the work function"},
 		rule{"input", a.Input != nil && !foreign, foreignOnly + "has only the work function"},
@@ -235,16 +237,6 @@ func (a Arm) checkCallback() error {
 	)
 }
 
-// UnusualOptions returns the protocol's options that are not at their defaults, each as key=value.
-func (a Arm) UnusualOptions(protocol *arms.Protocol) (settings []string) {
-	for _, option := range protocol.Options {
-		if value := a.Options[option.Key]; value != "" && (len(option.Values) == 0 || value != option.Values[0]) {
-			settings = append(settings, option.Key+"="+value)
-		}
-	}
-	return settings
-}
-
 func (a Arm) resolveOptions(protocol *arms.Protocol) (arms.Options, error) {
 	options := arms.Options{}
 	maps.Copy(options, a.Options)
@@ -264,9 +256,7 @@ func (a Arm) resolveOptions(protocol *arms.Protocol) (arms.Options, error) {
 		options[name] = word
 	}
 	if protocol.Resolve != nil {
-		config := a.Config()
-		config.Options = options
-		return protocol.Resolve(config)
+		return a.withSetup(protocol, options)
 	}
 	for _, option := range protocol.Options {
 		if options[option.Key] == "" && len(option.Values) > 0 && (!option.ServerOnly || a.Server().BuiltIn()) {

@@ -192,6 +192,7 @@ func BackendOf(protocols arms.Set, arm plan.Arm) (backend plan.Arm, needed bool,
 	}
 	config := protocol.Backend(arm.Config())
 	backend = plan.Arm{Protocol: config.Protocol, Options: config.Options, Runtime: arm.Runtime}
+	backend.Setup = cmp.Or(arm.Setup, plan.Tuned) // before there were setups, MCP servers were tuned
 	backend, err = backend.Resolved(protocols)
 	return backend, true, err
 }

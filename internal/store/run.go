@@ -165,6 +165,7 @@ func (r *Run) readHeader() error {
 	if err := json.Unmarshal(data, &r.Header); err != nil {
 		return damaged(path, err)
 	}
+	r.Header.Plan.AddFormerSettings()
 	if err := r.Header.check(); err != nil {
 		return damaged(path, err)
 	}

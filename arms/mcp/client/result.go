@@ -65,6 +65,17 @@ func (r *ToolResult) Text() string {
 	return text
 }
 
+// Value returns Text, without the wrapping of a typed tool. Such a tool must return an object, so a lone text
+// comes as the field result of one, and some SDKs give that object's JSON as the text.
+func (r *ToolResult) Value() string {
+	text := r.Text()
+	var wrapped struct{ Result string }
+	if strings.HasPrefix(text, `{"result":`) && json.Unmarshal([]byte(text), &wrapped) == nil {
+		return wrapped.Result
+	}
+	return text
+}
+
 // Whole returns all that the result says, a line for each piece.
 func (r *ToolResult) Whole() string {
 	var texts []string

@@ -26,7 +26,7 @@ func Serve(host arms.Host) (*arms.Server, error) {
 	table := jobs.NewTable(host)
 	identity := &mcp.Implementation{Name: "wirecost", Version: "1"}
 	server := mcp.NewServer(identity, &mcp.ServerOptions{Capabilities: capabilities})
-	addTools(server, host.Worker, table)
+	addTools(server, host.Worker, table, host.Options["output"] == "structured")
 	if offered := catalog.For(host.Options); offered != nil {
 		addCatalog(server, offered)
 	}

@@ -3,6 +3,7 @@ package runtimelist
 
 import (
 	"wirecost/runtimes"
+	"wirecost/runtimes/golang"
 	"wirecost/runtimes/node"
 	"wirecost/runtimes/python"
 )
@@ -19,6 +20,17 @@ func Find(name string) *runtimes.Runtime {
 		if runtime.Name == name {
 			return runtime
 		}
+	}
+	return nil
+}
+
+// Settings returns the settings of the runtime of that name, Go included.
+func Settings(name string) runtimes.Settings {
+	if runtime := Find(name); runtime != nil {
+		return runtime.Settings
+	}
+	if name == "go" {
+		return golang.Settings
 	}
 	return nil
 }

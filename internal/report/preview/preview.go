@@ -144,6 +144,8 @@ func armSettings(a plan.Arm) []string {
 	add("path", a.Path, "")
 	addAll("env.", a.Env)
 	add("runtime", string(a.Runtime), "")
+	add("library", a.Library, "")
+	add("setup", string(a.Setup), "")
 	add("sdk", strings.TrimSuffix(a.SDK+"@"+a.SDKRef, "@"), "")
 	add("handicap", a.Handicap.String(), "0s")
 	addAll("headers.", a.Headers)

@@ -97,6 +97,10 @@ func (t *Tool) Work(ctx context.Context, job workloads.Job, observer workloads.O
 	}
 	// The client handles notifications on a goroutine of its own, so the result can overtake the last ones.
 	steps.reach(job.Steps)
+	typed, _ := result.StructuredContent.(map[string]any)
+	if text, ok := typed["result"].(string); ok {
+		return text + suffix, nil
+	}
 	return content.Text + suffix, nil
 }
 

@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"wirecost/arms"
+	"wirecost/internal/registry/runtimelist"
+	"wirecost/runtimes"
+)
+
+// Setup stands for all the settings of a built-in server at once. Reading a plan turns it into single options, and
+// only those reach a server.
+type Setup string
+
+// The setups.
+const (
+	QuickStart Setup = "quickstart"
+	Tuned      Setup = "tuned"
+)
+
+// officialLibrary is how a plan names the protocol's own SDK. An Arm has "" for it.
+const officialLibrary = "official"
+
+func (s Setup) valueOf(setting runtimes.Setting) string {
+	if s == Tuned {
+		return setting.Tuned
+	}
+	return setting.QuickStart
+}
+
+// Settings returns the choices that Setup stands for in this arm's runtime and library.
+func (a Arm) Settings() runtimes.Settings {
+	return runtimelist.Settings(string(a.Server().Runtime)).For(a.Protocol, a.Library, a.SDK)
+}
+
+// resolveSetup fills in the setup and checks the library. A server without settings has no setup.
+func (a *Arm) resolveSetup() error {
+	if !a.Server().BuiltIn() {
+		return nil
+	}
+	if a.Library = strings.ToLower(a.Library); a.Library == officialLibrary {
+		a.Library = ""
+	}
+	if a.Library != "" && len(a.Settings()) == 0 {
+		return keyError("library", "%s has no library %q in %s", a.Protocol, a.Library, a.Server().Runtime)
+	}
+	if a.Setup = cmp.Or(a.Setup, QuickStart); len(a.Settings()) == 0 {
+		a.Setup = ""
+	}
+	return nil
+}
+
+// withSetup resolves an arm's options, with its setup's value for each key that the plan left unset. A setting that
+// the arm's other keys rule out, as stdio does a form of HTTP reply, is left out.
+func (a Arm) withSetup(protocol *arms.Protocol, options arms.Options) (arms.Options, error) {
+	settings, config := a.Settings(), a.Config()
+	for _, option := range protocol.Options {
+		if option.Setting && options[option.Key] != "" && settings.Find(option.Key) == nil {
+			return nil, keyError(option.Key, "is no choice in this server; %s", whoHas(a.Protocol, option.Key))
+		}
+	}
+	config.Options = options
+	resolved, err := protocol.Resolve(config)
+	if err != nil {
+		return nil, err
+	}
+	for _, setting := range settings {
+		if options[setting.Key] != "" {
+			continue
+		}
+		config.Options = merged(options, arms.Options{setting.Key: a.Setup.valueOf(setting)})
+		if fuller, err := protocol.Resolve(config); err == nil {
+			options, resolved = config.Options, fuller
+		}
+	}
+	return resolved, nil
+}
+
+func whoHas(protocol, key string) string {
+	var names []string
+	for _, runtime := range Runtimes {
+		if slices.ContainsFunc(runtimelist.Settings(string(runtime)), func(s runtimes.Setting) bool {
+			return s.Protocol == protocol && s.Key == key
+		}) {
+			names = append(names, string(runtime))
+		}
+	}
+	return "it is for some servers in " + cmp.Or(strings.Join(names, " and "), "other runtimes")
+}
+
+// UnusualOptions returns what sets the arm's server apart from the plain one of its protocol, each as key=value.
+func (a Arm) UnusualOptions(protocol *arms.Protocol) (unusual []string) {
+	if a.Library != "" {
+		unusual = append(unusual, "library="+a.Library)
+	}
+	if a.Setup == Tuned {
+		unusual = append(unusual, "setup="+string(Tuned))
+	}
+	settings := a.Settings()
+	for _, option := range protocol.Options {
+		usual := ""
+		if setting := settings.Find(option.Key); setting != nil {
+			usual = a.Setup.valueOf(*setting)
+		} else if len(option.Values) > 0 {
+			usual = option.Values[0]
+		}
+		if value := a.Options[option.Key]; value != "" && value != usual {
+			unusual = append(unusual, option.Key+"="+value)
+		}
+	}
+	return unusual
+}
+
+// AddFormerSettings completes the options of a plan that was stored before arms had a setup, so that it is shown,
+// compared and resumed with the settings that it ran with. Such an arm's Setup stays empty: it was neither.
+func (p *Plan) AddFormerSettings() {
+	for i, arm := range p.Arms {
+		former := arms.Options{}
+		for _, setting := range arm.Settings() {
+			if arm.Setup == "" && setting.Former != "" {
+				former[setting.Key] = setting.Former
+			}
+		}
+		maps.Copy(former, arm.Options)
+		p.Arms[i].Options = merged(former)
+	}
+}
