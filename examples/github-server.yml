@@ -1,8 +1,9 @@
 # For a server of your own: fails a pull request that makes it slower.
 #
-# Copy this file to .github/workflows/, and set the repository variable
-# WIRECOST_REPOSITORY to the owner/name of your copy of wirecost. If that copy is
-# private, put a token that can read it in the secret WIRECOST_TOKEN.
+# Copy this file to .github/workflows/. It runs the repository wirecost of your own
+# account, or the owner/name in the repository variable WIRECOST_REPOSITORY. A fork's
+# pull request gets no variables, so for those write the name into this file. If your
+# copy is private, put a token that can read it in the secret WIRECOST_TOKEN.
 name: Server cost
 
 on: pull_request
@@ -26,7 +27,7 @@ jobs:
           persist-credentials: false
       - uses: actions/checkout@v5
         with:
-          repository: ${{ vars.WIRECOST_REPOSITORY || 'set-the-variable/WIRECOST_REPOSITORY' }}
+          repository: ${{ vars.WIRECOST_REPOSITORY || format('{0}/wirecost', github.repository_owner) }}
           token: ${{ secrets.WIRECOST_TOKEN || github.token }}
           path: wirecost
           persist-credentials: false
