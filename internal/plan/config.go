@@ -2,10 +2,11 @@ package plan
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
-	"reflect"
+	"net/url"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,16 +17,86 @@ import (
 // configProtocol is the protocol of every server in an MCP client's file.
 const configProtocol = "mcp"
 
-// FromConfig says which entry of an MCP client's file an arm's server is. The
-// entry's secrets are never stored, so a run that is resumed reads it again.
+// FromConfig says which entry of an MCP client's file an arm's server is. No list of patterns finds every
+// secret in an entry, so a run stores only its program's name, and reads the file again when it is resumed.
 type FromConfig struct {
 	// File is an absolute path.
 	File   string `json:"file"`
 	Server string `json:"server"`
-	// Replaced names the entry's variables and headers for which the arm has a value of its own.
-	Replaced []string `json:"replaced,omitempty"`
-	// FiltersTools says that the client gives its model only some of the server's tools.
-	FiltersTools bool `json:"filters_tools,omitempty"`
+	// Entry is without the variables and headers for which the arm has a value of its own. A redacted arm has none.
+	Entry *mcpconfig.Server `json:"entry,omitempty"`
+}
+
+// Shows reports whether the arm's client, if it has one, gives its model a tool.
+func (c FromConfig) Shows(tool string) bool { return c.Entry == nil || c.Entry.Shows(tool) }
+
+// Notes returns what the client would warn of in the entry.
+func (c FromConfig) Notes() []string { return cmp.Or(c.Entry, &mcpconfig.Server{}).Notes }
+
+// Withheld names the variables of this process that the arm's command does not inherit.
+func (a Arm) Withheld() []string { return cmp.Or(a.From.Entry, &mcpconfig.Server{}).Withheld }
+
+// Environment returns what is added to the environment of the arm's command.
+func (a Arm) Environment() map[string]string {
+	return merged(cmp.Or(a.From.Entry, &mcpconfig.Server{}).Sets, a.Env)
+}
+
+var (
+	plainFlag    = regexp.MustCompile(`^-?(-[a-z]{1,12})+$`)
+	plainProgram = regexp.MustCompile(`^[\w.+-]+$`)
+)
+
+// texts returns what may be secret in the entry, besides the values of its env and headers.
+func (c FromConfig) texts() []string {
+	e := c.Entry
+	if e == nil {
+		return nil
+	}
+	var texts []string
+	for name := range merged(e.Env, e.Headers) {
+		if !plainPiece.MatchString(name) {
+			texts = append(texts, name)
+		}
+	}
+	if address, err := url.Parse(e.URL); err == nil {
+		texts = slices.Concat(texts, []string{address.Hostname(), address.Path}, strings.Split(address.Path, "/"))
+	}
+	if len(e.Command) > 0 {
+		before, after, _ := strings.Cut(e.Command[0], programOf(e.Command))
+		texts = slices.Concat(texts, []string{e.Dir, strings.TrimRight(before, `/\`), after}, e.Command[1:])
+	}
+	return slices.DeleteFunc(texts, plainFlag.MatchString)
+}
+
+// programOf allows for a whole command line in place of the program.
+func programOf(command []string) string {
+	path := command[0]
+	if !exists(path) {
+		path, _, _ = strings.Cut(path, " ")
+	}
+	if name := filepath.Base(path); plainProgram.MatchString(name) && !strings.ContainsAny(path, "=@") ||
+		exists(path) {
+		return name
+	}
+	return Marker
+}
+
+// withoutEntry takes out of an arm what takeEntry has put in, but for its program's name or its url's scheme.
+func (a Arm) withoutEntry() Arm {
+	e := a.From.Entry
+	if e == nil {
+		return a
+	}
+	if scheme, _, _ := strings.Cut(a.URL, ":"); a.URL != "" {
+		a.URL = scheme + "://" + Marker
+	} else {
+		a.Command = []string{programOf(a.Command)}
+	}
+	if a.Dir == e.Dir {
+		a.Dir = ""
+	}
+	a.From.Entry, a.Env, a.Headers = nil, without(a.Env, e.Env), without(a.Headers, e.Headers)
+	return a
 }
 
 // readConfig gives an arm with the key config its server. The arm's own variables must have been filled in.
@@ -84,7 +155,7 @@ func findEntry(file *mcpconfig.File, name string) (mcpconfig.Entry, error) {
 	names := file.Names()
 	if name == "" {
 		enabled := slices.DeleteFunc(slices.Clone(file.Entries), func(e mcpconfig.Entry) bool { return e.Disabled })
-		if len(enabled) == 1 {
+		if len(enabled) == 1 && file.Unsure == nil {
 			return enabled[0], nil
 		}
 		return mcpconfig.Entry{}, fmt.Errorf("must name one of %s", strings.Join(names, ", "))
@@ -108,32 +179,25 @@ func (a *Arm) takeEntry(entry mcpconfig.Entry) error {
 	if err != nil {
 		return err
 	}
-	a.From = FromConfig{File: a.From.File, Server: entry.Name, FiltersTools: server.FiltersTools}
+	server.Env = without(server.Env, a.Env)
+	for own := range a.Headers {
+		maps.DeleteFunc(server.Headers, func(name, _ string) bool { return strings.EqualFold(own, name) })
+	}
+	a.From.Server, a.From.Entry = entry.Name, &server
 	a.Command, a.URL, a.Dir = server.Command, server.URL, cmp.Or(a.Dir, server.Dir)
 	a.Options = merged(arms.Options{"transport": server.Transport}, a.Options)
-	for name := range merged(server.Env, server.Headers) {
-		for own := range merged(a.Env, a.Headers) {
-			if own == name || a.URL != "" && strings.EqualFold(own, name) {
-				a.From.Replaced = append(a.From.Replaced, name)
-				delete(server.Env, name)
-				delete(server.Headers, name)
-			}
-		}
-	}
-	slices.Sort(a.From.Replaced)
 	a.Env, a.Headers = merged(server.Env, a.Env), merged(server.Headers, a.Headers)
-	// With the values among its Variables, the arm's fingerprint covers them.
 	a.Variables = merged(a.Env, a.Headers, server.Variables, a.Variables)
-	a.Written = merged(server.Written, a.Written)
-
-	// A value from env or headers may stand in the command or the url too.
-	secrets := Arm{Env: a.Env, Headers: a.Headers}.Scrubber()
-	for _, text := range append([]string{a.URL}, a.Command...) {
-		if shown := secrets.Replace(cmp.Or(a.Written[text], text)); shown != text {
-			a.Written = merged(a.Written, map[string]string{text: shown})
-		}
-	}
 	return nil
+}
+
+// without returns a new map that lacks the names in another, or nil.
+func without(all, names map[string]string) map[string]string {
+	rest := maps.Clone(all)
+	for name := range names {
+		delete(rest, name)
+	}
+	return merged(rest)
 }
 
 // merged returns a new map in which later maps win, or nil if all are empty.
@@ -148,7 +212,7 @@ func merged[M ~map[string]string](all ...M) M {
 	return result
 }
 
-// restore makes a stored arm fit to run again.
+// restore makes a stored arm fit to run again. Its fingerprint tells whether an entry is still the same.
 func (a *Arm) restore() error {
 	if a.From.File == "" {
 		return cmp.Or(a.checkStored(), a.fillVariables(), a.checkTexts())
@@ -164,26 +228,6 @@ func (a *Arm) restore() error {
 	if err != nil {
 		return err
 	}
-	server, err := entry.Server()
-	if err != nil {
-		return err
-	}
-	stored := *a
-	a.Command, a.URL, a.Env, a.Headers = nil, "", merged(a.Env), merged(a.Headers)
-	for name := range merged(server.Env, server.Headers) {
-		if !slices.Contains(a.From.Replaced, name) {
-			delete(a.Env, name)
-			delete(a.Headers, name)
-		}
-	}
-	if err := cmp.Or(a.checkStored(), a.fillVariables(), a.takeEntry(entry), a.checkTexts()); err != nil {
-		return err
-	}
-	reach := func(a Arm) Arm {
-		return Arm{Command: a.Command, URL: a.URL, Env: merged(a.Env), Headers: merged(a.Headers)}
-	}
-	if !reflect.DeepEqual(reach(stored), reach(a.Redacted())) {
-		return errors.New("its entry in " + a.From.File + " has changed since the run began; start a new run")
-	}
-	return nil
+	a.Command, a.URL = nil, ""
+	return cmp.Or(a.checkStored(), a.fillVariables(), a.takeEntry(entry), a.checkTexts())
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"encoding/json"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -45,7 +46,7 @@ func TestAConfigArmIsStoredWithoutSecretsAndRestored(t *testing.T) {
 		t.Errorf("%+v", a)
 	}
 	stored, _ := json.Marshal(p.Redacted())
-	if strings.Contains(string(stored), "hunter2") {
+	if regexp.MustCompile(`hunter2|x\.js|PLACE|X-Team|h/mcp`).Match(stored) {
 		t.Errorf("a secret is stored: %s", stored)
 	}
 	var again Plan
@@ -57,9 +58,10 @@ func TestAConfigArmIsStoredWithoutSecretsAndRestored(t *testing.T) {
 		t.Error(err, cmp.Diff(p.Arms, again.Arms))
 	}
 	writeHere(t, "mcp.json", strings.Replace(clientFile, "x.js", "y.js", 1))
-	if err := changed.Restore(); err == nil || !strings.Contains(err.Error(), "has changed since") {
+	if err := changed.Restore(); err != nil || changed.Arms[0].fingerprint("") == p.Arms[0].fingerprint("") {
 		t.Error("another command was taken for the same:", err)
 	}
+	changed = p.Redacted()
 	writeHere(t, "mcp.json", strings.Replace(clientFile, "hunter2-header", "hunter2-other", 1))
 	if err := changed.Restore(); err != nil || changed.Arms[2].fingerprint("") == p.Arms[2].fingerprint("") {
 		t.Error("another header has the same fingerprint:", err)

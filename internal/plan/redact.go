@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -32,9 +33,13 @@ var (
 		`\b(gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|sk_live_|hf_|AKIA|AIza|eyJ)[\w.-]{16,}`)
 	// shellVariable is a reference that the user's own shell fills in.
 	shellVariable = regexp.MustCompile(`^\$[A-Za-z_]\w*$`)
-	// secretMember matches a JSON member that holds a credential, in two parts: up to its value, and the value.
-	secretMember = regexp.MustCompile(`(?i)("[\w.-]*(?:` + credentialWords +
-		`|(?:access|auth|api)[-_]token)": ?")((?:\\.|[^"\\])+)"`)
+	// secretKey matches the keys of a call's arguments that surely hold credentials. Under
+	// another secretName, such as token, a short value is taken for data.
+	secretKey = regexp.MustCompile(`(?i)(` + credentialWords +
+		`|(access|auth|api|refresh|bearer|session)[-_]?token|(api|private|secret|access)[-_]?key|` +
+		`authorization|cookie)$`)
+	// jsonPart matches a key with its colon, a string, a number or a bracket.
+	jsonPart = regexp.MustCompile(`"(?:\\.|[^"\\])*"(\s*:)?|-?\d[\d.eE+-]*|[][{}]`)
 
 	urlInText       = regexp.MustCompile(`\w+://[^\s"']+`)
 	userAndPassword = regexp.MustCompile(`^[\w.@-]+:.*[^\d]`)
@@ -92,14 +97,14 @@ func filterArgument(before, argument string, filter textFilter) string {
 	case (before == "-u" || before == "--user") && userAndPassword.MatchString(argument):
 		user, password, _ := strings.Cut(argument, ":")
 		return user + ":" + filter("password", password)
-	case isScript(argument):
-		return filterText(argument, filter)
+	case strings.HasSuffix(before, "c") && isScript(argument): // as after sh -c
 	case parts != nil && secretName.MatchString(parts[1]):
 		return parts[1] + parts[2] + filter(parts[1], parts[3])
-	case strings.Contains(argument, "://"):
-		return filterURL(argument, filter)
+	case isScript(argument):
 	case parts != nil && strings.HasPrefix(argument, "-"):
 		return parts[1] + parts[2] + filterArgument("", parts[3], filter)
+	case strings.Contains(argument, "://") && !strings.HasPrefix(argument, "{"):
+		argument = filterURL(argument, filter)
 	}
 	return filterText(argument, filter)
 }
@@ -127,17 +132,43 @@ func filterText(text string, filter textFilter) string {
 	return issuedToken.ReplaceAllStringFunc(text, func(token string) string { return filter("token", token) })
 }
 
-// filterInput keeps a call's arguments valid JSON, so it looks at strings alone. A key
-// named token or key may well be data, and only credentialWords count here.
+// filterInput finds credentials in a call's arguments, and keeps those valid JSON. It looks
+// under keys that are named for one, and inside each string as it would in a command.
 func filterInput(input string, filter textFilter) string {
-	input = secretMember.ReplaceAllStringFunc(input, func(found string) string {
-		parts := secretMember.FindStringSubmatch(found)
-		if strings.Contains(parts[2], "{{") {
-			return found
+	onlyNamed := func(name, secret string) string {
+		if !secretName.MatchString(name) || strings.Contains(secret, "{{") {
+			return secret
 		}
-		return parts[1] + filter("password", parts[2]) + `"`
+		return filter(name, secret)
+	}
+	if !json.Valid([]byte(input)) {
+		return filterText(input, onlyNamed)
+	}
+	// secretDepth counts the open brackets of a value that is secret as a whole.
+	key, before, secretDepth := "", "", 0
+	return jsonPart.ReplaceAllStringFunc(input, func(part string) string {
+		text := part
+		_ = json.Unmarshal([]byte(strings.TrimSuffix(part, ":")), &text) // what is no string stays as it is
+		isSecret := secretDepth > 0 || secretKey.MatchString(key) || len(text) >= 8 && !strings.EqualFold(key, "key") &&
+			secretName.MatchString(key)
+		filtered := text
+		switch key = ""; {
+		case strings.HasSuffix(part, ":"):
+			key = text
+		case part == "]" || part == "}":
+			secretDepth = max(secretDepth-1, 0)
+		case isSecret && (part == "[" || part == "{"):
+			secretDepth++
+		case isSecret:
+			filtered = onlyNamed("password", text)
+		case mayHoldSecret(before + text):
+			filtered = filterArgument(before, text, onlyNamed)
+		}
+		if before = text; filtered == text {
+			return part
+		}
+		return `"` + jsonEscape(filtered) + `"`
 	})
-	return issuedToken.ReplaceAllStringFunc(input, func(token string) string { return filter("token", token) })
 }
 
 // hide keeps a secret's references if nothing else in it could be secret.
@@ -152,11 +183,19 @@ func hide(_, secret string) string {
 // Redacted returns the arm as it may be stored and shown. What came from a
 // variable is a reference again, and any other secret is the Marker.
 func (a Arm) Redacted() Arm {
-	redacted := a.mapTexts(func(key, name, text string) string {
-		return filterSecrets(key, name, cmp.Or(a.Written[text], text), hide)
+	redacted := a.withoutEntry().mapTexts(func(key, name, text string) string {
+		if text = cmp.Or(a.Written[text], text); key == "expect" {
+			return hideEchoes(text, string(a.Input))
+		}
+		return filterSecrets(key, name, text, hide)
 	})
 	redacted.Variables, redacted.Written = nil, nil
 	return redacted
+}
+
+// hideEchoes takes the secrets of an input out of the text that is expected back.
+func hideEchoes(expect, input string) string {
+	return Arm{Input: jsonText(input)}.Scrubber().Replace(expect)
 }
 
 // Redacted returns the plan with every arm redacted.
@@ -220,7 +259,7 @@ func (p *Plan) shareStepSecrets() {
 		filterText(s.Target, collect)
 		filterInput(string(s.Input), collect)
 		for _, input := range s.Inputs {
-			if mayHoldSecret(input) {
+			if mayHoldSecret(string(input)) {
 				filterInput(string(input), collect)
 			}
 		}
@@ -237,11 +276,14 @@ func (p *Plan) shareStepSecrets() {
 // maxStepSecrets bounds the scrubber. A file with more credentials than this is test data.
 const maxStepSecrets = 1000
 
-// mayHoldSecret is a quick look for the names in credentialWords, which spares most of a million inputs the patterns.
-func mayHoldSecret(input []byte) bool {
-	lower := strings.ToLower(string(input))
-	return slices.ContainsFunc([]string{"secret", "pass", "pwd", "key", "token", "credential"},
-		func(word string) bool { return strings.Contains(lower, word) })
+// secretSigns has a part of each name and prefix that the patterns look for.
+var secretSigns = strings.Fields("secret pass pwd key token credential auth cookie :// -u " +
+	"ghp_ gho_ ghu_ ghs_ ghr_ _pat_ glpat- xox sk- sk_ hf_ akia aiza eyj")
+
+// mayHoldSecret is a quick look, which spares most of a million inputs the patterns.
+func mayHoldSecret(text string) bool {
+	lower := strings.ToLower(text)
+	return slices.ContainsFunc(secretSigns, func(sign string) bool { return strings.Contains(lower, sign) })
 }
 
 // RedactArgs returns a command line as it may be stored, without the secrets in its arms and flags.
@@ -261,10 +303,19 @@ func RedactArgs(args []string) []string {
 
 func redactSpec(spec string) string {
 	var out []string
-	for _, part := range splitSpec(spec) {
-		if part.key == "" {
+	parts, input := splitSpec(spec), ""
+	for _, part := range parts {
+		if value, err := part.node(""); part.key == "input" && err == nil {
+			input = string(appendJSON(nil, value))
+		}
+	}
+	for _, part := range parts {
+		switch part.key {
+		case "":
 			out = append(out, filterArgument("", part.value, hide))
-		} else {
+		case "expect":
+			out = append(out, "expect="+hideEchoes(part.value, input))
+		default:
 			out = append(out, part.key+"="+redactPart(part))
 		}
 	}

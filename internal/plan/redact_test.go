@@ -82,6 +82,18 @@ var specsWithSecrets = []string{
 	"rich,command=[serve, ghp_Zx9k3Qw7Zx9k3Qw7Zx9k3Qw7]",
 	"rich,url=http://h,input={q: a, password: " + secret + "}",
 	"rich,command=[serve, 'postgres://user:Zx9k3Qw7@h/db']",
+	"rich,command=[serve, 'jdbc:sqlserver://h;user=a;password=" + secret + "']",
+	`rich,command=[serve, '{"url":"https://h/x","apiKey":"` + secret + `"}']`,
+	"rich,command=[docker, -e, 'API_KEY=two " + secret + "']",
+	"rich,url=http://h,input={token: " + secret + "}",
+	"rich,url=http://h,input={x-api-key: " + secret + "},expect=" + secret,
+	"rich,url=http://h,input={credentials: {a: [" + secret + "]}}",
+	"rich,url=http://h,input={args: [--token, " + secret + "]}",
+	"rich,url=http://h,input={run: 'deploy --token " + secret + " now'}",
+	"rich,url=http://h,input={env: [API_KEY=" + secret + "]}",
+	`rich,url=http://h,input={body: '{"password": "` + secret + `"}'}`,
+	"rich,url=http://h,input={db: 'postgres://user:Zx9k3Qw7@h/db'}",
+	"rich,url=http://h,input=log in with password=" + secret,
 }
 
 func TestLiteralSecretsAreLost(t *testing.T) {
@@ -90,6 +102,9 @@ func TestLiteralSecretsAreLost(t *testing.T) {
 		back, text := stored(t, p.Redacted())
 		if strings.Contains(text, "Zx9") {
 			t.Errorf("%s is stored as %s", spec, text)
+		}
+		if echo := p.Arms[0].Scrubber().Replace(spec); strings.Contains(echo, "Zx9") {
+			t.Errorf("%s is echoed as %s", spec, echo)
 		}
 		if err := back.Restore(); err == nil || !strings.Contains(err.Error(), `arm "rich"`) {
 			t.Errorf("%s: restoring gives %v", spec, err)
@@ -107,7 +122,7 @@ func TestHarmlessArgumentsStay(t *testing.T) {
 	args := []string{
 		"run", "my,plan.yaml", "--rate", "50,100", "--arm=rich,sdk=v1.8.0", "--out", "results/a",
 		"--arm", `rich,command=[sh, -c, 'exec serve --token $TOKEN --port {{port}} --max-tokens 5']`,
-		"--arm", `rich,url=http://h,input={key: a, token: b, text: "the password is long"}`,
+		"--arm", `rich,url=http://h,input={key: a, token: b, page: "http://h/?q=kittens", max_tokens: 12345678, text: "the password is long"}`,
 		"--arm",
 		`rich,command=[node, s.js],input={m: "{{text}}"},headers.Authorization=Bearer ${TOKEN},env.PORT={{port}}`,
 	}
@@ -118,6 +133,8 @@ func TestHarmlessArgumentsStay(t *testing.T) {
 
 func TestScrubber(t *testing.T) {
 	t.Setenv("FROM_ENV", "from-the-environment")
+	t.Setenv("INHERITED", "mysql://me:Inh3rited@h")
+	t.Setenv("A_WORD", "kitten")
 	arms, err := ParseArms(toys, []string{
 		"rich,command=[s, " +
 			"'${FROM_ENV}'],env.NODE_ENV=production,env.DEBUG=1,env.PORT={{port}},headers.Accept=application/json," +
@@ -135,6 +152,7 @@ func TestScrubber(t *testing.T) {
 		{0, "bad token " + secret + ` Zx9%2Fk3%2BQw7 "Zx9\/k3+Qw7"`, `bad token REDACTED REDACTED "REDACTED"`},
 		{0, "from-the-environment first-crumb", "REDACTED REDACTED"},
 		{0, "401 in production: send application/json", "401 in production: send application/json"},
+		{2, "Inh3rited, kitten, feed_kittens", "REDACTED, REDACTED, feed_kittens"},
 		{2, `"open-sesame" is refused`, `"REDACTED" is refused`},
 		{1, "401 for pa$s, Basic dXNlcjpwYSRz", "401 for REDACTED, Basic REDACTED"},
 	} {

@@ -51,6 +51,9 @@ func LoadSurvey(protocols arms.Set, o SurveyOptions) (*Survey, error) {
 	if err != nil {
 		return nil, Invalid(withPlace("--server", "", err))
 	}
+	if file.Unsure != nil && len(wanted) == 0 {
+		return nil, Invalid(fmt.Errorf("%w; mend that file, or name the servers with --server", file.Unsure))
+	}
 	path, err := filepath.Abs(o.Config)
 	if err != nil {
 		return nil, err
@@ -98,11 +101,12 @@ func (s *Survey) add(protocol *arms.Protocol, path string, entry mcpconfig.Entry
 	bare := Arm{Name: name, Baseline: name, Protocol: protocol.Name, From: FromConfig{File: path, Server: entry.Name}}
 	arm := bare
 	err := arm.takeEntry(entry)
+	secrets := arm.Scrubber()
 	if err == nil {
 		arm, err = arm.resolve(protocol)
 	}
 	if refused, ok := errors.AsType[*arms.OptionError](err); ok {
-		err = fmt.Errorf("%s: %s", refused.Key, refused.Reason)
+		err = fmt.Errorf("%s: %s", refused.Key, secrets.Replace(refused.Reason))
 	}
 	if err != nil {
 		arm, s.Problems[name] = bare, err.Error()

@@ -2,12 +2,14 @@ package report
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
+	"wirecost/arms"
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/units"
 	"wirecost/internal/report/page"
@@ -41,7 +43,7 @@ func (v view) surveyPage() page.Page {
 		failures, {Title: "Warnings", Items: v.Warnings, Alert: true},
 		v.surveyTimes(), surveyLists(measured), toolTable("Heaviest tools", measured, heaviestShown), all,
 		{Title: "Notes", Items: append(v.surveyNotes(), v.Notes...)},
-		v.surveyServers(), v.reproduce(), v.realCall(measured),
+		v.reproduce(), v.realCall(measured),
 	}, func(s page.Section) bool {
 		return len(s.Items) == 0 && s.Code == "" && (s.Table == nil || len(s.Table.Rows) == 0)
 	})
@@ -126,14 +128,10 @@ func toolTable(title string, measured []analysis.Surveyed, most int) page.Sectio
 func (v view) surveyNotes() (notes []string) {
 	// A first start is named at this many times the later ones, if it is also this many microseconds longer.
 	const slowRatio, slowExcess = 2, 1e6
-	for i, s := range v.Survey {
+	for _, s := range v.Survey {
 		if s.Start != nil && s.FirstStart != nil && *s.FirstStart > max(slowRatio*s.Start.P50, s.Start.P50+slowExcess) {
 			notes = append(notes, fmt.Sprintf("%s: its first start took %s, as when a package is downloaded. "+
 				"That start is in no figure.", s.Arm, units.Micros(*s.FirstStart)))
-		}
-		if v.plan.Arms[i].From.FiltersTools {
-			notes = append(notes, s.Arm+": the file hides some of its tools from the model. "+
-				"The figures are those of the whole list.")
 		}
 	}
 	if disabled := v.Header.Survey.Disabled; len(disabled) > 0 {
@@ -141,16 +139,6 @@ func (v view) surveyNotes() (notes []string) {
 			strings.Join(disabled, ", ")+".")
 	}
 	return notes
-}
-
-func (v view) surveyServers() page.Section {
-	section := page.Section{Title: "Servers", Folded: true}
-	for _, arm := range v.plan.Arms {
-		if reach := cmp.Or(arm.URL, page.Command(arm.Command...)); reach != "" {
-			section.Items = append(section.Items, arm.Name+": "+reach)
-		}
-	}
-	return section
 }
 
 // realCall suggests the call with the fewest doubts. A local server comes before one that others may share.
@@ -188,6 +176,9 @@ func (v view) callCommand(server, tool, input string) string {
 		}
 		return text
 	}
+	// Text from a server must not name one of the user's variables, even behind JSON's escapes.
+	literal := strings.NewReplacer("${", "$${").Replace
 	return page.Command("bench", "run", "one-call", "--arm", fmt.Sprintf("mcp,config=%s,server=%s,call=%s,input=%s",
-		value(v.Header.Survey.Config), value(server), value(tool), input))
+		value(literal(v.Header.Survey.Config)), value(server), value(literal(tool)),
+		literal(arms.PlainJSON(json.RawMessage(input)))))
 }

@@ -25,11 +25,11 @@ func startCommand(ctx context.Context, arm plan.Arm, onPipes, cold bool) (*Serve
 	defer release()
 	_, port, _ := net.SplitHostPort(addresses[0])
 	fill := strings.NewReplacer("{{port}}", port).Replace
-	spec := commandSpec{Dir: arm.Dir}
+	spec := commandSpec{Dir: arm.Dir, Withheld: arm.Withheld()}
 	for _, argument := range arm.Command {
 		spec.Command = append(spec.Command, fill(argument))
 	}
-	for name, value := range arm.Env {
+	for name, value := range arm.Environment() {
 		spec.Env = append(spec.Env, name+"="+fill(value))
 	}
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
@@ -20,6 +21,8 @@ type commandSpec struct {
 	Command []string `json:"command"`
 	Env     []string `json:"env"`
 	Dir     string   `json:"dir"`
+	// Withheld names the variables that the command does not inherit.
+	Withheld []string `json:"withheld"`
 }
 
 // supervise is the main function of a supervisor. It reads the usage of the
@@ -43,7 +46,11 @@ func runCommand() (exitCode int, err error) {
 	}
 	adoptOrphans()
 	program := exec.Command(spec.Command[0], spec.Command[1:]...)
-	program.Dir, program.Env = spec.Dir, append(os.Environ(), spec.Env...)
+	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(spec.Withheld, name)
+	})
+	program.Dir, program.Env = spec.Dir, append(inherited, spec.Env...)
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err := program.Start(); err != nil {
 		return 1, control.Encode(err.Error())

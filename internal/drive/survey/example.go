@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strings"
 
 	"wirecost/arms"
 	"wirecost/internal/store"
@@ -69,7 +70,10 @@ func exampleCall(tools []arms.Tool) *store.ExampleCall {
 		}
 		text, _ := json.Marshal(input) // its values were decoded from JSON
 		call.Input = string(text)
-		calls = append(calls, call)
+		// An input has no way to write {{ as text.
+		if !strings.Contains(arms.PlainJSON(text), "{{") {
+			calls = append(calls, call)
+		}
 	}
 	if len(calls) == 0 {
 		return nil

@@ -24,6 +24,7 @@ type Entry struct {
 
 	file    *File
 	written written
+	tools   []ToolRule
 	// err is why the entry could not be decoded.
 	err error
 }
@@ -34,24 +35,58 @@ type written struct {
 	Disabled bool   `json:"disabled"`
 	Enabled  *bool  `json:"enabled"`
 
-	Command string             `json:"command"`
-	Args    []scalar           `json:"args"`
-	Cwd     string             `json:"cwd"`
-	Env     map[string]*scalar `json:"env"`
-	EnvFile string             `json:"envFile"`
-	Sandbox bool               `json:"sandboxEnabled"`
+	Command     command            `json:"command"`
+	Args        []scalar           `json:"args"`
+	Cwd         string             `json:"cwd"`
+	Env         map[string]*scalar `json:"env"`
+	Environment map[string]*scalar `json:"environment"`
+	EnvFile     string             `json:"envFile"`
+	Sandbox     bool               `json:"sandboxEnabled"`
 
 	URL           string             `json:"url"`
+	HTTPURL       string             `json:"httpUrl"`
+	ServerURL     string             `json:"serverUrl"`
 	Headers       map[string]*scalar `json:"headers"`
 	HeadersHelper string             `json:"headersHelper"`
 
-	// The rest is Codex's. An entry of EnvVars is a name, or an object for another machine's variable.
+	IncludeTools     []string `json:"includeTools"`
+	ExcludeTools     []string `json:"excludeTools"`
+	WindsurfDisabled []string `json:"disabledTools"`
+
+	// The rest is Codex's. An entry of EnvVars is a name, or an object with one.
 	EnvVars        []json.RawMessage  `json:"env_vars"`
 	HTTPHeaders    map[string]*scalar `json:"http_headers"`
 	EnvHTTPHeaders map[string]string  `json:"env_http_headers"`
 	BearerVariable string             `json:"bearer_token_env_var"`
 	EnabledTools   []string           `json:"enabled_tools"`
 	DisabledTools  []string           `json:"disabled_tools"`
+}
+
+func (w written) url() string { return cmp.Or(w.HTTPURL, w.ServerURL, w.URL) }
+
+// isOther tells an object that is no server.
+func (w written) isOther() bool { return w.Command.Path == "" && w.url() == "" }
+
+// command is a program's name. In opencode it is a list with the arguments, and in Zed it may be this object.
+type command struct {
+	Path string             `json:"path"`
+	Args []scalar           `json:"args"`
+	Env  map[string]*scalar `json:"env"`
+}
+
+func (c *command) UnmarshalJSON(data []byte) error {
+	type fields command
+	switch data[0] {
+	case '{':
+		return json.Unmarshal(data, (*fields)(c))
+	case '[':
+		err := json.Unmarshal(data, &c.Args)
+		if len(c.Args) > 0 {
+			c.Path, c.Args = string(c.Args[0]), c.Args[1:]
+		}
+		return err
+	}
+	return json.Unmarshal(data, &c.Path)
 }
 
 // scalar is a text, or a number or boolean as it was typed.
@@ -72,72 +107,78 @@ func newEntry(name string, data []byte) Entry {
 	e := Entry{Name: name}
 	e.err = wrongType(json.Unmarshal(data, &e.written))
 	e.Disabled = e.written.Disabled || e.written.Enabled != nil && !*e.written.Enabled
+	e.tools = e.written.toolRules()
 	return e
 }
 
-// Server is an entry with its variables filled in. It has a Command or a URL.
+// Server is an entry with its variables filled in. It has a Command or a URL. Any of it may be secret but the Notes.
 type Server struct {
 	// Transport is stdio, http or sse.
 	Transport string
 	Command   []string
 	Dir       string
 	Env       map[string]string
-	URL       string
-	Headers   map[string]string
-	// FiltersTools says that the client gives its model only some of the server's tools.
-	FiltersTools bool
+	// Withheld names the variables of this process that the client would not pass on.
+	Withheld []string
+	// Sets is what the client adds to the environment by itself.
+	Sets    map[string]string
+	URL     string
+	Headers map[string]string
+	Tools   []ToolRule
 
-	// Variables holds the environment variables that the entry takes. Written maps each
-	// text that holds one to the same text with ${NAME} in place of the value.
-	Variables, Written map[string]string
+	// Variables holds the values that were filled in, by name.
+	Variables map[string]string
+	Notes     []string
 }
 
-// Server returns what a client would start or connect to.
+// Server returns what the client would start or connect to.
 func (e Entry) Server() (Server, error) {
 	w := e.written
-	transport, err := w.transport()
+	transport, err := w.transport(e.file.client)
 	if err := cmp.Or(e.err, err); err != nil {
 		return Server{}, err
 	}
-	f := &filler{file: e.file, variables: map[string]string{}, written: map[string]string{}}
-	s := Server{
-		Transport: transport, FiltersTools: w.EnabledTools != nil || len(w.DisabledTools) > 0,
-		Variables: f.variables, Written: f.written,
+	f := &filler{file: e.file, Server: Server{Transport: transport, Tools: e.tools, Variables: map[string]string{}}}
+	if transport != "stdio" {
+		f.URL, f.Headers = f.fill("url", w.url()), f.headers(w)
+		return f.Server, f.err
 	}
-	if transport == "stdio" {
-		s.Env = f.environment(w)
-		s.Command, s.Dir = f.command(w, s.Env), f.path("cwd", w.Cwd)
-		if info, err := os.Stat(s.Dir); err != nil || !info.IsDir() {
-			f.fail("cwd", fmt.Errorf("there is no such folder; a relative path starts at %s", e.file.workspace))
-		}
-	} else {
-		s.URL, s.Headers = f.fill("url", w.URL), f.headers(w)
+	f.Env, f.Withheld, f.Sets = f.environment(w), e.file.client.withheld(w), map[string]string{}
+	for name, value := range e.file.client.sets {
+		f.Sets[name] = f.fill("env", value)
 	}
-	return s, f.err
+	f.Command, f.Dir = f.command(w), absolute(e.file.workspace, f.fill("cwd", w.Cwd))
+	if info, err := os.Stat(f.Dir); err != nil || !info.IsDir() {
+		f.fail("cwd", fmt.Errorf("there is no such folder; a relative path starts at %s", e.file.workspace))
+	}
+	return f.Server, f.err
 }
 
-func (w written) transport() (string, error) {
+func (w written) transport(c *client) (string, error) {
 	kind := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(w.Type))
-	local, remote := kind == "stdio" || kind == "local", kind == "http" || kind == "streamablehttp" || kind == "sse"
-	hasCommand := strings.TrimSpace(w.Command) != ""
+	local := kind == "stdio" || kind == "local"
+	remote := slices.Contains([]string{"http", "streamablehttp", "sse", "remote"}, kind)
+	hasCommand, hasURL := strings.TrimSpace(w.Command.Path) != "", w.url() != ""
 	switch {
 	case kind != "" && !local && !remote:
-		return "", fmt.Errorf("type: bench speaks stdio, http and sse, and not %.20q", w.Type)
-	case kind == "" && hasCommand && w.URL != "":
+		return "", errors.New("type: bench speaks only stdio, http and sse")
+	case kind == "" && hasCommand && hasURL && c != gemini:
 		return "", errors.New("has both a command and a url; type must say which counts")
 	case local && !hasCommand:
 		return "", errors.New("has no command")
-	case remote && w.URL == "":
+	case remote && !hasURL:
 		return "", errors.New("has no url")
-	case !hasCommand && w.URL == "":
+	case !hasCommand && !hasURL && c == zed:
+		return "", errors.New("is an extension, whose command only Zed knows")
+	case !hasCommand && !hasURL:
 		return "", errors.New("has neither a command nor a url")
 	case w.Sandbox:
 		return "", errors.New("sandboxEnabled: bench has no sandbox, and will not start this server outside one")
 	case w.HeadersHelper != "":
 		return "", errors.New("headersHelper: bench does not run it; put what it prints in headers")
-	case kind == "sse":
+	case kind == "sse" && w.HTTPURL == "":
 		return kind, nil
-	case remote || !hasCommand:
+	case hasURL && !local:
 		return "http", nil
 	}
 	return "stdio", nil
@@ -147,44 +188,57 @@ func (w written) transport() (string, error) {
 func (f *filler) environment(w written) map[string]string {
 	env := map[string]string{}
 	if w.EnvFile != "" {
-		fromFile, err := readEnvFile(f.path("envFile", w.EnvFile))
+		fromFile, err := readEnvFile(absolute(f.file.workspace, f.fill("envFile", w.EnvFile)))
 		f.fail("envFile", err)
 		maps.Copy(env, fromFile)
 	}
-	f.fillInto(env, "env", w.Env)
-	for _, passed := range w.EnvVars {
-		// A server inherits these anyway. They are noted since it may print them.
-		if name := ""; json.Unmarshal(passed, &name) == nil && os.Getenv(name) != "" {
-			f.variables[name] = os.Getenv(name)
-		}
-	}
-	f.serverEnv = env
+	f.fillInto(env, "env", w.Env, w.Command.Env, w.Environment)
 	return env
 }
+
+func (c *client) withheld(w written) (names []string) {
+	asked := map[string]bool{}
+	for _, passed := range w.EnvVars {
+		var variable struct{ Name, Source string }
+		if json.Unmarshal(passed, &variable.Name) == nil || json.Unmarshal(passed, &variable) == nil {
+			asked[variable.Name] = variable.Source != "remote"
+		}
+	}
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); c.withholds != nil && c.withholds(name, value) && !asked[name] {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// errUnreadable leaves out the file's path, which is a value of the entry.
+var errUnreadable = errors.New("the file that it names is missing, or cannot be read as UTF-8")
 
 func readEnvFile(path string) (map[string]string, error) {
 	text, err := readText(path)
 	if err != nil {
-		return nil, err
+		return nil, errUnreadable
 	}
 	env, err := envparse.Parse(bytes.NewReader(text))
 	if syntax, ok := errors.AsType[*envparse.ParseError](err); ok {
-		return nil, fmt.Errorf(`%s:%d: is not NAME=value on one line; put a value with quotes or \ in single quotes`,
-			path, syntax.Line)
+		return nil, fmt.Errorf(`line %d is not NAME=value on one line; put a value with quotes or \ in single quotes`,
+			syntax.Line)
 	}
 	return env, err
 }
 
-func (f *filler) command(w written, env map[string]string) []string {
-	words := []string{strings.TrimSpace(w.Command)}
+func (f *filler) command(w written) []string {
+	line, args := w.Command.Path, slices.Concat(w.Command.Args, w.Args)
+	words := []string{strings.TrimSpace(line)}
 	// Cursor also takes a whole command line here. A path with a space in it is no such line.
-	if all := strings.Fields(w.Command); len(w.Args) == 0 && !strings.ContainsAny(all[0], `/\$`) &&
-		!strings.ContainsAny(w.Command, `"'`) {
+	if all := strings.Fields(line); len(args) == 0 && !strings.ContainsAny(all[0], `/\${`) &&
+		!strings.ContainsAny(line, `"'`) {
 		words = all
 	}
 	words[0] = withHome(words[0])
-	for _, argument := range w.Args {
-		if f.file.vsCode {
+	for _, argument := range args {
+		if f.file.client.homeInArgs {
 			argument = scalar(withHome(string(argument)))
 		}
 		words = append(words, string(argument))
@@ -194,9 +248,9 @@ func (f *filler) command(w written, env map[string]string) []string {
 	}
 	// A client looks for the program on the server's own PATH, if the entry sets one.
 	if program := words[0]; !strings.ContainsAny(program, `/\`) {
-		for _, dir := range filepath.SplitList(env["PATH"]) {
+		for _, dir := range filepath.SplitList(f.Env["PATH"]) {
 			if found, err := exec.LookPath(filepath.Join(dir, program)); err == nil && filepath.IsAbs(found) {
-				words[0], f.written[found] = found, cmp.Or(f.written[program], program)
+				words[0] = found
 				break
 			}
 		}
@@ -206,42 +260,37 @@ func (f *filler) command(w written, env map[string]string) []string {
 
 func (f *filler) headers(w written) map[string]string {
 	headers := map[string]string{}
-	f.fillInto(headers, "headers", w.Headers)
-	f.fillInto(headers, "http_headers", w.HTTPHeaders)
-	set := func(key, header, prefix, variable string) {
-		// People put the credential itself here by mistake.
-		if !variableName.MatchString(variable) || os.Getenv(variable) == "" && variable != strings.ToUpper(variable) {
-			f.fail(key, errors.New("must be the name of an environment variable that is set"))
+	f.fillInto(headers, "headers", w.Headers, w.HTTPHeaders)
+	for header, variable := range w.EnvHTTPHeaders {
+		if value := f.variable(variable); value != "" { // Codex leaves out a header without a value
+			headers[header] = value
 		}
-		value, err := f.variable(variable)
-		f.fail(key, err)
-		headers[header], f.written[prefix+value] = prefix+value, prefix+"${"+variable+"}"
-	}
-	for _, header := range slices.Sorted(maps.Keys(w.EnvHTTPHeaders)) {
-		set("env_http_headers", header, "", w.EnvHTTPHeaders[header])
 	}
 	if w.BearerVariable != "" {
-		set("bearer_token_env_var", "Authorization", "Bearer ", w.BearerVariable)
+		token := f.variable(w.BearerVariable)
+		if headers["Authorization"] = "Bearer " + token; token == "" {
+			f.fail("bearer_token_env_var", errors.New(lacking(w.BearerVariable)))
+		}
 	}
 	return headers
 }
 
 // fillInto adds values to a map. A null takes its name out.
-func (f *filler) fillInto(to map[string]string, key string, values map[string]*scalar) {
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if delete(to, name); values[name] != nil {
-			to[name] = f.fill(key, string(*values[name]))
+func (f *filler) fillInto(to map[string]string, key string, all ...map[string]*scalar) {
+	for _, values := range all {
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			if delete(to, name); values[name] != nil {
+				to[name] = f.fill(key, string(*values[name]))
+			}
 		}
 	}
 }
 
-// path fills in a path and makes it absolute.
-func (f *filler) path(key, text string) string {
-	path := f.fill(key, withHome(text))
-	if filepath.IsAbs(path) {
+func absolute(dir, path string) string {
+	if path = withHome(path); filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Join(f.file.workspace, path)
+	return filepath.Join(dir, path)
 }
 
 func withHome(path string) string {

@@ -1,5 +1,5 @@
-// Package mcpconfig reads the files in which MCP clients list their servers: those
-// of Claude Desktop, Claude Code, Cursor and VS Code in JSON, and Codex's in TOML.
+// Package mcpconfig reads the files in which MCP clients list their servers, and treats each
+// as its client does. What differs between the clients is in the table in clients.go.
 //
 // Read gives a File with one Entry for each server. It fails only if the file as a
 // whole cannot be read. Entry.Server then fills in one entry's variables, so a
@@ -33,23 +33,26 @@ const (
 	maxEntries = 200
 	// maxBrackets bounds how deep the parsers can be made to recurse.
 	maxBrackets = 200_000
+	// The TOML parser takes time by the square of a table's keys, and of a key's length.
+	maxTOMLSize, maxTOMLKeys = 1 << 20, 10_000
 )
 
 // ErrNoServers is why Read refuses a file of another kind.
-var ErrNoServers = errors.New("lists no MCP servers under mcpServers, servers or mcp_servers")
+var ErrNoServers = errors.New("lists no MCP servers under mcpServers, servers, mcp, mcp_servers or context_servers")
 
 // File is an MCP client's file.
 type File struct {
 	// Entries are in the order of a JSON file, and by name in a TOML file.
 	Entries []Entry
+	// Unsure is set if a file in which the client turns servers off could not be read.
+	Unsure error
 
-	// workspace is the project's folder, where relative paths start.
-	workspace string
-	inputs    []input
-	// literal is set for a client that fills in no variables.
-	literal bool
-	// vsCode is set for VS Code's layout, in which an argument may start with ~.
-	vsCode bool
+	client *client
+	// path is absolute, and workspace is the project's folder, where relative paths start.
+	path, workspace string
+	inputs          []input
+	// dotEnv has the variables that the client reads from a file of its own.
+	dotEnv map[string]string
 }
 
 // document is what any of the clients may have at the top of its file.
@@ -57,17 +60,31 @@ type document struct {
 	MCPServers table   `json:"mcpServers"`
 	Servers    table   `json:"servers"`
 	Codex      table   `json:"mcp_servers"`
+	Zed        table   `json:"context_servers"`
+	MCP        section `json:"mcp"`
 	Inputs     []input `json:"inputs"`
-	// Settings is the form in VS Code's settings.json.
-	Settings struct {
-		Servers table   `json:"servers"`
-		Inputs  []input `json:"inputs"`
-	} `json:"mcp"`
+	// Tools has another shape in each client.
+	Tools json.RawMessage `json:"tools"`
 	// Projects is in ~/.claude.json, by folder.
-	Projects map[string]struct {
-		MCPServers table    `json:"mcpServers"`
-		Disabled   []string `json:"disabledMcpServers"`
-	} `json:"projects"`
+	Projects map[string]claudeChoices `json:"projects"`
+}
+
+// section is what stands under mcp: VS Code's servers, Gemini CLI's lists of names, or directly opencode's servers.
+type section struct {
+	Servers  table    `json:"servers"`
+	Inputs   []input  `json:"inputs"`
+	Allowed  []string `json:"allowed"`
+	Excluded []string `json:"excluded"`
+	direct   table
+}
+
+func (s *section) UnmarshalJSON(data []byte) error {
+	type fields section
+	err := cmp.Or(json.Unmarshal(data, (*fields)(s)), s.direct.UnmarshalJSON(data))
+	s.direct = slices.DeleteFunc(s.direct, func(e Entry) bool {
+		return e.written.isOther() && e.written.Type == "" && e.written.Enabled == nil
+	})
+	return err
 }
 
 // table is a JSON object of entries, in their order.
@@ -90,6 +107,10 @@ func (t *table) UnmarshalJSON(data []byte) error {
 		*t = append(*t, newEntry(name.String(), member.Value.Pack()))
 	}
 	return nil
+}
+
+func (t table) has(is func(written) bool) bool {
+	return slices.ContainsFunc(t, func(e Entry) bool { return is(e.written) })
 }
 
 // Read reads a client's file.
@@ -129,12 +150,8 @@ var tomlServers = regexp.MustCompile(`(?m)^[ \t]*(\[[ \t]*"?mcp_servers\b|mcp_se
 
 // Parse reads the text of a client's file. The path tells which client it is, and where its workspace is.
 func Parse(path string, text []byte) (*File, error) {
-	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
-		return nil, errors.New("has more than the limit of 200,000 objects and lists")
-	}
-	isTOML := strings.EqualFold(filepath.Ext(path), ".toml") || tomlServers.Match(text)
 	toJSON := standardJSON
-	if isTOML {
+	if strings.EqualFold(filepath.Ext(path), ".toml") || tomlServers.Match(text) {
 		toJSON = tomlAsJSON
 	}
 	data, err := toJSON(text)
@@ -145,27 +162,31 @@ func Parse(path string, text []byte) (*File, error) {
 	if err := json.Unmarshal(data, &doc); err != nil {
 		return nil, wrongType(err)
 	}
-	f := &File{
-		inputs:  slices.Concat(doc.Inputs, doc.Settings.Inputs),
-		literal: isTOML || filepath.Base(path) == desktopFile,
-		vsCode:  len(doc.Servers)+len(doc.Settings.Servers) > 0,
-	}
-	if f.workspace, err = workspaceOf(path); err != nil {
+	f := &File{inputs: slices.Concat(doc.Inputs, doc.MCP.Inputs)}
+	if f.path, err = filepath.Abs(path); err != nil {
 		return nil, err
 	}
-	project := doc.Projects[f.workspace]
-	entries := slices.Concat(doc.MCPServers, doc.Servers, doc.Settings.Servers, doc.Codex, project.MCPServers)
+	if f.workspace, err = workspaceOf(f.path); err != nil {
+		return nil, err
+	}
+	f.client = clientOf(f.path, &doc)
+	entries := slices.Concat(doc.MCPServers, doc.Servers, doc.MCP.Servers, doc.MCP.direct, doc.Codex, doc.Zed,
+		doc.Projects[filepath.ToSlash(gitRoot(f.workspace))].MCPServers,
+		doc.Projects[filepath.ToSlash(f.workspace)].MCPServers)
 	if len(entries) == 0 {
 		entries = bareEntries(data)
 	}
 	for _, entry := range entries {
-		entry.file, entry.Disabled = f, entry.Disabled || slices.Contains(project.Disabled, entry.Name)
+		entry.file = f
 		// As in the clients, a later entry takes the place of an earlier one with its name.
 		if i := slices.Index(f.Names(), entry.Name); i >= 0 {
 			f.Entries[i] = entry
 		} else {
 			f.Entries = append(f.Entries, entry)
 		}
+	}
+	if f.client.settings != nil {
+		f.client.settings(f, &doc)
 	}
 	switch {
 	case len(f.Entries) > 0:
@@ -179,8 +200,7 @@ func Parse(path string, text []byte) (*File, error) {
 // bareEntries reads the file of a Claude Code plugin, which has its servers at the top.
 func bareEntries(data []byte) table {
 	var entries table
-	isOther := func(e Entry) bool { return e.written.Command == "" && e.written.URL == "" }
-	if json.Unmarshal(data, &entries) != nil || slices.ContainsFunc(entries, isOther) {
+	if json.Unmarshal(data, &entries) != nil || entries.has(written.isOther) {
 		return nil
 	}
 	return entries
@@ -200,6 +220,9 @@ func standardJSON(text []byte) ([]byte, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, ErrNoServers
 	}
+	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
+		return nil, errors.New("has more than the limit of 200,000 objects and lists")
+	}
 	// A comment on the last line needs its line break.
 	data, err := hujson.Standardize(slices.Concat(text, []byte("\n")))
 	if err == nil {
@@ -214,6 +237,12 @@ func standardJSON(text []byte) ([]byte, error) {
 
 // tomlAsJSON keeps only the servers, so that the rest of Codex's settings cannot be in the way.
 func tomlAsJSON(text []byte) ([]byte, error) {
+	if len(text) > maxTOMLSize {
+		return nil, errors.New("is larger than the limit of 1 MiB for TOML")
+	}
+	if bytes.Count(text, []byte("="))+bytes.Count(text, []byte("["))+bytes.Count(text, []byte(".")) > maxTOMLKeys {
+		return nil, errors.New("has more than the limit of 10,000 keys for TOML, where each =, [ and dot counts")
+	}
 	var doc struct {
 		Servers map[string]any `toml:"mcp_servers" json:"mcp_servers"`
 	}
@@ -223,7 +252,7 @@ func tomlAsJSON(text []byte) ([]byte, error) {
 		return nil, fmt.Errorf("is not valid TOML: line %d, column %d: look for a stray or invisible character, "+
 			`a missing quote, a single \ between double quotes, or a name that is there twice`, line, column)
 	} else if err != nil {
-		return nil, fmt.Errorf("is not valid TOML: %w", err)
+		return nil, errors.New("is not valid TOML: look for a name that is there twice")
 	}
 	return json.Marshal(doc)
 }
@@ -235,27 +264,6 @@ func wrongType(err error) error {
 		return err
 	}
 	wanted := map[string]string{"slice": "a list", "string": "a text", "bool": "true or false"}
-	key := cmp.Or(wrong.Field, "it")
+	key, _, _ := strings.Cut(cmp.Or(wrong.Field, "it"), ".") // the rest may be a name from the file
 	return fmt.Errorf("%s must be %s", key, cmp.Or(wanted[wrong.Type.Kind().String()], "an object"))
-}
-
-const desktopFile = "claude_desktop_config.json"
-
-// workspaceOf returns the folder of the project that a file belongs to. A user's
-// own file serves every project, so its workspace is the current folder.
-func workspaceOf(path string) (string, error) {
-	dir, err := filepath.Abs(filepath.Dir(path))
-	if err != nil {
-		return "", err
-	}
-	if slices.Contains([]string{".vscode", ".cursor", ".codex", ".claude"}, filepath.Base(dir)) {
-		dir = filepath.Dir(dir)
-		if home, _ := os.UserHomeDir(); dir == home {
-			return os.Getwd()
-		}
-	}
-	if filepath.Base(path) == ".claude.json" || filepath.Base(dir) == "User" {
-		return os.Getwd()
-	}
-	return dir, nil
 }

@@ -12,13 +12,9 @@ import (
 )
 
 var (
-	// reference matches ${NAME}, ${KIND:NAME} and either with :-DEFAULT, which may hold a
-	// reference itself. Other uses of ${ belong to a shell, and are left for it.
-	reference = regexp.MustCompile(
-		`\$\{(?:(env|input|command|config|workspaceFolder):([^-}:][^}:]*)|([A-Za-z_]\w*|/))` +
-			`(:-(?:\$\{[^{}]*\}|[^}])*)?\}`)
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	notInName    = regexp.MustCompile(`\W`)
+	// plainName matches what is surely a variable's name. People put a credential in its place by mistake.
+	plainName = regexp.MustCompile(`^[A-Z]+(\d{1,2}[A-Z]?)?(_[A-Z]*\d{0,2}[A-Z]*)*$`)
+	notInName = regexp.MustCompile(`\W`)
 )
 
 // input is a value that VS Code asks its user for.
@@ -29,11 +25,9 @@ type input struct {
 
 // filler fills in the variables of one entry, and keeps the first error.
 type filler struct {
-	file               *File
-	variables, written map[string]string
-	// serverEnv is the entry's own env, once that has been filled in.
-	serverEnv map[string]string
-	err       error
+	Server
+	file *File
+	err  error
 }
 
 func (f *filler) fail(key string, err error) {
@@ -43,42 +37,34 @@ func (f *filler) fail(key string, err error) {
 }
 
 func (f *filler) fill(key, text string) string {
-	if f.file.literal {
+	references := f.file.client.references
+	if references == nil {
 		return text
 	}
-	filled, shown := f.expand(key, text)
-	if filled != shown {
-		f.written[filled] = shown
-	}
-	return filled
-}
-
-// expand returns a text with all its references filled in, and with only those that cannot be secret.
-func (f *filler) expand(key, text string) (filled, shown string) {
-	var all, public strings.Builder
-	for f.err == nil {
-		at := reference.FindStringIndex(text)
-		if at == nil {
-			break
+	size := len(text)
+	return references.ReplaceAllStringFunc(text, func(written string) string {
+		if f.err != nil {
+			return ""
 		}
-		value, valueShown := f.resolve(key, reference.FindStringSubmatch(text[at[0]:at[1]]))
-		all.WriteString(text[:at[0]] + value)
-		public.WriteString(text[:at[0]] + valueShown)
-		if text = text[at[1]:]; all.Len() > maxSize {
+		parts := map[string]string{}
+		for i, part := range references.FindStringSubmatch(written) {
+			parts[references.SubexpNames()[i]] += part
+		}
+		value := f.resolve(key, written, parts["kind"], parts["name"], parts["default"])
+		if size += len(value); size > maxSize {
 			f.fail(key, errors.New("with its variables filled in, the text is larger than the limit of 16 MiB"))
 		}
-	}
-	return all.String() + text, public.String() + text
+		return value
+	})
 }
 
-// resolve is expand for one match of reference.
-func (f *filler) resolve(key string, match []string) (value, shown string) {
-	kind, name := match[1], cmp.Or(match[2], match[3])
-	fallback, hasFallback := strings.CutPrefix(match[4], ":-")
+// resolve returns the value of one reference.
+func (f *filler) resolve(key, written, kind, name, fallback string) string {
+	fallback, hasFallback := strings.CutPrefix(fallback, ":-")
 	switch kind {
 	case "":
 		if value := f.file.predefined(name); value != "" {
-			return value, value
+			return value
 		}
 	case "input":
 		if i := slices.IndexFunc(f.file.inputs, func(in input) bool { return in.ID == name }); i >= 0 && !hasFallback {
@@ -87,46 +73,63 @@ func (f *filler) resolve(key string, match []string) (value, shown string) {
 			hasFallback = fallback != ""
 		}
 		name = "INPUT_" + strings.ToUpper(notInName.ReplaceAllString(name, "_"))
+	case "file":
+		text, err := readText(absolute(filepath.Dir(f.file.path), name))
+		if err != nil {
+			f.fail(key, errUnreadable)
+		}
+		f.Variables[written] = strings.TrimSpace(string(text))
+		return f.Variables[written]
 	case "env":
 	default:
-		if kind == "workspaceFolder" && name == filepath.Base(f.file.workspace) {
-			return f.file.workspace, f.file.workspace
+		if kind != "workspaceFolder" || name != filepath.Base(f.file.workspace) {
+			f.fail(key, fmt.Errorf("only the editor knows the value of ${%s:...}", kind))
 		}
-		f.fail(key, fmt.Errorf("only the editor knows the value of ${%s:%s}", kind, name))
-		return "", ""
+		return f.file.workspace
 	}
-	value, err := f.variable(name)
-	switch {
-	case err == nil:
-		return value, "${" + name + "}"
+	switch value := f.variable(name); {
+	case value != "":
+		return value
 	case hasFallback:
-		return f.expand(key, fallback)
-	case kind == "" && f.serverEnv[name] != "":
-		// The server fills this in from its own env, as mcp-remote does in a header.
-		return match[0], match[0]
-	case kind == "input":
-		err = fmt.Errorf("the input %s has no value; set the environment variable %s", match[2], name)
+		return f.fill(key, fallback)
+	case kind == "" && f.Env[name] != "":
+		return written // the server fills this in from its own env, as mcp-remote does in a header
+	case f.file.client.unset == refused || kind == "input":
+		f.fail(key, errors.New(lacking(name)))
+		return ""
 	}
-	f.fail(key, err)
-	return "", ""
+	_, set := os.LookupEnv(name)
+	if !strings.Contains(written, "{") && !strings.Contains(name, "_") {
+		name = "" // it may be the end of a password with a $ in it
+	}
+	if note := key + ": " + lacking(name) + "; the client goes on all the same"; !slices.Contains(f.Notes, note) {
+		f.Notes = append(f.Notes, note)
+	}
+	if set || f.file.client.unset == leftEmpty {
+		return ""
+	}
+	return written
 }
 
-func (f *filler) variable(name string) (string, error) {
-	value, set := os.LookupEnv(name)
-	switch {
-	case !set:
-		return "", fmt.Errorf("the environment variable %s is not set", name)
-	case value == "":
-		return "", fmt.Errorf("the environment variable %s is empty", name)
+// variable returns "" for a variable that is empty or not set.
+func (f *filler) variable(name string) string {
+	f.Variables[name] = cmp.Or(os.Getenv(name), f.file.dotEnv[name])
+	return f.Variables[name]
+}
+
+func lacking(name string) string {
+	if _, set := os.LookupEnv(name); set {
+		return "the environment variable " + name + " is empty"
+	} else if plainName.MatchString(name) {
+		return "the environment variable " + name + " is not set"
 	}
-	f.variables[name] = value
-	return value, nil
+	return "it names an environment variable that is not set"
 }
 
 // predefined returns a variable that a client sets itself, or "".
 func (f *File) predefined(name string) string {
 	switch name {
-	case "workspaceFolder", "workspaceRoot", "cwd":
+	case "workspaceFolder", "workspaceRoot", "cwd", "workspacePath", "extensionPath":
 		return f.workspace
 	case "CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT":
 		return cmp.Or(os.Getenv(name), f.workspace)
