@@ -88,9 +88,9 @@ func reduceCalls(stored store.Part, round int, condition plan.Condition, arm pla
 		if i := slices.IndexFunc(stored.Calls, func(c measure.Call) bool { return c.Name == step.Name }); i >= 0 {
 			counted = stored.Calls[i]
 		}
-		p := reduce(own, round, conditionOf(step, condition), arm)
-		p.Replies, p.Counts = counted.Replies, scaled(counted.Counts, ratio(p.Sent(), counted.Counted))
-		parts = append(parts, p)
+		sent := Filter(own.Samples, func(s measure.Sample) bool { return s.Outcome != measure.Shed })
+		own.Replies, own.Counts = counted.Replies, scaled(counted.Counts, ratio(len(sent), counted.Counted))
+		parts = append(parts, reduce(own, round, conditionOf(step, condition), arm))
 	}
 	return parts
 }
@@ -108,7 +108,7 @@ func scaled(c measure.Counts, factor float64) measure.Counts {
 func (c *cellData) computeCalls() {
 	c.Calls = []Call{}
 	for i, step := range timedSteps(c.condition) {
-		call := &cellData{header: c.header, condition: conditionOf(step, c.condition), arm: c.arm}
+		call := &cellData{header: c.header, condition: conditionOf(step, c.condition), arm: c.arm, isCall: true}
 		call.Cell = Cell{
 			Place: c.Place, Contract: c.Contract, Protocol: c.Protocol, Control: c.Control, Baseline: c.Baseline,
 			Runtime: c.Runtime, OverheadBarred: c.OverheadBarred, Disturbed: c.Disturbed,

@@ -81,6 +81,8 @@ type Cell struct {
 	// pollMargin is the least uncertainty of a polled job's overhead.
 	pollMargin float64
 
+	// Figures has every metric. The fields around it repeat some, and break others down.
+	Figures
 	PerOp *PerOp `json:"per_op"`
 	// Calls is empty unless the condition has a script or a mix.
 	Calls    []Call      `json:"calls"`
@@ -176,8 +178,10 @@ type Round struct {
 	AchievedRate float64 `json:"achieved_rate"`
 	// Own has every metric of the cell, and Baseline those of the part that it
 	// is paired with. An arm that has no baseline is paired with itself.
-	Own      Values `json:"-"`
-	Baseline Values `json:"-"`
+	Own      Figures `json:"-"`
+	Baseline Figures `json:"-"`
+	// pairedLag is the Overhead where that pairs jobs one by one, and holds no wait for a poll.
+	pairedLag *float64
 
 	// The JSON report repeats some of them. P50 and P99 are of latency.
 	// The baseline's are nil in the baseline's own cell.

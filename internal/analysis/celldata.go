@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"wirecost/internal/plan"
-	"wirecost/internal/stats"
 	"wirecost/internal/store"
 	"wirecost/internal/store/measure"
 )
@@ -23,7 +22,8 @@ type cellData struct {
 	// several windows of a round has its further parts in references.
 	parts, references []*part
 	// calls has the data of each of Cell.Calls.
-	calls []*cellData
+	calls  []*cellData
+	isCall bool
 }
 
 // readCondition reads a condition's blocks and returns the cells that have data.
@@ -87,29 +87,28 @@ func readCondition(run Source, index int) ([]*cellData, error) {
 
 func (c *cellData) computeFigures() {
 	c.Rounds, c.Warnings = len(c.parts), []string{}
-	c.Setup, c.Server = c.setup(), serverCost(c.parts)
-	c.Curve = c.curve(func(p *part) []time.Duration { return p.latency })
+	c.Figures = c.figuresOf(c.parts...)
+	c.Setup, c.Server = c.setup(), c.serverCost()
+	c.Curve = c.curve(latencies)
 	if c.LagCurve = c.Curve; c.Work > 0 {
-		c.LagCurve = c.curve(func(p *part) []time.Duration { return p.resultLag })
+		c.LagCurve = c.curve(resultLags)
 	}
-	c.Latency = c.quantiles(func(p *part) []time.Duration { return p.latency })
+	c.Latency = c.quantiles(latencies)
 	c.Service = c.quantiles(func(p *part) []time.Duration { return p.service })
 	c.SendLag = c.quantiles(func(p *part) []time.Duration { return p.sendLag })
-	c.FirstEvent = c.quantiles(func(p *part) []time.Duration { return p.firstEvent })
-	c.ResultLag = c.quantiles(func(p *part) []time.Duration { return p.resultLag })
+	c.FirstEvent = c.quantiles(firstEvents)
+	c.ResultLag = c.quantiles(resultLags)
 	c.Errors, c.Examples = failuresOf(c.parts)
 	if revision := serverOf(c.header, c.Arm).Revision; revision != "" {
 		c.Revision = &revision
 	}
-	var counts measure.Counts
 	for _, p := range c.parts {
-		c.PerRound, counts = append(c.PerRound, c.round(p)), counts.Plus(p.Counts)
+		c.PerRound = append(c.PerRound, c.round(p))
 		c.add(p.Outcomes)
 	}
 	c.AchievedRate = ratio(float64(c.OK), total(c.parts, func(p *part) time.Duration { return p.span }).Seconds())
-	if c.PerOp = perOp(counts, c.Sent()); c.PerOp != nil {
-		c.PerOp.Tokens = tokensPerOp(c.parts)
-	}
+	c.PerOp = c.perOp()
+	c.noteAbsent()
 	c.WorkSkipped = total(c.allParts(), func(p *part) int { return p.skippedWork })
 	for _, p := range c.references {
 		c.Reference = cmp.Or(c.Reference, &Outcomes{})
@@ -118,18 +117,20 @@ func (c *cellData) computeFigures() {
 }
 
 func (c *cellData) round(p *part) Round {
-	own, baseline := p.values(), p.baseline.values()
+	own := c.figuresOf(p)
 	round := Round{
-		Round: p.round, Outcomes: p.Outcomes, AchievedRate: ratio(float64(p.OK), p.span.Seconds()),
-		Own: own, Baseline: baseline, P50: own[P50], P99: own[P99],
-		BaselineP50: baseline[P50], BaselineP99: baseline[P99],
-		WireBytes: own[Bytes], RoundTrips: own[RoundTrips], CPU: own[CPU], Allocs: own[Allocs],
-		DriverCores: ratio(p.DriverCPU, p.Elapsed), ResultLag: quantile(p.resultLag, 0.5), Tokens: own[Tokens],
+		Round: p.round, Outcomes: p.Outcomes, AchievedRate: ratio(float64(p.OK), p.span.Seconds()), Own: own,
+		P50: own.Figure(P50), P99: own.Figure(P99), WireBytes: own.Figure(Bytes), RoundTrips: own.Figure(RoundTrips),
+		CPU: own.Figure(CPU), Allocs: own.Figure(Allocs), ResultLag: own.Figure(ResultLag), Tokens: own.Figure(Tokens),
+		DriverCores: ratio(p.DriverCPU, p.Elapsed),
 	}
 	if supports(len(p.latency), 0.1) {
-		round.P10 = quantile(p.latency, 0.1)
+		round.P10 = own.Figure(P10)
 	}
-	if c.Baseline == nil {
+	if p.baseline != nil {
+		round.Baseline = c.figuresOf(p.baseline)
+		round.BaselineP50, round.BaselineP99 = round.Baseline.Figure(P50), round.Baseline.Figure(P99)
+	} else if c.Baseline == nil {
 		round.Baseline = own
 	}
 	return round
@@ -161,54 +162,30 @@ func (c *cellData) setup() Setup {
 	return Setup{median.Total, append([]measure.SetupStep{}, median.Steps...)}
 }
 
-func perOp(c measure.Counts, sent int) *PerOp {
-	if sent == 0 {
+func (c *cellData) perOp() *PerOp {
+	if c.Sent() == 0 {
 		return nil
 	}
-	each := func(total int64) float64 { return float64(total) / float64(sent) }
+	all, each := c.counts(), func(total int64) float64 { return ratio(total, int64(c.Sent())) }
 	return &PerOp{
-		RoundTrips: each(c.RoundTrips), Events: each(c.Events), Callbacks: each(c.Callbacks), Dials: each(c.Dials),
-		RequestBodyBytes: each(c.RequestBodyBytes), ResponseBodyBytes: each(c.ResponseBodyBytes),
-		SentBytes: each(c.SentBytes), ReceivedBytes: each(c.ReceivedBytes),
+		RoundTrips: *c.Figure(RoundTrips), Events: each(all.Events), Callbacks: each(all.Callbacks),
+		RequestBodyBytes: each(all.RequestBodyBytes), ResponseBodyBytes: each(all.ResponseBodyBytes),
+		SentBytes: each(all.SentBytes), ReceivedBytes: each(all.ReceivedBytes), Dials: each(all.Dials),
+		Tokens: c.Figure(Tokens),
 	}
 }
 
-// serverCost divides each figure by the operations of the rounds that have it.
-func serverCost(parts []*part) *ServerCost {
-	var (
-		cost                      ServerCost
-		cpu                       time.Duration
-		sent, allocs, sentCounted int64
-		growths                   []int64
-	)
-	for _, p := range parts {
-		usage := p.Server
-		if usage == nil || p.Sent() == 0 {
-			continue
-		}
-		cpu, sent = cpu+usage.CPU, sent+int64(p.Sent())
-		cost.Throttled += Micros(usage.Throttled)
-		if usage.Allocs != nil {
-			allocs, sentCounted = allocs+*usage.Allocs, sentCounted+int64(p.Sent())
-		}
-		if usage.PeakRSS != nil && (cost.PeakRSS == nil || *usage.PeakRSS > *cost.PeakRSS) {
-			cost.PeakRSS = usage.PeakRSS
-		}
-		if usage.RSSGrowth != nil {
-			growths = append(growths, *usage.RSSGrowth)
-		}
-	}
-	if sent == 0 {
+func (c *cellData) serverCost() *ServerCost {
+	if c.Figure(CPU) == nil {
 		return nil
 	}
-	cost.RSSPerSession = sessionMemory(parts)
-	cost.CPUPerOp = Micros(cpu) / float64(sent)
-	if sentCounted > 0 {
-		cost.AllocsPerOp = new(ratio(allocs, sentCounted))
+	cost := &ServerCost{
+		CPUPerOp: *c.Figure(CPU), AllocsPerOp: c.Figure(Allocs), AllocBytesPerOp: c.Figure(AllocBytes),
+		RSSGrowth:     medianOf(c.parts, used(func(u *measure.Usage) *int64 { return u.RSSGrowth })),
+		RSSPerSession: sessionMemory(c.parts), Throttled: Micros(total(c.parts, serverThrottled)),
 	}
-	cost.AllocBytesPerOp = Known(stats.Median(collect(parts, AllocBytes.Info().read)))
-	if len(growths) > 0 {
-		cost.RSSGrowth = new(stats.Median(growths))
+	if peak := c.Figure(Memory); peak != nil {
+		cost.PeakRSS = new(int64(*peak))
 	}
-	return &cost
+	return cost
 }

@@ -1,21 +1,23 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"wirecost/arms"
 	"wirecost/internal/analysis/units"
 	"wirecost/internal/stats"
+	"wirecost/internal/store/measure"
 )
 
 func (c *cellData) count(holds func(*part) bool) int { return len(Filter(c.parts, holds)) }
 
 func (c *cellData) inMostRounds(holds func(*part) bool) bool { return 2*c.count(holds) > len(c.parts) }
 
-func total[T ~int | ~int64](parts []*part, figure func(*part) T) T {
+func total[I any, T ~int | ~int64](items []I, figure func(I) T) T {
 	var sum T
-	for _, p := range parts {
+	for _, p := range items {
 		sum += figure(p)
 	}
 	return sum
@@ -66,14 +68,9 @@ func (c *cellData) driverThrottled() string {
 	return c.throttled("driver", func(p *part) time.Duration { return p.DriverThrottled })
 }
 
-func (c *cellData) serverThrottled() string {
-	return c.throttled("server", func(p *part) time.Duration {
-		if p.Server == nil {
-			return 0
-		}
-		return p.Server.Throttled
-	})
-}
+func (c *cellData) serverThrottled() string { return c.throttled("server", serverThrottled) }
+
+func serverThrottled(p *part) time.Duration { return cmp.Or(p.Server, &measure.Usage{}).Throttled }
 
 func (c *cellData) throttled(who string, held func(*part) time.Duration) string {
 	if share := c.shareOfTime(held); share >= 0.01 {

@@ -190,7 +190,7 @@ func (c *cellData) sizeTrend() (trend, bool) {
 		case c.condition.Poll > 0: // the number of polls follows the time, which is judged apart
 			return Known(float64(p.Counts.ResponseBodyBytes) / float64(p.Counts.RoundTrips))
 		}
-		return p.perOp(float64(p.Counts.ResponseBodyBytes))
+		return Known(float64(p.Counts.ResponseBodyBytes) / float64(p.Sent()))
 	})
 	t := trendOf(sizes)
 	return t, math.Abs(t.last-t.first) > smallest && t.exceeds(len(sizes), 1.5, 1.25, 1.03)
@@ -215,11 +215,7 @@ func (c *cellData) driftOverRounds() (findings []Finding) {
 }
 
 func (c *cellData) baselineTrend(own trend) string {
-	var parts []*part
-	for _, p := range c.parts {
-		parts = append(parts, p.baseline)
-	}
-	t, drifts := c.lagTrend(parts)
+	t, drifts := c.lagTrend(baselinesOf(c.parts))
 	switch {
 	case c.Baseline == nil:
 		return ""

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"wirecost/arms"
 	"wirecost/internal/analysis/units"
-	"wirecost/internal/stats"
+	"wirecost/internal/store"
+	"wirecost/internal/store/measure"
 )
 
 // Metric names one cost of an operation. Less is always better.
@@ -32,93 +34,68 @@ const (
 	Memory     Metric = "memory"
 )
 
-// metrics declares every metric, in the order in which they are shown. A new
-// entry here is all that compare, history and --gate need.
+// metrics defines every metric, in the order in which they are shown. Tables, charts, exports, budgets, verdicts and
+// history all take a metric's value from its entry, through Figures.
 var metrics = append([]MetricInfo{
-	percentile(P50, 0.5),
-	percentile(P99, 0.99),
+	percentile(P50, 0.5, "the median time of an operation", "ns/op"),
+	percentile(P99, 0.99, "", "p99-ns/op"),
 	{Name: Bytes, Unit: units.Size, Help: "Bytes on the wire for one operation, both ways.",
-		read: func(p *part) *float64 { return p.perOp(float64(p.Counts.SentBytes + p.Counts.ReceivedBytes)) }},
+		Gloss: "sent and received", Column: "all that crossed the socket, both ways.", Benchstat: "wire-B/op",
+		read: perOp(func(p *part) *float64 { return new(float64(p.Counts.SentBytes + p.Counts.ReceivedBytes)) })},
 	{Name: RoundTrips, Label: "round trips", Unit: units.Number, Help: "The client's requests for one operation.",
-		read: func(p *part) *float64 { return p.perOp(float64(p.Counts.RoundTrips)) }},
-	{Name: Tokens, Unit: units.Number, Optional: true, Help: "The estimated tokens of one operation's results.",
-		read: func(p *part) *float64 { return tokensPerOp([]*part{p}) }},
+		Gloss: "the client's requests", Benchstat: "trips/op",
+		read: perOp(func(p *part) *float64 { return new(float64(p.Counts.RoundTrips)) })},
+	{Name: Tokens, Unit: units.Tokens, Optional: true, Help: "The estimated tokens of one operation's results.",
+		Gloss: "of the results, estimated", Benchstat: "tokens/op",
+		Column: "what the results take of a model's context. It is an estimate, counted with o200k_base.",
+		read:   perOp(resultTokens)},
 	{Name: CPU, Label: "CPU", Unit: units.Time, Relative: true, Help: "The server's CPU time for one operation.",
-		read: func(p *part) *float64 {
+		Gloss: "the server's", Column: "the server's, on all its threads, so it can exceed the latency.",
+		Benchstat: "cpu-ns/op", OfServer: true,
+		read: perOp(func(p *part) *float64 {
 			if p.Server == nil {
 				return nil
 			}
-			return p.perOp(Micros(p.Server.CPU))
-		}},
-	{Name: Allocs, Label: "allocations", Unit: units.Number, Relative: true,
-		Help: "The server's allocations for one operation.",
-		read: func(p *part) *float64 {
-			if p.Server == nil || p.Server.Allocs == nil {
-				return nil
-			}
-			return p.perOp(float64(*p.Server.Allocs))
-		}},
+			return new(Micros(p.Server.CPU))
+		})},
+	{Name: Allocs, Label: "allocations", Unit: units.Number, Relative: true, OfServer: true,
+		Help: "The server's allocations for one operation.", Gloss: "the server's", Benchstat: "allocs/op",
+		read: perOp(used(func(u *measure.Usage) *int64 { return u.Allocs }))},
 	{Name: Failures, Unit: units.Share, Help: "The share of operations that failed or were shed.",
-		read: func(p *part) *float64 { return Known(float64(p.Failed+p.Shed) / float64(p.Offered)) }},
-	percentile(P10, 0.1),
-	percentile(P90, 0.9),
-	percentile(P95, 0.95),
-	{Name: ResultLag, Label: "result lag", Unit: units.Time, Relative: true,
-		Help: "The median latency less the job's own length.",
-		read: func(p *part) *float64 { return quantile(p.resultLag, 0.5) }},
+		read: func(parts []*part) *float64 {
+			lost := total(parts, func(p *part) int { return p.Failed + p.Shed })
+			return Known(float64(lost) / float64(total(parts, func(p *part) int { return p.Offered })))
+		}},
+	percentile(P10, 0.1, "", "p10-ns/op"),
+	percentile(P90, 0.9, "", ""),
+	percentile(P95, 0.95, "", ""),
+	{Name: ResultLag, Label: "result lag", Unit: units.Time, Relative: true, paired: true,
+		Help: "The median latency less the job's own length.", Gloss: "the median time less the job's own length",
+		read: quantileOf(resultLags, 0.5), lag: typicalLag},
 	{Name: FirstEvent, Label: "first event", Unit: units.Time, Relative: true, Optional: true,
-		Help: "The median time to a stream's first event, or to the first callback.",
-		read: func(p *part) *float64 { return quantile(p.firstEvent, 0.5) }},
-	{Name: AllocBytes, Label: "allocated bytes", Unit: units.Size, Relative: true, Optional: true,
-		Help: "The bytes that the server allocates for one operation.",
-		read: func(p *part) *float64 {
-			if p.Server == nil || p.Server.AllocBytes == nil {
-				return nil
-			}
-			return p.perOp(float64(*p.Server.AllocBytes))
-		}},
-	{Name: Memory, Unit: units.Size, Optional: true, Help: "The server's peak resident memory, in a median round.",
-		read: func(p *part) *float64 {
-			switch {
-			case p.Inventory != nil:
-				return aboveZero(float64(p.Inventory.Memory))
-			case p.Server == nil || p.Server.PeakRSS == nil:
-				return nil
-			}
-			return new(float64(*p.Server.PeakRSS))
-		}},
+		Help:  "The median time to a stream's first event, or to the first callback.",
+		Gloss: "the median time until a stream or a callback begins", read: quantileOf(firstEvents, 0.5),
+		only: func(c *cellData) bool { return c.Mode == arms.Streaming || c.Mode == arms.Push }},
+	{Name: AllocBytes, Label: "allocated bytes", Unit: units.Size, Relative: true, Optional: true, OfServer: true,
+		Help: "The bytes that the server allocates for one operation.", Gloss: "the server's",
+		read: medianRound(perOp(used(func(u *measure.Usage) *int64 { return u.AllocBytes })))},
+	{Name: Memory, Unit: units.Size, Optional: true, OfServer: true, Gloss: "the server's peak",
+		Help:   "The server's peak resident memory. In a survey, what it holds after listing, in a median round.",
+		Column: "the server's peak.", read: memory},
 }, surveyMetrics...)
 
-// percentile declares a quantile of latency.
-func percentile(name Metric, q float64) MetricInfo {
-	info := MetricInfo{Name: name, Unit: units.Time, Relative: true, Quantile: q}
-	info.Help = fmt.Sprintf("The latency that %.0f%% of the operations stay within.", 100*q)
-	if q != 0.5 {
-		info.Samples = SamplesFor(q)
-	}
-	info.read = func(p *part) *float64 { return quantile(p.latency, q) }
-	return info
-}
-
-// tokensPerOp is over the parts whose tokens were counted, and nil if there are none.
-func tokensPerOp(parts []*part) *float64 {
-	var tokens, sent float64
-	for _, p := range parts {
-		if p.Replies.Tokens != nil && p.OK > 0 {
-			tokens, sent = tokens+*p.Replies.Tokens, sent+float64(p.Sent())
-		}
-	}
-	return Known(tokens / sent)
-}
-
-// MetricInfo is the declaration of a metric.
+// MetricInfo is the definition of a metric.
 type MetricInfo struct {
 	Name Metric
 	// Label names the metric in a sentence, where its Name would not do.
 	Label string
-	// Help is a sentence that tells users what the metric is.
-	Help string
-	Unit units.Unit
+	// Help is a sentence that tells users what the metric is, and Gloss a few words that follow its Label.
+	Help, Gloss string
+	// Column, if set, puts the metric in a run's table of costs, and explains it there.
+	Column string
+	// Benchstat, if set, is the metric's unit in that export, which has times in nanoseconds.
+	Benchstat string
+	Unit      units.Unit
 	// Relative says that the metric depends on the machine or the toolchain,
 	// so that two runs are compared in proportion to their baselines.
 	Relative bool
@@ -126,10 +103,51 @@ type MetricInfo struct {
 	Samples int
 	// Quantile is zero unless the metric is a quantile of latency.
 	Quantile float64
-	// Optional says that only some cells have the metric, so that its absence is no fault.
+	// Optional says that a comparison leaves the metric out where neither side has it, unless it is to decide.
 	Optional bool
-	// read returns the metric's value in one round, or nil if it was not measured.
-	read func(*part) *float64
+	// OfServer says that the metric is read from the server's processes, so that a single call has none.
+	OfServer bool
+
+	read figure
+	// lag, if set, is read less what the plan itself adds to a time. A verdict on a long or a polled job is about that.
+	lag figure
+	// paired says that a verdict on long jobs, or on a mix, rests on the cell's overhead, which pairs them one by one.
+	paired bool
+	// only, if set, picks the cells that can have the metric. In any other, its absence is no gap.
+	only func(*cellData) bool
+}
+
+// percentile defines a quantile of latency.
+func percentile(name Metric, q float64, gloss, benchstat string) MetricInfo {
+	info := MetricInfo{
+		Name: name, Unit: units.Time, Relative: true, Quantile: q, Samples: SamplesFor(q), Benchstat: benchstat,
+		Help:  fmt.Sprintf("The latency that %.0f%% of the operations stay within.", 100*q),
+		Gloss: cmp.Or(gloss, fmt.Sprintf("the time within which %.0f%% of operations end", 100*q)),
+		read:  quantileOf(latencies, q), lag: quantileOf(netLags, q),
+	}
+	if q == 0.5 {
+		info.Samples, info.lag, info.paired = 0, typicalLag, true
+	}
+	return info
+}
+
+// Pooled reports whether the metric is a tail, which is taken from all rounds together.
+func (info MetricInfo) Pooled() bool { return info.Quantile >= pooledFrom }
+
+func resultTokens(p *part) *float64 {
+	if p.OK == 0 {
+		return nil
+	}
+	return p.Replies.Tokens
+}
+
+func memory(parts []*part) *float64 {
+	idle := fromInventory(func(i *store.Inventory) *float64 { return aboveZero(float64(i.Memory)) })
+	peaks := collect(parts, used(func(u *measure.Usage) *int64 { return u.PeakRSS }))
+	if surveyed := idle(parts); surveyed != nil || len(peaks) == 0 {
+		return surveyed
+	}
+	return new(slices.Max(peaks))
 }
 
 // Metrics returns the names of all metrics.
@@ -169,83 +187,3 @@ func (m Metric) Label() string { return cmp.Or(m.Info().Label, string(m)) }
 
 // Format writes a value of the metric with its unit.
 func (m Metric) Format(value *float64) string { return units.Optional(value, m.Info().Unit.Format) }
-
-// Values holds the metrics of one arm in one round. One that was not measured is nil.
-type Values map[Metric]*float64
-
-// values reads every metric from a part, which may be nil.
-func (p *part) values() Values {
-	if p == nil {
-		return nil
-	}
-	values := Values{}
-	for _, info := range metrics {
-		values[info.Name] = info.read(p)
-	}
-	p.addLagValues(values)
-	return values
-}
-
-// Rounds are the rounds of one cell.
-type Rounds []Round
-
-// Support reports whether the rounds have the samples for a metric. A round
-// with no result at all has no value, and so says nothing wrong.
-func (rounds Rounds) Support(metric Metric) bool {
-	return !slices.ContainsFunc(rounds, func(r Round) bool { return r.OK > 0 && r.OK < metric.Info().Samples })
-}
-
-// Series returns a metric's value in each round that measured it.
-func (rounds Rounds) Series(metric Metric) []float64 {
-	return collect(rounds, func(r Round) *float64 { return r.Own[metric] })
-}
-
-// Ratios returns a metric in proportion to the baseline's, for each round that measured both.
-func (rounds Rounds) Ratios(metric Metric) []float64 {
-	return collect(rounds, func(r Round) *float64 {
-		if r.Own[metric] == nil || r.Baseline[metric] == nil {
-			return nil
-		}
-		if later := r.Own[pairedLag]; later != nil && (metric == ResultLag || metric == lagOf(P50)) {
-			return new(1 + *later / *r.Baseline[metric])
-		}
-		return new(*r.Own[metric] / *r.Baseline[metric])
-	})
-}
-
-// Ratio estimates a metric in proportion to the baseline's. The estimate is of the ratio's logarithm.
-func (rounds Rounds) Ratio(metric Metric) stats.Interval {
-	return stats.Estimate(stats.Logs(rounds.Ratios(metric)), Confidence)
-}
-
-// Typical is the median of the rounds or, for failures, the share of all
-// operations. It is nil if the metric was not measured.
-func (rounds Rounds) Typical(metric Metric) *float64 {
-	if metric != Failures {
-		return Known(stats.Median(rounds.Series(metric)))
-	}
-	var all Outcomes
-	for _, round := range rounds {
-		all.add(round.Outcomes)
-	}
-	return Known(float64(all.Failed+all.Shed) / float64(all.Offered))
-}
-
-// collect returns the figures that are not nil.
-func collect[T any](items []T, figure func(T) *float64) []float64 {
-	var values []float64
-	for _, item := range items {
-		if value := figure(item); value != nil {
-			values = append(values, *value)
-		}
-	}
-	return values
-}
-
-// Known returns nil for NaN and infinity, which JSON cannot hold.
-func Known(value float64) *float64 {
-	if !units.Finite(value) {
-		return nil
-	}
-	return &value
-}

@@ -134,6 +134,9 @@ func (c *cellData) compareWithBaseline() {
 			if round.Overhead = c.roundOverhead(p); round.Overhead != nil {
 				paired, ratios = append(paired, p), append(ratios, 1 + *round.Overhead / *round.BaselineP50)
 			}
+			if len(p.jobs) > 0 && c.Mode != arms.Polling {
+				round.pairedLag = round.Overhead
+			}
 		}
 	}
 	if len(paired) == 0 {
@@ -154,16 +157,17 @@ func (c *cellData) compareWithBaseline() {
 
 func baselineSamples(p *part) int { return len(p.baseline.latency) }
 
-// medianOver is the median of the parts' medians of some times.
-func medianOver(parts []*part, timesOf func(*part) []time.Duration) float64 {
-	return stats.Median(collect(parts, func(p *part) *float64 { return quantile(timesOf(p), 0.5) }))
+func baselinesOf(parts []*part) (baselines []*part) {
+	for _, p := range parts {
+		baselines = append(baselines, p.baseline)
+	}
+	return baselines
 }
 
 // widenForLongJobs makes the interval hold two things that the rounds' scatter can miss.
 func (c *cellData) widenForLongJobs(paired []*part) {
 	// A reader who subtracts the two result lags must not get another answer.
-	lags := medianOver(paired, func(p *part) []time.Duration { return p.resultLag }) -
-		medianOver(paired, func(p *part) []time.Duration { return p.baseline.resultLag })
+	lags := *quantileOf(resultLags, 0.5)(paired) - *quantileOf(resultLags, 0.5)(baselinesOf(paired))
 	c.Overhead.include(lags, lags)
 	if c.polled() {
 		// One job that another poll catches moves the mean by poll/jobs. Three
@@ -181,7 +185,7 @@ func (c *cellData) ratio(paired []*part, perRound []float64) *Ratio {
 	value, bounds := estimate(&c.header.Plan, stats.Logs(perRound))
 	scale := math.Exp
 	if c.Work > 0 {
-		latency := medianOver(paired, func(p *part) []time.Duration { return p.baseline.latency })
+		latency := *P50.Info().read(baselinesOf(paired))
 		value, bounds, scale = c.Overhead.P50, c.Overhead.Bounds, func(us float64) float64 { return 1 + us/latency }
 	}
 	if Known(scale(value)) == nil {

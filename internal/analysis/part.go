@@ -20,6 +20,10 @@ type part struct {
 	// These times are sorted. All but sendLag are of right results only, and of none that a long stall of the driver
 	// delayed.
 	latency, service, sendLag, firstEvent, resultLag []time.Duration
+	// netLag is resultLag, except that a polled job's is without the waits between its polls.
+	netLag []time.Duration
+	// polled says that the part's long jobs were polled for.
+	polled bool
 	// jobs are in the order of Seq, and kept only for a long job or a mix.
 	jobs []job
 	// calls has a part for each call of a mix or timed step of a script.
@@ -68,6 +72,10 @@ func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm
 	if worked {
 		p.resultLag = sortedTimes(samples, succeeded, measure.Sample.ResultLag)
 	}
+	p.netLag, p.polled = p.resultLag, condition.Mode == arms.Polling && condition.Work > 0
+	if polls := ratio(int(p.Counts.RoundTrips), p.Sent()) - 1; condition.Mode == arms.Polling && polls >= 0.5 {
+		p.netLag = withoutWaits(samples, condition.Poll, polls)
+	}
 	if condition.Work > 0 || isMix(condition) {
 		p.jobs = jobsOf(samples)
 	}
@@ -79,6 +87,20 @@ func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm
 	p.span = p.spanOf(samples, condition)
 	p.evidence = evidenceOf(samples, p, condition, arm)
 	return p
+}
+
+// withoutWaits returns the sorted latencies of polled jobs, less the waits that their lengths call for. What is left
+// is the time in requests, and any further wait that a late server caused. Polls is the mean for one job.
+func withoutWaits(samples []measure.Sample, interval time.Duration, polls float64) []time.Duration {
+	waits := func(s measure.Sample) time.Duration {
+		return min(max((s.Work+interval-1)/interval, 1), s.Service()/interval) * interval
+	}
+	all := sortedTimes(samples, succeeded, waits)
+	// Requests take time too, so a job of many polls makes fewer than its length calls for.
+	spared := max(ratio(total(all, func(d time.Duration) time.Duration { return d }), time.Duration(len(all)))-
+		polls*float64(interval), 0)
+	return sortedTimes(samples, succeeded,
+		func(s measure.Sample) time.Duration { return s.Latency() - waits(s) + time.Duration(spared) })
 }
 
 func succeeded(s measure.Sample) bool { return s.Outcome == measure.OK }
@@ -128,9 +150,6 @@ func (p *part) pair(block []*part, baseline *string) {
 		}
 	}
 }
-
-// perOp divides an amount by the operations sent, and returns nil if there were none.
-func (p *part) perOp(amount float64) *float64 { return Known(amount / float64(p.Sent())) }
 
 // quantile is in microseconds, and nil if there are no times.
 func quantile(sorted []time.Duration, q float64) *float64 {

@@ -45,9 +45,9 @@ func (s *Summary) shortfalls() []shortfall {
 
 // halfWidth is infinite until there are rounds enough for a run to stop on it.
 func (c *Cell) halfWidth() float64 {
-	switch {
-	case c.Baseline == nil && len(c.PerRound.Series(P50)) >= stats.FirstLook:
-		return stats.Estimate(c.PerRound.Series(P50), Confidence).Anytime().HalfWidth()
+	switch medians := collect(c.PerRound, func(r Round) *float64 { return r.P50 }); {
+	case c.Baseline == nil && len(medians) >= stats.FirstLook:
+		return stats.Estimate(medians, Confidence).Anytime().HalfWidth()
 	case c.Overhead != nil && c.Overhead.Low != nil && c.Overhead.Rounds >= stats.FirstLook:
 		return (*c.Overhead.High - *c.Overhead.Low) / 2
 	}

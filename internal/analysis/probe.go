@@ -56,7 +56,7 @@ func ProbeOf(header *store.Header, index int, stored store.Part) Probe {
 		}
 		return probe
 	}
-	if cpu := p.values()[CPU]; cpu != nil {
+	if cpu := CPU.Info().read([]*part{p}); cpu != nil {
 		probe.opsPerCPU = Known(1e6 / *cpu)
 	}
 

@@ -8,7 +8,7 @@ import (
 	"wirecost/internal/stats"
 )
 
-// Quantiles describes some times. P10 and P50 are medians of the rounds' own, and the tail pools all rounds.
+// Quantiles describes some times. Each is as quantileOf gives it.
 type Quantiles struct {
 	// P10 and P95 are nil without the samples for them.
 	P10 *float64 `json:"p10"`
@@ -37,28 +37,57 @@ func SamplesFor(q float64) int { return int(math.Round(1 / min(q, 1-q))) }
 
 func supports(samples int, q float64) bool { return samples >= SamplesFor(q) }
 
+// times picks some sorted times of a part.
+type times func(*part) []time.Duration
+
+func latencies(p *part) []time.Duration   { return p.latency }
+func resultLags(p *part) []time.Duration  { return p.resultLag }
+func netLags(p *part) []time.Duration     { return p.netLag }
+func firstEvents(p *part) []time.Duration { return p.firstEvent }
+
+func (pick times) of(parts []*part) (rounds [][]time.Duration, samples int) {
+	for _, p := range parts {
+		rounds, samples = append(rounds, pick(p)), samples+len(pick(p))
+	}
+	return rounds, samples
+}
+
+// pooledFrom is the least quantile that is taken from all rounds together, because one round has too few samples in
+// its tail. A lower one is the median of the rounds' own, which one disturbed round does not move.
+const pooledFrom = 0.75
+
+// quantileOf defines a quantile of some times, wherever it is shown.
+func quantileOf(pick times, q float64) figure {
+	return func(parts []*part) *float64 {
+		rounds, samples := pick.of(parts)
+		switch {
+		case samples == 0:
+			return nil
+		case q == 0 || q >= pooledFrom:
+			return new(Micros(stats.Pooled(rounds, q)))
+		}
+		median := medianOf(rounds, func(sorted []time.Duration) *float64 { return quantile(sorted, q) })
+		return new(outOfGap(*median, q, rounds, samples))
+	}
+}
+
 // quantiles returns nil if no part has such times.
-func (c *cellData) quantiles(timesOf func(*part) []time.Duration) *Quantiles {
-	rounds, samples := c.times(timesOf)
+func (c *cellData) quantiles(pick times) *Quantiles {
+	_, samples := pick.of(c.parts)
 	if samples == 0 {
 		return nil
 	}
-	pooled := func(q float64) float64 { return Micros(stats.Pooled(rounds, q)) }
-	ofRounds := func(q float64) float64 {
-		median := stats.Median(collect(rounds, func(times []time.Duration) *float64 { return quantile(times, q) }))
-		return outOfGap(median, q, rounds, samples)
-	}
+	at := func(q float64) *float64 { return quantileOf(pick, q)(c.parts) }
 	result := &Quantiles{
-		P50: ofRounds(0.5), P90: pooled(0.9), P99: pooled(0.99), Max: pooled(1),
-		Samples: samples, Unsupported: []string{},
+		P50: *at(0.5), P90: *at(0.9), P99: *at(0.99), Max: *at(1), Samples: samples, Unsupported: []string{},
 	}
 	if supports(samples, 0.1) {
-		result.P10 = new(ofRounds(0.1))
+		result.P10 = at(0.1)
 	} else {
 		result.Unsupported = append(result.Unsupported, "p90")
 	}
 	if supports(samples, 0.95) {
-		result.P95 = new(pooled(0.95))
+		result.P95 = at(0.95)
 	}
 	if result.Tail() == nil {
 		result.Unsupported = append(result.Unsupported, "p99")
@@ -92,26 +121,19 @@ func outOfGap(estimate, q float64, rounds [][]time.Duration, samples int) float6
 	return above
 }
 
-func (c *cellData) times(timesOf func(*part) []time.Duration) (rounds [][]time.Duration, samples int) {
-	for _, p := range c.parts {
-		rounds, samples = append(rounds, timesOf(p)), samples+len(timesOf(p))
-	}
-	return rounds, samples
-}
-
-// Percentile is a point of the latency curve, which pools all rounds.
+// Percentile is a point of the latency curve.
 type Percentile struct {
 	Percent float64 `json:"percentile"`
 	Latency float64 `json:"us"`
 }
 
 // curve goes as far into the tail as there are samples to show it.
-func (c *cellData) curve(timesOf func(*part) []time.Duration) []Percentile {
-	rounds, samples := c.times(timesOf)
+func (c *cellData) curve(pick times) []Percentile {
+	_, samples := pick.of(c.parts)
 	curve := []Percentile{}
 	for _, percent := range []float64{0, 10, 25, 50, 65, 75, 85, 90, 95, 97.5, 99, 99.5, 99.75, 99.9, 99.99, 99.999} {
 		if float64(samples)*(100-percent) > 99.9 {
-			curve = append(curve, Percentile{percent, Micros(stats.Pooled(rounds, percent/100))})
+			curve = append(curve, Percentile{percent, *quantileOf(pick, percent/100)(c.parts)})
 		}
 	}
 	return curve

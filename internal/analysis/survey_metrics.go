@@ -1,7 +1,11 @@
 package analysis
 
 import (
+	"math"
+
 	"wirecost/internal/analysis/units"
+	"wirecost/internal/plan"
+	"wirecost/internal/stats"
 	"wirecost/internal/store"
 )
 
@@ -18,24 +22,39 @@ var SurveyGate = []Metric{ColdStart, ListTokens, Failures}
 // surveyMetrics are compared as they stand, since the servers of one file are not each other's baselines.
 var surveyMetrics = []MetricInfo{
 	{Name: ColdStart, Label: "cold start", Unit: units.Time, Optional: true,
-		Help: "In a survey, the time from launching a server to the end of its handshake.",
-		read: fromInventory(func(i *store.Inventory) *float64 { return aboveZero(Micros(i.Start)) })},
-	{Name: ListTokens, Label: "tool list tokens", Unit: units.Unit{Symbol: "tokens", Format: units.Count},
+		Help:  "In a survey, the time from launching a server to the end of its handshake.",
+		Gloss: "from launch to the end of the handshake", read: coldStart,
+		only: func(c *cellData) bool { return inSurvey(c) && c.arm.Server().Origin != plan.AtURL }},
+	{Name: ListTokens, Label: "tool list tokens", Unit: units.Tokens, only: inSurvey,
+		Gloss:    "what the list takes of a model's context, estimated",
 		Optional: true, Help: "In a survey, the estimated tokens of a server's tool list.",
 		read: fromInventory(func(i *store.Inventory) *float64 { return new(float64(i.Tokens())) })},
-	{Name: ListBytes, Label: "tool list bytes", Unit: units.Size, Optional: true,
+	{Name: ListBytes, Label: "tool list bytes", Unit: units.Size, Optional: true, only: inSurvey,
 		Help: "In a survey, the bytes of a server's tool list.",
 		read: fromInventory(func(i *store.Inventory) *float64 { return new(float64(i.ListBytes)) })},
 }
 
-func fromInventory(read func(*store.Inventory) *float64) func(*part) *float64 {
-	return func(p *part) *float64 {
+// fromInventory is the median of what the passes found.
+func fromInventory(read func(*store.Inventory) *float64) figure {
+	return func(parts []*part) *float64 { return Known(stats.Median(inventoryValues(parts, read))) }
+}
+
+func inventoryValues(parts []*part, read func(*store.Inventory) *float64) []float64 {
+	return collect(parts, func(p *part) *float64 {
 		if p.Inventory == nil {
 			return nil
 		}
 		return read(p.Inventory)
-	}
+	})
 }
+
+// coldStart averages logarithms, as the interval of a survey's Timing does.
+func coldStart(parts []*part) *float64 {
+	starts := inventoryValues(parts, func(i *store.Inventory) *float64 { return aboveZero(Micros(i.Start)) })
+	return Known(math.Exp(stats.Estimate(stats.Logs(starts), Confidence).Value))
+}
+
+func inSurvey(c *cellData) bool { return c.header.Survey != nil }
 
 // aboveZero returns nil for a figure that is stored as zero when it was not measured.
 func aboveZero(value float64) *float64 {

@@ -34,6 +34,9 @@ func Median[T Number](values []T) float64 {
 // further than 2^62 from zero. It finds ranks by bisection, so that millions
 // of samples need no merged copy.
 func Pooled[T ~int64](sorted [][]T, q float64) float64 {
+	if len(sorted) == 1 {
+		return Quantile(sorted[0], q)
+	}
 	count, least, most := 0, T(math.MaxInt64), T(math.MinInt64)
 	for _, values := range sorted {
 		if len(values) > 0 {

@@ -120,12 +120,12 @@ func (r *Comparison) pairUp(older, newer *Side) map[string]string {
 // noteDrift keeps a pair from passing if its baseline has itself moved too far, in p50 or in a cost that decides.
 func (r *Comparison) noteDrift(pair *Pair, was, is *Subject) {
 	if !was.Measured() || !is.Measured() ||
-		pair.Call != "" && below(was.Lag(analysis.P50), instant) && below(is.Lag(analysis.P50), instant) {
+		pair.Call != "" && below(was.Judged(analysis.P50), instant) && below(is.Judged(analysis.P50), instant) {
 		return
 	}
 	deciding := analysis.Filter(r.Gate, relative)
 	for _, metric := range slices.Concat([]analysis.Metric{analysis.P50}, deciding) {
-		before, after := was.Lag(metric), is.Lag(metric)
+		before, after := was.Judged(metric), is.Judged(metric)
 		if below(before, 0) || below(after, 0) || !was.Support(metric) || !is.Support(metric) {
 			continue
 		}
@@ -148,7 +148,7 @@ func (r *Comparison) noteBaselineMove() {
 		if pair.drift == 0 || pair.Unfit != "" || pair.Control || pair.Call != "" {
 			continue
 		}
-		before, after := pair.Before.baseline.Lag(analysis.P50), pair.After.baseline.Lag(analysis.P50)
+		before, after := pair.Before.baseline.Judged(analysis.P50), pair.After.baseline.Judged(analysis.P50)
 		if !below(before, 0) && !below(after, 0) && math.Abs(math.Log(*after / *before)) > most {
 			most = math.Abs(math.Log(*after / *before))
 			caveat = fmt.Sprintf("Changes in time are in proportion to the baseline, which itself moved: %s went "+

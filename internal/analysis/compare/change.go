@@ -26,8 +26,8 @@ type Change struct {
 
 	Before *float64 `json:"before"`
 	After  *float64 `json:"after"`
-	// LagBefore and LagAfter are set for a percentile of long jobs. They leave out the
-	// job's own length, and the change is then the one between them.
+	// LagBefore and LagAfter are set for a time of long or polled jobs. They leave out the job's own
+	// length and the waits between polls, and the change is then the one between them.
 	LagBefore *float64 `json:"lag_before,omitempty"`
 	LagAfter  *float64 `json:"lag_after,omitempty"`
 	// RatioBefore and RatioAfter are set for a time or an allocation in two runs. Each is
@@ -60,7 +60,7 @@ func (c *Change) Judged() (before, after *float64) {
 
 // Label names the metric in a sentence.
 func (c *Change) Label() string {
-	if c.LagAfter != nil {
+	if c.LagAfter != nil && c.Metric.Info().Quantile > 0 {
 		return c.Metric.Label() + " lag"
 	}
 	return c.Metric.Label()
@@ -80,7 +80,7 @@ type estimator func(*Change)
 // fromBaseline estimates a subject's change from its baseline in the same rounds.
 func fromBaseline(subject *Subject) estimator {
 	return func(c *Change) {
-		logs := stats.Logs(subject.Ratios(subject.WithoutJob(c.Metric)))
+		logs := stats.Logs(subject.Ratios(c.Metric))
 		c.estimate, c.untrimmed = stats.Estimate(logs, analysis.Confidence), stat.Mean(logs, nil)
 		c.setValue(subject.pooledRatio(c.Metric))
 	}
@@ -94,8 +94,8 @@ func fromOlder(before, after *Subject) estimator {
 			series = analysis.Rounds.Ratios
 			c.RatioBefore, c.RatioAfter = before.InProportion(c.Metric), after.InProportion(c.Metric)
 		}
-		is := stats.Logs(series(after.Rounds, after.WithoutJob(c.Metric)))
-		was := stats.Logs(series(before.Rounds, before.WithoutJob(c.Metric)))
+		is := stats.Logs(series(after.Rounds, c.Metric))
+		was := stats.Logs(series(before.Rounds, c.Metric))
 		c.estimate = stats.Difference(is, was, analysis.Confidence)
 		c.untrimmed = stat.Mean(is, nil) - stat.Mean(was, nil)
 		c.setValue(after.pooledRatio(c.Metric) / before.pooledRatio(c.Metric))
@@ -122,7 +122,7 @@ func (r *Comparison) add(pair Pair, metrics []analysis.Metric, estimate estimato
 		r.unfit(&pair, "%s has a new group of slow operations, and its rounds are too short to judge that: "+
 			"raise --duration or --rate.", pair.After)
 	}
-	was, is := *pair.Before.Typical(analysis.Failures), *pair.After.Typical(analysis.Failures)
+	was, is := *pair.Before.Figure(analysis.Failures), *pair.After.Figure(analysis.Failures)
 	if !pair.Control && (is > mostFailures || was > mostFailures && timesDecide) {
 		r.unfit(&pair, "%s cannot pass while so many operations fail: %s → %s.", pair.After,
 			analysis.Failures.Format(&was), analysis.Failures.Format(&is))
@@ -149,9 +149,7 @@ func (r *Comparison) unfit(pair *Pair, format string, args ...any) {
 func (r *Comparison) change(pair *Pair, metric analysis.Metric, estimate estimator) (Change, bool) {
 	before, after := pair.Before, pair.After
 	c := Change{Metric: metric, Before: before.Figure(metric), After: after.Figure(metric)}
-	if after.WithoutJob(metric) != metric {
-		c.LagBefore, c.LagAfter = before.Lag(metric), after.Lag(metric)
-	}
+	c.LagBefore, c.LagAfter = before.Lags[metric], after.Lags[metric]
 	c.Decides = r.decides(pair, &c)
 	switch {
 	case r.decidingOnly && !c.Decides:

@@ -33,10 +33,8 @@ func simulateGate(t *testing.T, random *rand.Rand, w world, slowed int) (verdict
 					factor *= 1 + w.slowdown
 				}
 				baseline := costs(600, 1)
-				for arm, own := range []analysis.Values{baseline, costs(600*factor, 1)} {
-					cell := run.Subjects[2*i+arm]
-					cell.Rounds = append(cell.Rounds,
-						analysis.Round{Own: own, Baseline: baseline, Outcomes: analysis.Outcomes{Offered: 1, OK: 1}})
+				for arm, own := range []analysis.Figures{baseline, costs(600*factor, 1)} {
+					run.Subjects[2*i+arm].addRound(own, baseline)
 				}
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/plan"
+	"wirecost/internal/stats"
 	"wirecost/internal/store"
 )
 
@@ -44,6 +45,7 @@ type Subject struct {
 	Load Load
 	// Rounds are those that offered any operation.
 	analysis.Rounds
+	analysis.Figures
 	// workSkipped says that the cell or its baseline answered long jobs without doing them.
 	workSkipped bool
 	twoSpeeds   bool
@@ -121,7 +123,7 @@ func (s *Side) RelevantWarnings() []string {
 
 // take fills in what was measured.
 func (s *Subject) take(cell *analysis.Cell) {
-	s.workSkipped, s.cell = cell.OverheadBarred, cell
+	s.workSkipped, s.cell, s.Figures = cell.OverheadBarred, cell, cell.Figures
 	s.Rounds = analysis.Filter(cell.PerRound, func(r analysis.Round) bool { return r.Offered > 0 })
 }
 
@@ -183,39 +185,28 @@ func (s *Subject) String() string {
 	return s.Arm.Name + " (" + s.Where() + ")"
 }
 
-// Figure returns a metric as the run's report gives it.
-func (s *Subject) Figure(metric analysis.Metric) *float64 {
-	if s.cell == nil {
-		return s.Typical(metric)
-	}
-	return s.cell.Figure(metric)
-}
-
-// Lag is a percentile's Figure without the job's own length.
-func (s *Subject) Lag(metric analysis.Metric) *float64 {
-	return cmp.Or(s.pooledLag(metric), s.Typical(s.WithoutJob(metric)))
-}
-
-// pooledLag is nil for any metric but a tail.
-func (s *Subject) pooledLag(metric analysis.Metric) *float64 {
-	if s == nil || s.cell == nil {
-		return nil
-	}
-	return s.cell.ResultLag.Pooled(metric)
-}
-
 // pooledRatio is a tail of all rounds in proportion to the baseline's, or NaN for any other metric.
 func (s *Subject) pooledRatio(metric analysis.Metric) float64 {
-	own, baseline := s.pooledLag(metric), s.baseline.pooledLag(metric)
-	if own == nil || baseline == nil {
+	if !metric.Info().Pooled() || s.baseline == nil || s.Judged(metric) == nil || s.baseline.Judged(metric) == nil {
 		return math.NaN()
 	}
-	return *own / *baseline
+	return *s.Judged(metric) / *s.baseline.Judged(metric)
 }
 
 // InProportion is a metric as a multiple of the baseline's, without the job's own length. Two runs are compared by it.
 func (s *Subject) InProportion(metric analysis.Metric) *float64 {
-	return cmp.Or(analysis.Known(s.pooledRatio(metric)), analysis.Known(math.Exp(s.Ratio(s.WithoutJob(metric)).Value)))
+	ofRounds := stats.Estimate(stats.Logs(s.Ratios(metric)), analysis.Confidence)
+	return cmp.Or(analysis.Known(s.pooledRatio(metric)), analysis.Known(math.Exp(ofRounds.Value)))
+}
+
+// LatencyRatio is the report's ratio of the cell's latency to its baseline's, or nil if it has none.
+func (s *Subject) LatencyRatio() *float64 {
+	if s.cell.Ratio != nil {
+		return &s.cell.Ratio.P50
+	} else if s.IsBaseline() {
+		return s.InProportion(analysis.P50)
+	}
+	return nil
 }
 
 // IsBaseline reports whether the subject is paired with no other.

@@ -8,6 +8,7 @@ import (
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/plan"
+	"wirecost/internal/stats"
 	"wirecost/internal/store"
 )
 
@@ -20,8 +21,17 @@ type world struct {
 	slowdown float64
 }
 
-func costs(p50, trips float64) analysis.Values {
-	return analysis.Values{"p50": &p50, "bytes": new(900 * trips), "round_trips": &trips, "failures": new(0.0)}
+func costs(p50, trips float64) analysis.Figures {
+	return analysis.Figures{
+		Values: analysis.Values{"p50": &p50, "bytes": new(900 * trips), "round_trips": &trips, "failures": new(0.0)},
+	}
+}
+
+// addRound gives a made-up cell one more round, and the medians of its rounds as its figures.
+func (s *Subject) addRound(own, baseline analysis.Figures) {
+	s.Rounds = append(s.Rounds,
+		analysis.Round{Own: own, Baseline: baseline, Outcomes: analysis.Outcomes{Offered: 1, OK: 1}})
+	s.Figures = costs(stats.Median(s.Series("p50")), stats.Median(s.Series("round_trips")))
 }
 
 // run has the default plan's shape: two short conditions, and four whose
@@ -39,7 +49,7 @@ func (w world) run(random *rand.Rand) *Side {
 	}
 	run := sideOf("simulated", &analysis.Summary{Header: &header, Servers: header.Servers, Complete: true})
 	for condition := range 6 {
-		draw := func(micros float64) analysis.Values {
+		draw := func(micros float64) analysis.Figures {
 			if condition < 2 {
 				return costs(micros, 1)
 			}
@@ -59,11 +69,8 @@ func (w world) run(random *rand.Rand) *Side {
 			micros := 600 * (1 + 0.1*random.NormFloat64())
 			baseline := draw(micros)
 			slower := draw(micros * (1 + w.slowdown + w.scatter*random.NormFloat64()))
-			for i, own := range []analysis.Values{baseline, slower} {
-				cell := run.Subjects[2*condition+i]
-				cell.Rounds = append(cell.Rounds, analysis.Round{
-					Own: own, Baseline: baseline, Outcomes: analysis.Outcomes{Offered: 10, OK: 10},
-				})
+			for i, own := range []analysis.Figures{baseline, slower} {
+				run.Subjects[2*condition+i].addRound(own, baseline)
 			}
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 	"time"
@@ -86,6 +85,8 @@ type Point struct {
 	// Lag and LagRatio are set for a long job. They are p50 and P50Ratio without the job's own length.
 	Lag      *float64 `json:"p50_lag,omitempty"`
 	LagRatio *float64 `json:"p50_lag_ratio,omitempty"`
+	// Lags has every time of a long job in that form.
+	Lags analysis.Values `json:"-"`
 	// Ratios has each time and allocation in proportion to the baseline's, as steps judge them. A baseline has none.
 	Ratios analysis.Values `json:"-"`
 	// Verdict is empty for the first point. Against is the run that it is against: that of the
@@ -203,10 +204,10 @@ func newPoint(run int, cell *compare.Subject) Point {
 	point := Point{
 		Run: run, Arm: cell.Arm.Name, SDKVersion: server.SDKVersion, SDKCommit: server.SDKCommit,
 		SDKDirty: server.SDKDirty, SDK: server.SDKLabel(), Revision: server.Revision, Values: analysis.Values{},
-		P50Ratio: analysis.Known(math.Exp(cell.Ratio(analysis.P50).Value)), Ratios: analysis.Values{},
+		P50Ratio: cell.LatencyRatio(), Ratios: analysis.Values{}, Lags: cell.Lags,
 	}
-	if cell.WithoutJob(analysis.P50) != analysis.P50 {
-		point.Lag, point.LagRatio = cell.Lag(analysis.P50), cell.InProportion(analysis.P50)
+	if point.Lag = cell.Lags[analysis.P50]; point.Lag != nil {
+		point.LagRatio = cell.InProportion(analysis.P50)
 	}
 	for _, metric := range analysis.Metrics() {
 		if point.Values[metric] = cell.Figure(metric); !cell.Support(metric) {

@@ -25,6 +25,8 @@ var (
 	Time   = Unit{"µs", Micros}
 	Size   = Unit{"bytes", Bytes}
 	Number = Unit{"per operation", Count}
+	// Tokens are whole, since the fraction of a mean tells only which texts were drawn.
+	Tokens = Unit{"tokens", func(n float64) string { return Count(math.Round(n)) }}
 	Share  = Unit{"share of operations", func(share float64) string { return Count(100*share) + "%" }}
 )
 
