@@ -33,6 +33,8 @@ type Protocol struct {
 	CheckInput func(json.RawMessage) error
 	// Pipes says that the server speaks on its standard input and output.
 	Pipes func(Config) bool
+	// NeedsHTTP2 says that the calls go over HTTP/2 even if the arm does not ask for it.
+	NeedsHTTP2 func(Config) bool
 	// NeedsToken says that the built-in server demands Host.Token of its own accord.
 	NeedsToken func(Config) bool
 	// Backend names a second built-in server that the first one calls, or nil.

@@ -1,6 +1,10 @@
 package runtimes
 
-import "slices"
+import (
+	"slices"
+
+	"wirecost/arms"
+)
 
 // Setting is one choice in which a tuned server differs from the one that an SDK's quick start gives. The arm key
 // setup stands for all of a library's settings at once, and the plan anatomy changes them one at a time.
@@ -8,8 +12,9 @@ type Setting struct {
 	Protocol string
 	// Library is empty for the protocol's official SDK.
 	Library string
-	// Versions, if set, limits the row to some values of the arm key sdk, of which "" is the pinned version.
-	Versions func(sdk string) bool
+	// When, if set, limits the row to some arms, by their SDK or by an option that is not itself a setting. It is
+	// asked both before and after the options get their defaults, and must answer alike.
+	When func(arms.Config) bool
 
 	// Key is one of the protocol's options, and QuickStart and Tuned are its values. They are the same where a
 	// library offers the choice, and its quick start is the cheapest already.
@@ -27,9 +32,9 @@ type Setting struct {
 type Settings []Setting
 
 // For returns the settings of one server. Of several rows for a key, the first that fits counts.
-func (all Settings) For(protocol, library, sdk string) (own Settings) {
+func (all Settings) For(config arms.Config) (own Settings) {
 	for _, s := range all {
-		if s.Protocol == protocol && s.Library == library && (s.Versions == nil || s.Versions(sdk)) &&
+		if s.Protocol == config.Protocol && s.Library == config.Library && (s.When == nil || s.When(config)) &&
 			own.Find(s.Key) == nil {
 			own = append(own, s)
 		}

@@ -20,6 +20,7 @@ var Protocol = &arms.Protocol{
 	Options:    options,
 	Resolve:    resolve,
 	Offer:      offer,
+	NeedsHTTP2: func(config arms.Config) bool { return config.Options["binding"] == message.GRPC },
 	NeedsToken: func(config arms.Config) bool { return config.Options["profile"] == "hardened" },
 	Backend:    backend,
 	Serve:      server.Serve,

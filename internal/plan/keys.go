@@ -229,11 +229,13 @@ func (a *Arm) keys(dir string) []key {
 		newKey("runtime", &a.Runtime, oneOf(Runtimes...), "The language of the built-in server. Default: go."),
 		newKey("library", &a.Library, nonEmptyText,
 			"What the built-in server rests on. For mcp, Go also has mcp-go and Python fastmcp. Default: official."),
-		newKey("setup", &a.Setup, oneOf(QuickStart, Tuned),
+		newKey("setup", &a.Setup, oneOf(QuickStart, Tuned, Steps),
 			"The built-in server as its SDK's first page writes one, or with the cheapest settings that keep the "+
-				"behaviour. A key that you set wins. Default: quickstart."),
+				"behaviour. A key that you set wins. With steps, arms lead from one to the other, a setting at a "+
+				"time. Default: quickstart."),
 		newKey("baseline", &a.Baseline, nonEmptyText,
-			"The arm that this one is measured against. Default: the first arm, or its copy in this runtime."),
+			"The arm that this one is measured against. Default: the first arm, or its copy with this arm's "+
+				"runtime, client and version of HTTP."),
 		newKey("handicap", &a.Handicap, anyDuration, "Busy time added to each operation in the built-in server."),
 		newKey("headers", &a.Headers, textMap, "Headers for each request."),
 		newKey("call", &a.Call, nonEmptyText, "The tool or method to call. Default: work."),

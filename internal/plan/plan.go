@@ -96,6 +96,8 @@ type Arm struct {
 	// Setup gave the Options that the plan left unset. It is empty for a server on no SDK, for someone else's, and
 	// in a run from before there were setups.
 	Setup Setup `json:"setup,omitempty"`
+	// Tuning is set in each arm that setup: steps added.
+	Tuning Tuning `json:"tuning,omitzero"`
 	// SDK is a version, Latest, or the absolute path of a checkout. SDKRef is the
 	// git ref to take from that checkout; empty takes its files as they are.
 	SDK      string        `json:"sdk,omitempty"`

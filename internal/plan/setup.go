@@ -19,7 +19,18 @@ type Setup string
 const (
 	QuickStart Setup = "quickstart"
 	Tuned      Setup = "tuned"
+	// Steps stands for several arms: the quick start, and then one more setting tuned in each.
+	Steps Setup = "steps"
 )
+
+// Tuning is the one setting by which an arm of setup: steps differs from the arm before it.
+type Tuning struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+	// Code and OwnPart are those of the runtimes.Setting, as they were when the run began.
+	Code    string `json:"code"`
+	OwnPart string `json:"own_part,omitempty"`
+}
 
 // officialLibrary is how a plan names the protocol's own SDK. An Arm has "" for it.
 const officialLibrary = "official"
@@ -33,7 +44,7 @@ func (s Setup) valueOf(setting runtimes.Setting) string {
 
 // Settings returns the choices that Setup stands for in this arm's runtime and library.
 func (a Arm) Settings() runtimes.Settings {
-	return runtimelist.Settings(string(a.Server().Runtime)).For(a.Protocol, a.Library, a.SDK)
+	return runtimelist.Settings(string(a.Server().Runtime)).For(a.Config())
 }
 
 // resolveSetup fills in the setup and checks the library. A server without settings has no setup.
