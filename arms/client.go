@@ -2,6 +2,7 @@ package arms
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"wirecost/workloads"
@@ -53,6 +54,8 @@ type Info struct {
 	Hint string
 	// Tools holds what the setup listed.
 	Tools []Tool
+	// Instructions is what the server asks its client to tell the model.
+	Instructions string
 }
 
 // RestartError is an error from Connect that a fresh server and a hint would
@@ -107,8 +110,18 @@ type Update struct {
 	// Whole is all that the result says, as decoded text and without the echoed
 	// input. It is filled only under Config.WholeResult, and the last one counts.
 	Whole string
+	// Shown is set if a model is given more than Result, or something else.
+	Shown *Shown
 	// PollInterval is the interval at which the server asks to be polled.
 	PollInterval time.Duration
+}
+
+// Shown is a result as a model is given it. Some clients pass on its Text, and others its Structured form.
+type Shown struct {
+	Text       string          `json:"text,omitempty"`
+	Structured json.RawMessage `json:"structured,omitempty"`
+	// Media says that it holds a picture, a sound or another file, whose tokens depend on the model.
+	Media bool `json:"media,omitempty"`
 }
 
 // Webhook is where a server posts the changes of one job. The receiver takes

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"regexp"
+	"slices"
 )
 
 // Tool is one entry in a server's list of tools.
@@ -17,6 +18,9 @@ type Tool struct {
 type Lister interface {
 	// ListTools is ActionList with the list itself as the result.
 	ListTools(op *Op) (ToolList, error)
+	// AwaitTools lists again until the tools are enough, or have stopped growing for a second. It returns
+	// those that were listed before at once if the server does not say that its list may change.
+	AwaitTools(op *Op, listed []Tool, enough func([]Tool) bool) []Tool
 	// CountOthers lists the resources and the prompts, over all pages. It asks only for what the server declares.
 	CountOthers(op *Op) (resources, prompts int, err error)
 }
@@ -40,6 +44,28 @@ func (t Tool) Definition() string {
 	}
 	_ = json.Unmarshal(t.JSON, &parts) // what is no object has no parts
 	return PlainJSON(encodePlainly(parts))
+}
+
+// ForModel is false for a tool that its server offers only to an app's own interface.
+func (t Tool) ForModel() bool {
+	var entry struct {
+		Meta struct {
+			UI struct {
+				Visibility []string `json:"visibility"`
+			} `json:"ui"`
+		} `json:"_meta"`
+	}
+	_ = json.Unmarshal(t.JSON, &entry) // another shape hides nothing
+	return entry.Meta.UI.Visibility == nil || slices.Contains(entry.Meta.UI.Visibility, "model")
+}
+
+// HasTools returns a test for whether a list has all these names.
+func HasTools(names ...string) func([]Tool) bool {
+	return func(tools []Tool) bool {
+		return !slices.ContainsFunc(names, func(name string) bool {
+			return !slices.ContainsFunc(tools, func(tool Tool) bool { return tool.Name == name })
+		})
+	}
 }
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -72,6 +71,7 @@ func (c *toolClient) setUp(op *arms.Op, link arms.Link) error {
 		return err
 	}
 	c.server, c.info.Revision, c.info.Hint = server, server.Revision, server.Hint
+	c.info.Instructions = server.Instructions
 	if server.Hint == client.SSEHint {
 		c.info.Notes = append(c.info.Notes, "the server refuses Streamable HTTP, "+
 			"so it was measured over the older SSE transport (transport: sse)")
@@ -106,8 +106,14 @@ func (c *toolClient) setUp(op *arms.Op, link arms.Link) error {
 func (c *toolClient) listInSetup(op *arms.Op, link arms.Link) error {
 	var list arms.ToolList
 	err := link.Step(arms.Step{Name: client.ListToolsMethod}, func() (err error) {
-		list, err = c.ListTools(op)
-		return err
+		if list, err = c.ListTools(op); err != nil || c.config.Setup != arms.SetupOwnCall {
+			return err
+		}
+		first := len(list.Tools)
+		if list.Tools = c.AwaitTools(op, list.Tools, arms.HasTools(toolName(c.config))); len(list.Tools) > first {
+			list.Note = "the server lists its tool late, so the setup includes waiting for it"
+		}
+		return nil
 	})
 	if err != nil {
 		return fmt.Errorf("%s: %w", client.ListToolsMethod, err)
@@ -120,13 +126,11 @@ func (c *toolClient) listInSetup(op *arms.Op, link arms.Link) error {
 
 // findLacks names the modes that the server does not offer.
 func (c *toolClient) findLacks() {
-	has := func(name string) bool {
-		return slices.ContainsFunc(c.info.Tools, func(tool arms.Tool) bool { return tool.Name == name })
-	}
+	has := func(names ...string) bool { return arms.HasTools(names...)(c.info.Tools) }
 	switch {
 	case usesTasks(c.config) && !c.server.Tasks:
 		c.info.Lacks[arms.Polling] = "the server does not offer the Tasks extension"
-	case !usesTasks(c.config) && (!has(startTool) || !has(statusTool)):
+	case !usesTasks(c.config) && !has(startTool, statusTool):
 		c.info.Lacks[arms.Polling] = "the server has no start and status tools"
 	}
 	if !has(startTool) {
@@ -179,7 +183,7 @@ func (c *toolClient) completed(op *arms.Op, result *client.ToolResult, err error
 	if err != nil {
 		return arms.Update{}, err
 	}
-	update := arms.Update{State: arms.Completed}
+	update := arms.Update{State: arms.Completed, Shown: result.Shown()}
 	if c.config.With(op.Call).WholeResult {
 		update.Result, update.Whole = result.Text(), result.Whole()
 	} else {

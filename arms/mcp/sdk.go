@@ -80,6 +80,7 @@ func (s *sdkSession) Open(op *arms.Op, wanted string) (client.Server, error) {
 	return client.Server{
 		Revision: s.revision, Hint: hint, Tasks: declaresTasks(declared),
 		Tools: declared.Tools != nil, Resources: declared.Resources != nil, Prompts: declared.Prompts != nil,
+		ListChanged: declared.Tools != nil && declared.Tools.ListChanged, Instructions: server.Instructions,
 	}, nil
 }
 

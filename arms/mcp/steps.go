@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"wirecost/arms"
 	"wirecost/arms/mcp/client"
@@ -58,6 +59,24 @@ func (c *toolClient) ListTools(op *arms.Op) (arms.ToolList, error) {
 		return arms.ToolList{}, nil // a server may offer only resources or prompts
 	}
 	return list, err
+}
+
+// AwaitTools implements arms.Lister. It asks and does not listen, since a server without a session cannot notify.
+func (c *toolClient) AwaitTools(op *arms.Op, listed []arms.Tool, enough func([]arms.Tool) bool) []arms.Tool {
+	const pause, quiet, longest = 250 * time.Millisecond, time.Second, 10 * time.Second
+	began := time.Now()
+	for grew := began; c.config.Foreign && c.server.ListChanged && !enough(listed) &&
+		time.Since(grew) < quiet && time.Since(began) < longest; {
+		time.Sleep(pause)
+		list, err := c.ListTools(op)
+		if err != nil {
+			break
+		}
+		if len(list.Tools) > len(listed) {
+			listed, c.info.Tools, grew = list.Tools, list.Tools, time.Now()
+		}
+	}
+	return listed
 }
 
 // CountOthers implements arms.Lister.

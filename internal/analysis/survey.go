@@ -37,6 +37,11 @@ type Surveyed struct {
 	Prompts    *int `json:"prompts"`
 	ListBytes  *int `json:"list_bytes"`
 	ListTokens *int `json:"list_tokens"`
+	// ContextTokens is the instructions and the list. DeferredTokens is the instructions and the tools'
+	// names, for a client that loads a definition only when it needs it.
+	InstructionTokens *int `json:"instruction_tokens"`
+	ContextTokens     *int `json:"context_tokens"`
+	DeferredTokens    *int `json:"deferred_tokens"`
 	// ToolTokens has the heaviest tool first.
 	ToolTokens []store.ToolCost   `json:"tool_tokens"`
 	Example    *store.ExampleCall `json:"-"`
@@ -148,6 +153,9 @@ func (row *Surveyed) fill(found []*store.Inventory, arm plan.Arm) {
 	median := found[len(found)/2]
 	row.Tools, row.Resources, row.Prompts = new(len(median.Tools)), median.Resources, median.Prompts
 	row.ListBytes, row.ListTokens, row.Example = &median.ListBytes, new(median.Tokens()), median.Example
+	if row.InstructionTokens, row.ContextTokens = median.Instructions, median.ContextTokens(); row.ContextTokens != nil {
+		row.DeferredTokens = new(*median.Instructions + median.Names)
+	}
 	row.ToolTokens = append(row.ToolTokens, median.Tools...)
 	slices.SortStableFunc(row.ToolTokens, func(a, b store.ToolCost) int { return cmp.Compare(b.Tokens, a.Tokens) })
 }

@@ -96,20 +96,24 @@ func millis(ms float64) string { return units.Micros(ms * 1e3) }
 func whole(n int) string { return units.Count(float64(n)) }
 
 func surveyLists(measured []analysis.Surveyed) page.Section {
-	table := newTable([]string{"server", "revision"}, "tools", "resources", "prompts", "list size", "list tokens")
-	chart := page.Chart{Title: "Tokens of each tool list", X: page.Axis{Label: "tokens"}}
+	table := newTable([]string{"server", "revision"}, "tools", "resources", "prompts", "list size", "list tokens",
+		"instructions", "context", "deferred")
+	chart := page.Chart{Title: "Tokens that each server takes of a model's context", X: page.Axis{Label: "tokens"}}
 	for _, s := range measured {
 		table.Add(s.Arm, units.Optional(s.Revision, strings.TrimSpace), whole(*s.Tools),
 			units.Optional(s.Resources, whole), units.Optional(s.Prompts, whole), units.Bytes(float64(*s.ListBytes)),
-			whole(*s.ListTokens))
-		chart.Bars = append(chart.Bars,
-			page.Bar{Label: s.Arm, Series: s.Arm, Values: []float64{float64(*s.ListTokens)}})
+			whole(*s.ListTokens), units.Optional(s.InstructionTokens, whole), units.Optional(s.ContextTokens, whole),
+			units.Optional(s.DeferredTokens, whole))
+		chart.Bars = append(chart.Bars, page.Bar{Label: s.Arm, Series: s.Arm, Values: []float64{float64(loaded(s))}})
 	}
 	return page.Section{Title: "What each server offers", Table: table, Charts: []page.Chart{chart},
-		Notes: []string{"list size: the whole list as it was sent. list tokens: each tool's name, description and " +
-			"input schema alone, counted with o200k_base. " +
-			"That is an estimate, since each model's vendor renders tools in its own way."}}
+		Notes: []string{"list size: as it was sent. list tokens: each tool's name, description and input schema. " +
+			"context: those and the instructions. deferred: names and instructions alone. Tokens are counted with " +
+			"o200k_base, which is an estimate, since each model's vendor renders tools in its own way."}}
 }
+
+// loaded is the tokens for a client that loads everything, as far as the survey counted them.
+func loaded(s analysis.Surveyed) int { return *cmp.Or(s.ContextTokens, s.ListTokens) }
 
 func toolTable(title string, measured []analysis.Surveyed, most int) page.Section {
 	table := newTable([]string{"server", "tool"}, "tokens", "of its list")
@@ -135,7 +139,7 @@ func (v view) surveyNotes() (notes []string) {
 		}
 	}
 	if disabled := v.Header.Survey.Disabled; len(disabled) > 0 {
-		notes = append(notes, "Disabled in the file, and left out unless named with --server: "+
+		notes = append(notes, "Turned off in the client, and left out unless named with --server: "+
 			strings.Join(disabled, ", ")+".")
 	}
 	return notes

@@ -28,15 +28,21 @@ func (v view) surveyAnswer(measured []analysis.Surveyed) []string {
 }
 
 func listTokens(measured []analysis.Surveyed) string {
-	tools, tokens := 0, 0
+	tools, tokens, deferred, what := 0, 0, 0, "tool definitions"
 	for _, s := range measured {
-		tools, tokens = tools+*s.Tools, tokens+*s.ListTokens
+		tools, tokens = tools+*s.Tools, tokens+loaded(s)
+		if s.DeferredTokens != nil {
+			deferred, what = deferred+*s.DeferredTokens, "instructions and tool definitions"
+		}
 	}
-	text := fmt.Sprintf("The tool definitions of %s take about %s of a model's context before the first call (%s).",
-		counted(len(measured), "server"), counted(tokens, "token"), counted(tools, "tool"))
+	text := fmt.Sprintf("The %s of %s take about %s of a model's context before the first call (%s).",
+		what, counted(len(measured), "server"), counted(tokens, "token"), counted(tools, "tool"))
+	if deferred > 0 {
+		text += fmt.Sprintf(" A client that loads a definition only when it needs it starts with %s.", whole(deferred))
+	}
 	if len(measured) > 1 && tokens > 0 {
-		most := slices.MaxFunc(measured, func(a, b analysis.Surveyed) int { return *a.ListTokens - *b.ListTokens })
-		text += fmt.Sprintf(" The largest list is that of %s, with %s.", most.Arm, whole(*most.ListTokens))
+		most := slices.MaxFunc(measured, func(a, b analysis.Surveyed) int { return loaded(a) - loaded(b) })
+		text += fmt.Sprintf(" The largest share is that of %s, with %s.", most.Arm, whole(loaded(most)))
 	}
 	return text
 }

@@ -24,7 +24,11 @@ type Inventory struct {
 	// Memory is what the server's processes held after the listing, or zero if it is not known.
 	Memory int64 `json:"memory_bytes,omitempty"`
 
-	// Tools is in the server's order.
+	// Instructions is the tokens of the server's instructions, and Names those of the names in Tools.
+	// Older runs lack both.
+	Instructions *int `json:"instruction_tokens,omitempty"`
+	Names        int  `json:"name_tokens,omitempty"`
+	// Tools has those that a model is given, in the server's order.
 	Tools     []ToolCost `json:"tools"`
 	ListBytes int        `json:"list_bytes"`
 	// Resources and Prompts are nil if the server declares them and did not list them.
@@ -63,4 +67,12 @@ func (i *Inventory) Tokens() (total int) {
 		total += tool.Tokens
 	}
 	return total
+}
+
+// ContextTokens returns the tokens of the instructions and the list, or nil for a run that did not count the former.
+func (i *Inventory) ContextTokens() *int {
+	if i.Instructions == nil {
+		return nil
+	}
+	return new(*i.Instructions + i.Tokens())
 }

@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/tiktoken-go/tokenizer/codec"
 )
@@ -40,10 +41,19 @@ const (
 // Sample estimates the tokens of many texts in bounded memory and time. It is exact for
 // up to 16 texts of up to 16 KiB. The zero value is ready; one goroutine uses it at a time.
 type Sample struct {
+	// Media says that some result was no text, so that Total is not the whole.
+	Media bool
+
 	texts, bytes int64
-	kept         []excerpt
+	kept         []entry
 	// random is seeded alike in every Sample, so that the same texts give the same estimate.
 	random rand.PCG
+}
+
+// entry is one result that is kept, with an excerpt of each of its forms.
+type entry struct {
+	forms []excerpt
+	size  int
 }
 
 // excerpt stands for a text of some size.
@@ -53,16 +63,27 @@ type excerpt struct {
 }
 
 // Add notes a text. Every text has the same chance of being among those kept.
-func (s *Sample) Add(text string) {
-	if text == "" {
+func (s *Sample) Add(text string) { s.AddLargest(len(text), func() []string { return []string{text} }) }
+
+// AddLargest notes a result that has several forms, of which the one with the most tokens
+// counts. Size is that of all forms, which are asked for only if the result is kept.
+func (s *Sample) AddLargest(size int, forms func() []string) {
+	if size == 0 {
 		return // it would only take the place of a text that has tokens
 	}
 	s.texts++
-	s.bytes += int64(len(text))
-	if len(s.kept) < sampleSize {
-		s.kept = append(s.kept, excerptOf(text))
-	} else if place := s.random.Uint64() % uint64(s.texts); place < sampleSize {
-		s.kept[place] = excerptOf(text)
+	s.bytes += int64(size)
+	place := uint64(len(s.kept))
+	if place < sampleSize {
+		s.kept = append(s.kept, entry{})
+	} else if place = s.random.Uint64() % uint64(s.texts); place >= sampleSize {
+		return
+	}
+	s.kept[place] = entry{size: size}
+	for _, form := range forms() {
+		if s.Media = s.Media || !utf8.ValidString(form); form != "" {
+			s.kept[place].forms = append(s.kept[place].forms, excerptOf(form))
+		}
 	}
 }
 
@@ -84,10 +105,14 @@ func (s *Sample) Total() float64 {
 	var tokens, bytes float64
 	counted := map[string]int{}
 	for _, kept := range s.kept {
-		if counted[kept.text] == 0 {
-			counted[kept.text] = Count(kept.text)
+		most := 0.0
+		for _, form := range kept.forms {
+			if counted[form.text] == 0 {
+				counted[form.text] = Count(form.text)
+			}
+			most = max(most, float64(counted[form.text])*float64(form.size)/float64(len(form.text)))
 		}
-		tokens += float64(counted[kept.text]) * float64(kept.size) / float64(len(kept.text))
+		tokens += most
 		bytes += float64(kept.size)
 	}
 	if bytes == 0 {

@@ -56,7 +56,7 @@ func TestSampleKeepsLittle(t *testing.T) {
 	}
 	held := 0
 	for _, kept := range sample.kept {
-		held += len(kept.text)
+		held += len(kept.forms[0].text)
 	}
 	if held > 256<<10 {
 		t.Errorf("the sample holds %d bytes", held)

@@ -47,6 +47,9 @@ type Server struct {
 	Revision string
 	// Tools, Resources and Prompts are set if the server declares that it has such.
 	Tools, Resources, Prompts bool
+	// ListChanged is set if it declares that its list of tools may change.
+	ListChanged  bool
+	Instructions string
 	// Tasks is set if the server offers the Tasks extension.
 	Tasks bool
 	// Hint, given in the Options of a later session, spares it a slow search for the revision or the transport.
@@ -59,10 +62,15 @@ type capabilities struct {
 	Resources  any                        `json:"resources"`
 	Prompts    any                        `json:"prompts"`
 	Extensions map[string]json.RawMessage `json:"extensions"`
+	// instructions stands beside the capabilities.
+	instructions any
 }
 
 func (c capabilities) server(revision string) Server {
+	tools, _ := c.Tools.(map[string]any)
+	instructions, _ := c.instructions.(string)
 	return Server{
+		ListChanged: tools["listChanged"] == true, Instructions: instructions,
 		Revision: revision, Tools: c.Tools != nil, Resources: c.Resources != nil, Prompts: c.Prompts != nil,
 		Tasks: revision == CurrentRevision && c.Extensions[TasksExtension] != nil,
 	}
@@ -71,11 +79,13 @@ func (c capabilities) server(revision string) Server {
 type discoverResult struct {
 	SupportedVersions []string     `json:"supportedVersions"`
 	Capabilities      capabilities `json:"capabilities"`
+	Instructions      any          `json:"instructions"`
 }
 
 type initializeResult struct {
 	ProtocolVersion string          `json:"protocolVersion"`
 	Capabilities    json.RawMessage `json:"capabilities"`
+	Instructions    any             `json:"instructions"`
 }
 
 // Open agrees on a revision: the wanted one if possible, or else the newest that
@@ -162,7 +172,7 @@ func (s *Session) negotiate(op *arms.Op, wanted string) (Server, error) {
 func (s *Session) settle(op *arms.Op, found *discoverResult) (Server, error) {
 	c := s.current.Load()
 	if slices.Contains(found.SupportedVersions, CurrentRevision) {
-		c.revision = CurrentRevision
+		c.revision, found.Capabilities.instructions = CurrentRevision, found.Instructions
 		return found.Capabilities.server(CurrentRevision), nil
 	}
 	offer, err := newestShared(found.SupportedVersions)
@@ -253,6 +263,7 @@ func (s *Session) initialize(op *arms.Op, c *connection, offer string, side bool
 		return "", arms.Fail(arms.Malformed, nil, "the server chose the unknown revision %q", result.ProtocolVersion)
 	}
 	_ = json.Unmarshal(result.Capabilities, &c.declared) // capabilities of another shape declare nothing
+	c.declared.instructions = result.Instructions
 	return result.ProtocolVersion, nil
 }
 

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func (c *Content) appendTexts(texts []string) []string {
 	return c.Resource.appendTexts(texts)
 }
 
-// Text returns what a model is given as text: the texts of the contents and of
+// Text returns the texts of the contents and of
 // the resources among them, a line each, or else the structured content.
 func (r *ToolResult) Text() string {
 	text, found := "", false
@@ -76,14 +77,41 @@ func (r *ToolResult) Value() string {
 	return text
 }
 
+// Shown returns the result as a model is given it, or nil if that is its Text.
+func (r *ToolResult) Shown() *arms.Shown {
+	if r.Structured == nil && !slices.ContainsFunc(r.Content, func(c Content) bool { return c.Type != "text" }) {
+		return nil
+	}
+	shown := &arms.Shown{}
+	if string(r.Structured) != "null" {
+		shown.Structured = r.Structured
+	}
+	var texts []string
+	for _, part := range r.Content {
+		switch resource := cmp.Or(part.Resource, &part); {
+		case part.Data != "" || resource.Blob != "":
+			shown.Media = true
+		case part.Type == "resource_link":
+			texts = part.appendTexts(texts)
+		default:
+			texts = append(texts, resource.Text)
+		}
+	}
+	shown.Text = lines(texts)
+	return shown
+}
+
+func lines(texts []string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
+}
+
 // Whole returns all that the result says, a line for each piece.
 func (r *ToolResult) Whole() string {
 	var texts []string
 	for _, part := range r.Content {
 		texts = part.appendTexts(texts)
 	}
-	texts = append(texts, string(r.Structured))
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
+	return lines(append(texts, string(r.Structured)))
 }
 
 // Err says why this is not the final result of a call that went well, or returns nil.

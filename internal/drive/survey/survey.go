@@ -7,9 +7,11 @@
 package survey
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"wirecost/arms"
@@ -32,6 +34,8 @@ type Target struct {
 	Timeout time.Duration
 
 	memory session.Memory
+	// listed is how many tools the server has once its list is whole, or nil until a pass has waited to see.
+	listed *int
 }
 
 // Pass is the result of one pass.
@@ -45,6 +49,7 @@ type Pass struct {
 	Notes []string
 	Err   error
 
+	target  *Target
 	session *session.Session
 	tools   []arms.Tool
 	steps   []measure.Sample
@@ -59,7 +64,7 @@ func (l coldLauncher) Start(ctx context.Context, arm plan.Arm) (*server.Server, 
 
 // Pass makes one pass. The server has ended when it returns.
 func (t *Target) Pass(ctx context.Context) *Pass {
-	p := &Pass{Part: store.Part{Arm: t.Arm.Name, Started: time.Now()}}
+	p := &Pass{target: t, Part: store.Part{Arm: t.Arm.Name, Started: time.Now()}}
 	options := session.Options{Timeout: t.Timeout, Memory: &t.memory, Setup: arms.SetupHandshake}
 	if p.session, p.Err = session.Start(ctx, coldLauncher{t.Starter}, t.Protocol, t.Arm, options); p.Err == nil {
 		newOp := func() *arms.Op { return &arms.Op{Context: ctx, Deadline: time.Now().Add(t.Timeout)} }
@@ -93,16 +98,8 @@ func (p *Pass) visit(newOp func() *arms.Op) error {
 	if !ok {
 		return errors.New("this client cannot list what a server offers")
 	}
-	before, began := s.Counts(), time.Now()
-	list, err := lister.ListTools(newOp())
-	ended := time.Now()
-	if err != nil {
+	if err := p.list(lister, newOp, found); err != nil {
 		return fmt.Errorf("tools/list: %w", err)
-	}
-	found.List = p.note(arms.ActionList, began, ended, s.Counts().Minus(before))
-	p.tools, found.ListBytes = list.Tools, list.Bytes
-	if list.Note != "" {
-		p.Notes = append(p.Notes, s.Scrub(list.Note))
 	}
 	if resources, prompts, err := lister.CountOthers(newOp()); err == nil {
 		found.Resources, found.Prompts = &resources, &prompts
@@ -118,10 +115,50 @@ func (p *Pass) visit(newOp func() *arms.Op) error {
 	p.Part.Inventory = found
 
 	if client, ok := s.Client.(arms.StepClient); ok {
-		before, began = s.Counts(), time.Now()
+		before, began := s.Counts(), time.Now()
 		// A server that will not end its session has still told all that is asked of it.
 		_ = client.End(newOp())
 		p.note(arms.ActionClose, began, time.Now(), s.Link.Counts().Minus(before))
+	}
+	return nil
+}
+
+// list times the listing that is whole, and keeps the tools that a model is given.
+func (p *Pass) list(lister arms.Lister, newOp func() *arms.Op, found *store.Inventory) error {
+	s, t := p.session, p.target
+	var list arms.ToolList
+	var began, ended time.Time
+	var counts measure.Counts
+	timed := func() (err error) {
+		before := s.Counts()
+		began = time.Now()
+		list, err = lister.ListTools(newOp())
+		ended = time.Now()
+		counts = s.Counts().Minus(before)
+		return err
+	}
+	if err := timed(); err != nil {
+		return err
+	}
+	whole := func(tools []arms.Tool) bool { return t.listed != nil && len(tools) >= *t.listed }
+	if first := len(list.Tools); len(lister.AwaitTools(newOp(), list.Tools, whole)) > first {
+		if err := timed(); err != nil {
+			return err
+		}
+		p.Notes = append(p.Notes, fmt.Sprintf("its list grew from %d to %d tools after the handshake; "+
+			"the figures are those of the whole list", first, len(list.Tools)))
+	}
+	t.listed = cmp.Or(t.listed, new(len(list.Tools)))
+	found.List, found.ListBytes = p.note(arms.ActionList, began, ended, counts), list.Bytes
+	if list.Note != "" {
+		p.Notes = append(p.Notes, s.Scrub(list.Note))
+	}
+	p.tools = slices.DeleteFunc(list.Tools, func(tool arms.Tool) bool {
+		return !tool.ForModel() || !t.Arm.From.Shows(tool.Name)
+	})
+	if len(p.tools) < len(list.Tools) {
+		p.Notes = append(p.Notes, fmt.Sprintf("a model is given %d of its %d tools, and only those are counted",
+			len(p.tools), len(list.Tools)))
 	}
 	return nil
 }
@@ -148,12 +185,17 @@ func (p *Pass) finish() {
 		sample.Detail.Untimed -= step.Service()
 	}
 	if p.Err != nil {
+		for _, note := range p.target.Arm.From.Notes() { // a variable that is not set may be the cause
+			p.Err = fmt.Errorf("%s: %w", note, p.Err)
+		}
 		sample.Outcome = string(wire.Classify(p.Err).Kind)
 		p.Part.Examples = map[string]string{sample.Outcome: p.Err.Error()}
 	} else {
 		found := p.Part.Inventory
 		found.Tools, found.Example = []store.ToolCost{}, exampleCall(p.tools)
+		found.Instructions = new(tokens.Count(p.session.Client.Info().Instructions))
 		for _, tool := range p.tools {
+			found.Names += tokens.Count(tool.Name)
 			found.Tools = append(found.Tools,
 				store.ToolCost{Name: p.session.Scrub(tool.Name), Tokens: tokens.Count(tool.Definition())})
 		}

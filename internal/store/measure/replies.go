@@ -17,6 +17,8 @@ type Replies struct {
 	Unchecked *string `json:"unchecked,omitempty"`
 	// Tokens is the estimated total of the right results. It is nil where they were not counted.
 	Tokens *float64 `json:"tokens,omitempty"`
+	// Media says that they were not because a result held a picture, a sound or another file.
+	Media bool `json:"media,omitempty"`
 	// Remedies says, for a kind of failure, what the evidence in its example points to.
 	Remedies map[string]string `json:"remedies,omitempty"`
 }
@@ -35,6 +37,7 @@ func (r Replies) Plus(other Replies) Replies {
 	}
 	return Replies{
 		Tokens:       tokens,
+		Media:        r.Media || other.Media,
 		InFirstReply: r.InFirstReply + other.InFirstReply,
 		PollInterval: max(r.PollInterval, other.PollInterval),
 		Unchecked:    cmp.Or(r.Unchecked, other.Unchecked),
