@@ -3,22 +3,31 @@ package server
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"strings"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"wirecost/arms/mcp/catalog"
 )
 
-func addCatalog(server *mcp.Server, offered *catalog.Catalog) {
+// addCatalog defines its tools as typed ones are: the SDK holds each schema as a tree, resolves it at the start, and
+// encodes it anew for each list.
+func addCatalog(server *mcp.Server, offered *catalog.Catalog, structured bool) error {
 	server.RemoveTools(offered.Omit...)
-	for _, tool := range offered.Tools {
-		server.AddTool(&mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema},
-			func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-				result := textResult(offered.Refusal)
-				result.IsError = true
-				return result, nil
-			})
+	refuse := func(context.Context, *mcp.CallToolRequest, any) (*mcp.CallToolResult, output, error) {
+		return nil, output{}, errors.New(offered.Refusal)
+	}
+	for _, listed := range offered.Tools {
+		schema := new(jsonschema.Schema)
+		if err := json.Unmarshal(listed.InputSchema, schema); err != nil {
+			return fmt.Errorf("the schema of %s: %w", listed.Name, err)
+		}
+		tool := &mcp.Tool{Name: listed.Name, Description: listed.Description, InputSchema: schema}
+		addTool(server, structured, tool, refuse, output.text)
 	}
 
 	resource := offered.Resource
@@ -35,4 +44,5 @@ func addCatalog(server *mcp.Server, offered *catalog.Catalog) {
 			content := &mcp.TextContent{Text: strings.ReplaceAll(prompt.Text, "{style}", style)}
 			return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{{Role: "user", Content: content}}}, nil
 		})
+	return nil
 }

@@ -22,13 +22,16 @@ const Path = "/mcp"
 
 // Serve makes the server that host.Options describe.
 func Serve(host arms.Host) (*arms.Server, error) {
-	capabilities := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}
-	table := jobs.NewTable(host)
+	// These are the SDK's own default, spelt out so that an extension can be added.
+	capabilities := &mcp.ServerCapabilities{Logging: &mcp.LoggingCapabilities{}}
+	table, structured := jobs.NewTable(host), host.Options["output"] == "structured"
 	identity := &mcp.Implementation{Name: "wirecost", Version: "1"}
 	server := mcp.NewServer(identity, &mcp.ServerOptions{Capabilities: capabilities})
-	addTools(server, host.Worker, table, host.Options["output"] == "structured")
+	addTools(server, host.Worker, table, structured)
 	if offered := catalog.For(host.Options); offered != nil {
-		addCatalog(server, offered)
+		if err := addCatalog(server, offered, structured); err != nil {
+			return nil, err
+		}
 	}
 	if host.Options["tasks"] == "extension" {
 		if err := addTasks(server, capabilities, table); err != nil {

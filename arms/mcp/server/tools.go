@@ -16,19 +16,21 @@ const workTool = "work"
 // askFunc puts a job's question to the client and returns the answer.
 type askFunc = func(ctx context.Context, question string) (string, error)
 
-// Output is the result of the work tool. A typed tool must return an object.
-type Output struct {
+// output is the result of the work tool. A typed tool must return an object.
+type output struct {
 	Result string `json:"result"`
 }
+
+func (o output) text() string { return o.Result }
 
 // addTools defines the tools with output types, as the SDK's first page does, or without. With one, the SDK checks
 // each result against its schema, and sends it twice.
 func addTools(server *mcp.Server, worker *workloads.Worker, table *jobs.Table, structured bool) {
 	addTool(server, structured, &mcp.Tool{Name: workTool, Description: "Do a job and return its result."},
-		func(ctx context.Context, request *mcp.CallToolRequest, job workloads.Job) (*mcp.CallToolResult, Output, error) {
-			question, text, err := work(ctx, worker, request, job)
-			return question, Output{text}, err
-		}, func(output Output) string { return output.Result })
+		func(ctx context.Context, call *mcp.CallToolRequest, job workloads.Job) (*mcp.CallToolResult, output, error) {
+			question, text, err := work(ctx, worker, call, job)
+			return question, output{text}, err
+		}, output.text)
 	addJobTool(server, structured, "start", "Start a job and return at once.", table.Start)
 	addJobTool(server, structured, "status", "Tell how a job stands.", table.Status)
 	addJobTool(server, structured, "cancel", "Stop a job.", table.Cancel)
@@ -44,9 +46,9 @@ func addTool[In, Out any](
 	}
 	mcp.AddTool(server, tool,
 		func(ctx context.Context, request *mcp.CallToolRequest, arguments In) (*mcp.CallToolResult, any, error) {
-			result, output, err := typed(ctx, request, arguments)
+			result, value, err := typed(ctx, request, arguments)
 			if result == nil {
-				result = textResult(asText(output))
+				result = textResult(asText(value))
 			}
 			return result, nil, err
 		})
