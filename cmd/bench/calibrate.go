@@ -1,14 +1,10 @@
 package main
 
 import (
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/analysis"
-	"wirecost/internal/drive"
-	"wirecost/internal/drive/calibrate"
 	"wirecost/internal/plan"
 	"wirecost/internal/report"
 )
@@ -36,33 +32,7 @@ func newCalibrateCommand(app *app) *cobra.Command {
 	flags.StringVar(&overrides.Schedule, "schedule", "", "the `KIND` of schedule: interleaved or sequential")
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		p, err := calibrate.Plan(app.protocols, *handicaps, overrides)
-		if err != nil {
-			return err
-		}
-		runner, err := app.localRunner(command.Context(), p)
-		if err != nil {
-			return err
-		}
-		header := drive.NewHeader(app.protocols, p, repeatCommand())
-		if header.Calibration, err = calibrate.Probe(command.Context(), runner, p); err != nil {
-			return err
-		}
-		folder, err := createRun(*out, header)
-		if err != nil {
-			return err
-		}
-		if err := app.measure(command.Context(), p, folder); err != nil {
-			folder.DiscardIfEmpty()
-			return err
-		}
-		result, err := analysis.CalibrationOf(folder)
-		if err != nil {
-			return err
-		}
-		return app.publish(folder, *format, func(w io.Writer, format string) error {
-			return report.WriteCalibration(w, format, result)
-		})
+		return app.show(app.Calibrate(command.Context(), *handicaps, overrides, *out), *format)
 	}
 	return command
 }

@@ -1,20 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"errors"
-	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"wirecost/arms"
-	"wirecost/internal/analysis"
-	"wirecost/internal/drive"
-	"wirecost/internal/drive/capacity"
+	"wirecost/internal/experiment"
 	"wirecost/internal/plan"
 	"wirecost/internal/report"
-	"wirecost/internal/report/progress"
 	"wirecost/internal/store"
 )
 
@@ -35,7 +28,7 @@ func newCapacityCommand(app *app) *cobra.Command {
 	format := addFormatFlag(command, report.ResultFormats...)
 	out := addOutFlag(command)
 	var search store.Search
-	command.Flags().DurationVar(&search.P99, "p99", capacity.DefaultP99,
+	command.Flags().DurationVar(&search.P99, "p99", experiment.DefaultP99,
 		"the limit on p99 latency, beyond the job's own length and polling interval; a slower tool raises the default")
 	command.Flags().Float64Var(&search.MaxRate, "max-rate", 100_000, "never offer more operations a second than `N`")
 
@@ -48,47 +41,14 @@ func newCapacityCommand(app *app) *cobra.Command {
 		}
 		var p *plan.Plan
 		if len(args) == 0 {
-			p, _, err = plan.Parse(app.protocols, "capacity", []byte(capacity.DefaultPlan), *overrides)
+			p, _, err = plan.Parse(app.protocols, "capacity", []byte(experiment.CapacityPlan), *overrides)
 		} else {
 			p, err = app.loadPlan(args, overrides)
 		}
 		if err != nil {
 			return err
 		}
-		if !p.Precision.IsZero() || p.MaxTime > 0 {
-			return plan.Invalid(errors.New("a search has no precision or max_time; set its length with --rounds"))
-		}
-		if slices.ContainsFunc(p.Conditions, func(c plan.Condition) bool { return c.Traffic.Has(arms.ActionStart) }) {
-			return plan.Invalid(errors.New("a search would start processes until the machine is full; " +
-				"leave start out of the script, or use bench run"))
-		}
-		runner, err := app.localRunner(command.Context(), p)
-		if err != nil {
-			return err
-		}
-		p = capacity.Prepare(p, &search)
-		header := drive.NewHeader(app.protocols, p, repeatCommand())
-		header.Search = &search
-		folder, err := createRun(*out, header)
-		if err != nil {
-			return err
-		}
-		meter := progress.New(app.stderr)
-		runner.Progress = meter.Show
-		stopped := capacity.Find(command.Context(), runner, p, folder)
-		meter.Close()
-		if len(folder.Keys) == 0 {
-			folder.DiscardIfEmpty()
-			return stopped
-		}
-		result, err := analysis.CapacityOf(folder)
-		if err != nil {
-			return errors.Join(stopped, err)
-		}
-		err = app.publish(folder, *format, func(w io.Writer, format string) error {
-			return report.WriteCapacity(w, format, result)
-		})
-		return cmp.Or(errors.Join(stopped, err), withCode(exitBadVerdict, result.Verdict()))
+		return app.show(app.Capacity(command.Context(), p, search, *out), *format)
 	}
 	return command
 }

@@ -55,7 +55,7 @@ func newCheckCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		launcher, err := app.localLauncher(command.Context(), all...)
+		launcher, err := app.Launcher(command.Context(), all...)
 		if err != nil {
 			return err
 		}

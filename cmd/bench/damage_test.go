@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -24,6 +25,8 @@ func TestAnEditedHeaderNeverPanics(t *testing.T) {
 		t.Fatal(err)
 	}
 	bench := &app{protocols: registry.Protocols(), stdout: io.Discard, stderr: io.Discard}
+	interrupted, interrupt := context.WithCancel(t.Context())
+	interrupt()
 	opened, refused := 0, 0
 	for _, at := range regexp.MustCompile(`": (\d+|"[^"]*"|\[)`).FindAllSubmatchIndex(original, -1) {
 		edits := []string{"0", "-1", "9000000000000000000"}
@@ -44,7 +47,7 @@ func TestAnEditedHeaderNeverPanics(t *testing.T) {
 			}
 			opened++
 			bench.execute(t.Context(), []string{"compare", dir})
-			_, _, _ = bench.resume(dir, nil, plan.Overrides{})
+			bench.Resume(interrupted, dir, nil, plan.Overrides{}, nil)
 		}
 	}
 	if opened < 20 || refused < 20 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"wirecost/internal/analysis/compare"
+	"wirecost/internal/experiment"
 	"wirecost/internal/plan"
 )
 
@@ -47,14 +48,6 @@ func withCode(code exitCode, err error) error {
 	return codedError{err, code}
 }
 
-// sayInterrupted words an interrupt for the user, and leaves any other error as it is.
-func sayInterrupted(err error) error {
-	if errors.Is(err, context.Canceled) {
-		return withCode(exitInterrupted, errors.New("interrupted"))
-	}
-	return err
-}
-
 // codeOf returns the exit code for what a command returned.
 func codeOf(err error) exitCode {
 	coded, marked := errors.AsType[codedError](err)
@@ -65,9 +58,9 @@ func codeOf(err error) exitCode {
 		return coded.code
 	case plan.IsInvalid(err):
 		return exitUsage
-	case errors.Is(err, compare.ErrRegression):
+	case errors.Is(err, compare.ErrRegression), errors.Is(err, experiment.ErrBad):
 		return exitBadVerdict
-	case errors.Is(err, compare.ErrUndecided):
+	case errors.Is(err, compare.ErrUndecided), errors.Is(err, experiment.ErrUndecided):
 		return exitUndecided
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted

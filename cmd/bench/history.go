@@ -5,6 +5,7 @@ import (
 
 	"wirecost/internal/analysis/compare"
 	"wirecost/internal/analysis/history"
+	"wirecost/internal/experiment"
 	"wirecost/internal/report"
 	"wirecost/internal/store"
 )
@@ -32,11 +33,11 @@ func newHistoryCommand(app *app) *cobra.Command {
 			return err
 		})
 		if err != nil {
-			return sayInterrupted(err)
+			return experiment.SayInterrupted(err)
 		}
 		result, err := history.Of(command.Context(), args[0], runs, unreadable, judging.Options)
 		if err != nil {
-			return sayInterrupted(err)
+			return experiment.SayInterrupted(err)
 		}
 		app.warn(result.Unreadable...)
 		return report.WriteHistory(app.stdout, *format, result)

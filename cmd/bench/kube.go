@@ -70,12 +70,16 @@ func kubeHint(verb string, run *kube.RemoteRun, more ...string) string {
 	return page.Command(slices.Concat([]string{"bench", "kube", verb, run.Name()}, run.Flags(), more)...)
 }
 
-// concludeKube prints the report as conclude does. If the run stopped early, that error replaces the verdict.
+// concludeKube prints a cluster's run as any other. If the run stopped early, that error replaces the verdict.
 func (a *app) concludeKube(folder *store.Run, format string, stopped error) error {
 	if folder == nil {
 		return stopped
 	}
-	err := a.conclude(folder, format, nil)
+	if len(folder.Keys) == 0 {
+		folder.DiscardIfEmpty()
+		return stopped
+	}
+	err := a.show(a.Conclude(folder, a.budgets, nil), format)
 	if code := codeOf(err); code == exitBadVerdict || code == exitUndecided {
 		return cmp.Or(stopped, err)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"wirecost/internal/experiment"
 	"wirecost/internal/kube"
 	"wirecost/internal/kube/pod"
 	"wirecost/internal/report"
@@ -16,7 +17,7 @@ func newKubePodCommands(app *app) []*cobra.Command {
 	drive := &cobra.Command{Use: "drive", Hidden: true, Args: cobra.NoArgs}
 	format := addFormatFlag(drive, report.Formats...)
 	drive.RunE = func(command *cobra.Command, _ []string) error {
-		reports, err := pod.Drive(command.Context(), app.protocols, untilPrecise, app.stderr)
+		reports, err := pod.Drive(command.Context(), app.protocols, experiment.UntilPrecise, app.stderr)
 		if !reports {
 			return err
 		}

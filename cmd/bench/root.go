@@ -9,22 +9,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"wirecost/arms"
+	"wirecost/internal/experiment"
 	"wirecost/internal/report/page"
 )
 
 // app is what every command works with.
 type app struct {
+	experiment.Lab
 	protocols      arms.Set
 	stdout, stderr io.Writer
 	// budgets are those of --budget.
 	budgets []string
-}
-
-// warn tells the user of something that does not stop the command.
-func (a *app) warn(warnings ...string) {
-	for _, warning := range warnings {
-		fmt.Fprintln(a.stderr, "warning:", page.Printable(warning))
-	}
 }
 
 var commands []func(*app) *cobra.Command
@@ -52,6 +47,7 @@ func newRootCommand(app *app) *cobra.Command {
 
 // execute runs one command line and returns its exit code.
 func (a *app) execute(ctx context.Context, args []string) exitCode {
+	a.Lab = experiment.Lab{Protocols: a.protocols, Command: repeatCommand(), Log: a.stderr}
 	root := newRootCommand(a)
 	root.SetArgs(args)
 	// Whatever cobra refuses before a command starts is a mistake in the command line.
@@ -79,3 +75,5 @@ func (a *app) execute(ctx context.Context, args []string) exitCode {
 	}
 	return codeOf(err)
 }
+
+func (a *app) warn(warnings ...string) { a.Warn(warnings...) }

@@ -1,25 +1,13 @@
 package main
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/analysis"
-	"wirecost/internal/drive"
 	"wirecost/internal/plan"
 	"wirecost/internal/report"
-	"wirecost/internal/report/page"
-	"wirecost/internal/report/progress"
-	"wirecost/internal/server"
-	"wirecost/internal/server/sdkbuild"
-	"wirecost/internal/store"
 )
 
 func init() { register(newRunCommand) }
@@ -53,47 +41,17 @@ func newRunCommand(app *app) *cobra.Command {
 				return err
 			}
 		}
-		var folder *store.Run
-		if *resume == "" {
-			folder, err = createRun(*out, drive.NewHeader(app.protocols, p, repeatCommand()))
-		} else {
-			folder, p, err = app.resume(*resume, p, *overrides)
+		if *resume != "" {
+			return app.show(app.Resume(command.Context(), *resume, p, *overrides, app.budgets), *format)
 		}
-		if err != nil {
-			return err
-		}
-		return app.conclude(folder, *format, app.measure(command.Context(), p, folder))
+		return app.show(app.Run(command.Context(), p, *out, app.budgets), *format)
 	}
 	return command
 }
 
-// resume opens a run in order to go on with it on this machine.
-func (a *app) resume(dir string, given *plan.Plan, flags plan.Overrides) (*store.Run, *plan.Plan, error) {
-	folder, err := store.Reopen(dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	if folder.Header.Cluster != nil {
-		return nil, nil, plan.Invalid(fmt.Errorf("%s was run on a cluster: finish it with bench kube run --resume",
-			dir))
-	}
-	p, err := drive.Resume(folder, given, flags)
-	if err == nil {
-		err = plan.Invalid(p.CheckRunnable(a.protocols))
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	return folder, p, folder.SaveHeader()
-}
-
 // loadPlan reads the plan that a command's arguments name, and shows its warnings.
 func (a *app) loadPlan(args []string, overrides *plan.Overrides) (*plan.Plan, error) {
-	source := ""
-	if len(args) > 0 {
-		source = args[0]
-	}
-	p, warnings, err := plan.Load(a.protocols, source, *overrides)
+	p, warnings, err := plan.Load(a.protocols, append(args, "")[0], *overrides)
 	a.warn(warnings...)
 	return p, err
 }
@@ -109,94 +67,4 @@ func repeatCommand() []string {
 		}
 	}
 	return command
-}
-
-// localLauncher builds and installs what the arms need and returns a launcher for them.
-func (a *app) localLauncher(ctx context.Context, all ...plan.Arm) (*server.Local, error) {
-	binaries, err := server.Build(ctx, a.protocols, all, sdkbuild.Target{}, func(what string) {
-		fmt.Fprintln(a.stderr, "building", page.Printable(what))
-	})
-	local := &server.Local{Protocols: a.protocols, Binaries: binaries}
-	if err == nil {
-		local.Installed, err = server.Install(ctx, all, func(line string) {
-			fmt.Fprintln(a.stderr, page.Printable(line))
-		})
-	}
-	return local, err
-}
-
-// localRunner returns a runner for a plan's arms on this machine.
-func (a *app) localRunner(ctx context.Context, p *plan.Plan) (*drive.Runner, error) {
-	launcher, err := a.localLauncher(ctx, p.Arms...)
-	launcher.StartTimeout = max(p.Timeout, server.DefaultStartTimeout)
-	return &drive.Runner{Protocols: a.protocols, Launcher: launcher, Warn: a.warn}, err
-}
-
-func (a *app) measure(ctx context.Context, p *plan.Plan, folder *store.Run) error {
-	runner, err := a.localRunner(ctx, p)
-	if err != nil {
-		return err
-	}
-	meter := progress.New(a.stderr)
-	defer meter.Close()
-	runner.Progress, runner.Until = meter.Show, untilPrecise
-	if folder.Header.Gate != nil && p.Precision.IsZero() {
-		runner.Until = untilDecided
-	}
-	return runner.Measure(ctx, p, folder)
-}
-
-// untilPrecise is the rule for when a run stops: once it has the precision that its plan asks for, if any.
-// It adds a tenth at a time, since each look reads the whole run and would come to take longer than a round.
-func untilPrecise(folder *store.Run) (open []int, rounds int, err error) {
-	p := &folder.Header.Plan
-	if p.Precision.IsZero() {
-		return nil, 0, nil
-	}
-	result, err := analysis.Of(folder)
-	if err != nil {
-		return nil, 0, err
-	}
-	return result.Imprecise(), p.Rounds + max(p.Rounds/10, 1), nil
-}
-
-// conclude reports on whatever a run has stored, and returns why it stopped early or else its verdict.
-func (a *app) conclude(folder *store.Run, format string, stopped error) error {
-	stopped = sayInterrupted(stopped)
-	// A survey in which no server would start has no rounds, and still a row for each.
-	if len(folder.Keys) == 0 && (folder.Header.Survey == nil || stopped != nil) {
-		folder.DiscardIfEmpty()
-		return stopped
-	}
-	if stopped != nil && !folder.Complete() {
-		stopped = fmt.Errorf("%w\nThe finished part is stored. For the rest: %s", stopped, resumeCommand(folder))
-	}
-	stopped = errors.Join(stopped, a.storeBudgets(folder))
-	result, err := analysis.Of(folder)
-	if err != nil {
-		return errors.Join(stopped, err)
-	}
-	err = a.publish(folder, format, func(w io.Writer, format string) error {
-		return report.Write(w, format, folder, result)
-	})
-	if err = errors.Join(stopped, err); err != nil {
-		return err
-	}
-	exceeded, unchecked := a.checkBudgets(result)
-	bad := withCode(exitBadVerdict, errors.Join(result.Verdict(), exceeded))
-	if err = cmp.Or(bad, withCode(exitUndecided, unchecked)); err != nil {
-		return err
-	}
-	if len(result.Imprecise()) > 0 {
-		return withCode(exitUndecided, fmt.Errorf("the precision of %s was not reached in %v; for more rounds: %s",
-			folder.Header.Plan.Precision, folder.Header.Plan.MaxTime, resumeCommand(folder)))
-	}
-	return nil
-}
-
-func resumeCommand(folder *store.Run) string {
-	if folder.Header.Cluster != nil {
-		return "repeat the command with --resume " + page.Command(folder.Dir) + " in place of --out"
-	}
-	return page.Command("bench", "run", "--resume", folder.Dir)
 }

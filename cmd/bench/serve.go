@@ -40,7 +40,7 @@ func newServeCommand(app *app) *cobra.Command {
 		if !arm.Server().BuiltIn() {
 			return plan.Invalid(errors.New("serve runs the built-in servers: leave out url, command and image"))
 		}
-		launcher, err := app.localLauncher(command.Context(), arm)
+		launcher, err := app.Launcher(command.Context(), arm)
 		if err != nil {
 			return err
 		}

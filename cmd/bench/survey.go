@@ -1,16 +1,12 @@
 package main
 
 import (
-	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"wirecost/internal/drive"
 	"wirecost/internal/plan"
 	"wirecost/internal/report"
-	"wirecost/internal/report/page"
 )
 
 func init() { register(newSurveyCommand) }
@@ -35,32 +31,11 @@ func newSurveyCommand(app *app) *cobra.Command {
 	flags.DurationVar(&options.Timeout, "timeout", time.Minute, "the `TIME` that a server may take to start or answer")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
+		var maxTime time.Duration
 		if options.Config = args[0]; !flags.Changed("rounds") {
-			options.MaxTime = 50 * time.Second
+			maxTime = 50 * time.Second
 		}
-		survey, err := plan.LoadSurvey(app.protocols, options)
-		if err != nil {
-			return err
-		}
-		folder, err := createRun(*out, drive.NewSurveyHeader(app.protocols, survey, args[0], repeatCommand()))
-		if err != nil {
-			return err
-		}
-		app.announce(survey)
-		return app.conclude(folder, *format, app.measure(command.Context(), &survey.Plan, folder))
+		return app.show(app.Survey(command.Context(), options, maxTime, *out, app.budgets), *format)
 	}
 	return command
-}
-
-// announce says what a survey is about to start, without secrets.
-func (a *app) announce(survey *plan.Survey) {
-	fmt.Fprintln(a.stderr, "about to start these servers, one at a time; no tool will be called:")
-	for _, arm := range survey.Redacted().Arms {
-		what := cmp.Or(page.Command(arm.Command...), "connects to "+arm.URL)
-		if problem := survey.Problems[arm.Name]; problem != "" {
-			what = "left out: " + problem
-		}
-		fmt.Fprintln(a.stderr, " ", page.Printable(arm.Name+": "+what))
-	}
-	fmt.Fprintln(a.stderr, "the first start of each is not counted, since it may download a package")
 }

@@ -37,7 +37,7 @@ func newWireCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		launcher, err := app.localLauncher(command.Context(), p.Arms...)
+		launcher, err := app.Launcher(command.Context(), p.Arms...)
 		if err != nil {
 			return err
 		}

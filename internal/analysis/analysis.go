@@ -102,7 +102,7 @@ func Of(run Source) (*Summary, error) {
 	s.Baseline = s.Baselines[0]
 	for _, cell := range header.Cells {
 		if cell.Skip != "" {
-			s.Skipped = append(s.Skipped, Skipped{placeOf(&header.Plan, cell.Condition, cell.Arm), cell.Skip})
+			s.Skipped = append(s.Skipped, Skipped{placeOf(header, cell.Condition, cell.Arm), cell.Skip})
 		}
 	}
 	var cellFindings []Finding
@@ -184,7 +184,7 @@ func (s *Summary) Verdict() error {
 
 // StoredRounds returns the fewest and the most rounds that a cell has.
 func (s *Summary) StoredRounds() (fewest, most int) {
-	fewest = s.Header.Plan.Rounds
+	fewest = s.Header.Rounds()
 	for _, cell := range s.Cells {
 		fewest, most = min(fewest, cell.Rounds), max(most, cell.Rounds)
 	}

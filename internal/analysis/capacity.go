@@ -108,7 +108,7 @@ func CapacityOf(run Source) (*Capacity, error) {
 			c.Skipped = append(c.Skipped, CapacitySkip{condition.Scenario, planned.Arm, condition.Mode, planned.Skip})
 			continue
 		}
-		c.Complete = c.Complete && len(rounds) == header.Plan.Rounds
+		c.Complete = c.Complete && len(rounds) == header.Rounds()
 		if !slices.Contains(header.Search.FixedSlots, planned.Condition) {
 			condition.Concurrency = 0
 		}

@@ -6,6 +6,7 @@ import (
 
 	"wirecost/arms"
 	"wirecost/internal/plan"
+	"wirecost/internal/store"
 	"wirecost/internal/store/measure"
 )
 
@@ -31,8 +32,8 @@ type Place struct {
 	Title     string `json:"title"`
 }
 
-func placeOf(p *plan.Plan, index int, arm string) Place {
-	c := p.Conditions[index]
+func placeOf(header *store.Header, index int, arm string) Place {
+	p, c := &header.Plan, header.Condition(index)
 	return Place{
 		Scenario: c.Scenario, Arm: arm, Mode: c.Mode, Rate: c.Rate, Concurrency: c.Concurrency,
 		Connection: c.Connection, Payload: c.Payload, Work: Micros(c.Work), Jitter: Micros(c.Jitter), Steps: c.Steps,

@@ -32,8 +32,8 @@ func readCondition(run Source, index int) ([]*cellData, error) {
 	var cells []*cellData
 	byArm := map[string]*cellData{}
 	for i, arm := range header.Plan.Arms {
-		c := &cellData{header: header, condition: header.Plan.Conditions[index], arm: arm}
-		c.Place, c.Protocol, c.Control = placeOf(&header.Plan, index, arm.Name), arm.Protocol, arm.Control
+		c := &cellData{header: header, condition: header.Condition(index), arm: arm}
+		c.Place, c.Protocol, c.Control = placeOf(header, index, arm.Name), arm.Protocol, arm.Control
 		if baseline, paired := header.Plan.BaselineOf(i); paired {
 			c.Baseline = &header.Plan.Arms[baseline].Name
 		}

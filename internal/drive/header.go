@@ -2,7 +2,6 @@ package drive
 
 import (
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 	"time"
@@ -29,12 +28,15 @@ func NewHeader(protocols arms.Set, p *plan.Plan, command []string) store.Header 
 		Machine:  ThisMachine(),
 		Warnings: []string{},
 	}
-	header.UnusualOptions = map[string][]string{}
+	header.UnusualOptions, header.Marks = map[string][]string{}, map[string]map[string]string{}
 	header.Fingerprints = fingerprints(&header, p)
 	for _, arm := range p.Arms {
 		header.Servers = append(header.Servers, store.Server{Arm: arm.Name})
 		if options := arm.UnusualOptions(protocols.Find(arm.Protocol)); options != nil {
 			header.UnusualOptions[arm.Name] = options
+		}
+		if marks := arm.Marks(); len(marks) > 0 {
+			header.Marks[arm.Name] = marks
 		}
 	}
 	for i, condition := range p.Conditions {
@@ -60,21 +62,19 @@ func ThisMachine() store.Machine {
 	return machine
 }
 
-// UpdateHeader stores what only the running servers can tell. Once the run has
+// updateHeader stores what only the running servers can tell. Once the run has
 // a block, it checks instead that the servers are still the same.
-func (s *Servers) UpdateHeader(folder *store.Run) error {
-	header := &folder.Header
-	if len(folder.Keys) > 0 {
-		for i, arm := range s.arms {
-			if before, now := header.Servers[i], s.describe(arm); before != now {
-				return fmt.Errorf("arm %s: the server was %s and is now %s; one run cannot hold both, "+
-					"so start a new one", now.Arm, versions(before), versions(now))
-			}
+func (r *Round) updateHeader() error {
+	folder, header := r.Folder, &r.Folder.Header
+	for i, arm := range r.arms {
+		if err := folder.SetServer(i, r.describe(arm)); err != nil {
+			return err
 		}
+	}
+	if len(folder.Keys) > 0 {
 		return nil
 	}
-	for i, arm := range s.arms {
-		header.Servers[i] = s.describe(arm)
+	for _, arm := range r.arms {
 		for _, note := range arm.Notes() {
 			if note = arm.spec.Name + ": " + note; !arm.spec.Control && !slices.Contains(header.Notes, note) {
 				header.Notes = append(header.Notes, note)
@@ -88,22 +88,22 @@ func (s *Servers) UpdateHeader(folder *store.Run) error {
 	}
 	for i := range header.Cells {
 		if cell := &header.Cells[i]; cell.Skip == "" {
-			cell.Skip = s.Lacks(i%len(s.arms), s.plan.Conditions[cell.Condition].Mode)
+			cell.Skip = r.lacks(i%len(r.arms), r.Plan.Conditions[cell.Condition].Mode)
 		}
 	}
-	if err := s.checkTraffic(header); err != nil {
+	if err := r.checkTraffic(header); err != nil {
 		return err
 	}
 	if folder.Complete() {
 		return plan.Invalid(errors.New("no server can do any cell of this plan: " + header.Cells[0].Skip))
 	}
-	if err := s.sizeSlots(header); err != nil {
+	if err := r.sizeSlots(header); err != nil {
 		return err
 	}
 	return folder.SaveHeader()
 }
 
-func (s *Servers) describe(arm liveArm) store.Server {
+func (r *Round) describe(arm liveArm) store.Server {
 	info := arm.Client.Info()
 	server := store.Server{
 		Arm: arm.spec.Name, Go: arm.Server.Go, RuntimeVersion: arm.Server.Runtime, Packages: arm.Server.Packages,
@@ -116,16 +116,8 @@ func (s *Servers) describe(arm liveArm) store.Server {
 	} else if arm.spec.HTTP == plan.HTTP2 || info.HTTP2 {
 		server.Transport = store.HTTP2
 	}
-	if sdk := s.runner.Protocols.Find(arm.spec.Protocol).SDK; sdk != nil && arm.spec.Server().Runtime == plan.Go {
+	if sdk := r.Protocols.Find(arm.spec.Protocol).SDK; sdk != nil && arm.spec.Server().Runtime == plan.Go {
 		server.SDK = sdk.Module
 	}
 	return server
-}
-
-func versions(server store.Server) string {
-	all := []string{
-		server.Go, server.RuntimeVersion, server.SDKVersion, server.SDKCommit, server.Packages,
-		server.Revision, string(server.Transport),
-	}
-	return fmt.Sprintf("%q", slices.DeleteFunc(all, func(version string) bool { return version == "" }))
 }

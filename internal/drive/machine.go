@@ -50,15 +50,22 @@ func (now coreTimes) loadSince(before coreTimes, ours time.Duration) *measure.Ma
 	return load
 }
 
+// WatchMachine starts to watch the driver's cores. The function that it returns tells what else had them since,
+// apart from so much CPU time of our own, or nil if the system does not tell.
+func WatchMachine() func(ours time.Duration) *measure.MachineLoad {
+	before := readCores()
+	return func(ours time.Duration) *measure.MachineLoad { return readCores().loadSince(before, ours) }
+}
+
 // machineLoad returns what else had the cores during a window of the given arms. The usage is that of every arm.
-func (s *Servers) machineLoad(
+func (r *Round) machineLoad(
 	before, after coreTimes, driverCPU time.Duration, used []*measure.Usage, window []int,
 ) *measure.MachineLoad {
 	ours, unseen := driverCPU, false
 	for i, usage := range used {
 		if usage != nil {
 			ours += usage.CPU
-		} else if s.arms[i].local && slices.Contains(window, i) {
+		} else if r.arms[i].local && slices.Contains(window, i) {
 			unseen = true
 		}
 	}

@@ -24,7 +24,7 @@ import (
 func measureAll(t *testing.T, text string) *store.Run {
 	t.Helper()
 	runner, p, folder := prepare(t, text)
-	if err := runner.Measure(t.Context(), p, folder); err != nil {
+	if err := runner.Measure(t.Context(), p, folder, Method{}); err != nil {
 		t.Fatal(err)
 	}
 	return folder
@@ -78,12 +78,35 @@ func TestTheWarmUpIsSentButNotCountedAndNoTextRepeats(t *testing.T) {
 	}
 }
 
+func TestArmsInWindowsOfTheirOwnGetTheSameJobs(t *testing.T) {
+	var mu sync.Mutex
+	var jobs [2][]workloads.Job
+	var urls []any
+	for arm := range jobs {
+		urls = append(urls, serveJobs(t, func(job workloads.Job) {
+			mu.Lock()
+			defer mu.Unlock()
+			if job.WorkMS > 0 { // the trial has none
+				jobs[arm] = append(jobs[arm], job)
+			}
+		}))
+	}
+	measureAll(t, fmt.Sprintf("rounds: 2\nschedule: sequential\narms: ['http,name=a,url=%s', 'http,name=b,url=%s']\n"+
+		"scenarios: [{rate: 200, concurrency: 1, work: 10ms, jitter: 9ms}]", urls...))
+	if len(jobs[0]) != 24 || !slices.Equal(jobs[0], jobs[1]) {
+		t.Errorf("one arm got %v, and the other %v", jobs[0], jobs[1])
+	}
+}
+
 func TestConditionsAndWindowsChangeTheirOrderFromRoundToRound(t *testing.T) {
 	runner, p, folder := prepare(t, "rounds: 4\nseed: 1\ngroup: 2\ncontrol: false\n"+
 		"arms: [http, 'http,name=b', 'http,name=c']\nscenarios: [{rate: [100, 200, 300], duration: 10ms}]")
 	orders := map[int]string{}
-	runner.Stored = func(key store.Key) { orders[key.Round] += fmt.Sprint(key.Condition) }
-	if err := runner.Measure(t.Context(), p, folder); err != nil {
+	runner.Stored = func(block store.Block) error {
+		orders[block.Round] += fmt.Sprint(block.Condition)
+		return nil
+	}
+	if err := runner.Measure(t.Context(), p, folder, Method{}); err != nil {
 		t.Fatal(err)
 	}
 	if orders[1] == orders[2] && orders[2] == orders[3] && orders[3] == orders[4] {
@@ -115,20 +138,16 @@ func TestTheDriverCollectsGarbageBeforeAWindowAndNotInIt(t *testing.T) {
 		debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector empties pools at random, so the driver allocates several times as much")
 	}
-	runner, p, _ := prepare(t,
-		"control: false\narms: [http]\nscenarios: [{rate: 1000, payload: 16KiB, concurrency: 2}]")
-	servers, err := runner.Start(t.Context(), p, false)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer servers.Stop()
-	if _, err := servers.Window(t.Context(), p.Conditions[0], 1, []int{0}); err != nil {
+	round := start(t, parse(t,
+		"control: false\narms: [http]\nscenarios: [{rate: 1000, payload: 16KiB, concurrency: 2}]"))
+	defer runtime.KeepAlive(make([]byte, ballastSize))
+	if _, err := round.Window(t.Context(), round.Load(0, 1), []int{0}); err != nil {
 		t.Fatal(err)
 	}
 	var before, after runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&before)
-	measured, err := servers.Window(t.Context(), p.Conditions[0], 1, []int{0})
+	measured, err := round.Window(t.Context(), round.Load(0, 1), []int{0})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -153,8 +172,8 @@ func TestASequentialRunRestsBeforeEachWindow(t *testing.T) {
 
 func TestAServerThatChangesEndsTheRun(t *testing.T) {
 	runner, p, folder := prepare(t, "rounds: 2\ncontrol: false\narms: [http]")
-	runner.Stored = func(store.Key) { folder.Header.Servers[0].Go = "go1.0" }
-	err := runner.Measure(t.Context(), p, folder)
+	runner.Stored = func(store.Block) error { folder.Header.Servers[0].Go = "go1.0"; return nil }
+	err := runner.Measure(t.Context(), p, folder, Method{})
 	if err == nil || !strings.Contains(err.Error(), "one run cannot hold both") || len(folder.Keys) != 1 {
 		t.Errorf("got %v, with the blocks %v", err, folder.Keys)
 	}

@@ -18,13 +18,6 @@ import (
 // ask for more rounds, a precision or a time limit, and change nothing else.
 func Resume(folder *store.Run, given *plan.Plan, flags plan.Overrides) (*plan.Plan, error) {
 	header := &folder.Header
-	if header.Search != nil {
-		return nil, plan.Invalid(fmt.Errorf(
-			"%s is a capacity search, which cannot be resumed: run bench capacity again", folder.Dir))
-	}
-	if header.Survey != nil && flags.Precision != "" {
-		return nil, plan.Invalid(errors.New("a survey has no overheads for a precision to apply to; use --rounds"))
-	}
 	p, err := planToResume(header, given, flags)
 	if err != nil {
 		return nil, plan.Invalid(fmt.Errorf("cannot resume %s: %w", folder.Dir, err))
@@ -35,14 +28,14 @@ func Resume(folder *store.Run, given *plan.Plan, flags plan.Overrides) (*plan.Pl
 	}
 	header.SetRounds(func(condition int) int {
 		switch {
-		case flags.Rounds == "" && p.Rounds <= header.Plan.Rounds:
+		case flags.Rounds == "" && p.Rounds <= header.Rounds():
 			return header.LastRound(condition)
 		case p.Precision.IsZero():
 			return p.Rounds // which may take back rounds that were planned and never begun
 		}
 		return max(header.LastRound(condition), p.Rounds)
 	})
-	p.Rounds, header.Plan.Precision, header.Plan.MaxTime = header.Plan.Rounds, p.Precision, p.MaxTime
+	header.Plan.Precision, header.Plan.MaxTime = p.Precision, p.MaxTime
 
 	const moved = "the run was resumed on another machine, so its rounds are not alike; " +
 		"repeat it on one machine before quoting it"
@@ -56,6 +49,7 @@ func Resume(folder *store.Run, given *plan.Plan, flags plan.Overrides) (*plan.Pl
 
 func planToResume(header *store.Header, given *plan.Plan, flags plan.Overrides) (*plan.Plan, error) {
 	p := header.Plan
+	p.Rounds = header.Rounds()
 	if given == nil {
 		if err := cmp.Or(p.Restore(), p.Extend(flags)); err != nil {
 			return nil, err
@@ -67,15 +61,12 @@ func planToResume(header *store.Header, given *plan.Plan, flags plan.Overrides) 
 			return nil, errors.New("this plan differs from the stored one: give the same plan and flags as then, " +
 				"or none")
 		}
-		p.Arms, p.Conditions = slices.Clone(given.Arms), slices.Clone(p.Conditions)
-		for i, c := range given.Conditions {
-			p.Conditions[i].Traffic = c.Traffic
-		}
+		p.Arms, p.Conditions = slices.Clone(given.Arms), given.Conditions
 	}
 	for name, now := range fingerprints(header, &p) {
 		if was := header.Fingerprints[name]; was != "" && was != now {
-			return nil, fmt.Errorf("%s: a variable has another value than when the run began, so one cell would "+
-				"mix two servers or calls; set it as it was, or start a new run", name)
+			return nil, fmt.Errorf("%s: a variable or a value that is not stored differs from when the run began, "+
+				"so one cell would mix two servers or calls; set it as it was, or start a new run", name)
 		}
 	}
 	for i, arm := range p.Arms {
@@ -96,7 +87,6 @@ func samePlan(stored, given plan.Plan) bool {
 	if given.FreshSeed || given.Seed == stored.Seed {
 		given.Seed, given.FreshSeed = stored.Seed, stored.FreshSeed
 	}
-	stored, given = stored.AsPlanned(), given.AsPlanned()
 	was, _ := json.Marshal(stored) // plans always marshal
 	is, _ := json.Marshal(given)
 	return bytes.Equal(was, is)

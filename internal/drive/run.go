@@ -1,10 +1,13 @@
-// Package drive carries out a plan and stores what it measures.
+// Package drive carries out a plan and stores what it measures. It judges nothing.
 //
 // A run is a series of rounds. Each round starts a fresh server for every arm
 // and takes those servers through every condition of the plan. One condition in
 // one round is a block, which is stored as soon as it has been measured. A block
 // has one or more windows. In a window, a group of arms is warmed up and then
 // gets the same load at the same time, so noise on the machine hits them alike.
+//
+// Runner.Measure is the only loop over rounds. A command that measures something
+// else than the plan's windows, or decides when to stop, gives it a Method.
 //
 // The subpackages do the work inside a window: pace schedules and times the
 // operations, traffic does those of scripts and mixes, session joins a client to
@@ -14,12 +17,13 @@ package drive
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"time"
 
 	"wirecost/arms"
-	"wirecost/internal/drive/clock"
 	"wirecost/internal/drive/pace"
 	"wirecost/internal/plan"
 	"wirecost/internal/server"
@@ -34,169 +38,125 @@ type Runner struct {
 	Progress func(Step)
 	// Warn, if set, is told before any load of the inputs that a server is likely to refuse.
 	Warn func(warnings ...string)
-	// Until, if set, adds rounds to those that were planned.
-	Until StopRule
-	// Stored, if set, is called when a block is safe on disk.
-	Stored func(store.Key)
+	// Stored, if set, is called when a block has been added to the run. Its error ends the run.
+	Stored func(store.Block) error
 
-	// Share and Await are for a load that several drivers offer together. Await
-	// is called before each measured window and returns the common start.
+	// The rest is for a load that several drivers offer together.
 	Share pace.Share
+	// Await is called before each measured window and returns the common start.
 	Await func(context.Context) (time.Time, error)
-	// Longest returns the longest of all drivers' trial calls, so that they agree on the concurrency.
-	Longest func(own time.Duration) (time.Duration, error)
-	// Agree, if set, is called before each round. It lets one driver decide for all whether the round is measured.
+	// Most returns the highest of all drivers' values, so that they agree on what each has seen only a part of.
+	Most func(own int64) (int64, error)
+	// Agree is called before each round. It lets one driver decide for all whether the round is measured.
 	Agree func(decide func() (bool, error)) (bool, error)
-
-	// ballast is never touched. It raises the heap size at which the driver collects
-	// garbage, since each collection would show in the servers' tail latencies.
-	ballast []byte
-	// memories holds, by arm, what earlier rounds have found out about its server.
-	memories map[string]*armMemory
-	// starts counts the calls of Start.
-	starts int
 }
 
-// Step is a block that is about to be measured.
-type Step struct {
-	Round, Rounds int
-	Label         string
-	// Takes estimates how long this block runs. Left estimates the rest of the run, this block included.
-	Takes, Left time.Duration
+// Method says how the blocks of a run are measured, and when it ends. The zero
+// value measures the plan's windows for the plan's rounds.
+type Method struct {
+	// Begin readies a round, in place of Round.Start.
+	Begin func(context.Context, *Round) error
+	// Block measures a condition, in place of Round.Windows. The parts that it returns with an error are stored too.
+	Block func(ctx context.Context, round *Round, condition int) ([]store.Part, error)
+	// Takes guesses how long Block takes, in place of Round.Takes.
+	Takes func(round *Round, condition int) time.Duration
+	// Until adds rounds to those that were planned.
+	Until StopRule
+	// MaxTime replaces the plan's, and ends no run before it has FewestRounds.
+	MaxTime      time.Duration
+	FewestRounds int
 }
 
-// Measure adds to a run folder every block that it lacks. The plan is the
-// folder's own, with the secrets that the folder does not store.
-func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run) error {
-	if folder.Header.Survey != nil {
-		return r.measureSurvey(ctx, p, folder)
+// ballastSize raises the heap size at which the driver collects garbage, since
+// each collection would show in the servers' tail latencies.
+const ballastSize = 16 << 20
+
+// Measure adds to a run every block that it lacks. The plan is the one that the
+// folder's header describes, with its secrets. It is never changed: what the run
+// finds out goes into the header's Learnt.
+func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run, method Method) error {
+	defer runtime.KeepAlive(make([]byte, ballastSize))
+	if method.Begin == nil {
+		method.Begin = func(ctx context.Context, round *Round) error { return round.Start(ctx) }
 	}
-	limit := newRoundLimit(r.Until, folder)
-	for round := 1; ; round++ {
-		if allowed, err := r.agree(func() (bool, error) { return limit.allows(round) }); !allowed {
+	if method.Block == nil {
+		method.Block = func(ctx context.Context, round *Round, condition int) ([]store.Part, error) {
+			return round.Windows(ctx, condition)
+		}
+	}
+	if method.Takes == nil {
+		method.Takes = (*Round).Takes
+	}
+	round := &Round{Runner: r, Plan: p, Folder: folder, memories: make([]armMemory, len(p.Arms))}
+	schedule := newSchedule(round, method)
+	for round.Number = 1; ; round.Number++ {
+		if allowed, err := r.agree(schedule.allows); !allowed {
 			return err
 		}
-		began, conditions := time.Now(), len(folder.Missing(round))
-		if conditions == 0 {
+		if len(folder.Missing(round.Number)) == 0 {
 			continue
 		}
-		servers, err := r.Start(ctx, p, true)
-		if err != nil {
-			return err
-		}
-		err = servers.UpdateHeader(folder)
+		schedule.begin()
+		err := method.Begin(ctx, round)
 		if err == nil {
-			err = servers.measureRound(ctx, folder, round)
+			err = round.measureBlocks(ctx, method, schedule)
 		}
-		servers.Stop()
-		if err != nil {
+		if round.Stop(); err != nil {
 			return err
 		}
-		limit.took(time.Since(began), conditions)
+		schedule.end()
 	}
 }
 
-// measureRound takes the conditions in a new order each round. What one condition
+// measureBlocks takes the conditions in a new order each round. What one condition
 // leaves behind in a server then widens the interval instead of biasing the next.
-func (s *Servers) measureRound(ctx context.Context, folder *store.Run, round int) error {
-	s.round = round
-	order := rand.New(rand.NewPCG(s.plan.Seed, uint64(round))).Perm(len(s.plan.Conditions))
-	for _, condition := range order {
-		if !slices.Contains(folder.Missing(round), condition) {
+func (r *Round) measureBlocks(ctx context.Context, method Method, schedule *schedule) error {
+	for _, condition := range rand.New(rand.NewPCG(r.Plan.Seed, uint64(r.Number))).Perm(len(r.Plan.Conditions)) {
+		if !slices.Contains(r.Folder.Missing(r.Number), condition) {
 			continue
 		}
-		key := store.Key{Round: round, Condition: condition}
-		if s.runner.Progress != nil {
-			s.runner.Progress(s.step(folder, key))
+		if step := schedule.step(condition); r.Progress != nil {
+			r.Progress(step)
 		}
-		block, err := s.measureBlock(ctx, folder, key)
-		if err != nil {
-			return err
+		for i := range r.memories {
+			r.memories[i].used = r.Folder.Header.Used[r.Plan.Conditions[condition].Scenario]
 		}
-		if err := folder.Add(block); err != nil {
-			return err
-		}
-		if s.runner.Stored != nil {
-			s.runner.Stored(key)
+		parts, err := method.Block(ctx, r, condition)
+		if err == nil || len(parts) > 0 {
+			key := store.Key{Round: r.Number, Condition: condition}
+			err = errors.Join(err, r.store(store.Block{Key: key, Parts: parts}))
 		}
 		// An interrupt closes a server's pipes, which ends the server and is not its fault.
-		if err := s.Err(); err != nil || ctx.Err() != nil {
-			return cmp.Or(ctx.Err(), err)
+		if err = cmp.Or(err, ctx.Err(), r.Err()); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// windowsOf returns the arms of each window of a condition.
-func windowsOf(folder *store.Run, condition int) [][]int {
-	p := &folder.Header.Plan
-	var able []int
-	for arm, cell := range folder.Header.Cells[condition*len(p.Arms):][:len(p.Arms)] {
-		if cell.Skip == "" {
-			able = append(able, arm)
+func (r *Round) store(block store.Block) error {
+	// A resumed run goes on in its files of inputs where this one has stopped.
+	if r.Plan.Conditions[block.Condition].Traffic.HasInputs() {
+		if err := r.Folder.SaveHeader(); err != nil {
+			return err
 		}
 	}
-	return p.Windows(p.Conditions[condition], able)
+	if err := r.Folder.Add(block); err != nil || r.Stored == nil {
+		return err
+	}
+	return r.Stored(block)
 }
 
-func (s *Servers) measureBlock(ctx context.Context, folder *store.Run, key store.Key) (store.Block, error) {
-	// The header has the concurrency that the trial call led to, also when a run is resumed.
-	condition, windows := folder.Header.Plan.Conditions[key.Condition], windowsOf(folder, key.Condition)
-	condition.Traffic = s.plan.Conditions[key.Condition].Traffic // the header's is without its secrets and inputs
-	random := rand.New(rand.NewPCG(s.plan.Seed, uint64(key.Round)<<32|uint64(key.Condition)))
-	seed := random.Uint64() // one for all windows, so that every arm gets the same jobs
-	random.Shuffle(len(windows), func(i, j int) { windows[i], windows[j] = windows[j], windows[i] })
-
-	block := store.Block{Key: key}
-	for number, indexes := range windows {
-		if s.plan.Schedule == plan.Sequential {
-			if err := clock.Pause(ctx, s.plan.Cooldown); err != nil {
-				return block, err
-			}
-		}
-		parts, err := s.Window(ctx, condition, seed, indexes)
-		if err != nil {
-			return block, err
-		}
-		for i, part := range parts {
-			part.Window = number
-			part.Reference = number != ownWindow(s.plan, windows, indexes[i])
-			block.Parts = append(block.Parts, part)
-		}
+func (r *Runner) agree(decide func() (bool, error)) (bool, error) {
+	if r.Agree == nil {
+		return decide()
 	}
-	return block, nil
+	return r.Agree(decide)
 }
 
-// ownWindow returns the window from which an arm's own figures come. Only a baseline
-// is in several. If it has a baseline itself, the window that they share is the one.
-func ownWindow(p *plan.Plan, windows [][]int, arm int) int {
-	baseline, paired := p.BaselineOf(arm)
-	holdsArm := func(window []int) bool { return slices.Contains(window, arm) }
-	holdsBoth := func(window []int) bool { return holdsArm(window) && slices.Contains(window, baseline) }
-	if shared := slices.IndexFunc(windows, holdsBoth); paired && shared >= 0 {
-		return shared
+func (r *Runner) most(own int64) (int64, error) {
+	if r.Most == nil {
+		return own, nil
 	}
-	return slices.IndexFunc(windows, holdsArm)
-}
-
-func (s *Servers) step(folder *store.Run, key store.Key) Step {
-	takes := func(condition int) time.Duration {
-		each := s.plan.Conditions[condition].WindowTime() + s.plan.Cooldown
-		return time.Duration(len(windowsOf(folder, condition))) * each
-	}
-	step := Step{Round: key.Round, Rounds: folder.Header.Plan.Rounds, Label: s.plan.Title(key.Condition)}
-	step.Takes = takes(key.Condition)
-	for condition := range s.plan.Conditions {
-		step.Left += time.Duration(max(folder.Header.LastRound(condition)-key.Round, 0)) * takes(condition)
-	}
-	// This round's servers are warmed with its first block.
-	settleTime := s.plan.SettleTime(s.runner.Protocols)
-	if !slices.ContainsFunc(s.arms, func(arm liveArm) bool { return arm.warmed }) {
-		step.Takes, step.Left = step.Takes+settleTime, step.Left+settleTime
-	}
-	step.Left += time.Duration(max(step.Rounds-key.Round, 0)) * settleTime
-	for _, condition := range folder.Missing(key.Round) {
-		step.Left += takes(condition)
-	}
-	return step
+	return r.Most(own)
 }

@@ -64,6 +64,20 @@ func prepare(t *testing.T, text string) (*Runner, *plan.Plan, *store.Run) {
 	return &Runner{Protocols: protocols, Launcher: &watcher{}}, p, folder
 }
 
+// start returns a round whose servers run until the test ends.
+func start(t testing.TB, p *plan.Plan) *Round {
+	t.Helper()
+	round := &Round{
+		Runner: &Runner{Protocols: protocols, Launcher: &watcher{}}, Plan: p, Number: 1,
+		Folder: &store.Run{Header: NewHeader(protocols, p, nil)}, memories: make([]armMemory, len(p.Arms)),
+	}
+	t.Cleanup(round.Stop)
+	if err := round.Start(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return round
+}
+
 func parts(t *testing.T, folder *store.Run) (all []store.Part) {
 	t.Helper()
 	for _, key := range folder.Keys {
@@ -89,7 +103,7 @@ func outcomes(all []store.Part) map[string]int {
 func TestEachRoundHasFreshServersAndCountsOnlyItsSamples(t *testing.T) {
 	runner, p, folder := prepare(t, "rounds: 2\narms: [http]\n"+
 		"scenarios: [{rate: 100, connection: [reuse, close], work: 80ms}]")
-	if err := runner.Measure(t.Context(), p, folder); err != nil || !folder.Complete() {
+	if err := runner.Measure(t.Context(), p, folder, Method{}); err != nil || !folder.Complete() {
 		t.Fatal(err)
 	}
 	all := parts(t, folder)
@@ -111,7 +125,7 @@ func TestEachRoundHasFreshServersAndCountsOnlyItsSamples(t *testing.T) {
 func TestEveryGroupHoldsTheBaseline(t *testing.T) {
 	runner, p, folder := prepare(t, "rounds: 1\ngroup: 2\narms: [http, 'http,name=b']\n"+
 		"scenarios: [{rate: 100, work: 5ms, jitter: 5ms}]")
-	if err := runner.Measure(t.Context(), p, folder); err != nil {
+	if err := runner.Measure(t.Context(), p, folder, Method{}); err != nil {
 		t.Fatal(err)
 	}
 	all := parts(t, folder)
@@ -130,8 +144,8 @@ func TestEveryGroupHoldsTheBaseline(t *testing.T) {
 func TestResumingRepeatsNothing(t *testing.T) {
 	runner, p, folder := prepare(t, "rounds: 2\narms: [http]\nscenarios: [{rate: [100, 200]}]")
 	ctx, interrupt := context.WithCancel(t.Context())
-	runner.Stored = func(store.Key) { interrupt() }
-	if err := runner.Measure(ctx, p, folder); !errors.Is(err, context.Canceled) || len(folder.Keys) != 1 {
+	runner.Stored = func(store.Block) error { interrupt(); return nil }
+	if err := runner.Measure(ctx, p, folder, Method{}); !errors.Is(err, context.Canceled) || len(folder.Keys) != 1 {
 		t.Fatal(err, folder.Keys)
 	}
 	first := folder.Keys[0]
@@ -143,17 +157,12 @@ func TestResumingRepeatsNothing(t *testing.T) {
 	if _, err := Resume(folder, parse(t, "timeout: 3s"), plan.Overrides{}); !plan.IsInvalid(err) {
 		t.Errorf("another plan: got %v", err)
 	}
-	search := *folder
-	search.Header.Search = &store.Search{}
-	if _, err := Resume(&search, nil, plan.Overrides{}); !plan.IsInvalid(err) {
-		t.Errorf("a capacity search: got %v", err)
-	}
 	if p, err = Resume(folder, nil, plan.Overrides{}); err != nil {
 		t.Fatal(err)
 	}
 	var measured []store.Key
-	runner.Stored = func(key store.Key) { measured = append(measured, key) }
-	err = runner.Measure(t.Context(), p, folder)
+	runner.Stored = func(block store.Block) error { measured = append(measured, block.Key); return nil }
+	err = runner.Measure(t.Context(), p, folder, Method{})
 	if err != nil || !folder.Complete() || len(measured) != 3 || slices.Contains(measured, first) {
 		t.Errorf("measured %v after %v: %v", measured, first, err)
 	}
@@ -166,7 +175,7 @@ func TestADeadServerEndsTheRunAndItsFailuresAreKept(t *testing.T) {
 			runner.Launcher.(*watcher).servers[1].Stop()
 		}
 	}
-	err := runner.Measure(t.Context(), p, folder)
+	err := runner.Measure(t.Context(), p, folder, Method{})
 	got := outcomes(parts(t, folder))
 	if err == nil || !strings.Contains(err.Error(), "the server ended") || folder.Complete() ||
 		got[measure.OK] != 5 || got[string(arms.Unreachable)] != 5 {
@@ -182,7 +191,7 @@ func TestARefusalIsNamedBeforeAnyLoad(t *testing.T) {
 	}))
 	defer server.Close()
 	runner, p, folder := prepare(t, "arms: [{protocol: http, token: sesame-1234, url: "+server.URL+"}]")
-	err := runner.Measure(t.Context(), p, folder)
+	err := runner.Measure(t.Context(), p, folder, Method{})
 	if err == nil || !strings.Contains(err.Error(), "403") || strings.Contains(err.Error(), "sesame") ||
 		requests.Load() != 1 {
 		t.Errorf("after %d requests: %v", requests.Load(), err)
@@ -196,7 +205,7 @@ func TestASecretThatAServerEchoesIsNotStored(t *testing.T) {
 	defer server.Close()
 	runner, p, folder := prepare(t, "rounds: 1\n"+
 		"arms: [{protocol: http, headers: {X-Key: sesame-1234}, url: "+server.URL+"}]")
-	if err := runner.Measure(t.Context(), p, folder); err != nil {
+	if err := runner.Measure(t.Context(), p, folder, Method{}); err != nil {
 		t.Fatal(err)
 	}
 	if example := parts(t, folder)[0].Examples["http_500"]; !strings.Contains(example, "cannot use") {
@@ -218,7 +227,7 @@ func TestAServerThatNeverAnswersGivesTimeouts(t *testing.T) {
 	defer server.Close()
 	runner, p, folder := prepare(t, fmt.Sprintf("rounds: 1\ntimeout: 300ms\n"+
 		"arms: [{protocol: http, url: %s}]\nscenarios: [{rate: 100}]", server.URL))
-	err := runner.Measure(t.Context(), p, folder)
+	err := runner.Measure(t.Context(), p, folder, Method{})
 	if err != nil || outcomes(parts(t, folder))[string(arms.Timeout)] != 5 {
 		t.Errorf("got %v, %v", outcomes(parts(t, folder)), err)
 	}
@@ -231,14 +240,10 @@ func BenchmarkUnpaced(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	servers, err := (&Runner{Protocols: protocols, Launcher: &watcher{}}).Start(b.Context(), p, false)
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer servers.Stop()
+	round := start(b, p)
 	var driver, server, operations float64
 	for b.Loop() {
-		parts, err := servers.Window(b.Context(), p.Conditions[0], 1, []int{0})
+		parts, err := round.Window(b.Context(), round.Load(0, 1), []int{0})
 		if err != nil {
 			b.Fatal(err)
 		}

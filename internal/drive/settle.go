@@ -28,17 +28,17 @@ type settledStage struct {
 
 // settle warms an arm, and all that share its baseline, until their latency has
 // stopped falling. It does so once in a round, and only where the plan has stages.
-func (s *Servers) settle(ctx context.Context, arm int) {
-	if s.arms[arm].warmed || !s.arms[arm].spec.Server().BuiltIn() {
+func (r *Round) settle(ctx context.Context, arm int) {
+	if r.arms[arm].warmed || !r.arms[arm].spec.Server().BuiltIn() {
 		return
 	}
-	s.arms[arm].warmed = true
-	for number, stage := range s.plan.SettleStages(s.runner.Protocols, arm) {
-		able := slices.DeleteFunc(slices.Clone(stage.Arms), func(i int) bool { return s.Lacks(i, stage.Mode) != "" })
+	r.arms[arm].warmed = true
+	for number, stage := range r.Plan.SettleStages(r.Protocols, arm) {
+		able := slices.DeleteFunc(slices.Clone(stage.Arms), func(i int) bool { return r.lacks(i, stage.Mode) != "" })
 		targets := make([]pace.Target, len(able))
 		for at, i := range able {
-			s.arms[i].warmed, s.arms[i].loaded, targets[at] = true, true, s.arms[i].Target
-			s.arms[i].Link.SetReuse(stage.Connection == plan.Reuse)
+			r.arms[i].warmed, r.arms[i].loaded, targets[at] = true, true, r.arms[i].Target
+			r.arms[i].Link.SetReuse(stage.Connection == plan.Reuse)
 		}
 		wanted := settle.Stage{Mode: stage.Mode, MinCalls: laterStageCalls, Limit: stage.Limit}
 		if number == 0 {
@@ -48,7 +48,7 @@ func (s *Servers) settle(ctx context.Context, arm int) {
 			wanted.Blur = timerBlur
 		}
 		for at, result := range settle.Run(ctx, wanted, targets) {
-			s.arms[able[at]].stages = append(s.arms[able[at]].stages, settledStage{stage, result})
+			r.arms[able[at]].stages = append(r.arms[able[at]].stages, settledStage{stage, result})
 		}
 	}
 }

@@ -11,40 +11,40 @@ import (
 	"wirecost/internal/store"
 )
 
-func (s *Servers) newTraffic(ctx context.Context, arm *liveArm, load pace.Load) *traffic.Arm {
-	config := traffic.Config{Arm: arm.spec, Session: arm.Session, Launcher: s.runner.Launcher, Seed: s.plan.Seed}
+func (r *Round) newTraffic(ctx context.Context, arm *liveArm, load pace.Load) *traffic.Arm {
+	config := traffic.Config{Arm: arm.spec, Session: arm.Session, Launcher: r.Launcher, Seed: r.Plan.Seed}
 	return traffic.New(ctx, config, load)
 }
 
 // makesOwnCall reports whether any scenario asks for the arm's own call, outside a script or a mix.
 // If none does, the server need not have that tool, and it is never called.
-func (s *Servers) makesOwnCall(arm plan.Arm) bool {
+func (r *Round) makesOwnCall(arm plan.Arm) bool {
 	hasSteps := func(c plan.Condition) bool { return c.Traffic != nil }
-	return !slices.ContainsFunc(s.plan.Conditions, hasSteps) ||
-		slices.ContainsFunc(s.plan.Conditions, func(c plan.Condition) bool {
-			return !hasSteps(c) && arm.Offer(s.runner.Protocols, c).Skip == ""
+	return !slices.ContainsFunc(r.Plan.Conditions, hasSteps) ||
+		slices.ContainsFunc(r.Plan.Conditions, func(c plan.Condition) bool {
+			return !hasSteps(c) && arm.Offer(r.Protocols, c).Skip == ""
 		})
 }
 
 // tryTraffic is the trial call of each script and mix that an arm can do.
-func (s *Servers) tryTraffic(ctx context.Context, arm *liveArm) error {
-	tried := map[*plan.Traffic]bool{nil: true}
-	for _, c := range s.plan.Conditions {
-		if tried[c.Traffic] || arm.spec.Offer(s.runner.Protocols, c).Skip != "" {
+func (r *Round) tryTraffic(ctx context.Context, arm *liveArm) error {
+	tried := map[string]bool{}
+	for _, c := range r.Plan.Conditions {
+		if c.Traffic == nil || tried[c.Scenario] || arm.spec.Offer(r.Protocols, c).Skip != "" {
 			continue
 		}
-		tried[c.Traffic] = true
-		steps := s.newTraffic(ctx, arm, pace.Load{Condition: c}.InRound(1))
+		tried[c.Scenario] = true
+		steps := r.newTraffic(ctx, arm, pace.Load{Condition: c})
 		if skip, _ := steps.Check(); skip != "" {
 			continue
 		}
-		limit := min(s.plan.Timeout, trialTime)
+		limit := min(r.Plan.Timeout, trialTime)
 		slowest, err := steps.Trial(ctx, limit)
 		if err != nil {
 			return err
 		}
 		if slowest >= limit {
-			slowest = s.plan.Timeout // no call can hold a slot for longer
+			slowest = r.Plan.Timeout // no call can hold a slot for longer
 		}
 		arm.memory.callTime = max(arm.memory.callTime, slowest-arm.spec.RTT)
 	}
@@ -53,24 +53,24 @@ func (s *Servers) tryTraffic(ctx context.Context, arm *liveArm) error {
 
 // checkTraffic skips the cells whose steps a running server cannot do. A scenario
 // that this leaves without any arm is a mistake in the plan, such as a misspelt tool.
-func (s *Servers) checkTraffic(header *store.Header) error {
-	for index, c := range s.plan.Conditions {
-		cells := header.Cells[index*len(s.arms):][:len(s.arms)]
+func (r *Round) checkTraffic(header *store.Header) error {
+	for index, c := range r.Plan.Conditions {
+		cells := header.CellsOf(index)
 		var refusal error
 		for i := range cells {
 			if c.Traffic == nil || cells[i].Skip != "" {
 				continue
 			}
-			arm := &s.arms[i]
-			skip, warnings := s.newTraffic(context.Background(), arm, pace.Load{Condition: c}.InRound(1)).Check()
+			arm := &r.arms[i]
+			skip, warnings := r.newTraffic(context.Background(), arm, pace.Load{Condition: c}).Check()
 			if cells[i].Skip = skip; skip != "" && refusal == nil {
 				refusal = fmt.Errorf("no arm can do the scenario %s (%s: %s)", c.Scenario, arm.spec.Name, skip)
 			}
 			for _, warning := range warnings {
 				warning = arm.spec.Name + ": " + warning
 				if !arm.spec.Control && !slices.Contains(header.Warnings, warning) {
-					if header.Warnings = append(header.Warnings, warning); s.runner.Warn != nil {
-						s.runner.Warn(warning)
+					if header.Warnings = append(header.Warnings, warning); r.Warn != nil {
+						r.Warn(warning)
 					}
 				}
 			}
@@ -85,16 +85,16 @@ func (s *Servers) checkTraffic(header *store.Header) error {
 // renewForSessions gives fresh servers to a window with many sessions. A server that has
 // had load holds spare memory, which would hide what the sessions take. Drivers that
 // share their servers cannot do that on their own.
-func (s *Servers) renewForSessions(ctx context.Context, condition plan.Condition, indexes []int) error {
+func (r *Round) renewForSessions(ctx context.Context, condition plan.Condition, indexes []int) error {
 	for _, index := range indexes {
-		arm := &s.arms[index]
-		if condition.Sessions <= 1 || !arm.loaded || arm.Server.Process == nil || s.runner.Await != nil {
+		arm := &r.arms[index]
+		if condition.Sessions <= 1 || !arm.loaded || arm.Server.Process == nil || r.Await != nil {
 			continue
 		}
 		arm.Close()
 		arm.Server.Stop()
 		*arm = liveArm{spec: arm.spec, memory: arm.memory}
-		if err := s.startArm(ctx, arm, false); err != nil {
+		if err := r.startArm(ctx, arm); err != nil {
 			return fmt.Errorf("arm %s: %w", arm.spec.Name, err)
 		}
 	}

@@ -2,13 +2,13 @@ package drive
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"wirecost/arms"
 	"wirecost/internal/drive/session"
 	"wirecost/internal/plan"
 	"wirecost/internal/store"
+	"wirecost/internal/store/measure"
 	"wirecost/workloads"
 )
 
@@ -20,18 +20,20 @@ type armMemory struct {
 	session.Memory
 	tried    bool
 	callTime time.Duration
+	// used is how far the arm has come in the inputs of the block at hand.
+	used measure.Used
 }
 
 // try makes the trial call. It finds a refusal before any load, and returns
 // how long a call takes, or zero if it failed and so tells nothing.
-func (s *Servers) try(ctx context.Context, arm *liveArm) (time.Duration, error) {
-	limit := min(s.plan.Timeout, trialTime)
+func (r *Round) try(ctx context.Context, arm *liveArm) (time.Duration, error) {
+	limit := min(r.Plan.Timeout, trialTime)
 	outcome, err := arm.Trial(ctx, limit)
 	switch {
 	case err != nil:
 		return 0, err
 	case outcome.Failure != nil && outcome.Failure.Kind == arms.Timeout:
-		return s.plan.Timeout, nil // no call can hold a slot for longer
+		return r.Plan.Timeout, nil // no call can hold a slot for longer
 	case outcome.Failure != nil:
 		return 0, nil //nolint:nilerr // a failed call is a result, and the load will count it
 	}
@@ -47,26 +49,20 @@ func (s *Servers) try(ctx context.Context, arm *liveArm) (time.Duration, error) 
 }
 
 // CallTime returns how long an arm's trial call took, or zero if it had none.
-func (s *Servers) CallTime(arm int) time.Duration { return s.arms[arm].memory.callTime }
+func (r *Round) CallTime(arm int) time.Duration { return r.memories[arm].callTime }
 
-// sizeSlots raises each default concurrency in a header to what the slowest arm
-// needs. Otherwise a slow tool would be measured with the driver's own queue on top.
-func (s *Servers) sizeSlots(header *store.Header) (err error) {
-	var call, rtt time.Duration
-	for _, arm := range s.arms {
-		call, rtt = max(call, arm.memory.callTime), max(rtt, arm.spec.RTT)
+// sizeSlots raises each default concurrency to what the slowest arm needs.
+// Otherwise a slow tool would be measured with the driver's own queue on top.
+func (r *Round) sizeSlots(header *store.Header) error {
+	var own, rtt time.Duration
+	for _, arm := range r.arms {
+		own, rtt = max(own, arm.memory.callTime), max(rtt, arm.spec.RTT)
 	}
-	if s.runner.Longest != nil {
-		if call, err = s.runner.Longest(call); err != nil {
-			return err
+	longest, err := r.most(int64(own))
+	for i, c := range r.Plan.Conditions {
+		if call := time.Duration(longest); c.DefaultConcurrency > 0 && call > plan.QuickCall {
+			header.SetSlots(i, c.SlotsFor(min(c.Group, len(r.arms)), rtt, call))
 		}
 	}
-	header.Plan.Conditions = slices.Clone(header.Plan.Conditions) // the caller's plan stays as it was
-	for i, c := range header.Plan.Conditions {
-		if c.DefaultConcurrency > 0 && call > plan.QuickCall {
-			slots := c.SlotsFor(min(c.Group, len(s.arms)), rtt, call)
-			header.Plan.Conditions[i].Concurrency = max(c.DefaultConcurrency, slots)
-		}
-	}
-	return nil
+	return err
 }

@@ -1,6 +1,7 @@
 package drive
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -24,23 +25,19 @@ const (
 )
 
 // Window warms up some arms, given as indexes into the plan's, and measures
-// them together. It returns one part for each. The seed fixes the jobs and their order.
-func (s *Servers) Window(
-	ctx context.Context, condition plan.Condition, seed uint64, indexes []int,
-) ([]store.Part, error) {
-	load := pace.Load{
-		Condition: condition, Timeout: s.plan.Timeout, MaxWait: s.plan.MaxWait, Seed: seed, Share: s.runner.Share,
-	}
-	load = load.InRound(s.round, s.plan.Conditions...)
-	if err := s.renewForSessions(ctx, condition, indexes); err != nil {
+// them together. It returns one part for each.
+func (r *Round) Window(ctx context.Context, load pace.Load, indexes []int) ([]store.Part, error) {
+	condition := load.Condition
+	load.Used = r.usedBy(indexes)
+	if err := r.renewForSessions(ctx, condition, indexes); err != nil {
 		return nil, err
 	}
 	group := make([]liveArm, len(indexes))
 	targets := make([]pace.Target, len(indexes))
 	traffics := make([]*traffic.Arm, len(indexes))
 	for i, index := range indexes {
-		arm := &s.arms[index]
-		traffics[i] = s.newTraffic(ctx, arm, load)
+		arm := &r.arms[index]
+		traffics[i] = r.newTraffic(ctx, arm, load)
 		defer traffics[i].Close()
 		if err := traffics[i].Open(ctx, !arm.loaded); err != nil {
 			return nil, fmt.Errorf("arm %s: %w", arm.spec.Name, err)
@@ -50,11 +47,12 @@ func (s *Servers) Window(
 	// Settling comes after the sessions are open, since its load would hide the memory that they take.
 	for i, index := range indexes {
 		if condition.Warmup > 0 {
-			s.settle(ctx, index)
+			r.settle(ctx, index)
 		}
-		group[i], targets[i] = s.arms[index], traffics[i].Target()
+		group[i], targets[i] = r.arms[index], traffics[i].Target()
 	}
-	if err := warmUp(ctx, load, group, traffics, targets); err != nil {
+	warm, err := warmUp(ctx, load, group, traffics, targets)
+	if err != nil {
 		return nil, err
 	}
 
@@ -64,11 +62,10 @@ func (s *Servers) Window(
 		counted[i] = arm.Counts()
 	}
 	clientCPU := clientsCPU(group)
-	readServers := s.watch()
+	readServers := r.watch()
 	var start time.Time
-	if s.runner.Await != nil {
-		var err error
-		if start, err = s.runner.Await(ctx); err != nil {
+	if r.Await != nil {
+		if start, err = r.Await(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -85,7 +82,7 @@ func (s *Servers) Window(
 	}
 	driverCPU += clientsCPU(group) - clientCPU
 	used := readServers()
-	machine := s.machineLoad(coresBefore, coresAfter, driverCPU, used, indexes)
+	machine := r.machineLoad(coresBefore, coresAfter, driverCPU, used, indexes)
 	if condition.Traffic.Has(arms.ActionStart) {
 		for i, index := range indexes {
 			used[index] = traffics[i].Started()
@@ -107,6 +104,7 @@ func (s *Servers) Window(
 			Counts:       counted[i],
 			Setup:        arm.Setup,
 			Server:       used[indexes[i]],
+			FreshRSS:     arm.freshRSS,
 			Settling:     arm.settling(condition),
 			Samples:      record.Targets[i].Samples,
 		}
@@ -121,7 +119,7 @@ func (s *Servers) Window(
 			parts[i].Warnings = append(parts[i].Warnings, outOfSockets)
 		}
 	}
-	return parts, ctx.Err()
+	return parts, cmp.Or(ctx.Err(), r.use(load, indexes, warm, record))
 }
 
 // clientsCPU adds up the CPU time of the clients that are processes of their own. It counts as the driver's.
@@ -134,9 +132,9 @@ func clientsCPU(group []liveArm) (total time.Duration) {
 
 // watch starts to measure every server. Those outside a window are included,
 // so that what they use while idle is not taken for other programs' CPU time.
-func (s *Servers) watch() (read func() []*measure.Usage) {
-	watches := make([]func() *measure.Usage, len(s.arms))
-	for i, arm := range s.arms {
+func (r *Round) watch() (read func() []*measure.Usage) {
+	watches := make([]func() *measure.Usage, len(r.arms))
+	for i, arm := range r.arms {
 		watches[i] = arm.Server.Watch()
 	}
 	return func() []*measure.Usage {
@@ -151,15 +149,15 @@ func (s *Servers) watch() (read func() []*measure.Usage) {
 // warmUp ends all its operations before it returns, so every byte counted afterwards belongs to a sample.
 func warmUp(
 	ctx context.Context, load pace.Load, group []liveArm, traffics []*traffic.Arm, targets []pace.Target,
-) error {
+) (warm pace.Record, err error) {
 	for _, arm := range group {
 		arm.Link.SetReuse(load.Connection == plan.Reuse)
 	}
 	// Collecting comes first, so that the measurement follows the warm-up with warm caches.
 	runtime.GC()
 	if load.Condition.Warmup > 0 {
-		if _, err := pace.Window(ctx, load.Warmup(), targets, time.Time{}); err != nil {
-			return err
+		if warm, err = pace.Window(ctx, load.Warmup(), targets, time.Time{}); err != nil {
+			return warm, err
 		}
 	}
 	if load.Connection == plan.Reuse {
@@ -167,7 +165,7 @@ func warmUp(
 			traffics[i].Prime(arm.busyConnections(load.Condition), time.Now().Add(trialTime))
 		}
 	}
-	return ctx.Err()
+	return warm, ctx.Err()
 }
 
 // busyConnections is how many connections a condition keeps in use, which the

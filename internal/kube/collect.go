@@ -89,11 +89,11 @@ func (c *Collector) takeHeader(header store.Header) (err error) {
 	// A journal that is read again begins with fewer rounds than the folder may already hold.
 	for _, key := range c.Folder.Keys {
 		if key.Round > header.LastRound(key.Condition) {
-			header.Plan.Rounds, header.LastRounds = c.Folder.Header.Plan.Rounds, c.Folder.Header.LastRounds
+			header.Learnt = c.Folder.Header.Learnt
 		}
 	}
 	own := &c.Folder.Header
-	own.Plan.Rounds, own.LastRounds = header.Plan.Rounds, header.LastRounds
+	own.Learnt = header.Learnt
 	own.Plan.Precision, own.Plan.MaxTime = header.Plan.Precision, header.Plan.MaxTime
 	cluster := own.Cluster
 	cluster.DriverNodes = pod.Union(cluster.DriverNodes, header.Cluster.DriverNodes...)

@@ -12,8 +12,8 @@ import (
 	"wirecost/internal/kube/manifest"
 	"wirecost/internal/kube/pod"
 	"wirecost/internal/plan"
+	"wirecost/internal/progress"
 	"wirecost/internal/report/page"
-	"wirecost/internal/report/progress"
 	"wirecost/internal/store"
 )
 

@@ -36,15 +36,20 @@ func (p *Plan) Able(protocols arms.Set, c Condition) []int {
 	return able
 }
 
-// Estimate is about how long the whole plan runs, once its servers are built.
-func (p *Plan) Estimate(protocols arms.Set) time.Duration {
-	round := float64(serverStart)*float64(len(p.Arms)) + float64(p.SettleTime(protocols))
+// StartTime is about how long one round takes to start and warm its servers.
+func (p *Plan) StartTime(protocols arms.Set) time.Duration {
+	total := serverStart*time.Duration(len(p.Arms)) + p.SettleTime(protocols)
 	for _, arm := range p.Arms {
 		if arm.Runtime != "" {
-			round += float64(interpreterStart)
+			total += interpreterStart
 		}
 	}
-	rest := 0.0
+	return total
+}
+
+// Estimate is about how long the whole plan runs, once its servers are built.
+func (p *Plan) Estimate(protocols arms.Set) time.Duration {
+	round, rest := float64(p.StartTime(protocols)), 0.0
 	if p.Schedule == Sequential {
 		rest = float64(p.Cooldown)
 	}

@@ -40,7 +40,7 @@ func (d *draft) expand(scenarios []scenario, m machine) error {
 		for _, c := range s.grid() {
 			c.Group = d.groupSize(c, m.cores)
 			if c.Concurrency == 0 {
-				c.Concurrency = min(c.AmpleConcurrency(rtt), m.slotsThatFit(c.Payload, min(c.Group, len(d.Arms))))
+				c.Concurrency = min(c.AmpleConcurrency(rtt), m.slotsThatFit(c, min(c.Group, len(d.Arms))))
 				c.DefaultConcurrency = c.Concurrency
 			}
 			if err := m.checkMemory(c, min(c.Group, len(d.Arms)), s.source); err != nil {

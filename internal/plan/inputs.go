@@ -10,10 +10,62 @@ import (
 	"io"
 	"os"
 	"slices"
+	"unsafe"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
+
+// inputsFile is the content of a file of inputs. The steps that name it share it.
+type inputsFile struct {
+	inputs  []json.RawMessage
+	hash    string
+	largest InputSize
+}
+
+// inputsFiles reads each file once, and holds all of them together to the machine's memory.
+type inputsFiles struct {
+	byPath map[string]inputsFile
+	bytes  int
+}
+
+// inputsShare is the part of the machine's memory that a plan's files of inputs may take. The collector doubles it.
+const inputsShare = 0.25
+
+func (f *inputsFiles) read(path string) (file inputsFile, err error) {
+	if known, ok := f.byPath[path]; ok {
+		return known, nil
+	}
+	if file.inputs, file.hash, err = readInputs(path); err != nil {
+		return file, err
+	}
+	for _, input := range file.inputs {
+		f.bytes += len(input) + int(unsafe.Sizeof(input))
+	}
+	if limit := thisMachine().memory * inputsShare; float64(f.bytes) > limit {
+		return file, fmt.Errorf("with %s, the inputs are over the limit of %s, a quarter of this machine's memory",
+			path, humanize.IBytes(uint64(limit)))
+	}
+	if f.byPath == nil {
+		f.byPath = map[string]inputsFile{}
+	}
+	file.largest = largestOf(file.inputs...)
+	f.byPath[path] = file
+	return file, nil
+}
+
+// InputSize bounds some inputs: the most bytes in one, and the most places for the job's text.
+type InputSize struct{ Bytes, Texts int }
+
+func largestOf(inputs ...json.RawMessage) (size InputSize) {
+	for _, input := range inputs {
+		size = InputSize{max(size.Bytes, len(input)), max(size.Texts, bytes.Count(input, []byte("{{text}}")))}
+	}
+	return size
+}
+
+func (s InputSize) with(payload int) int { return s.Bytes + s.Texts*payload }
 
 // readInputs reads a file with one JSON value on each line. The values are
 // compacted, so that the file's layout does not count as the protocol's bytes.

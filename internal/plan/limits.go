@@ -61,8 +61,20 @@ func thisMachine() machine {
 }
 
 // slotsThatFit returns the most operations that each of so many arms can have in flight, and at least one.
-func (m machine) slotsThatFit(payload, arms int) int {
-	return int(min(max(m.memory/(payloadCopies*float64(payload)*float64(arms)), 1), maxInFlight))
+func (m machine) slotsThatFit(c Condition, arms int) int {
+	return int(min(max(m.memory/(payloadCopies*float64(c.largestRequest())*float64(arms)), 1), maxInFlight))
+}
+
+// largestRequest is the size of the payload, or of a step's largest input with the payload filled in.
+func (c Condition) largestRequest() int {
+	largest := c.Payload
+	if c.Traffic != nil {
+		for _, step := range c.Traffic.Steps {
+			own := largestOf(step.Input)
+			largest = max(largest, own.with(c.Payload), step.Largest.with(c.Payload))
+		}
+	}
+	return largest
 }
 
 // checkMemory refuses a condition whose window of so many arms cannot fit.
@@ -72,11 +84,12 @@ func (m machine) checkMemory(c Condition, arms int, source *node) error {
 		slots = min(slots, math.Ceil(c.Rate*max(c.Duration, c.Warmup).Seconds()))
 	}
 	slots *= float64(arms)
-	if need := slots * float64(c.Payload) * payloadCopies; need > m.memory {
+	if need := slots * float64(c.largestRequest()) * payloadCopies; need > m.memory {
 		return errorAt(source.where("payload"), "payload",
 			"%s × %.0f operations in flight takes about %s with its copies, "+
-				"over the limit of this machine's memory, %s; lower payload or concurrency",
-			FormatSize(c.Payload), slots, humanize.IBytes(uint64(need)), humanize.IBytes(uint64(m.memory)))
+				"over the limit of this machine's memory, %s; lower payload or concurrency, or use smaller inputs",
+			humanize.IBytes(uint64(c.largestRequest())), slots, humanize.IBytes(uint64(need)),
+			humanize.IBytes(uint64(m.memory)))
 	}
 	if operations := c.Rate * max(c.Duration, c.Warmup).Seconds() * float64(arms); operations*sampleBytes > m.memory {
 		return errorAt(source.where("rate"), "rate", "the records of %.0f operations in one window are over the "+

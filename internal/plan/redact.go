@@ -221,8 +221,9 @@ func (p *Plan) Restore() error {
 			return Invalid(fmt.Errorf("arm %q: %w", arm.Name, err))
 		}
 	}
+	files := &inputsFiles{}
 	conditions, err := mapSteps(p.Conditions, func(s Step) (Step, error) {
-		filled, err := s.filled()
+		filled, err := s.filled(files)
 		return filled, cmp.Or(s.asArm().checkStored(), err)
 	})
 	if err != nil {
@@ -247,7 +248,7 @@ func (a Arm) checkStored() (err error) {
 
 // shareStepSecrets tells each arm of the secrets in the steps, since any server may quote them in a reply.
 func (p *Plan) shareStepSecrets() {
-	secrets, seen := map[string]string{}, map[string]bool{}
+	secrets, seen, files := map[string]string{}, map[string]bool{}, map[string]bool{}
 	_, _ = mapSteps(p.Conditions, func(s Step) (Step, error) { // this one never fails
 		maps.Copy(secrets, s.Variables)
 		collect := func(name, secret string) string {
@@ -258,6 +259,10 @@ func (p *Plan) shareStepSecrets() {
 		}
 		filterText(s.Target, collect)
 		filterInput(string(s.Input), collect)
+		if files[s.InputsFile] {
+			return s, nil
+		}
+		files[s.InputsFile] = true
 		for _, input := range s.Inputs {
 			if mayHoldSecret(string(input)) {
 				filterInput(string(input), collect)

@@ -34,7 +34,7 @@ type scenario struct {
 
 func (d *draft) readScenarios(protocols arms.Set, overrides Overrides) ([]scenario, error) {
 	scenarios := make([]scenario, len(d.scenarios))
-	names := namer{taken: map[string]string{}}
+	names, files := namer{taken: map[string]string{}}, &inputsFiles{}
 	for i, source := range d.scenarios {
 		s := &scenarios[i]
 		*s = scenario{
@@ -50,7 +50,7 @@ func (d *draft) readScenarios(protocols arms.Set, overrides Overrides) ([]scenar
 		if err := readKeys(s.source, "a scenario", s.keys()); err != nil {
 			return nil, err
 		}
-		if err := s.readTraffic(d.dir); err != nil {
+		if err := s.readTraffic(d.dir, files); err != nil {
 			return nil, err
 		}
 		if s.script != nil && s.source.find("rate") == nil {

@@ -46,9 +46,8 @@ func (s *Step) keys(dir string) []key {
 		newKey("input", &s.Input, jsonTemplate,
 			"The arguments, as for an arm. Without them, another tool than the arm's own gets {}."),
 		newKey("inputs", &s.InputsFile, pathFrom(dir),
-			"A file with one input on each line, as JSON. They are used in turn, through the warm-ups, "+
-				"conditions and rounds, and start again at the file's end. With rate: max, 1,000 are allotted to "+
-				"each second, so a faster server meets some twice."),
+			"A file with one input on each line, as JSON. They are used in turn, through the conditions and "+
+				"rounds, and start again at the file's end. Warm-ups take theirs from the end backwards."),
 		newKey("expect", &s.Expect, nonEmptyText,
 			"Text that the result must contain, as for an arm."),
 		newKey("weight", &s.Weight, weight, "In a mix, how often this call is drawn. Default: 1."),
@@ -57,7 +56,7 @@ func (s *Step) keys(dir string) []key {
 }
 
 // readTraffic reads a scenario's script or mix, if it has one.
-func (s *scenario) readTraffic(dir string) error {
+func (s *scenario) readTraffic(dir string, files *inputsFiles) error {
 	key, sources := "mix", s.mix
 	switch {
 	case s.script == nil && s.mix == nil:
@@ -72,7 +71,7 @@ func (s *scenario) readTraffic(dir string) error {
 	}
 	s.traffic = &Traffic{Script: s.script != nil}
 	for _, source := range sources {
-		step, err := readStep(source, dir, s.traffic.Script)
+		step, err := readStep(source, dir, files, s.traffic.Script)
 		if err != nil {
 			return withPlace(source.at, key, err)
 		}
@@ -81,7 +80,7 @@ func (s *scenario) readTraffic(dir string) error {
 	return cmp.Or(s.traffic.nameSteps(sources), s.checkScript(sources))
 }
 
-func readStep(source *node, dir string, inScript bool) (step Step, err error) {
+func readStep(source *node, dir string, files *inputsFiles, inScript bool) (step Step, err error) {
 	if source.kind == scalarNode {
 		step.Action, err = oneOf(bareActions...).read(source)
 	} else if err = readKeys(source, "a step", step.keys(dir)); err == nil {
@@ -108,7 +107,7 @@ func readStep(source *node, dir string, inScript bool) (step Step, err error) {
 		step.Weight = cmp.Or(step.Weight, 1)
 	}
 	if err == nil {
-		step, err = step.filled()
+		step, err = step.filled(files)
 	}
 	if refused, ok := errors.AsType[*arms.OptionError](err); ok {
 		err = errorAt(source.where(refused.Key), refused.Key, "%s", refused.Reason)
@@ -128,19 +127,20 @@ func actionOf(source *node) (arms.Action, error) {
 }
 
 // filled returns the step with its variables filled in and its inputs read.
-func (s Step) filled() (Step, error) {
+func (s Step) filled(files *inputsFiles) (Step, error) {
 	texts := s.asArm()
 	err := cmp.Or(texts.fillVariables(), texts.checkCall())
 	if s = s.withTextsOf(texts); err != nil || s.InputsFile == "" {
 		return s, err
 	}
-	before := s.InputsHash
-	if s.Inputs, s.InputsHash, err = readInputs(s.InputsFile); err != nil {
+	file, err := files.read(s.InputsFile)
+	if err != nil {
 		return s, keyError("inputs", "%v", err)
 	}
-	if before != "" && before != s.InputsHash {
+	if s.InputsHash != "" && s.InputsHash != file.hash {
 		return s, keyError("inputs", "%s has changed since the run began", s.InputsFile)
 	}
+	s.Inputs, s.InputsHash, s.Largest = file.inputs, file.hash, file.largest
 	return s, nil
 }
 
@@ -213,8 +213,12 @@ func (s *scenario) checkInputs(protocols arms.Set, list []Arm) error {
 			continue
 		}
 		checked[arm.Protocol] = true
+		files := map[string]bool{}
 		for _, step := range s.traffic.Steps {
-			if step.Input != nil {
+			if step.InputsFile != "" && files[step.InputsFile] {
+				continue
+			}
+			if files[step.InputsFile] = true; step.Input != nil {
 				if err := protocol.CheckInput(step.Input); err != nil {
 					return errorAt(s.source.at, "input", "step %s: %v", step.Name, err)
 				}

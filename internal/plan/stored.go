@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -58,7 +57,7 @@ func (p *Plan) CheckRunnable(protocols arms.Set) error {
 	return nil
 }
 
-// Fingerprints returns a fingerprint for each arm and step that has variables, by a name that fits in a sentence.
+// Fingerprints returns a fingerprint for each arm and step, by a name that fits in a sentence.
 func (p *Plan) Fingerprints(salt string) map[string]string {
 	all := map[string]string{}
 	for _, arm := range p.Arms {
@@ -71,29 +70,48 @@ func (p *Plan) Fingerprints(salt string) map[string]string {
 			}
 		}
 	}
-	maps.DeleteFunc(all, func(_, fingerprint string) bool { return fingerprint == "" })
 	return all
 }
 
-// fingerprint tells whether an arm's variables still lead to the same server and
-// the same call, without storing their values. It leaves credentials out, since
-// those may be renewed. It is empty for an arm without variables.
+// fingerprint tells a resumed run whether an arm still has the same server and the same call, without storing how.
 func (a Arm) fingerprint(salt string) string {
-	if len(a.Variables) == 0 {
-		return ""
-	}
 	hash := sha256.New()
-	a.mapTexts(func(key, name, text string) string {
-		if key == "callback_listen" || key == "callback_url" {
-			return text
+	a.eachSetting(func(key, _, _, value string) { fmt.Fprintln(hash, salt, key, value) })
+	if a.From.File != "" && len(a.Command) > 0 {
+		fmt.Fprintln(hash, a.Dir)
+	}
+	return fmt.Sprintf("%.4x", hash.Sum(nil))
+}
+
+// Marks tells two runs whether a value that neither has stored was the same, by a name such as "env DELAY". For that a
+// mark can have no salt of its run's, so it has only 16 bits, and credentials have none. Nor has an entry of a
+// client's file, of which a run keeps nothing but a fingerprint.
+func (a Arm) Marks() map[string]string {
+	marks := map[string]string{}
+	a.eachSetting(func(key, name, text, value string) {
+		if a.From.File != "" || a.Written[text] == "" && filterSecrets(key, name, text, hide) == text {
+			return
 		}
-		fmt.Fprintln(hash, salt, key, filterSecrets(key, name, text, func(name, value string) string {
-			if secretName.MatchString(name) {
-				return ""
-			}
-			return value
-		}))
+		if key == "env" || key == "headers" {
+			key += " " + name
+		}
+		marks[key] = fmt.Sprintf("%.2x", sha256.Sum256([]byte(key+marks[key]+value)))
+	})
+	return marks
+}
+
+// eachSetting visits the texts that shape what is measured. A value is the text without its credentials,
+// since those may be renewed.
+func (a Arm) eachSetting(visit func(key, name, text, value string)) {
+	a.mapTexts(func(key, name, text string) string {
+		if key != "callback_listen" && key != "callback_url" {
+			visit(key, name, text, filterSecrets(key, name, text, func(name, value string) string {
+				if secretName.MatchString(name) {
+					return ""
+				}
+				return value
+			}))
+		}
 		return text
 	})
-	return fmt.Sprintf("%.4x", hash.Sum(nil))
 }

@@ -35,6 +35,7 @@ type Step struct {
 	Input      json.RawMessage   `json:"input,omitempty"`
 	InputsFile string            `json:"inputs_file,omitempty"`
 	Inputs     []json.RawMessage `json:"-"`
+	Largest    InputSize         `json:"-"`
 	// InputsHash tells on a resume whether the file is still the same.
 	InputsHash string `json:"inputs_hash,omitempty"`
 	Expect     string `json:"expect,omitempty"`
@@ -53,6 +54,11 @@ type Step struct {
 // Has reports whether any step does an action. A nil Traffic has none.
 func (t *Traffic) Has(action arms.Action) bool {
 	return t != nil && slices.ContainsFunc(t.Steps, func(s Step) bool { return s.Action == action })
+}
+
+// HasInputs reports whether any step takes its inputs from a file.
+func (t *Traffic) HasInputs() bool {
+	return t != nil && slices.ContainsFunc(t.Steps, func(s Step) bool { return s.InputsFile != "" })
 }
 
 // passTime is the least that one operation lasts, if each of its calls lasts this long.

@@ -21,7 +21,7 @@ func WriteCapacity(w io.Writer, format string, r *analysis.Capacity) error {
 func capacityPage(r *analysis.Capacity) page.Page {
 	p := page.Page{
 		Title:    "The highest rate that each server holds: " + r.Plan,
-		Subtitle: fmt.Sprintf("%s, %s UTC", counted(r.Header.Plan.Rounds, "round"), startOf(r.Header)),
+		Subtitle: fmt.Sprintf("%s, %s UTC", counted(r.Header.Rounds(), "round"), startOf(r.Header)),
 		Facts:    slices.Concat(serverFacts(r.Header), placeFacts(r.Header)),
 	}
 	conditions := analysis.GroupBy(r.Cells, capacityLabel)

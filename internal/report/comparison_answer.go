@@ -70,7 +70,7 @@ func (v comparisonView) opening() string {
 }
 
 func (v comparisonView) advice() string {
-	if rounds := v.Origins[0].Header.Plan.Rounds; v.Gated && rounds < stats.MinRounds {
+	if rounds := v.Origins[0].Header.Rounds(); v.Gated && rounds < stats.MinRounds {
 		return fmt.Sprintf("The gate stopped before it could decide: a verdict takes at least %d rounds, and there "+
 			"was time for %d. Give it more --max-time.", stats.MinRounds, rounds)
 	}

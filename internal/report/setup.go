@@ -73,7 +73,8 @@ func (v view) planSection() page.Section {
 		if c.Poll > 0 {
 			poll = c.Poll.String()
 		}
-		addRow(table, v.plan.Title(i), string(c.Connection), plan.FormatRate(c.Rate), fmt.Sprint(c.Concurrency),
+		addRow(table, v.plan.Title(i), string(c.Connection), plan.FormatRate(c.Rate),
+			fmt.Sprint(v.Header.Condition(i).Concurrency),
 			plan.FormatSize(c.Payload), work, poll, c.Duration.String())
 	}
 	section := page.Section{Title: "Plan", Table: table, Folded: true}

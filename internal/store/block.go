@@ -47,12 +47,9 @@ func (r *Run) Add(block Block) error {
 	if found {
 		return fmt.Errorf("%s is already stored", r.metersPath(block.Key))
 	}
-	// An older run takes this format with its first new block. Its earlier blocks stay as they are.
-	if r.Header.Format < Format {
-		r.Header.Format = Format
-		if err := r.SaveHeader(); err != nil {
-			return err
-		}
+	if r.Dir == "" {
+		r.Keys = slices.Insert(r.Keys, at, block.Key)
+		return nil
 	}
 	stored := &meters{Block: block, Rows: block.rows(), Run: r.Header.Started}
 	if err := WriteFile(r.samplesPath(block.Key), stored.writeSamples); err != nil {

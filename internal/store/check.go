@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"wirecost/internal/plan"
 	"wirecost/internal/store/measure"
 )
 
@@ -31,6 +32,9 @@ func (h *Header) check() error {
 	}
 	if h.LastRounds != nil && len(h.LastRounds) != len(h.Plan.Conditions) {
 		return errors.New("its last_rounds do not match its conditions")
+	}
+	if h.Rounds() > plan.MaxRounds {
+		return fmt.Errorf("it has more than %d rounds", plan.MaxRounds)
 	}
 	return nil
 }

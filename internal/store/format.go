@@ -17,9 +17,9 @@ import (
 	"wirecost/internal/store/measure"
 )
 
-// Format is the version of the folder's layout that this program writes. Format 2
-// added the columns that name a sample's call, and the rows of a script's steps.
-const Format = 2
+// Format is the version of the folder's layout that this program writes. Format 2 added the columns that name a
+// sample's call, and the rows of a script's steps. Format 3 keeps what a run learns beside its plan, and not in it.
+const Format = 3
 
 // Header is the content of run.json.
 type Header struct {
@@ -30,7 +30,7 @@ type Header struct {
 	// Command holds the arguments that repeat the run, "bench" first, without secrets.
 	Command []string `json:"command"`
 	Seed    uint64   `json:"seed"`
-	// Plan is without its secrets.
+	// Plan is as it was read, without its secrets. See Condition and Rounds for what was measured.
 	Plan    plan.Plan `json:"plan"`
 	Machine Machine   `json:"machine"`
 	Cluster *Cluster  `json:"cluster,omitempty"`
@@ -40,11 +40,11 @@ type Header struct {
 	UnusualOptions map[string][]string `json:"unusual_options,omitempty"`
 	// Cells has one entry for each condition and arm, in that order.
 	Cells []Cell `json:"cells"`
-	// LastRounds has, for each condition, the number of rounds that it is to have.
-	// It is nil if all have Plan.Rounds: see LastRound.
-	LastRounds []int `json:"last_rounds,omitempty"`
+	Learnt
 	// Fingerprints are those of plan.Plan.Fingerprints.
 	Fingerprints map[string]string `json:"fingerprints,omitempty"`
+	// Marks has, for each arm with any, those of plan.Arm.Marks.
+	Marks map[string]map[string]string `json:"marks,omitempty"`
 	// Warnings were known before the load, or came up outside any one cell.
 	Warnings []string `json:"warnings"`
 	// Notes are what the setup found out about a server that needs no remedy.
@@ -60,6 +60,16 @@ type Header struct {
 	Survey *Survey `json:"survey,omitempty"`
 	// Gate is set in a run of bench gate.
 	Gate *Gate `json:"gate,omitempty"`
+}
+
+// Learnt is what a run has found out or decided as it went.
+type Learnt struct {
+	// LastRounds has, for each condition, the number of rounds that it is to have. It is nil if all have Plan.Rounds.
+	LastRounds []int `json:"last_rounds,omitempty"`
+	// Slots has the concurrency of each condition whose default was too low for a slow tool.
+	Slots map[int]int `json:"slots,omitempty"`
+	// Used has, for each scenario with a script or a mix, how far it has come in its inputs.
+	Used map[string]measure.Used `json:"used,omitempty"`
 }
 
 // Machine describes where the driver ran.
@@ -173,6 +183,8 @@ type Part struct {
 	// Warnings are about this part alone, such as a server that was lost.
 	Warnings []string `json:"warnings,omitempty"`
 
+	// FreshRSS is the resident memory of a built-in server once it was connected, before any call.
+	FreshRSS int64 `json:"fresh_rss_bytes,omitempty"`
 	// Settling is nil unless the server was warmed until its latency had settled.
 	Settling *measure.Settling `json:"settling,omitempty"`
 

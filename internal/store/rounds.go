@@ -1,6 +1,10 @@
 package store
 
-import "slices"
+import (
+	"slices"
+
+	"wirecost/internal/plan"
+)
 
 // Missing returns the conditions that a round should have and that are not stored.
 // It leaves out those that no arm can do, and those that ended in an earlier round.
@@ -16,7 +20,7 @@ func (r *Run) Missing(round int) []int {
 
 // Complete reports whether every round has all its blocks.
 func (r *Run) Complete() bool {
-	for round := 1; round <= r.Header.Plan.Rounds; round++ {
+	for round := 1; round <= r.Header.Rounds(); round++ {
 		if len(r.Missing(round)) > 0 {
 			return false
 		}
@@ -30,6 +34,14 @@ func (r *Run) RoundsBegun() int {
 		return 0
 	}
 	return r.Keys[len(r.Keys)-1].Round
+}
+
+// Rounds returns the most rounds that any condition is to have.
+func (h *Header) Rounds() int {
+	if len(h.LastRounds) == 0 {
+		return h.Plan.Rounds
+	}
+	return slices.Max(h.LastRounds)
 }
 
 // LastRound returns the number of rounds that a condition is to have.
@@ -46,8 +58,35 @@ func (h *Header) SetRounds(rounds func(condition int) int) {
 	for condition := range last {
 		last[condition] = rounds(condition)
 	}
-	h.Plan.Rounds, h.LastRounds = slices.Max(last), last
-	if slices.Min(last) == h.Plan.Rounds {
-		h.LastRounds = nil
+	h.LastRounds = last
+}
+
+// Condition returns one of the plan's conditions with the concurrency that it is measured with.
+func (h *Header) Condition(index int) plan.Condition {
+	c := h.Plan.Conditions[index]
+	c.Concurrency = max(c.Concurrency, h.Slots[index])
+	return c
+}
+
+// SetSlots raises a condition's concurrency. The caller saves the header.
+func (h *Header) SetSlots(condition, slots int) {
+	if h.Slots == nil {
+		h.Slots = map[int]int{}
 	}
+	h.Slots[condition] = slots
+}
+
+// CellsOf returns a condition's cells, in the order of the plan's arms.
+func (h *Header) CellsOf(condition int) []Cell {
+	return h.Cells[condition*len(h.Plan.Arms):][:len(h.Plan.Arms)]
+}
+
+// Able returns the arms that take part in a condition, as indexes into the plan's.
+func (h *Header) Able(condition int) (able []int) {
+	for arm, cell := range h.CellsOf(condition) {
+		if cell.Skip == "" {
+			able = append(able, arm)
+		}
+	}
+	return able
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -29,6 +30,7 @@ const (
 
 // Run is an open run folder. It is not safe for concurrent use.
 type Run struct {
+	// Dir is empty for a run that keeps its header and keys in memory, and no block.
 	Dir    string
 	Header Header
 	// Keys names the stored blocks, by round and then by condition.
@@ -104,7 +106,7 @@ func Reopen(dir string) (*Run, error) {
 
 // DiscardIfEmpty removes a run that measured nothing, so that its folder can be used again.
 func (r *Run) DiscardIfEmpty() {
-	if len(r.Keys) > 0 {
+	if len(r.Keys) > 0 || r.Dir == "" {
 		return
 	}
 	for _, name := range []string{HeaderFile, metersDir, samplesDir} {
@@ -116,6 +118,9 @@ func (r *Run) DiscardIfEmpty() {
 
 // SaveHeader stores the Header as it is now.
 func (r *Run) SaveHeader() error {
+	if r.Dir == "" {
+		return nil
+	}
 	return writeJSON(filepath.Join(r.Dir, HeaderFile), r.Header)
 }
 
@@ -162,13 +167,15 @@ func (r *Run) readHeader() error {
 		return fmt.Errorf("%s has format %d, and this bench reads up to format %d: use a newer bench", path,
 			version.Format, Format)
 	}
-	if err := json.Unmarshal(data, &r.Header); err != nil {
+	// An input is JSON too, and would be sent with the file's indentation.
+	var compact bytes.Buffer
+	if err := cmp.Or(json.Compact(&compact, data), json.Unmarshal(compact.Bytes(), &r.Header)); err != nil {
 		return damaged(path, err)
 	}
-	r.Header.Plan.AddFormerSettings()
 	if err := r.Header.check(); err != nil {
 		return damaged(path, err)
 	}
+	r.Header.migrate()
 	return nil
 }
 

@@ -29,6 +29,6 @@ func Open(run *Side, options Options) (conditions []int, look int, err error) {
 			}
 		}
 	}
-	look, _ = stats.NextLook(header.Gate.FirstLook, header.Plan.Rounds+1)
+	look, _ = stats.NextLook(header.Gate.FirstLook, header.Rounds()+1)
 	return slices.Sorted(maps.Keys(open)), look, nil
 }

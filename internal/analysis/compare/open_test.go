@@ -42,7 +42,7 @@ func simulateGate(t *testing.T, random *rand.Rand, w world, slowed int) (verdict
 		if err != nil {
 			t.Fatal(err)
 		}
-		if len(open) == 0 || header.Plan.Rounds >= mostRounds {
+		if len(open) == 0 || header.Rounds() >= mostRounds {
 			result, _ := Within(run, options)
 			return result.Verdict, cellRounds
 		}

@@ -215,7 +215,7 @@ func (s *Subject) IsBaseline() bool { return s.cell != nil && s.cell.Baseline ==
 // Measured reports whether the cell exists and was offered any operation.
 func (s *Subject) Measured() bool { return s != nil && len(s.Rounds) > 0 }
 
-// Load is a condition without what only changes how long it is watched, or what a run learnt. It is comparable.
+// Load is a condition without what only changes how long it is watched. It is comparable.
 type Load struct {
 	condition plan.Condition
 	traffic   string
@@ -223,6 +223,6 @@ type Load struct {
 
 func loadOf(c plan.Condition) Load {
 	traffic := c.Traffic.Key()
-	c.Duration, c.Warmup, c.Group, c.Traffic = 0, 0, 0, nil
-	return Load{c.AsPlanned(), traffic}
+	c.Duration, c.Warmup, c.Group, c.DefaultConcurrency, c.Traffic = 0, 0, 0, 0, nil
+	return Load{c, traffic}
 }

@@ -2,11 +2,9 @@ package pace
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"wirecost/arms"
-	"wirecost/internal/plan"
 	"wirecost/internal/store/measure"
 	"wirecost/internal/tokens"
 	"wirecost/workloads"
@@ -137,35 +135,11 @@ func (p *pool) drawn(seq int) *measure.Detail {
 	return &measure.Detail{Call: p.target.Traffic.Drawn(p.load.Number(seq))}
 }
 
-// Number counts an operation from the start of the run, through the warm-up and the
-// measured time of each round. It is the same for all arms and drivers.
-func (l Load) Number(seq int) int { return l.first + seq }
-
-// InRound returns the load of a round, counted from one. Conditions of the plan that share
-// this one's steps each get numbers of their own, so that one does not replay another's inputs.
-func (l Load) InRound(round int, all ...plan.Condition) Load {
-	count := func(c plan.Condition) int {
-		return Load{Condition: c}.expected(c.Warmup) + Load{Condition: c}.expected(c.Duration)
+// Number chooses an operation's call and input, the same for all arms and drivers. Measured operations count up
+// from zero through the whole run. The trial call is -1, and warm-ups count down from there.
+func (l Load) Number(seq int) int {
+	if l.warming {
+		return -2 - l.Used.Warm - seq
 	}
-	before, perRound := 0, count(l.Condition)
-	if own := slices.Index(all, l.Condition); own >= 0 && l.Traffic != nil {
-		for i, other := range all {
-			if i != own && other.Scenario == l.Scenario {
-				perRound += count(other)
-				if i < own {
-					before += count(other)
-				}
-			}
-		}
-	}
-	l.first = (round-1)*perRound + before + l.expected(l.Condition.Warmup)
-	return l
-}
-
-// expected is how many operations a span has. Without a rate that cannot be known, and a guess must do.
-func (l Load) expected(span time.Duration) int {
-	if l.Rate == 0 {
-		return int(span.Milliseconds())
-	}
-	return l.Operations(span)
+	return l.Used.Measured + seq
 }

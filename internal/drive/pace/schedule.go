@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"wirecost/internal/plan"
+	"wirecost/internal/store/measure"
 	"wirecost/workloads"
 )
 
@@ -21,8 +22,9 @@ type Load struct {
 	Seed  uint64
 	Share Share
 
-	// first is the Number of the first operation.
-	first int
+	// Used counts the operations that came before these.
+	Used    measure.Used
+	warming bool
 }
 
 // Share is one driver's part of a load that several offer together. The zero value is all of it.
@@ -38,7 +40,7 @@ func (l Load) slots() int {
 // Warmup returns the load that goes before this one: the same calls, with other
 // texts and a job so short that it ends at once.
 func (l Load) Warmup() Load {
-	l.Duration, l.Seed, l.first = l.Condition.Warmup, ^l.Seed, l.first-l.expected(l.Condition.Warmup)
+	l.Duration, l.Seed, l.warming = l.Condition.Warmup, ^l.Seed, true
 	if l.Work > plan.WarmupWork {
 		l.Work, l.Jitter = plan.WarmupWork, 0
 	}
@@ -75,7 +77,7 @@ func (l Load) schedule(targets int) iter.Seq[request] {
 	}
 }
 
-// job depends on the seed and seq alone, so every arm gets the same one.
+// job depends on the load and seq alone, so every arm gets the same one.
 func (l Load) job(seq int) workloads.Job {
 	work := l.Work.Milliseconds()
 	if jitter := l.Jitter.Milliseconds(); jitter > 0 {
@@ -83,5 +85,7 @@ func (l Load) job(seq int) workloads.Job {
 		_, draw := math.Modf(float64(l.Seed>>11)/(1<<53) + float64(seq)*(math.Phi-1))
 		work += int64(draw*float64(2*jitter+1)) - jitter
 	}
-	return workloads.Job{Text: workloads.Text(l.Payload, l.Seed>>40+uint64(seq)+1), WorkMS: int(work), Steps: l.Steps}
+	number := l.Number(seq)
+	text := workloads.Text(l.Payload, l.Seed>>40+uint64(max(number, -number))+1)
+	return workloads.Job{Text: text, WorkMS: int(work), Steps: l.Steps}
 }

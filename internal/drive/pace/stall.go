@@ -24,8 +24,14 @@ type pacer struct {
 	stalls   []measure.Stall
 }
 
+// waiter is a clock.Timer.
+type waiter interface {
+	Sleep(time.Time) error
+	Hit(time.Time) error
+}
+
 // waitFor returns at a due time, or with an error when the timer's context ends.
-func (p *pacer) waitFor(timer *clock.Timer, due time.Duration) error {
+func (p *pacer) waitFor(timer waiter, due time.Duration) error {
 	for due-p.lastWoke > longestSleep {
 		// The last step is kept long, so that the operation finds the machine as idle as its rate implies.
 		step := min(p.lastWoke+longestSleep, due-longestSleep/2)

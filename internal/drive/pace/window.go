@@ -30,6 +30,8 @@ type Record struct {
 	Started time.Time
 	// Elapsed runs until the last operation has ended.
 	Elapsed time.Duration
+	// Offered is one more than the highest Seq of any target.
+	Offered int
 	// Stalls are the spans in which the driver itself did not run.
 	Stalls []measure.Stall
 	// Targets is in the order in which they were given.
@@ -111,6 +113,9 @@ func Window(ctx context.Context, load Load, targets []Target, start time.Time) (
 	for _, pool := range pools {
 		slices.SortFunc(pool.record.Samples, func(a, b measure.Sample) int { return a.Seq - b.Seq })
 		record.Targets = append(record.Targets, pool.record)
+		if samples := pool.record.Samples; len(samples) > 0 {
+			record.Offered = max(record.Offered, samples[len(samples)-1].Seq+1)
+		}
 	}
 	return record, nil
 }

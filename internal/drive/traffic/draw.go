@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"wirecost/internal/plan"
+	"wirecost/internal/store/measure"
 )
 
 // drawStride is the fraction of √2 in 64 bits. Steps of an irrational size cover a
@@ -18,26 +19,37 @@ type draws struct {
 	// limits holds the running sum of the weights.
 	limits []float64
 
-	// The rest is kept only for a mix with inputs. The operation first+i is
-	// turns[i] of its call, and made counts each call's draws up to the last of those.
-	mu    sync.Mutex
-	first int
-	turns []int
-	made  []int
+	// measured and warm are kept only for a mix with inputs.
+	mu             sync.Mutex
+	measured, warm *turns
 }
 
-// newDraws prepares for the operations from first on.
-func newDraws(steps []plan.Step, seed uint64, first int) *draws {
-	d, sum := &draws{seed: seed, first: first}, 0.0
-	for _, step := range steps {
+// turns counts the draws of each call, in one direction. The operation at the place first+i is
+// known[i] of its call, and made counts each call's draws up to the last of those.
+type turns struct {
+	callAt func(place int) int
+	first  int
+	known  []int
+	made   []int
+}
+
+// newDraws prepares for the operations that follow those already used.
+func newDraws(traffic *plan.Traffic, seed uint64, used measure.Used) *draws {
+	d, sum := &draws{seed: seed}, 0.0
+	for _, step := range traffic.Steps {
 		sum += step.Weight
 		d.limits = append(d.limits, sum)
 	}
-	if slices.ContainsFunc(steps, func(step plan.Step) bool { return len(step.Inputs) > 0 }) {
-		d.made = make([]int, len(steps))
-		for number := range first {
-			d.made[d.call(number)]++
+	from := func(first int, callAt func(int) int) *turns {
+		t := &turns{callAt: callAt, first: first, made: make([]int, len(traffic.Steps))}
+		for place := range first {
+			t.made[callAt(place)]++
 		}
+		return t
+	}
+	if traffic.HasInputs() {
+		d.measured = from(used.Measured, d.call)
+		d.warm = from(used.Warm, func(place int) int { return d.call(-2 - place) })
 	}
 	return d
 }
@@ -49,17 +61,24 @@ func (d *draws) call(number int) int {
 	return index
 }
 
-// turn returns how many operations before this one made the same call.
+// turn numbers an operation among those that make the same call, as pace.Load.Number does among all.
 func (d *draws) turn(number int) int {
-	if d.made == nil {
+	if d.measured == nil {
 		return 0
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for len(d.turns) <= number-d.first {
-		call := d.call(d.first + len(d.turns))
-		d.turns = append(d.turns, d.made[call])
-		d.made[call]++
+	if number < 0 {
+		return -2 - d.warm.at(-2-number)
 	}
-	return d.turns[number-d.first]
+	return d.measured.at(number)
+}
+
+func (t *turns) at(place int) int {
+	for len(t.known) <= place-t.first {
+		call := t.callAt(t.first + len(t.known))
+		t.known = append(t.known, t.made[call])
+		t.made[call]++
+	}
+	return t.known[place-t.first]
 }

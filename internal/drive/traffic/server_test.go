@@ -166,7 +166,7 @@ func try(t *testing.T, text string, values ...any) (*store.Run, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return folder, newRunner().Measure(t.Context(), p, folder)
+	return folder, newRunner().Measure(t.Context(), p, folder, drive.Method{})
 }
 
 // run wants every operation to succeed.
@@ -200,7 +200,7 @@ func resume(t *testing.T, folder *store.Run, rounds string) {
 	t.Helper()
 	p, err := drive.Resume(folder, nil, plan.Overrides{Rounds: rounds})
 	if err == nil {
-		err = cmp.Or(folder.SaveHeader(), newRunner().Measure(t.Context(), p, folder))
+		err = cmp.Or(folder.SaveHeader(), newRunner().Measure(t.Context(), p, folder, drive.Method{}))
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -73,7 +73,7 @@ func New(ctx context.Context, config Config, load pace.Load) *Arm {
 			a.steps = append(a.steps, step{Step: planned, target: targetOf(config, planned)})
 		}
 		if !load.Traffic.Script {
-			a.draws = newDraws(load.Traffic.Steps, config.Seed, load.Warmup().Number(0))
+			a.draws = newDraws(load.Traffic, config.Seed, load.Used)
 		}
 	}
 	a.Reset(ctx)

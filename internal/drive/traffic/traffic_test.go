@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"wirecost/internal/analysis"
+	"wirecost/internal/drive"
 	"wirecost/internal/store"
 	"wirecost/internal/store/measure"
 )
@@ -93,8 +94,13 @@ scenarios:
 		if len(calls) != 200 || len(quick) < 178 || len(quick) > 182 {
 			t.Errorf("%s: %d of %d calls are quick", arm, len(quick), len(calls))
 		}
+		// Measured calls take the file from its start, and warm-ups from its end. The trial had the last line.
 		for i, id := range slices.Sorted(slices.Values(column(quick, func(e entry) string { return e.id }))) {
-			if id != fmt.Sprintf("%04d", i) {
+			want := i
+			if i >= summary.Cells[0].Call("quick").OK {
+				want += 999 - len(quick)
+			}
+			if id != fmt.Sprintf("%04d", want) {
 				t.Fatalf("%s: turn %d had the input %s", arm, i, id)
 			}
 		}
@@ -253,7 +259,7 @@ func TestBeforeRound(t *testing.T) {
 	}
 }
 
-func TestARunOfFormat1GoesOnInFormat2(t *testing.T) {
+func TestARunOfFormat1GoesOnInThisFormat(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, os.DirFS("../../report/testdata/format1")); err != nil {
 		t.Fatal(err)
@@ -265,21 +271,18 @@ func TestARunOfFormat1GoesOnInFormat2(t *testing.T) {
 	}
 	// Another machine's servers may be of other versions, which one run cannot hold.
 	p := folder.Header.Plan
-	servers, err := newRunner().Start(t.Context(), &p, false)
-	if err != nil {
-		t.Fatal(err)
-	}
-	described := &store.Run{Dir: t.TempDir(), Header: folder.Header}
-	err = servers.UpdateHeader(described)
-	if servers.Stop(); err != nil {
+	p.Rounds, p.Conditions = 1, p.Conditions[:1]
+	described := &store.Run{Header: drive.NewHeader(protocols, &p, nil)}
+	if err := newRunner().Measure(t.Context(), &p, described, drive.Method{}); err != nil {
 		t.Fatal(err)
 	}
 	folder.Header.Servers = described.Header.Servers
 
 	resume(t, folder, "4")
 	after := summarise(t, dir)
-	if before.Header.Format != 1 || after.Header.Format != 2 {
-		t.Errorf("format %d became %d", before.Header.Format, after.Header.Format)
+	stored, err := os.ReadFile(filepath.Join(dir, store.HeaderFile))
+	if !strings.Contains(string(stored), fmt.Sprintf(`"format": %d,`, store.Format)) {
+		t.Errorf("the header is %.40s: %v", stored, err)
 	}
 	for i, cell := range after.Cells {
 		if cell.Rounds != 4 || !reflect.DeepEqual(cell.PerRound[:3], before.Cells[i].PerRound) {

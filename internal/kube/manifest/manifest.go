@@ -180,16 +180,19 @@ func (b *builder) addSteps(p *plan.Plan) error {
 
 // asciiJSON returns JSON that can stand in a YAML block as it is.
 func asciiJSON(value any) (string, error) {
-	data, err := json.MarshalIndent(value, "", " ")
-	var out strings.Builder
-	for _, unit := range utf16.Encode([]rune(string(data))) {
+	var data, out strings.Builder
+	encoder := json.NewEncoder(&data)
+	encoder.SetIndent("", " ")
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	for _, unit := range utf16.Encode([]rune(data.String())) {
 		if unit < 0x7f {
 			out.WriteByte(byte(unit))
 		} else {
 			fmt.Fprintf(&out, `\u%04x`, unit)
 		}
 	}
-	return out.String() + "\n", err
+	return out.String(), err
 }
 
 // YAML returns the objects of some stages as one stream of documents.

@@ -20,7 +20,7 @@ import (
 	"wirecost/internal/drive"
 	"wirecost/internal/drive/pace"
 	"wirecost/internal/plan"
-	"wirecost/internal/report/progress"
+	"wirecost/internal/progress"
 	"wirecost/internal/store"
 )
 
@@ -30,16 +30,14 @@ const startLead = 10 * time.Millisecond
 
 type driver struct {
 	*launcher
-	abort   context.CancelCauseFunc
 	journal *json.Encoder
-	// share holds this driver's own samples. whole holds those of all drivers, if the leader needs them.
+	// share is this driver's own run, which stores no block. whole holds the blocks of all drivers, if the leader needs
+	// them.
 	share, whole *store.Run
 	until        drive.StopRule
 	driverNodes  []string
 	// published is the last header that went into the journal.
 	published []byte
-	// failure is the first error of a hook that cannot return one.
-	failure error
 }
 
 // errStopped makes a pod that was told to end exit with a failure. After an exit code of 0, Kubernetes may call an
@@ -71,7 +69,9 @@ func Drive(ctx context.Context, protocols arms.Set, until drive.StopRule, log io
 	running, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	leader := net.JoinHostPort(spec.Job()+"-0."+spec.Job(), strconv.Itoa(ControlPort))
-	d := &driver{abort: abort, until: until, journal: json.NewEncoder(journal), launcher: &launcher{
+	entries := json.NewEncoder(journal)
+	entries.SetEscapeHTML(false) // or a resumed run would send other bytes for an input
+	d := &driver{until: until, journal: entries, launcher: &launcher{
 		ctx: running, protocols: protocols, spec: spec, throttle: &throttleLog{},
 		barrier: newBarrier(running, abort, newControl(token), pace.Share{Index: index, Count: spec.Drivers}, leader),
 		nodes:   map[string][]string{}, agents: map[string][]string{},
@@ -117,9 +117,7 @@ func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	if d.share, err = store.Create(ScratchDir+"/share", d.header(p)); err != nil {
-		return err
-	}
+	d.share = &store.Run{Header: d.header(p)}
 	if d.spec.Resume != nil {
 		d.share.Keys = d.spec.Resume.Keys
 	}
@@ -138,27 +136,19 @@ func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
 	meter := progress.New(log)
 	defer meter.Close()
 	runner := drive.Runner{Protocols: d.protocols, Launcher: d.launcher, Share: d.barrier.Share, Await: d.await}
-	runner.Longest = func(own time.Duration) (time.Duration, error) {
-		longest := func(all []time.Duration) (time.Duration, error) { return slices.Max(all), nil }
-		return gather(d.ctx, d.barrier, "trial", own, longest)
+	runner.Most = func(own int64) (int64, error) {
+		return gather(d.ctx, d.barrier, "most", own, func(all []int64) (int64, error) { return slices.Max(all), nil })
 	}
-	runner.Until, runner.Agree = d.onWhole(d.until), d.agree
-	runner.Stored = func(key store.Key) { d.fail(d.publish(key)) }
+	runner.Agree, runner.Stored = d.agree, d.publish
 	runner.Progress = func(step drive.Step) {
 		meter.Show(step)
-		d.fail(d.journal.Encode(Entry{Step: &step}))
+		_ = d.journal.Encode(Entry{Step: &step}) // a journal that cannot be written fails at the block
 	}
-	if err = runner.Measure(d.ctx, p, d.share); errors.Is(err, context.Canceled) {
+	err = runner.Measure(d.ctx, p, d.share, drive.Method{Until: d.onWhole(d.until)})
+	if errors.Is(err, context.Canceled) {
 		err = context.Cause(d.ctx)
 	}
-	return cmp.Or(d.failure, err)
-}
-
-func (d *driver) fail(err error) {
-	if err != nil {
-		d.failure = cmp.Or(d.failure, err)
-		d.abort(err)
-	}
+	return err
 }
 
 func (d *driver) header(p *plan.Plan) store.Header {
@@ -166,7 +156,7 @@ func (d *driver) header(p *plan.Plan) store.Header {
 		return d.spec.Resume.Header
 	}
 	header := drive.NewHeader(d.protocols, p, d.spec.Command)
-	header.Plan = d.spec.Plan
+	header.Plan, header.Format = d.spec.Plan, store.Format
 	header.Cluster = &store.Cluster{
 		Version: d.spec.ClusterVersion, Image: d.spec.Image, Drivers: d.spec.Drivers, Replicas: d.spec.Replicas,
 	}
@@ -192,16 +182,12 @@ func (d *driver) await(ctx context.Context) (start time.Time, err error) {
 }
 
 // publish sends this driver's share of a block to the leader, which merges all shares and writes them to the journal.
-func (d *driver) publish(key store.Key) error {
+func (d *driver) publish(block store.Block) error {
 	throttled := d.throttle.take()
-	block, err := d.share.Block(key)
-	if err != nil {
-		return err
-	}
 	for i, part := range block.Parts {
 		block.Parts[i].DriverThrottled = throttled[part.Window]
 	}
-	_, err = gather(d.ctx, d.barrier, "block", pack(block), func(shares []driverResult) (bool, error) {
+	_, err := gather(d.ctx, d.barrier, "block", pack(block), func(shares []driverResult) (bool, error) {
 		whole, err := merge(shares)
 		if err == nil && d.whole != nil {
 			err = d.whole.Add(whole)

@@ -132,10 +132,10 @@ func TestTheLeaderDecidesOnTheRoundsForAll(t *testing.T) {
 			d := &driver{launcher: &launcher{ctx: ctx, barrier: b}, share: &store.Run{}}
 			header := &d.share.Header
 			allowed, err := d.agree(func() (bool, error) {
-				header.Plan.Rounds, header.LastRounds = 9+b.Index, []int{8, 9 + b.Index}
+				header.LastRounds = []int{8, 9 + b.Index}
 				return b.leads(), nil
 			})
-			if err != nil || !allowed || header.Plan.Rounds != 9 || !cmp.Equal(header.LastRounds, []int{8, 9}) {
+			if err != nil || !allowed || !cmp.Equal(header.LastRounds, []int{8, 9}) {
 				t.Errorf("driver %d: %v with the rounds %v, %v", b.Index, allowed, header.LastRounds, err)
 			}
 		})

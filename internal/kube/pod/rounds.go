@@ -96,7 +96,6 @@ func (d *driver) onWhole(rule drive.StopRule) drive.StopRule {
 // roundDecision says whether the next round is measured, and how many rounds the conditions are now to have.
 type roundDecision struct {
 	Allowed    bool
-	Rounds     int
 	LastRounds []int
 }
 
@@ -109,11 +108,11 @@ func (d *driver) agree(decide func() (bool, error)) (bool, error) {
 		if err == nil && len(d.share.Keys) > 0 {
 			err = d.publishHeader()
 		}
-		return roundDecision{allowed, header.Plan.Rounds, header.LastRounds}, err
+		return roundDecision{allowed, header.LastRounds}, err
 	})
 	if err != nil {
 		return false, err
 	}
-	header.Plan.Rounds, header.LastRounds = decision.Rounds, decision.LastRounds
+	header.LastRounds = decision.LastRounds
 	return decision.Allowed, nil
 }

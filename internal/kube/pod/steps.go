@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 
 	"wirecost/internal/plan"
 )
@@ -14,20 +16,31 @@ import (
 // StepsFile holds the scripts and mixes with their secrets and the content of their inputs files, if the plan has any.
 const StepsFile = "steps.gob.gz"
 
+// packedSteps holds the steps by scenario, and apart from them each file of inputs once.
+type packedSteps struct {
+	Steps  map[string][]plan.Step
+	Inputs map[string][]json.RawMessage
+}
+
 // PackSteps returns the content of StepsFile, or nil. JSON would not do, since it rewrites each input's bytes.
 func PackSteps(p *plan.Plan) ([]byte, error) {
-	byScenario := map[string]*plan.Traffic{}
+	all := packedSteps{map[string][]plan.Step{}, map[string][]json.RawMessage{}}
 	for _, condition := range p.Conditions {
-		if condition.Traffic != nil {
-			byScenario[condition.Scenario] = condition.Traffic
+		if condition.Traffic == nil {
+			continue
 		}
+		steps := slices.Clone(condition.Traffic.Steps)
+		for i, step := range steps {
+			all.Inputs[step.InputsFile], steps[i].Inputs = step.Inputs, nil
+		}
+		all.Steps[condition.Scenario] = steps
 	}
-	if len(byScenario) == 0 {
+	if len(all.Steps) == 0 {
 		return nil, nil
 	}
 	var packed bytes.Buffer
 	compressor := gzip.NewWriter(&packed)
-	err := errors.Join(gob.NewEncoder(compressor).Encode(byScenario), compressor.Close())
+	err := errors.Join(gob.NewEncoder(compressor).Encode(all), compressor.Close())
 	return packed.Bytes(), err
 }
 
@@ -43,14 +56,18 @@ func ReadSteps(file string, conditions []plan.Condition) ([]plan.Condition, erro
 	if err != nil {
 		return nil, err
 	}
-	var byScenario map[string]*plan.Traffic
-	if err := gob.NewDecoder(content).Decode(&byScenario); err != nil {
+	var all packedSteps
+	if err := gob.NewDecoder(content).Decode(&all); err != nil {
 		return nil, err
 	}
-	whole := make([]plan.Condition, len(conditions))
-	for i, condition := range conditions {
-		condition.Traffic = byScenario[condition.Scenario]
-		whole[i] = condition
+	whole := slices.Clone(conditions)
+	for i, condition := range whole {
+		if steps := all.Steps[condition.Scenario]; steps != nil {
+			for j := range steps {
+				steps[j].Inputs = all.Inputs[steps[j].InputsFile]
+			}
+			whole[i].Traffic = &plan.Traffic{Script: condition.Traffic.Script, Steps: steps}
+		}
 	}
 	return whole, nil
 }

@@ -1,4 +1,4 @@
-package capacity
+package experiment
 
 import (
 	"flag"
@@ -18,7 +18,8 @@ func TestSearchEndsJustUnderTheTrueRate(t *testing.T) {
 			}
 			return rate <= truth, nil
 		})
-		if want := min(truth, 1e5); (truth < 4 && got != 0) || (truth >= 4 && (got > want || got*precision < want)) {
+		if want := min(truth, 1e5); (truth < 4 && got != 0) ||
+			(truth >= 4 && (got > want || got*searchPrecision < want)) {
 			t.Fatalf("got %v", got)
 		}
 	})

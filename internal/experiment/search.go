@@ -1,9 +1,9 @@
-package capacity
+package experiment
 
 import "math"
 
-// precision is the ratio between a rate that holds and one that does not at which a search ends.
-const precision = 1.04
+// searchPrecision is the ratio between a rate that holds and one that does not at which a search ends.
+const searchPrecision = 1.04
 
 // search finds the highest rate that holds, from a first guess. It moves by
 // stride, which grows, until it has a rate on each side, and then halves the
@@ -21,7 +21,7 @@ func search(guess, stride, lowest, highest float64, holds func(rate float64) (bo
 			missed = rate
 		}
 		switch {
-		case held >= highest || missed <= lowest || missed <= held*precision:
+		case held >= highest || missed <= lowest || missed <= held*searchPrecision:
 			return held, nil
 		case held == 0:
 			rate = max(rate/stride, lowest)

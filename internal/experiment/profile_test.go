@@ -1,4 +1,4 @@
-package drive
+package experiment
 
 import (
 	"testing"
@@ -12,11 +12,11 @@ import (
 )
 
 func TestAWindowWithoutSamplesKeepsItsCPUTime(t *testing.T) {
-	sampled := Sampled{Kind: host.CPUProfile, Profile: &pprof.Profile{
+	sampled := sampled{Profile: &pprof.Profile{
 		SampleType: []*pprof.ValueType{{Type: "samples", Unit: "count"}, {Type: "cpu", Unit: "nanoseconds"}},
 	}}
 	part := store.Part{Samples: []measure.Sample{{Outcome: measure.OK}}, Server: &measure.Usage{CPU: time.Millisecond}}
-	if err := sampled.fit(part); err != nil {
+	if err := sampled.fit(host.CPUProfile, part); err != nil {
 		t.Fatal(err)
 	}
 	if got := sampled.Profile; got.CheckValid() != nil || len(got.Sample) != 1 || got.Sample[0].Value[1] != 1e6 {

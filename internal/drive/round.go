@@ -1,0 +1,141 @@
+package drive
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"wirecost/arms"
+	"wirecost/internal/drive/session"
+	"wirecost/internal/plan"
+	"wirecost/internal/server"
+	"wirecost/internal/server/host"
+	"wirecost/internal/store"
+)
+
+// Round is one pass over a plan's conditions, on servers of its own.
+type Round struct {
+	*Runner
+	Plan   *plan.Plan
+	Folder *store.Run
+	// Number counts from one.
+	Number int
+
+	// arms is nil while no server runs.
+	arms []liveArm
+	// memories outlast the round. Both are in the order of the plan's arms.
+	memories []armMemory
+}
+
+// liveArm is an arm with its running server and its open session.
+type liveArm struct {
+	spec   plan.Arm
+	memory *armMemory
+	*session.Session
+	// local says that the server runs on the driver's machine.
+	local    bool
+	freshRSS int64
+	// loaded is set once the server has been in a window.
+	loaded bool
+	// warmed is set once settle has dealt with the arm, and stages then holds how that went.
+	warmed bool
+	stages []settledStage
+}
+
+// Start runs before_round, gives each arm a fresh server in place of any that it has, and connects to it.
+// An arm that is not built in gets its trial call, once in a run.
+func (r *Round) Start(ctx context.Context) error {
+	r.Stop()
+	if err := cmp.Or(ctx.Err(), server.BeforeRound(ctx, r.Plan.Arms)); err != nil {
+		return err
+	}
+	r.arms = make([]liveArm, len(r.Plan.Arms))
+	errs := make([]error, len(r.arms))
+	var starting sync.WaitGroup
+	for i, arm := range r.Plan.Arms {
+		r.arms[i] = liveArm{spec: arm, memory: &r.memories[i]}
+		starting.Go(func() {
+			if err := r.startArm(ctx, &r.arms[i]); err != nil {
+				errs[i] = fmt.Errorf("arm %s: %w", arm.Name, err)
+			}
+		})
+	}
+	starting.Wait()
+	if err := cmp.Or(ctx.Err(), cmp.Or(errs...)); err != nil {
+		return err
+	}
+	for i, arm := range r.arms {
+		if !arm.Foreign && arm.Server.Process != nil {
+			reading, _ := arm.Server.Process.Read(host.Query{}) // a failed reading is empty
+			r.arms[i].freshRSS = reading.RSS
+		}
+	}
+	return r.updateHeader()
+}
+
+// Server returns an arm's running server.
+func (r *Round) Server(arm int) *server.Server { return r.arms[arm].Server }
+
+func (r *Round) startArm(ctx context.Context, arm *liveArm) (err error) {
+	options := session.Options{
+		Timeout: max(r.Plan.Timeout, trialTime),
+		Push:    slices.ContainsFunc(r.Plan.Conditions, func(c plan.Condition) bool { return c.Mode == arms.Push }),
+		Memory:  &arm.memory.Memory,
+		Share:   r.Share,
+	}
+	if !r.makesOwnCall(arm.spec) {
+		options.Setup = arms.SetupList
+	}
+	able := func(c plan.Condition) bool { return arm.spec.Offer(r.Protocols, c).Skip == "" }
+	if arm.spec.Runtime != "" && !slices.ContainsFunc(r.Plan.Conditions, able) {
+		arm.Session = session.Idle(ctx, arm.spec)
+		return nil
+	}
+	protocol := r.Protocols.Find(arm.spec.Protocol)
+	if arm.Session, err = session.Start(ctx, r.Launcher, protocol, arm.spec, options); err != nil {
+		return err
+	}
+	arm.local = arm.spec.Server().Origin != plan.AtURL || isThisMachine(arm.Server.URL.Hostname())
+	if arm.Foreign && !arm.memory.tried {
+		if options.Setup == arms.SetupOwnCall {
+			arm.memory.callTime, err = r.try(ctx, arm)
+		}
+		if err == nil {
+			err = r.tryTraffic(ctx, arm)
+		}
+		arm.memory.tried = err == nil
+	}
+	return err
+}
+
+// lacks gives the reason why an arm's running server cannot do a mode, or "".
+func (r *Round) lacks(arm int, mode arms.Mode) string {
+	return r.arms[arm].Scrub(r.arms[arm].Client.Info().Lacks[mode])
+}
+
+// Err describes the first server that has ended on its own, if any has.
+func (r *Round) Err() error {
+	for _, arm := range r.arms {
+		if err := arm.Err(); err != nil {
+			return fmt.Errorf("arm %s: %s", arm.spec.Name, arm.Scrub(err.Error()))
+		}
+	}
+	return nil
+}
+
+// Stop closes every session and stops every server.
+func (r *Round) Stop() {
+	var stopping sync.WaitGroup
+	for _, arm := range r.arms {
+		stopping.Go(func() {
+			if arm.Session != nil {
+				arm.Close()
+				arm.Server.Stop()
+			}
+		})
+	}
+	stopping.Wait()
+	r.arms = nil
+}
