@@ -6,7 +6,7 @@ description: The echo tool of MCP's reference server, beside the built-in server
 rounds: 6
 arms:
   - protocol: http
-  - {protocol: mcp, name: mcp-go, session: stateful}
+  - {protocol: mcp, name: built-in, session: stateful}
   - protocol: mcp
     name: everything
     url: http://127.0.0.1:3001/mcp

@@ -1,17 +1,15 @@
 name: anatomy
-description: From bare JSON-RPC to A2A with the official client, one step at a time
+description: From each SDK's quick start to a tuned server, one setting at a time
 rounds: 10
-ladder: true
-# One window for all six, so that every step is paired in time.
-group: 6
+# One window for all of a runtime's arms, so that every step is paired in time.
+# At this rate, even Python's calls seldom overlap.
+group: 12
 arms:
   - http
-  - {name: a2a-message, protocol: a2a, store: lean, reply: message}
-  - {name: a2a-task, protocol: a2a, store: lean}
-  - {name: a2a-sdk-store, protocol: a2a}
-  - {name: a2a-sdk-client, protocol: a2a, client: sdk}
+  - {protocol: mcp, setup: steps}
+  - {protocol: a2a, setup: steps}
 scenarios:
   - name: short
-    rate: 50
-    duration: 6s
+    rate: 25
+    duration: 8s
     warmup: 1s

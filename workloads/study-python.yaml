@@ -10,6 +10,8 @@ arms:
   # This baseline runs on the HTTP stack that the SDKs use. The study's own is the next.
   - http
   - {protocol: http, stack: stdlib}
+  # The study set these up as the quick starts do: a plain typed function, replies as SSE, the default store,
+  # and tracing left on.
   - {protocol: mcp, sdk: 2.0.0}
   - {protocol: a2a, version: "0.3", sdk: 1.1.2}
   - {protocol: a2a, version: "1.0", sdk: 1.1.2}

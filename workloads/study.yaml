@@ -4,6 +4,7 @@ rounds: 10
 duration: 3500ms
 warmup: 500ms
 group: 5
+# The study set its servers up as the quick starts do: typed tools, replies as SSE, the default store.
 arms:
   - http
   - mcp

@@ -3,10 +3,10 @@ description: Every binding, version and kind of session, in all four modes
 rounds: 6
 arms:
   - http
-  # gRPC rides on HTTP/2, whose client costs more: this is the arm to set it beside.
+  # gRPC rides on HTTP/2, whose client costs more: this is its baseline.
   - {name: http-2, protocol: http, http: "2"}
   - {name: mcp, protocol: mcp}
-  - {name: mcp-sse, protocol: mcp, response: sse}
+  - {name: mcp-json, protocol: mcp, response: json}
   - {name: mcp-tasks, protocol: mcp, tasks: extension}
   - {name: mcp-stdio, protocol: mcp, transport: stdio}
   - {name: mcp-2025-stateless, protocol: mcp, version: "2025-11-25", session: stateless}

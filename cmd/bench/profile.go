@@ -40,7 +40,7 @@ func newProfileCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return app.show(app.Profile(command.Context(), p, len(specs), *out), *format)
+		return app.show(app.Profile(command.Context(), p, *out), *format)
 	}
 	return command
 }

@@ -26,6 +26,8 @@ type Step struct {
 	Arm       string   `json:"arm"`
 	Overhead  Overhead `json:"overhead_us"`
 	WireBytes float64  `json:"wire_bytes"`
+	// Tunings are the settings that the step changes: one, or more if an arm between the two has no figures.
+	Tunings []plan.Tuning `json:"tunings,omitempty"`
 }
 
 // stepBetween returns what one clean cell costs more than another with the
@@ -69,18 +71,47 @@ func (s *Summary) ladders() []Ladder {
 		if cells[0].Baseline != nil {
 			continue
 		}
-		ladder, last := Ladder{Condition: cells[0].Condition, Label: cells[0].Label}, cells[0]
-		for _, cell := range cells[1:] {
-			if step := s.stepBetween(last, cell); step != nil {
-				ladder.Steps, last = append(ladder.Steps, *step), cell
+		for _, rungs := range GroupBy(cells[1:], s.ladderOf) {
+			if ladder := s.ladder(cells[0], rungs); len(ladder.Steps) > 0 {
+				ladders = append(ladders, ladder)
 			}
-		}
-		if len(ladder.Steps) > 0 {
-			ladder.Total = *s.stepBetween(cells[0], last)
-			ladders = append(ladders, ladder)
 		}
 	}
 	return ladders
+}
+
+// ladderOf tells a family's ladders apart. With setup: steps, each quick start begins one.
+func (s *Summary) ladderOf(c *Cell) int {
+	p := &s.Header.Plan
+	if !slices.ContainsFunc(p.Arms, plan.Arm.IsStep) {
+		return 0
+	}
+	arm := p.ArmIndex(c.Arm)
+	for arm > 0 && (p.Arms[arm].IsStep() || p.Arms[arm].Control) {
+		arm--
+	}
+	return arm
+}
+
+func (s *Summary) ladder(baseline *Cell, rungs []*Cell) Ladder {
+	p := &s.Header.Plan
+	ladder, last := Ladder{Condition: baseline.Condition, Label: baseline.Label}, baseline
+	for _, cell := range rungs {
+		step := s.stepBetween(last, cell)
+		if step == nil {
+			continue
+		}
+		if from, to := p.ArmIndex(last.Arm), p.ArmIndex(cell.Arm); from < to && s.ladderOf(last) == s.ladderOf(cell) {
+			for _, arm := range Filter(p.Arms[from+1:to+1], plan.Arm.IsStep) {
+				step.Tunings = append(step.Tunings, arm.Tuning)
+			}
+		}
+		ladder.Steps, last = append(ladder.Steps, *step), cell
+	}
+	if len(ladder.Steps) > 0 {
+		ladder.Total = *s.stepBetween(baseline, last)
+	}
+	return ladder
 }
 
 // PayloadFit gives an arm's wire bytes as Fixed + PerByte × payload.

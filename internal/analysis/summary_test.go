@@ -119,6 +119,41 @@ func TestDerivedViews(t *testing.T) {
 	}
 }
 
+func TestEachQuickStartBeginsALadderOfItsOwn(t *testing.T) {
+	header := analysistest.Header(analysistest.Short)
+	for _, name := range []string{"other", "other-x", "other-x-y"} {
+		arm := header.Plan.Arms[3]
+		if arm.Name = name; name != "other" {
+			arm.Tuning = plan.Tuning{Key: name[len(name)-1:]}
+		}
+		header.Plan.Arms = append(header.Plan.Arms, arm)
+		header.Servers = append(header.Servers, store.Server{Arm: name})
+	}
+	header.Plan.Ladder, header.Plan.Arms[3].Tuning = true, plan.Tuning{Key: "w"}
+	for lost, want := range map[string]string{
+		"":        "base>light[] light>heavy[w] | base>other[] other>other-x[x] other-x>other-x-y[y] | ",
+		"other-x": "base>light[] light>heavy[w] | base>other[] other>other-x-y[xy] | ",
+		"other":   "base>light[] light>heavy[w] | base>other-x[] other-x>other-x-y[y] | ",
+	} {
+		got := ""
+		for _, ladder := range summarise(t, analysistest.Make(header, func(block *store.Block) {
+			block.Parts = slices.DeleteFunc(block.Parts, func(part store.Part) bool { return part.Arm == lost })
+		})).Ladders {
+			for _, step := range ladder.Steps {
+				got += step.From + ">" + step.Arm + "["
+				for _, tuning := range step.Tunings {
+					got += tuning.Key
+				}
+				got += "] "
+			}
+			got += "| "
+		}
+		if got != want {
+			t.Errorf("without %q:\n got %s\nwant %s", lost, got, want)
+		}
+	}
+}
+
 // BenchmarkOf reports the memory that the process took from the system, the making of the run included.
 func BenchmarkOf(b *testing.B) {
 	for _, samples := range []int{500_000, 5_000_000} {

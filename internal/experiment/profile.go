@@ -34,9 +34,9 @@ type sampled profile.Window
 // profiler keeps the profiles of each kind, by arm and round. It stores no latency, since sampling slows a server.
 type profiler map[host.ProfileKind][]profile.Rounds
 
-// Profile samples one or two servers under a plan's load. Specs is how many arms the user has named.
-func (l *Lab) Profile(ctx context.Context, p *plan.Plan, specs int, out string) Outcome {
-	p, err := l.profilePlan(*p, specs)
+// Profile samples one or two servers under a plan's load.
+func (l *Lab) Profile(ctx context.Context, p *plan.Plan, out string) Outcome {
+	p, err := l.profilePlan(*p)
 	dir := cmp.Or(out, store.DefaultDir("profile", time.Now()))
 	if err = cmp.Or(plan.Invalid(err), store.CheckFree(dir)); err != nil {
 		return Outcome{Err: err}
@@ -54,12 +54,8 @@ func (l *Lab) Profile(ctx context.Context, p *plan.Plan, specs int, out string) 
 }
 
 // profilePlan returns a plan with only the arms that were named, and the conditions that suit them all.
-func (l *Lab) profilePlan(p plan.Plan, specs int) (*plan.Plan, error) {
-	p.Arms = analysis.Filter(p.Arms, func(arm plan.Arm) bool { return !arm.Control })
-	// A second arm in another runtime has gained a baseline, which stands before it.
-	if len(p.Arms) == 3 && specs == 2 && p.Arms[2].Baseline == p.Arms[1].Name {
-		p.Arms = slices.Delete(p.Arms, 1, 2)
-	}
+func (l *Lab) profilePlan(p plan.Plan) (*plan.Plan, error) {
+	p.Arms = analysis.Filter(p.Arms, func(arm plan.Arm) bool { return !arm.Control && !arm.Added })
 	if len(p.Arms) > 2 {
 		return nil, fmt.Errorf("these runtimes make %d arms, and a profile has two at most", len(p.Arms))
 	}

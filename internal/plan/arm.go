@@ -31,6 +31,9 @@ func ParseArms(protocols arms.Set, specs []string) ([]Arm, error) {
 		sources = append(sources, armSource{&node{at: numbered("arm", i, len(specs)), text: spec}, dir})
 	}
 	list, err := readArms(protocols, sources)
+	if i := slices.IndexFunc(list, func(arm Arm) bool { return arm.Setup == Steps }); i >= 0 {
+		err = errorAt(sources[i].at, "setup", "steps makes several arms, and is for bench run; use quickstart or tuned")
+	}
 	return list, Invalid(err)
 }
 

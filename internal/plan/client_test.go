@@ -10,8 +10,8 @@ import (
 
 func TestOfficialGoClientsAreProcessesTogetherOrNotAtAll(t *testing.T) {
 	for last, want := range map[string][]bool{
-		"mcp,client=sdk,sdk=v1.8.0": {true, true, true, false, false, true},
-		"mcp,sdk=v1.8.0":            {false, false, false, false, false, false},
+		"mcp,client=sdk,sdk=v1.8.0": {true, true, true, false, false, false, true},
+		"mcp,sdk=v1.8.0":            {false, false, false, false, false, false, false},
 	} {
 		specs := []string{"http,client=sdk", "a2a,client=sdk", "a2a", "mcp,client=sdk,url=http://example.invalid", last}
 		p, _, err := plan.Load(registry.Protocols(), "quick", plan.Overrides{Arms: specs})
@@ -19,7 +19,7 @@ func TestOfficialGoClientsAreProcessesTogetherOrNotAtAll(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []bool
-		for _, arm := range p.Arms { // the second is the control
+		for _, arm := range p.Arms { // the second is the control, and the fourth a baseline with the wire client
 			got = append(got, arm.HasClientProcess())
 		}
 		if !slices.Equal(got, want) {

@@ -176,20 +176,27 @@ func (d *draft) resolveArms(protocols arms.Set, root *node, overrides Overrides)
 		return err
 	}
 	if more := addRuntimeBaselines(d.Arms, sources); len(more) > len(sources) {
-		sources = more
-		if d.Arms, err = readArms(protocols, sources); err != nil {
+		if d.Arms, err = readArms(protocols, more); err != nil {
 			return err
 		}
+		for i, source := range more {
+			d.Arms[i].Added = !slices.Contains(sources, source)
+		}
+		sources = more
 	}
-	alignClients(d.Arms)
 	// Other arms than the plan's own are not known to be steps.
 	d.Ladder = d.Ladder && len(overrides.Arms) == 0
 	if d.Ladder && len(d.Arms) < 2 {
 		return errorAt(root.where("ladder"), "ladder", "needs at least two arms")
 	}
+	sources = d.addSteps(protocols, sources)
 	if err := cmp.Or(checkCallbackPorts(d.Arms, sources), d.pairArms(sources)); err != nil {
 		return err
 	}
+	if !d.Ladder { // whose arms are set against each other, and so need one baseline
+		sources = d.addFairBaselines(protocols, sources)
+	}
+	alignClients(d.Arms)
 	if d.control || root.find("control") == nil && d.Arms[0].URL == "" {
 		return d.addControls(sources)
 	}

@@ -111,12 +111,17 @@ func (a Arm) nameParts() map[string]string {
 		}
 	}
 	for key, word := range a.Options {
-		if _, err := strconv.Atoi(word); err == nil || word == "on" || word == "off" {
-			word = key + "-" + word
-		}
-		nameParts[key] = word
+		nameParts[key] = optionWord(key, word)
 	}
 	return nameParts
+}
+
+// optionWord puts the key before a value that says nothing alone.
+func optionWord(key, value string) string {
+	if _, err := strconv.Atoi(value); err == nil || value == "on" || value == "off" {
+		return key + "-" + value
+	}
+	return value
 }
 
 // FormatRate writes a rate as a plan would.

@@ -101,7 +101,8 @@ func (d *draft) addControls(sources []armSource) error {
 		if _, paired := d.BaselineOf(i); paired {
 			continue
 		}
-		control, ok := d.Arms[i].control()
+		control, ok := d.Arms[i].second()
+		control.Name, control.Control = ControlName+control.runtimeSuffix(), true
 		if !ok {
 			return errorAt(sources[i].where("callback_url"), "callback_url",
 				"the control needs a webhook port of its own; put {{port}} in the address, or set control: false")
@@ -116,16 +117,15 @@ func (d *draft) addControls(sources []armSource) error {
 	return nil
 }
 
-// control returns a second copy of a baseline, with a webhook port of its own if it can have one.
-func (a Arm) control() (control Arm, ok bool) {
-	control = a.mapTexts(func(_, _, text string) string { return text })
-	control.Name, control.Control = ControlName+a.runtimeSuffix(), true
-	if control.fixedCallbackPort() {
-		host, port, _ := net.SplitHostPort(control.CallbackListen)
-		control.CallbackListen = net.JoinHostPort(host, "0")
-		if _, filled := control.Written[control.CallbackURL]; !filled {
-			control.CallbackURL = strings.Replace(control.CallbackURL, ":"+port, ":"+portPlaceholder, 1)
+// second returns a copy of an arm, with a webhook port of its own if it can have one.
+func (a Arm) second() (_ Arm, ok bool) {
+	a = a.mapTexts(func(_, _, text string) string { return text })
+	if a.fixedCallbackPort() {
+		host, port, _ := net.SplitHostPort(a.CallbackListen)
+		a.CallbackListen = net.JoinHostPort(host, "0")
+		if _, filled := a.Written[a.CallbackURL]; !filled {
+			a.CallbackURL = strings.Replace(a.CallbackURL, ":"+port, ":"+portPlaceholder, 1)
 		}
 	}
-	return control, control.checkCallback() == nil
+	return a, a.checkCallback() == nil
 }

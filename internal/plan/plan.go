@@ -74,6 +74,8 @@ type Arm struct {
 	// Baseline names the arm that this one is paired with. Empty is the first
 	// arm, and an arm that names itself has none. Read it through BaselineOf.
 	Baseline string `json:"baseline,omitempty"`
+	// Added marks a copy of a baseline that the plan did not ask for, and that makes some pair fair.
+	Added bool `json:"added,omitempty"`
 
 	// At most one of URL, Command and Image is set, or Image with its Command.
 	// With none, the server is the built-in one.

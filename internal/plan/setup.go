@@ -32,6 +32,9 @@ type Tuning struct {
 	OwnPart string `json:"own_part,omitempty"`
 }
 
+// IsStep reports whether setup: steps added the arm.
+func (a Arm) IsStep() bool { return a.Tuning.Key != "" }
+
 // officialLibrary is how a plan names the protocol's own SDK. An Arm has "" for it.
 const officialLibrary = "official"
 
@@ -88,6 +91,35 @@ func (a Arm) withSetup(protocol *arms.Protocol, options arms.Options) (arms.Opti
 		}
 	}
 	return resolved, nil
+}
+
+// addSteps puts after each arm of setup: steps those that lead from it to the tuned server. A key that the plan set
+// stays as it is in all of them.
+func (d *draft) addSteps(protocols arms.Set, sources []armSource) []armSource {
+	for i := len(d.Arms) - 1; i >= 0; i-- {
+		if d.Arms[i].Setup != Steps {
+			continue
+		}
+		d.Arms[i].Setup, d.Ladder = QuickStart, true
+		last := i
+		for _, setting := range d.Arms[i].Settings() {
+			before := d.Arms[last]
+			if sources[i].find(setting.Key) != nil || before.Options[setting.Key] == setting.Tuned {
+				continue
+			}
+			step, _ := before.second()
+			step.Options = merged(step.Options, arms.Options{setting.Key: setting.Tuned})
+			step, err := step.Resolved(protocols)
+			if err != nil { // the arm's other keys rule the setting out
+				continue
+			}
+			step.Name = d.freeName(before.nameWith(optionWord(setting.Key, setting.Tuned)))
+			step.Tuning = Tuning{setting.Key, setting.Tuned, setting.Code, setting.OwnPart}
+			last++
+			d.Arms, sources = slices.Insert(d.Arms, last, step), slices.Insert(slices.Clone(sources), last, sources[i])
+		}
+	}
+	return sources
 }
 
 func whoHas(protocol, key string) string {

@@ -9,7 +9,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"wirecost/internal/analysis"
-	"wirecost/internal/analysis/units"
 )
 
 // mostNamed is how many things a sentence lists.
@@ -131,17 +130,6 @@ func (v view) largestOverheads(headline []*analysis.Cell) string {
 		}
 	}
 	return sentences(texts...)
-}
-
-func (v view) largestStep(ladder analysis.Ladder) string {
-	step := slices.MaxFunc(ladder.Steps,
-		func(a, b analysis.Step) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) })
-	if !step.Overhead.Distinct() || !ladder.Total.Overhead.Distinct() ||
-		v.Cell(ladder.Condition, step.Arm).Disturbed != nil {
-		return ""
-	}
-	return fmt.Sprintf("On the way to %s (%s), the largest step measured is from %s to %s: %s.",
-		ladder.Total.Arm, units.SignedMicros(ladder.Total.Overhead.P50), step.From, step.Arm, difference(step.Overhead))
 }
 
 // listed joins a few items as prose, and counts the rest.

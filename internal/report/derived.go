@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/units"
@@ -16,24 +18,61 @@ func (v view) ladders() []page.Section {
 		last := v.Cell(ladder.Condition, ladder.Total.Arm)
 		chart := page.Chart{Title: "Each step starts where the last one ended", Unit: units.Micros,
 			X: page.Axis{Label: overheadAxis}, Facts: v.chartFacts([]*analysis.Cell{last})}
-		start := 0.0
+		start, title := 0.0, "Where the cost comes from: "
+		var changes []string
 		for _, step := range ladder.Steps {
 			addRow(table, step.From, step.Arm, difference(step.Overhead), v.stepBytes(ladder, step))
 			chart.Bars = append(chart.Bars, page.Bar{Label: step.Arm, Series: step.Arm, Start: start,
 				Values: []float64{step.Overhead.P50}, Text: difference(step.Overhead)})
 			start += step.Overhead.P50
+			for _, tuning := range step.Tunings {
+				changes = append(changes, step.Arm+" has "+describeTuning(tuning))
+			}
+		}
+		if changes != nil {
+			title = "From quick start to tuned, " + last.Protocol + ": "
 		}
 		whole, where := ladder.Total, v.where(last)
 		table.Rows = append(table.Rows, page.Row{Break: true, Cells: []string{
 			"in all", "", difference(whole.Overhead), v.stepBytes(ladder, whole),
 		}})
-		sections = append(sections, page.Section{Title: "Where the cost comes from: " + where,
-			Charts: []page.Chart{chart}, Table: table, Notes: []string{
+		sections = append(sections, page.Section{Title: title + where,
+			Charts: []page.Chart{chart}, Table: table, Items: changes, Notes: []string{
 				"Each arm differs from the one before by one thing. A step is the difference of their overheads, " +
 					"with a 95% interval.", levelNote,
 			}})
 	}
 	return sections
+}
+
+func describeTuning(tuning plan.Tuning) string {
+	text := fmt.Sprintf("%s=%s: %s", tuning.Key, tuning.Value, tuning.Code)
+	if tuning.OwnPart != "" {
+		text += " (you write " + tuning.OwnPart + ")"
+	}
+	return text
+}
+
+// largestStep names the step that adds most, or on the way to a tuned server the setting that saves most.
+func (v view) largestStep(ladder analysis.Ladder) string {
+	bySize := func(a, b analysis.Step) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) }
+	sure := func(step analysis.Step) bool {
+		return step.Overhead.Distinct() && v.Cell(ladder.Condition, step.Arm).Disturbed == nil
+	}
+	if tuned := analysis.Filter(ladder.Steps, func(s analysis.Step) bool { return len(s.Tunings) == 1 }); len(tuned) > 0 {
+		step := slices.MinFunc(tuned, bySize)
+		if !sure(step) || step.Overhead.P50 >= 0 {
+			return ""
+		}
+		return fmt.Sprintf("For %s, the largest saving measured is %s, from %s.",
+			tuned[0].From, difference(step.Overhead), describeTuning(step.Tunings[0]))
+	}
+	step := slices.MaxFunc(ladder.Steps, bySize)
+	if !sure(step) || !ladder.Total.Overhead.Distinct() {
+		return ""
+	}
+	return fmt.Sprintf("On the way to %s (%s), the largest step measured is from %s to %s: %s.",
+		ladder.Total.Arm, units.SignedMicros(ladder.Total.Overhead.P50), step.From, step.Arm, difference(step.Overhead))
 }
 
 func (v view) stepBytes(ladder analysis.Ladder, step analysis.Step) string {
