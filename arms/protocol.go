@@ -53,11 +53,6 @@ type Protocol struct {
 type SDK struct {
 	// Module is the library's module path.
 	Module string
-	// Server is the import path of a package whose function Serve is Protocol.Serve.
-	Server string
-	// Tags returns the build tags that a version needs, or why it cannot be
-	// used. The version is empty for a local checkout; dir holds the source.
-	Tags func(version, dir string) ([]string, error)
 }
 
 // Set holds the protocols that a program knows, in the order of a default plan.

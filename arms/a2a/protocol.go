@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
-	"path/filepath"
 	"strconv"
 
 	"wirecost/arms"
@@ -26,7 +24,7 @@ var Protocol = &arms.Protocol{
 	Serve:      server.Serve,
 	Connect:    connect,
 
-	SDK: &arms.SDK{Module: "github.com/a2aproject/a2a-go/v2", Server: "wirecost/arms/a2a/server", Tags: sdkTags},
+	SDK: &arms.SDK{Module: "github.com/a2aproject/a2a-go/v2"},
 }
 
 var options = []arms.Option{
@@ -137,15 +135,4 @@ func backend(config arms.Config) *arms.Config {
 		return nil
 	}
 	return &arms.Config{Protocol: "mcp", Options: arms.Options{}}
-}
-
-// sdkTags needs no tags: one source serves every version with these packages.
-func sdkTags(_, dir string) ([]string, error) {
-	for _, needed := range []string{"a2acompat/a2av0", "a2agrpc/v0", "a2agrpc/v1", "a2asrv/taskstore"} {
-		if _, err := os.Stat(filepath.Join(dir, needed)); err != nil {
-			return nil, fmt.Errorf(
-				"this a2a-go lacks the package %s, which the server needs; use a release like v2.7.0", needed)
-		}
-	}
-	return nil, nil
 }

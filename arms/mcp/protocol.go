@@ -1,13 +1,10 @@
 package mcp
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"strconv"
 
 	"wirecost/arms"
@@ -46,10 +43,8 @@ var Protocol = &arms.Protocol{
 				"office application, the same in every runtime, and cannot be called. With this key, the server " +
 				"also has the resource file:///notes.md and the prompt summarise, whose argument is style."},
 	},
-	Path: server.Path,
-	SDK: &arms.SDK{
-		Module: "github.com/modelcontextprotocol/go-sdk", Server: "wirecost/arms/mcp/server", Tags: buildTags,
-	},
+	Path:        server.Path,
+	SDK:         &arms.SDK{Module: "github.com/modelcontextprotocol/go-sdk"},
 	Resolve:     resolve,
 	Offer:       offer,
 	OfferAction: offerAction,
@@ -143,26 +138,3 @@ func content(config arms.Config) json.RawMessage {
 }
 
 func toolName(config arms.Config) string { return cmp.Or(config.Call, workTool) }
-
-// buildTags looks at the source, since a checkout has no version to go by.
-func buildTags(version, dir string) ([]string, error) {
-	var major, minor int
-	_, err := fmt.Sscanf(version, "v%d.%d", &major, &minor)
-	if err == nil && (major < 1 || major == 1 && minor < 2) {
-		return nil, fmt.Errorf("the MCP server needs go-sdk v1.2.0 or later, not %s", version)
-	}
-	var tags []string
-	for _, feature := range []struct{ file, name, tagWithout string }{
-		{"streamable.go", "PropagateRequestCancellation", "mcp_handshake_only"},
-		{"transport.go", "MaxLineLength", "mcp_no_line_limit"},
-	} {
-		source, err := os.ReadFile(filepath.Join(dir, "mcp", feature.file))
-		if err != nil {
-			return nil, fmt.Errorf("not the source of the MCP Go SDK: %w", err)
-		}
-		if !bytes.Contains(source, []byte(feature.name)) {
-			tags = append(tags, feature.tagWithout)
-		}
-	}
-	return tags, nil
-}

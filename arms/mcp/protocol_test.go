@@ -94,10 +94,3 @@ func TestOffer(t *testing.T) {
 		}
 	}
 }
-
-func TestSDKBeforeTheFirstSupportedIsRefused(t *testing.T) {
-	if _, err := mcp.Protocol.SDK.Tags("v1.1.0", t.TempDir()); err == nil ||
-		!strings.Contains(err.Error(), "v1.2.0 or later") {
-		t.Errorf("got %v", err)
-	}
-}

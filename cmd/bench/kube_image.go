@@ -8,8 +8,6 @@ import (
 
 	"wirecost/internal/kube/image"
 	"wirecost/internal/report/page"
-	"wirecost/internal/server"
-	"wirecost/internal/server/sdkbuild"
 )
 
 func newKubeImageCommand(app *app) *cobra.Command {
@@ -40,25 +38,12 @@ func newKubeImageCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		ctx, target := command.Context(), sdkbuild.Target{OS: "linux", Arch: *arch}
+		ctx := command.Context()
 		if *base != "" {
 			err = made.UseBase(ctx, *base)
 		}
 		if err == nil {
-			err = made.AddRuntimes(ctx, p.Arms, func(line string) { fmt.Fprintln(app.stderr, page.Printable(line)) })
-		}
-		if err != nil {
-			return err
-		}
-		announce := func(what string) { fmt.Fprintln(app.stderr, "building", page.Printable(what)) }
-		announce("bench for linux/" + *arch)
-		bench, err := sdkbuild.Bench(ctx, target)
-		if err != nil {
-			return err
-		}
-		servers, err := server.Build(ctx, app.protocols, p.Arms, target, announce)
-		if err == nil {
-			err = made.Fill(bench, p.Arms, servers)
+			err = made.Build(ctx, p.Arms, func(line string) { fmt.Fprintln(app.stderr, page.Printable(line)) })
 		}
 		if err == nil && *output != "" {
 			err = made.Save(*output)

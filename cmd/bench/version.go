@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wirecost/internal/server/version"
+	"wirecost/runtimes/golang"
 )
 
 func init() { register(newVersionCommand) }
@@ -20,10 +21,10 @@ func newVersionCommand(app *app) *cobra.Command {
 		Run: func(*cobra.Command, []string) {
 			fmt.Fprintf(app.stdout, "bench %s (%s, %s/%s)\n", version.Tool(), runtime.Version(), runtime.GOOS,
 				runtime.GOARCH)
-			for _, protocol := range app.protocols {
-				if protocol.SDK != nil {
-					fmt.Fprintf(app.stdout, "%s: %s %s\n", protocol.Name, protocol.SDK.Module,
-						version.Of(protocol.SDK.Module))
+			for _, library := range golang.Runtime.Libraries {
+				if library.Name == "" {
+					fmt.Fprintf(app.stdout, "%s: %s %s\n", library.Protocol, library.Package,
+						version.Of(library.Package))
 				}
 			}
 		},

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"wirecost/internal/check/probe"
-	"wirecost/internal/plan"
 )
 
 // Arm says which server was checked, without its secrets.
@@ -25,13 +24,9 @@ type Arm struct {
 
 func armOf(subject *probe.Subject) Arm {
 	spec, server, protocol := subject.Arm.Redacted(), subject.Server, subject.Protocol()
-	arm := Arm{
+	return Arm{
 		Name: subject.Arm.Name, Protocol: spec.Protocol, URL: spec.URL, Command: spec.Command,
 		Runtime: cmp.Or(server.Runtime, strings.Replace(server.Go, "go", "go ", 1)),
 		SDKName: server.SDK, SDK: server.SDKVersion, Options: spec.UnusualOptions(protocol),
 	}
-	if protocol.SDK != nil && spec.Server().Runtime == plan.Go {
-		arm.SDKName = protocol.SDK.Module
-	}
-	return arm
 }

@@ -65,7 +65,7 @@ func LoadGate(protocols arms.Set, source string, overrides Overrides) (*Plan, []
 func (p *Plan) addClientTwins(protocols arms.Set) {
 	twins := slices.Clone(p.Arms)
 	for i, arm := range twins {
-		if !arm.Server().BuiltIn() || arm.Client == SDKClient || protocols.Find(arm.Protocol).SDK == nil ||
+		if arm.Client == SDKClient || arm.Package() == "" ||
 			p.ArmIndex(arm.Name+twinSuffix) >= 0 {
 			return
 		}
@@ -98,7 +98,7 @@ func (p *Plan) LeftOutOfGate(protocols arms.Set) (paths []string) {
 	if !slices.ContainsFunc(p.Conditions, func(c Condition) bool { return c.Traffic.Has(arms.ActionConnect) }) {
 		paths = append(paths, "starting and connecting, which bench survey measures on stdio")
 	}
-	hasSDK := func(arm Arm) bool { return arm.Server().BuiltIn() && protocols.Find(arm.Protocol).SDK != nil }
+	hasSDK := func(arm Arm) bool { return arm.Package() != "" }
 	if slices.ContainsFunc(p.Arms, hasSDK) &&
 		!slices.ContainsFunc(p.Arms, func(arm Arm) bool { return arm.Client == SDKClient }) {
 		paths = append(paths, "the SDK's own client")

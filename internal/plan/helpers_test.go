@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"wirecost/arms"
+	"wirecost/internal/registry/runtimelist"
+	"wirecost/runtimes"
 )
 
 // toys are two protocols: one with nothing to it, and one with every hook.
@@ -12,7 +14,6 @@ var toys = arms.Set{
 	{Name: "bare", Offer: func(arms.Config, arms.Use) arms.Offer { return arms.Offer{Contract: arms.ByProtocol} }},
 	{
 		Name: "rich",
-		SDK:  &arms.SDK{},
 		Options: []arms.Option{
 			{Key: "version", Values: []string{"1.0", "0.3", "2026-07-28"}},
 			{Key: "transport", Values: []string{"http", "stdio"}},
@@ -27,6 +28,14 @@ var toys = arms.Set{
 			return arms.Offer{Contract: arms.ByProtocol}
 		},
 	},
+}
+
+func init() {
+	for _, runtime := range runtimelist.All {
+		runtime.Libraries = append(runtime.Libraries,
+			runtimes.Library{Protocol: "rich", Package: "rich-sdk", Oldest: "1.0.0"},
+			runtimes.Library{Protocol: "rich", Package: "rich-classic", Oldest: "0.5.0"})
+	}
 }
 
 var smallMachine = machine{cores: 2, memory: 4 << 30}

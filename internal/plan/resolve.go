@@ -61,7 +61,8 @@ func (a Arm) resolve(protocol *arms.Protocol) (Arm, error) {
 		}
 	}
 
-	if err := cmp.Or(a.checkServer(protocol), a.resolveSetup(), a.checkTexts(), a.checkCallback()); err != nil {
+	err := cmp.Or(a.checkServer(), a.resolveSetup())
+	if err = cmp.Or(a.checkLibrary(), err, a.checkTexts(), a.checkCallback()); err != nil {
 		return Arm{}, err
 	}
 	if a.Input != nil && protocol.CheckInput != nil {
@@ -93,7 +94,7 @@ func hasScheme(address, scheme string) bool {
 	return strings.HasPrefix(strings.ToLower(address), scheme+"://")
 }
 
-func (a Arm) checkServer(protocol *arms.Protocol) error {
+func (a Arm) checkServer() error {
 	const (
 		builtInOnly = "applies to the built-in server, not to a url, command or image"
 		foreignOnly = "needs a url, command or image: the built-in server "
@@ -109,7 +110,6 @@ func (a Arm) checkServer(protocol *arms.Protocol) error {
 		rule{"env", len(a.Env) > 0 && len(a.Command) == 0 && a.Image == "",
 			"is for a command or an image; a built-in server inherits the environment of bench"},
 		rule{"sdk", a.SDK != "" && foreign, builtInOnly},
-		rule{"sdk", a.SDK != "" && protocol.SDK == nil, "the " + protocol.Name + " server is built on no SDK"},
 		rule{"before_round", len(a.BeforeRound) > 0 && a.BeforeRound[0] == "", "the program's name is empty"},
 		rule{"cwd", a.Dir != "" && !a.runsCommands(), "is for a command or before_round"},
 		rule{"runtime", a.Runtime != "" && foreign, builtInOnly},

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"wirecost/internal/registry/runtimelist"
+	"wirecost/runtimes"
 )
 
 // Runtime names a language that has built-in servers.
@@ -15,12 +16,26 @@ const Go Runtime = "go"
 
 // Runtimes lists every runtime, Go first.
 var Runtimes = func() []Runtime {
-	names := []Runtime{Go}
+	var names []Runtime
 	for _, runtime := range runtimelist.All {
 		names = append(names, Runtime(runtime.Name))
 	}
 	return names
 }()
+
+// Language describes the runtime of the arm's server. It is nil for someone else's server, and for a stored arm whose
+// runtime this program does not know.
+func (a Arm) Language() *runtimes.Runtime { return runtimelist.Find(string(a.Server().Runtime)) }
+
+// Package returns the package that the arm's built-in server rests on, or "" if there is none.
+func (a Arm) Package() string {
+	if runtime := a.Language(); runtime != nil {
+		if line := runtime.Libraries.For(a.Protocol, a.Library, a.SDK); line != nil {
+			return line.Package
+		}
+	}
+	return ""
+}
 
 // runtimeSuffix ends the name of an arm that is not in Go. Go's arms have none,
 // so they keep their names when a plan gains runtimes.
@@ -33,12 +48,12 @@ func (a Arm) runtimeSuffix() string {
 
 // copyToRuntimes repeats each built-in arm that names no runtime in each of the
 // plan's runtimes. The sources must be mappings.
-func copyToRuntimes(sources []armSource, runtimes []Runtime) ([]armSource, error) {
-	if len(runtimes) == 0 {
+func copyToRuntimes(sources []armSource, wanted []Runtime) ([]armSource, error) {
+	if len(wanted) == 0 {
 		return sources, nil
 	}
 	var copies []armSource
-	for i, runtime := range runtimes {
+	for i, runtime := range wanted {
 		for _, source := range sources {
 			fixed := slices.ContainsFunc([]string{"runtime", "url", "command", "image", "config"},
 				func(key string) bool { return source.find(key) != nil })

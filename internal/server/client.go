@@ -42,8 +42,8 @@ func (s *Server) StartClient(ctx context.Context, protocol string, config any) (
 	ctx, cancel := context.WithTimeoutCause(ctx, DefaultStartTimeout,
 		fmt.Errorf("it was not ready after %v", DefaultStartTimeout))
 	defer cancel()
-	args := slices.Concat(s.Program[1:], []string{clientRole, protocol})
-	process, err := startChild(ctx, s.Program[0], args, s.Pipes != nil)
+	args := slices.Concat(s.Client[1:], []string{clientRole, protocol})
+	process, err := startChild(ctx, s.Client[0], args, s.Pipes != nil)
 	if err != nil {
 		return nil, err
 	}

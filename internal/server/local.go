@@ -15,7 +15,6 @@ import (
 
 	"wirecost/arms"
 	"wirecost/internal/plan"
-	"wirecost/internal/server/checkout"
 	"wirecost/internal/server/host"
 	"wirecost/internal/server/install"
 )
@@ -26,9 +25,8 @@ const DefaultStartTimeout = 30 * time.Second
 // Local starts servers on this machine. The program must call ActAsChild.
 type Local struct {
 	Protocols arms.Set
-	// Binaries holds, by arm name, the servers that were built apart from this program.
-	Binaries map[string]Binary
-	// Installed holds, by arm name, the programs of the arms in other runtimes than Go.
+	Binaries  any
+	// Installed holds, by arm name, the programs of the built-in servers that this program does not hold itself.
 	Installed map[string]install.Installation
 	// StartTimeout is how long a server may take to start; the default is DefaultStartTimeout.
 	StartTimeout time.Duration
@@ -46,22 +44,15 @@ type Local struct {
 	cold bool
 }
 
-// Binary is a program that holds one server.
-type Binary struct {
-	Path, SDKVersion string
-	// Client holds the official client with the same SDK, if the arm needs one. Empty stands for this program.
-	Client string `json:"-"`
-	// Checkout is where the SDK came from, if it is no release.
-	Checkout checkout.Source `json:",omitzero"`
-}
-
 // Start implements Launcher.
 func (l *Local) Start(ctx context.Context, arm plan.Arm) (*Server, error) {
-	if arm.Runtime != "" {
-		if err := checkRuntime(arm); err != nil {
+	if arm.Server().BuiltIn() {
+		if err := l.checkRuntime(arm); err != nil {
 			return nil, err
 		}
-		defer takeStartSlot()()
+		if arm.Language().Interpreter != "" {
+			defer takeStartSlot()()
+		}
 	}
 	timeout := cmp.Or(l.StartTimeout, DefaultStartTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it was not ready after %v", timeout))
@@ -103,7 +94,7 @@ func (l *Local) HostConfig(arm plan.Arm) (config host.Config, err error) {
 		Token:        cmp.Or(l.Token, rand.Text()),
 		RequireToken: arm.Auth == plan.Bearer,
 		HTTP2:        arm.HTTP == plan.HTTP2,
-		Cold:         l.cold && arm.Runtime == "",
+		Cold:         l.cold,
 	}
 	if secure(arm) {
 		if config.TLS = l.Credentials; config.TLS == nil {
@@ -138,7 +129,7 @@ func (l *Local) startBuiltIn(ctx context.Context, arm plan.Arm) (_ *Server, err 
 	if err != nil {
 		return nil, err
 	}
-	if arm.Runtime != "" && protocol.Content != nil {
+	if !arm.Language().InBench && protocol.Content != nil {
 		config.Content = protocol.Content(arm.Config())
 	}
 	process := &builtIn{}
@@ -160,12 +151,9 @@ func (l *Local) startBuiltIn(ctx context.Context, arm plan.Arm) (_ *Server, err 
 		config.Backend = process.backend.URL.String()
 	}
 
-	program, err := l.program(arm)
-	if err != nil {
-		return nil, err
-	}
-	args := slices.Concat(program[1:], []string{serveRole, arm.Protocol})
-	if process.child, err = startChild(ctx, program[0], args, l.onPipes(arm)); err != nil {
+	command := program(l.Installed[arm.Name].Command)
+	args := slices.Concat(command[1:], []string{serveRole, arm.Protocol})
+	if process.child, err = startChild(ctx, command[0], args, l.onPipes(arm)); err != nil {
 		return nil, err
 	}
 	var hello host.Hello
@@ -175,7 +163,7 @@ func (l *Local) startBuiltIn(ctx context.Context, arm plan.Arm) (_ *Server, err 
 	server := &Server{Process: process, Pipes: process.pipes, GRPCAddress: hello.GRPCAddress}
 	server.Began, server.Ready = process.began, time.Now()
 	server.Token, server.Credentials = config.Token, config.TLS
-	if err := l.noteVersions(server, protocol, arm, hello); err != nil {
+	if server.Identity, err = identify(arm, l.Installed[arm.Name], hello); err != nil {
 		return nil, err
 	}
 	if server.Pipes == nil {

@@ -1,99 +1,103 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"wirecost"
-	"wirecost/arms"
 	"wirecost/internal/plan"
-	"wirecost/internal/registry/runtimelist"
+	"wirecost/internal/server/checkout"
 	"wirecost/internal/server/host"
 	"wirecost/internal/server/install"
+	"wirecost/runtimes"
 )
 
-// Install prepares the program of each arm in a runtime other than Go, for Local.Installed.
-func Install(ctx context.Context, all []plan.Arm, progress func(line string)) (map[string]install.Installation, error) {
-	type request struct {
-		runtime plan.Runtime
-		sdk     install.SDK
-	}
-	// Each request is served once, so that two arms with "latest" or one branch get the same version.
-	installed, served := map[string]install.Installation{}, map[request]install.Installation{}
-	for _, arm := range all {
-		if arm.Runtime == "" || !arm.Server().BuiltIn() {
-			continue
-		}
-		runtime := runtimelist.Find(string(arm.Runtime))
-		if runtime == nil {
-			return nil, fmt.Errorf("arm %s: this program does not know the runtime %q", arm.Name, arm.Runtime)
-		}
-		wanted := request{runtime: arm.Runtime}
-		if arm.SDK != "" {
-			wanted.sdk = install.SDK{Package: runtime.SDKs[arm.Protocol], Version: arm.SDK, Ref: arm.SDKRef}
-		}
-		if _, done := served[wanted]; !done {
-			source, err := fs.Sub(wirecost.Source, "runtimes/"+runtime.Name)
-			if err == nil {
-				installer := install.Installer{Runtime: runtime, Source: source, Progress: progress}
-				served[wanted], err = installer.Install(ctx, wanted.sdk)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("arm %s: %w", arm.Name, err)
-			}
-		}
-		installed[arm.Name] = served[wanted]
-	}
-	return installed, nil
+// Installer returns what makes Local.Installed. The program must call ActAsChild.
+func Installer(progress func(line string)) install.Installer {
+	return install.Installer{Exec: runTool, Progress: progress}
 }
 
-// program returns what starts an arm's built-in server, before its role and
-// protocol. An empty path stands for this program.
-func (l *Local) program(arm plan.Arm) ([]string, error) {
-	if arm.Runtime == "" {
-		return []string{l.Binaries[arm.Name].Path}, nil
+// runTool implements runtimes.Exec. Under a supervisor, a build ends with the driver, however that ends.
+func runTool(ctx context.Context, dir string, env, command []string) (string, error) {
+	name := filepath.Base(command[0])
+	supervisor, err := startChild(ctx, "", []string{supervisorRole, name}, true)
+	if err != nil {
+		return "", err
 	}
-	installation, ok := l.Installed[arm.Name]
-	if !ok {
-		return nil, fmt.Errorf("the %s servers are not installed here", arm.Runtime)
+	defer supervised{supervisor}.Stop()
+	defer context.AfterFunc(ctx, func() { _ = supervisor.control.Close() })()
+	_ = supervisor.input.Close() // nobody answers a question
+	var refusal string
+	spec := commandSpec{Command: command, Env: env, Dir: dir, Withheld: checkout.RepositoryVariables}
+	if err := supervisor.ask(ctx, spec, &refusal); err != nil || refusal != "" {
+		return "", cmp.Or(err, errors.New(refusal))
 	}
-	return installation.Command, nil
+	output, _ := io.ReadAll(supervisor.pipes) // how it ended tells more
+	<-supervisor.ended
+	state, complaints := supervisor.command.ProcessState, supervisor.Output()
+	// npm only warns of a file that it could not write.
+	if ctx.Err() != nil || state.Success() && !install.SaysDiskIsFull(complaints) {
+		return string(output), ctx.Err()
+	}
+	const shownLines = 15
+	lines := strings.Split(strings.TrimSpace(cmp.Or(complaints, string(output))), "\n")
+	last := strings.Join(lines[max(0, len(lines)-shownLines):], "\n")
+	return "", WithOutput(fmt.Errorf("%s ended (%v)", name, state), last)
 }
 
-// noteVersions fills in what a built-in server is made of, from its hello.
-func (l *Local) noteVersions(server *Server, protocol *arms.Protocol, arm plan.Arm, hello host.Hello) error {
-	if arm.Runtime == "" {
-		binary := l.Binaries[arm.Name]
-		server.Go, server.SDKVersion, server.Checkout = hello.Go, binary.SDKVersion, binary.Checkout
-		if arm.HasClientProcess() {
-			server.Program = []string{binary.Client}
-		}
-		if protocol.SDK != nil && server.SDKVersion == "" {
-			server.SDKVersion = hello.Modules[protocol.SDK.Module]
-		}
-		return nil
-	}
+// Identity says what a built-in server is made of, as read from the running program.
+type Identity struct {
+	// Go is the compiler of a server in Go. Any other has Runtime, its interpreter or compiler with the version, and
+	// Packages, which lists those other than the SDK with their versions.
+	Go, Runtime, Packages string
+	// SDK is the package of its library.
+	SDK, SDKVersion string
+	// Checkout is where that came from, if it is no release.
+	Checkout checkout.Source
+	// Client starts the official client, once a role and a protocol are added. It is nil if that runs in the driver.
+	Client []string
+}
 
-	installation := l.Installed[arm.Name]
-	server.Program, server.Runtime, server.Checkout = installation.Command, hello.Runtime, installation.Checkout
-	server.SDK = runtimelist.Find(string(arm.Runtime)).SDKs[arm.Protocol]
+// identify reads a server's hello, and refuses a server that did not load what was installed for it.
+func identify(arm plan.Arm, installation install.Installation, hello host.Hello) (Identity, error) {
+	runtime := arm.Language()
+	id := Identity{Go: hello.Go, Runtime: hello.Runtime, SDK: arm.Package(), Checkout: installation.Checkout}
+	if arm.HasClientProcess() {
+		id.Client = program(installation.Client)
+	}
+	// Only the server can tell which line a checkout is on.
+	lines := runtime.Libraries.Lines(arm.Protocol, arm.Library)
+	loaded := slices.IndexFunc(lines, func(line runtimes.Library) bool { return hello.Modules[line.Package] != "" })
+	if hello.Modules[id.SDK] == "" && loaded >= 0 {
+		id.SDK = lines[loaded].Package
+	}
 	var others []string
 	for _, name := range slices.Sorted(maps.Keys(hello.Modules)) {
-		if name != server.SDK {
+		if name != id.SDK && !runtime.InBench {
 			others = append(others, name+" "+hello.Modules[name])
 		}
 	}
-	server.Packages = strings.Join(others, ", ")
-	if server.SDK == "" {
-		return nil
-	}
+	id.Packages, id.SDKVersion = strings.Join(others, ", "), hello.Modules[id.SDK]
 	// Edits to a checkout leave its version number as it is, and history must tell them apart.
-	if server.SDKVersion = hello.Modules[server.SDK]; server.Checkout.Dir != "" {
-		server.SDKVersion += " from " + server.Checkout.String()
+	if id.Checkout.Dir != "" {
+		id.SDKVersion = strings.TrimPrefix(id.SDKVersion+" from "+id.Checkout.String(), " from ")
 	}
-	return installation.Verify(hello.SDKPath)
+	if id.SDK == "" || runtime.Interpreter == "" {
+		return id, nil
+	}
+	return id, installation.Verify(hello.SDKPath)
+}
+
+// program returns a command of an installation. For bench itself, that is the one empty word that startChild takes.
+func program(command []string) []string {
+	if command == nil {
+		return []string{""}
+	}
+	return command
 }

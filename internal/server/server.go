@@ -1,17 +1,15 @@
 // Package server starts, watches and stops servers. Each is a process of its
 // own, and none outlives the driver.
 //
-// A built-in server is this program started again as a child. The child connects
+// A built-in server is a child: this program started again, or one that package
+// install has put into the cache. The child connects
 // back to the driver on a loopback socket, the control socket. There it gets its
 // configuration and answers queries about its CPU and memory. That socket closes
 // when the driver ends, however it ends, and the child then exits.
 //
-// A built-in server in another runtime is a program that was installed into the
-// cache. It uses the same control socket.
-//
 // A user's command knows nothing of the control socket, so it runs under a
 // supervisor: a child that answers for the command's whole process tree and ends
-// that tree. A server at a URL is neither started nor watched.
+// that tree. So do the tools that install a server. A server at a URL is neither started nor watched.
 package server
 
 import (
@@ -21,7 +19,6 @@ import (
 	"time"
 
 	"wirecost/internal/plan"
-	"wirecost/internal/server/checkout"
 	"wirecost/internal/server/host"
 	"wirecost/internal/store/measure"
 )
@@ -47,15 +44,8 @@ type Server struct {
 	Credentials *host.Credentials
 	// GRPCAddress is HOST:PORT, if a built-in server has a second port for gRPC.
 	GRPCAddress string
-	// Go and SDKVersion were read from a running built-in server.
-	Go, SDKVersion string
-	// Checkout is where its SDK came from, if that is no release.
-	Checkout checkout.Source
-	// Runtime, SDK and Packages are for a built-in server that is not in Go. They are its
-	// interpreter with the version, its SDK's name, and its other packages with their versions.
-	Runtime, SDK, Packages string
-	// Program starts such a server's program again, once a role and a protocol are added.
-	Program []string
+	// Identity is empty for someone else's server.
+	Identity
 	// Process is nil for a server that someone else runs.
 	Process Process
 	// Began is when the program was started, and Ready when it was seen to listen or, on pipes, to run. See ReadyAt.

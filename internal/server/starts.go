@@ -2,23 +2,24 @@ package server
 
 import (
 	"errors"
+	"fmt"
 	"runtime"
 
 	"wirecost/arms"
 	"wirecost/internal/plan"
-	"wirecost/internal/registry/runtimelist"
 )
 
 // checkRuntime refuses an arm whose server its runtime does not have. That
 // runtime would start the usual server under the arm's name.
-func checkRuntime(arm plan.Arm) error {
+func (l *Local) checkRuntime(arm plan.Arm) error {
+	known := arm.Language()
+	if known == nil || !known.InBench && l.Installed[arm.Name].Command == nil {
+		return fmt.Errorf("the %s servers are not installed here", arm.Runtime)
+	}
 	// An arm that can neither call nor poll has no use at all.
-	config := arm.Config()
-	if known := runtimelist.Find(string(arm.Runtime)); known != nil {
-		if reason := known.Lacks(config, arms.Use{Mode: arms.Blocking, Reuse: true}); reason != "" &&
-			known.Lacks(config, arms.Use{Mode: arms.Polling, Reuse: true}) != "" {
-			return errors.New(reason)
-		}
+	if reason := known.Lacks(arm.Config(), arms.Use{Mode: arms.Blocking, Reuse: true}); reason != "" &&
+		known.Lacks(arm.Config(), arms.Use{Mode: arms.Polling, Reuse: true}) != "" {
+		return errors.New(reason)
 	}
 	return nil
 }

@@ -28,6 +28,7 @@ package node
 
 import (
 	"context"
+	"embed"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -38,19 +39,40 @@ import (
 	"wirecost/runtimes"
 )
 
+//go:embed package*.json *.js server/*.js client/*.js
+var source embed.FS
+
 // Runtime is Node.
 var Runtime = &runtimes.Runtime{
 	Name:        "node",
-	JIT:         true,
+	Source:      source,
 	Interpreter: interpreter,
 	Oldest:      "20.6", // for import.meta.resolve
 	// No package holds native code, so the version is all that matters.
 	Identify: []string{"--version"},
-	SDKs:     map[string]string{"mcp": mcpServer, "a2a": a2aSDK},
-	Install:  install,
-	Latest:   latest,
-	Command:  start,
-	Lacks:    lacks,
+
+	Libraries: runtimes.Libraries{
+		{Protocol: "mcp", Package: mcpServer, Oldest: "2.0.0"},
+		{Protocol: "a2a", Package: a2aSDK, Oldest: "1.0.0"},
+	},
+	Version: runtimes.SemanticVersion, // npm would take anything else as a range or an address
+
+	Install: install,
+	Latest:  latest,
+	Command: start,
+	Lacks:   lacks,
+
+	JIT: true,
+	Layers: runtimes.Layers{
+		JSON: []string{"zod:", "ajv:", "@bufbuild/protobuf:"},
+		SDK:  []string{"@modelcontextprotocol/", "@a2a-js/"},
+		HTTP: []string{"node:_http", "node:http", "node:internal/http", "node:net:", "node:_tls",
+			"node:internal/deps/undici", "node:internal/stream_base_commons:", "express:", "router:", "body-parser:",
+			"raw-body:", "hono:", "@hono/", "undici:", "@grpc/"},
+		Server:  []string{"wirecost:"},
+		Runtime: []string{"node:internal/process/"},
+	},
+	BaseImage: "node:22-slim",
 }
 
 const interpreter = "node"
@@ -98,7 +120,7 @@ func npm(ctx context.Context, job runtimes.Job, dir, command string, args ...str
 		return "", err
 	}
 	settings := []string{command, "--global=false", "--ignore-scripts", "--no-audit", "--no-fund",
-		"--no-update-notifier", "--loglevel=error"}
+		"--no-update-notifier", "--loglevel=warn"}
 	return job.Run(ctx, dir, program, append(settings, args...)...)
 }
 

@@ -13,9 +13,6 @@ import (
 	"wirecost/runtimes"
 )
 
-// oldestMajor holds the first major version of each SDK whose API the servers use.
-var oldestMajor = map[string]string{mcpServer: "v2", a2aSDK: "v1"}
-
 // manifest is a package.json.
 type manifest struct {
 	Name, Version, PackageManager string
@@ -32,16 +29,8 @@ func readManifest(dir string) (found manifest, err error) {
 
 // release returns the packages that make up a released version of the SDK, as npm names them.
 func release(ctx context.Context, job runtimes.Job) ([]string, error) {
-	version := strings.TrimPrefix(job.Version, "v")
-	switch oldest := oldestMajor[job.Package]; {
-	case semver.Canonical("v"+version) != "v"+version: // npm would take anything else as a range or an address
-		return nil, fmt.Errorf("%q is not a whole version, such as %s.0.0", job.Version, oldest[1:])
-	case semver.Compare(semver.Major("v"+version), oldest) < 0:
-		return nil, fmt.Errorf("the Node server needs %s %s.0.0 or later; to measure an older one, "+
-			"give a server of your own as the arm's command", job.Package, oldest[1:])
-	}
-	others, err := companions(ctx, job, version)
-	return append(others, job.Package+"@"+version), err
+	others, err := companions(ctx, job, job.Version)
+	return append(others, job.Package+"@"+job.Version), err
 }
 
 // companions returns the released client and adapter that go with a version of the MCP server.

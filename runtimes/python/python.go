@@ -29,39 +29,58 @@ package python
 
 import (
 	"context"
+	"embed"
 	"encoding/json"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
-	"strconv"
 	"strings"
 
 	"wirecost/arms"
 	"wirecost/runtimes"
 )
 
+//go:embed requirements.txt *.py wirecost/*.py wirecost/*/*.py
+var source embed.FS
+
 // Runtime is Python.
 var Runtime = &runtimes.Runtime{
 	Name:        "python",
+	Source:      source,
 	Interpreter: interpreter,
 	Oldest:      "3.11",
 	// Python 2 can run this too, so that it is told apart as too old.
 	Identify: []string{"-E", "-s", "-c",
 		`import sys; print("%d.%d.%d " % sys.version_info[:3] + getattr(sys, "base_prefix", ""))`},
-	SDKs:    map[string]string{"mcp": "mcp", "a2a": "a2a-sdk"},
+
+	Libraries: runtimes.Libraries{
+		{Protocol: "mcp", Package: "mcp", Oldest: "2.0.0"},
+		{Protocol: "a2a", Package: "a2a-sdk", Oldest: "1.0.0"},
+	},
+	Version: regexp.MustCompile(`^\d+\.\d[0-9A-Za-z.+-]*$`), // such as 2.0 and 1.1.2rc1
+
 	Install: install,
 	Latest:  latest,
 	Command: start,
 	Lacks:   lacks,
-	Porter:  porter,
+
+	GRPCPort: true,
+	Layers: runtimes.Layers{
+		JSON: []string{"json.", "jsonschema.", "pydantic.", "pydantic_core.", "google.protobuf."},
+		SDK:  []string{"mcp.", "mcp_types.", "a2a."},
+		HTTP: []string{"uvicorn.", "starlette.", "sse_starlette.", "h11.", "httpx", "httpcore", "grpc.", "ssl.",
+			"asyncio.selector_events._SelectorSocketTransport."},
+		Server:  []string{"wirecost."},
+		Runtime: []string{"asyncio.", "anyio."},
+	},
+	BaseImage: "python:3.12-slim",
+	Porter:    porter,
 }
 
 const interpreter = "python3"
-
-// oldestMajor holds the first major version of each SDK whose API the servers use.
-var oldestMajor = map[string]int{"mcp": 2, "a2a-sdk": 1}
 
 func lacks(config arms.Config, use arms.Use) string {
 	switch {
@@ -121,11 +140,6 @@ func installPinned(ctx context.Context, job runtimes.Job) error {
 }
 
 func replaceSDK(ctx context.Context, job runtimes.Job) error {
-	major, _, _ := strings.Cut(job.Version, ".")
-	if number, err := strconv.Atoi(major); err == nil && number < oldestMajor[job.Package] {
-		return fmt.Errorf("the Python server needs %s %d.0.0 or later; to measure an older one, "+
-			"give a server of your own as the arm's command", job.Package, oldestMajor[job.Package])
-	}
 	if _, err := job.Run(ctx, job.Dir, interpreter, "-I", "-m", "venv", "--without-pip", "env"); err != nil {
 		return err
 	}
@@ -138,8 +152,8 @@ func replaceSDK(ctx context.Context, job runtimes.Job) error {
 	}
 
 	// With the name in front, pip refuses the source of another package.
-	source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(job.Checkout), "/")}
-	wanted := []string{job.Package + " @ " + source.String()}
+	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(job.Checkout), "/")}
+	wanted := []string{job.Package + " @ " + location.String()}
 	// The MCP SDK keeps its types in a second package, which must come from the same commit.
 	types := filepath.Join(job.Checkout, "src", "mcp-types")
 	if _, err := os.Stat(filepath.Join(types, "pyproject.toml")); err == nil {

@@ -80,7 +80,8 @@ func start(t *testing.T) (*Client, *wire.Link) {
 		}
 	}()
 	program, _ := os.Executable()
-	target := &server.Server{URL: &url.URL{Scheme: "http", Host: listener.Addr().String()}, Program: []string{program}}
+	target := &server.Server{URL: &url.URL{Scheme: "http", Host: listener.Addr().String()},
+		Identity: server.Identity{Client: []string{program}}}
 	link := wire.NewLink(t.Context(), wire.Config{URL: target.URL})
 	client, err := Start(t.Context(), target, link, Options{Timeout: time.Minute})
 	if err != nil {

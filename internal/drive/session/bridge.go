@@ -14,7 +14,7 @@ import (
 )
 
 // usesBridge reports whether the arm's client is a process of its own.
-func (s *Session) usesBridge() bool { return s.arm.Config().SDKClient && s.Server.Program != nil }
+func (s *Session) usesBridge() bool { return s.arm.Config().SDKClient && s.Server.Client != nil }
 
 // connectBridge starts the official client of the server's runtime on the session's link.
 func (s *Session) connectBridge(

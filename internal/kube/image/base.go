@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"go/version"
 	"io"
 	"os"
 	"path"
@@ -161,7 +160,7 @@ func (c *contents) target(runtime *runtimes.Runtime, arch string) (runtimes.Targ
 		}
 		// The official images of Python and Node set such a variable.
 		target.Version = cmp.Or(versionSuffix.FindString(file), c.env[strings.ToUpper(runtime.Name)+"_VERSION"])
-		if target.Version != "" && version.Compare("go"+target.Version, "go"+runtime.Oldest) < 0 {
+		if runtimes.Older(target.Version, runtime.Oldest) {
 			return target, plan.Invalid(fmt.Errorf("%s, and the base image has version %s", needs, target.Version))
 		}
 		return target, nil

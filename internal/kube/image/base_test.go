@@ -71,7 +71,7 @@ func TestTheBaseTellsItsInterpreter(t *testing.T) {
 	} {
 		targets, err := (&Image{arch: "arm64", base: c.base}).targets([]plan.Arm{{Runtime: c.runtime}})
 		refused := plan.IsInvalid(err) && strings.Contains(err.Error(), c.refusal)
-		if targets[c.runtime] != c.want || refused != (c.refusal != "") {
+		if targets[plan.Arm{Runtime: c.runtime}.Language()] != c.want || refused != (c.refusal != "") {
 			t.Errorf("got %+v and %v, want %+v and %q", targets, err, c.want, c.refusal)
 		}
 	}
@@ -91,7 +91,7 @@ func TestBaseFromATarballOrARegistry(t *testing.T) {
 	for _, source := range []string{file, tag} {
 		made := &Image{arch: "arm64"}
 		must(t, made.UseBase(t.Context(), source))
-		must(t, made.Fill("base_test.go", nil, nil))
+		must(t, made.fill("base_test.go"))
 		config, err := made.content.ConfigFile()
 		must(t, err)
 		if files := filesOf(t, made.content); files["opt/python3"] != "the interpreter" || files["bench"] == "" ||

@@ -22,7 +22,6 @@ import (
 	"wirecost/internal/kube/manifest"
 	"wirecost/internal/kube/pod"
 	"wirecost/internal/plan"
-	"wirecost/internal/server"
 	"wirecost/internal/server/install"
 	"wirecost/internal/store"
 )
@@ -34,9 +33,9 @@ type Image struct {
 	content v1.Image
 	// base is nil for an image that starts from nothing.
 	base v1.Image
-	// runtimes lists the servers that are not in Go. folders maps their folders in the image to those on this machine.
-	runtimes map[string]install.InImage
-	folders  map[string]string
+	// servers lists the installations by their keys. folders maps their folders in the image to those on this machine.
+	servers map[string]install.Installation
+	folders map[string]string
 }
 
 // New checks the name and the architecture, before anything is built.
@@ -51,10 +50,9 @@ func New(tag, arch string) (*Image, error) {
 	return &Image{tag: parsed, arch: arch}, nil
 }
 
-// Fill puts in the program bench, the servers that were built for some of the arms, by arm name, and those of
-// AddRuntimes. The same files give the same image.
-func (i *Image) Fill(bench string, all []plan.Arm, servers map[string]server.Binary) error {
-	packed, err := i.pack(bench, all, servers)
+// fill puts in the program bench and the servers. The same files give the same image.
+func (i *Image) fill(bench string) error {
+	packed, err := i.pack(bench)
 	if err != nil {
 		return err
 	}

@@ -19,8 +19,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
-	"wirecost/internal/plan"
-	"wirecost/internal/server"
+	"wirecost/internal/server/install"
 )
 
 func must(t *testing.T, err error) {
@@ -63,7 +62,7 @@ func TestArchIsFound(t *testing.T) {
 	want("", "")
 	made, err := New(tag, "arm64")
 	must(t, err)
-	must(t, made.Fill("image_test.go", nil, nil))
+	must(t, made.fill("image_test.go"))
 	must(t, made.Push(t.Context()))
 	want("", "arm64")
 	must(t, made.RecordArch())
@@ -85,14 +84,15 @@ func TestSavedAndPushed(t *testing.T) {
 	t.Setenv("DOCKER_CONFIG", dir)
 	web := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer web.Close()
-	bench, old, file := filepath.Join(dir, "bench"), filepath.Join(dir, "old"), filepath.Join(dir, "image.tar")
+	bench, old, file := filepath.Join(dir, "bench"), filepath.Join(t.TempDir(), "old"), filepath.Join(dir, "image.tar")
 	must(t, errors.Join(os.WriteFile(bench, []byte("the harness"), 0o600),
 		os.WriteFile(old, []byte("an old server"), 0o600)))
 
 	made, err := New(strings.TrimPrefix(web.URL, "http://")+"/wirecost:1", "arm64")
 	must(t, err)
-	all := []plan.Arm{{Name: "http", Protocol: "http"}, {Name: "old", Protocol: "mcp", SDK: "latest"}}
-	must(t, made.Fill(bench, all, map[string]server.Binary{"old": {Path: old, SDKVersion: "v1.8.0"}}))
+	made.servers = map[string]install.Installation{"go sdk latest": {Dir: "/servers/go-1"}}
+	made.folders = map[string]string{"/servers/go-1": filepath.Dir(old)}
+	must(t, made.fill(bench))
 	must(t, errors.Join(made.Save(file), made.Push(t.Context())))
 
 	saved, err := tarball.ImageFromPath(file, &made.tag)
@@ -101,8 +101,8 @@ func TestSavedAndPushed(t *testing.T) {
 	must(t, err)
 	want := map[string]string{
 		"bench":              "the harness",
-		"servers/mcp-1":      "an old server",
-		"servers/index.json": `{"mcp@latest":{"Path":"/servers/mcp-1","SDKVersion":"v1.8.0"}}`,
+		"servers/go-1/old":   "an old server",
+		"servers/index.json": `{"go sdk latest":{"Dir":"/servers/go-1","Command":null,"Client":null}}`,
 	}
 	for _, image := range []v1.Image{saved, pushed} {
 		if diff := cmp.Diff(want, filesOf(t, image)); diff != "" {

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -14,8 +13,6 @@ import (
 	"slices"
 
 	"wirecost/internal/kube/pod"
-	"wirecost/internal/plan"
-	"wirecost/internal/server"
 )
 
 // layer writes files to a tar archive, with no times and no owners. Its paths are absolute.
@@ -71,32 +68,12 @@ func (l layer) folder(name string, files fs.FS) error {
 }
 
 // pack returns the layer that holds all of bench's own files.
-func (i *Image) pack(bench string, all []plan.Arm, servers map[string]server.Binary) ([]byte, error) {
-	// inImage maps a program on this machine to its place in the image.
-	inImage, index := map[string]string{bench: pod.Program}, map[string]server.Binary{}
-	programs := []string{bench}
-	for _, arm := range all {
-		if binary, built := servers[arm.Name]; built {
-			if inImage[binary.Path] == "" {
-				inImage[binary.Path] = fmt.Sprintf("%s/%s-%d", path.Dir(pod.ServersFile), arm.Protocol, len(inImage))
-				programs = append(programs, binary.Path)
-			}
-			binary.Path = inImage[binary.Path]
-			index[pod.ServerKey(all, arm)] = binary
-		}
-	}
-
+func (i *Image) pack(bench string) ([]byte, error) {
 	var packed bytes.Buffer
 	l := layer{tar.NewWriter(&packed), map[[sha256.Size]byte]string{}}
-	err := errors.Join(l.dir(pod.ScratchDir, 0o1777), l.dir(path.Dir(pod.ServersFile), 0o755),
-		l.json(pod.ServersFile, index))
-	for _, program := range programs {
-		content, readErr := os.ReadFile(program)
-		err = errors.Join(err, readErr, l.file(inImage[program], content))
-	}
-	if len(i.runtimes) > 0 {
-		err = errors.Join(err, l.json(pod.RuntimesFile, i.runtimes))
-	}
+	content, err := os.ReadFile(bench)
+	err = errors.Join(err, l.dir(pod.ScratchDir, 0o1777), l.dir(path.Dir(pod.ServersFile), 0o755),
+		l.json(pod.ServersFile, i.servers), l.file(pod.Program, content))
 	for _, dir := range slices.Sorted(maps.Keys(i.folders)) {
 		err = errors.Join(err, l.folder(dir, os.DirFS(i.folders[dir])))
 	}

@@ -3,77 +3,74 @@ package image
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"path"
-	"slices"
 
-	"wirecost"
 	"wirecost/internal/kube/pod"
 	"wirecost/internal/plan"
-	"wirecost/internal/registry/runtimelist"
 	"wirecost/internal/server"
 	"wirecost/internal/server/install"
 	"wirecost/runtimes"
 )
 
-// AddRuntimes installs the servers of the arms that are not in Go, for Fill to put in. They run on the base image's
-// interpreters, so UseBase comes first.
-func (i *Image) AddRuntimes(ctx context.Context, all []plan.Arm, progress func(line string)) error {
-	all = slices.DeleteFunc(slices.Clone(all), func(arm plan.Arm) bool { return arm.Runtime == "" })
-	if len(all) == 0 {
-		return nil
-	}
+// Build makes the image's content: bench, and the servers of the arms that it does not hold itself. Those may run on
+// the base image's interpreters, so UseBase comes first.
+func (i *Image) Build(ctx context.Context, all []plan.Arm, progress func(line string)) error {
 	targets, err := i.targets(all)
 	if err != nil {
 		return err
 	}
-	installed, err := server.Install(ctx, all, progress)
+	installer := server.Installer(progress)
+	installer.Arch = i.arch
+	installed, err := installer.Arms(ctx, all)
 	if err != nil {
 		return err
 	}
-	add := func(arm plan.Arm, installation install.Installation) error {
-		key := pod.RuntimeKey(arm)
-		if _, added := i.runtimes[key]; added {
-			return nil
+	i.folders, i.servers = map[string]string{}, map[string]install.Installation{}
+	add := func(request install.Request, installation install.Installation) (err error) {
+		if _, added := i.servers[request.Key()]; !added && !request.InBench() {
+			dir := fmt.Sprintf("%s/%s-%d", path.Dir(pod.ServersFile), request.Runtime.Name, len(i.servers)+1)
+			i.folders[dir], i.servers[request.Key()], err = installer.Port(ctx, request.Runtime, installation,
+				targets[request.Runtime], dir, pod.ScratchDir)
 		}
-		source, err := fs.Sub(wirecost.Source, "runtimes/"+string(arm.Runtime))
-		if err != nil {
-			return err
-		}
-		installer := install.Installer{Runtime: runtimelist.Find(string(arm.Runtime)), Source: source,
-			Progress: progress}
-		dir := fmt.Sprintf("%s/%s-%d", path.Dir(pod.RuntimesFile), arm.Runtime, len(i.runtimes)+1)
-		i.folders[dir], i.runtimes[key], err = installer.Port(ctx, installation, targets[arm.Runtime], dir,
-			pod.ScratchDir)
 		return err
 	}
-	i.folders, i.runtimes = map[string]string{}, map[string]install.InImage{}
 	for _, arm := range all {
+		if !arm.Server().BuiltIn() {
+			continue
+		}
 		// The pinned versions always go in, so that the image runs every plan without sdk in this runtime.
-		if err := add(plan.Arm{Runtime: arm.Runtime}, installed[arm.Name].Pinned()); err != nil {
+		if err := add(install.Request{Runtime: arm.Language()}, installed[arm.Name].Pinned()); err != nil {
 			return err
 		}
-		if err := add(arm, installed[arm.Name]); err != nil {
+		if err := add(install.RequestFor(all, arm), installed[arm.Name]); err != nil {
 			return err
 		}
 	}
-	return nil
+	bench, err := installer.Bench(ctx)
+	if err != nil {
+		return err
+	}
+	return i.fill(bench)
 }
 
-// targets finds the interpreter of each arm's runtime in the base image.
-func (i *Image) targets(all []plan.Arm) (map[plan.Runtime]runtimes.Target, error) {
-	if i.base == nil {
-		example := map[plan.Runtime]string{"python": "python:3.12-slim", "node": "node:22-slim"}[all[0].Runtime]
-		return nil, plan.Invalid(fmt.Errorf("the %s servers need an image that has their interpreter; "+
-			"name one with --base, such as %s", all[0].Runtime, example))
-	}
-	held, err := contentsOf(i.base)
-	if err != nil {
-		return nil, err
-	}
-	targets := map[plan.Runtime]runtimes.Target{}
+// targets finds in the base image each interpreter that an arm needs.
+func (i *Image) targets(all []plan.Arm) (_ map[*runtimes.Runtime]runtimes.Target, err error) {
+	var held *contents
+	targets := map[*runtimes.Runtime]runtimes.Target{}
 	for _, arm := range all {
-		if targets[arm.Runtime], err = held.target(runtimelist.Find(string(arm.Runtime)), i.arch); err != nil {
+		runtime := arm.Language()
+		switch {
+		case runtime == nil || runtime.Interpreter == "":
+			continue
+		case i.base == nil:
+			return nil, plan.Invalid(fmt.Errorf("the %s servers need an image that has their interpreter; "+
+				"name one with --base, such as %s", runtime.Name, runtime.BaseImage))
+		case held == nil:
+			if held, err = contentsOf(i.base); err != nil {
+				return nil, err
+			}
+		}
+		if targets[runtime], err = held.target(runtime, i.arch); err != nil {
 			return nil, err
 		}
 	}

@@ -134,10 +134,8 @@ func (o Options) unsupported(protocol *arms.Protocol, arm plan.Arm) string {
 		return "before_round runs on this machine, and the rounds are in the cluster; leave it out, or use bench run"
 	case protocol.Pipes != nil && protocol.Pipes(arm.Config()):
 		return "standard input and output do not reach from one pod to another; measure this arm with bench run"
-	case arm.Runtime == "python" && arm.Options["binding"] == "grpc":
-		return "Python serves gRPC on a second port, to which no Service leads; measure this arm with bench run"
-	case arm.Runtime == "" && arm.SDK != "" && arm.Client == plan.SDKClient:
-		return "the driver's pod has no client built from this sdk; leave out client, or use bench run"
+	case arm.Language() != nil && arm.Language().GRPCPort && arm.Options["binding"] == "grpc":
+		return "this runtime serves gRPC on a second port, to which no Service leads; measure this arm with bench run"
 	case address != nil && isLoopback(address.Hostname()):
 		return "from the driver's pod, this url leads to that pod itself; give the address of a Service or a gateway"
 	case arm.CallbackListen != "" && (isLoopback(listen) || arm.CallbackURL == ""):

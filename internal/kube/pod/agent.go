@@ -14,7 +14,6 @@ import (
 	"wirecost/internal/drive/clock"
 	"wirecost/internal/plan"
 	"wirecost/internal/server"
-	"wirecost/internal/server/checkout"
 	"wirecost/internal/server/host"
 	"wirecost/internal/server/install"
 )
@@ -30,20 +29,16 @@ type startRequest struct {
 	Credentials *host.Credentials
 }
 
-// startReply has the pod's node, and the fields of server.Server that describe a built-in server.
+// startReply has the pod's node. The driver's pod has the same image, so it can start the Identity's client.
 type startReply struct {
-	Node, Go, SDKVersion   string
-	Runtime, SDK, Packages string
-	Checkout               checkout.Source
-	// Program starts the official client too, since a driver's pod has the same image.
-	Program []string
+	Node string
+	server.Identity
 }
 
 type agent struct {
 	protocols arms.Set
 	listen    string
-	binaries  map[string]server.Binary
-	runtimes  map[string]install.InImage
+	servers   map[string]install.Installation
 
 	mu     sync.Mutex
 	server *server.Server
@@ -59,10 +54,8 @@ func Agent(ctx context.Context, protocols arms.Set) error {
 		return err
 	}
 	a := &agent{protocols: protocols, listen: fmt.Sprintf(":%d", ServerPort)}
-	for file, index := range map[string]any{ServersFile: &a.binaries, RuntimesFile: &a.runtimes} {
-		if err := readJSON(file, index); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+	if err := readJSON(ServersFile, &a.servers); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	closePort, err := a.control(token).listen()
 	if err != nil {
@@ -84,23 +77,15 @@ func (a *agent) control(token string) *control {
 }
 
 func (a *agent) start(ctx context.Context, o startRequest) (startReply, error) {
-	if !o.Arm.Server().BuiltIn() || a.protocols.Find(o.Arm.Protocol) == nil {
+	if o.Arm.Language() == nil || a.protocols.Find(o.Arm.Protocol) == nil {
 		return startReply{}, errors.New("the image has no such built-in server")
-	}
-	binary, built := a.binaries[o.ServerKey]
-	if o.ServerKey != "" && !built {
-		return startReply{}, errors.New(
-			"the image lacks the servers of this plan's sdk arms: make it with bench kube image PLAN")
 	}
 	a.stop()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	local := server.Local{
-		Protocols: a.protocols, Binaries: map[string]server.Binary{o.Arm.Name: binary},
-		Listen: a.listen, Token: o.Token, Credentials: o.Credentials,
-	}
-	if o.Arm.Runtime != "" {
-		if err := a.useRuntime(ctx, &local, o.Arm); err != nil {
+	local := server.Local{Protocols: a.protocols, Listen: a.listen, Token: o.Token, Credentials: o.Credentials}
+	if o.ServerKey != "" {
+		if err := a.useInstallation(ctx, &local, o.Arm, o.ServerKey); err != nil {
 			return startReply{}, explainDeath(err)
 		}
 	}
@@ -109,10 +94,7 @@ func (a *agent) start(ctx context.Context, o startRequest) (startReply, error) {
 		return startReply{}, explainDeath(err)
 	}
 	a.server = server
-	return startReply{
-		Node: os.Getenv(NodeVariable), Go: server.Go, SDKVersion: server.SDKVersion, Runtime: server.Runtime,
-		SDK: server.SDK, Packages: server.Packages, Checkout: server.Checkout, Program: server.Program,
-	}, nil
+	return startReply{Node: os.Getenv(NodeVariable), Identity: server.Identity}, nil
 }
 
 func (a *agent) read(_ context.Context, query host.Query) (host.Reading, error) {

@@ -57,10 +57,7 @@ func (l *launcher) Start(ctx context.Context, arm plan.Arm) (*server.Server, err
 	if err != nil {
 		return nil, err
 	}
-	remote := &server.Server{
-		Token: at.Token, Credentials: at.Credentials, Go: at.Go, SDKVersion: at.SDKVersion, Runtime: at.Runtime,
-		SDK: at.SDK, Packages: at.Packages, Checkout: at.Checkout, Program: at.Program,
-	}
+	remote := &server.Server{Token: at.Token, Credentials: at.Credentials, Identity: at.Identity}
 	if arm.Server().BuiltIn() {
 		remote.Process = &replicas{launcher: l, arm: arm.Name}
 	}
@@ -103,7 +100,7 @@ func (l *launcher) Lost(ctx context.Context, arm plan.Arm, failed bool) (bool, e
 // restart asks the agent in each of an arm's pods for a fresh server. An image arm keeps its process.
 func (l *launcher) restart(ctx context.Context, index int) (at endpoint, err error) {
 	arm := l.spec.Plan.Arms[index]
-	o := startRequest{Arm: arm, ServerKey: ServerKey(l.spec.Plan.Arms, arm)}
+	o := startRequest{Arm: arm, ServerKey: serverKey(l.spec.Plan.Arms, arm)}
 	if arm.Server().BuiltIn() {
 		config, err := new(server.Local).HostConfig(arm)
 		if err != nil {

@@ -6,44 +6,47 @@ import (
 	"time"
 
 	"wirecost/internal/plan"
-	"wirecost/internal/registry/runtimelist"
 	"wirecost/internal/server"
 	"wirecost/internal/server/install"
 )
 
-// RuntimesFile lists the image's servers in other runtimes than Go, by RuntimeKey.
-const RuntimesFile = "/servers/runtimes.json"
-
 // interpreterStartTime is ample for an interpreter that compiles its SDK under a small CPU limit.
 const interpreterStartTime = 3 * time.Minute
 
-// RuntimeKey names the installation that serves an arm which is not in Go.
-func RuntimeKey(arm plan.Arm) string {
-	if arm.SDK == "" {
-		return string(arm.Runtime)
+// serverKey names an arm's installation in ServersFile. It is empty if the image's own program serves the arm.
+func serverKey(all []plan.Arm, arm plan.Arm) string {
+	if arm.Language() == nil || install.RequestFor(all, arm).InBench() {
+		return ""
 	}
-	return string(arm.Runtime) + " " + sdkKey(arm)
+	return install.RequestFor(all, arm).Key()
 }
 
-// useRuntime tells a launcher where the image has an arm's server.
-func (a *agent) useRuntime(ctx context.Context, local *server.Local, arm plan.Arm) error {
-	pinned, hasRuntime := a.runtimes[string(arm.Runtime)]
-	own, hasSDK := a.runtimes[RuntimeKey(arm)]
-	switch {
-	case !hasRuntime:
-		return fmt.Errorf("the image lacks the %s servers: make it with bench kube image --base IMAGE --runtime %[1]s",
-			arm.Runtime)
-	case !hasSDK:
-		return fmt.Errorf("the image lacks the %s server with this arm's sdk: "+
-			"make it with bench kube image PLAN --base IMAGE", arm.Runtime)
+// useInstallation tells a launcher where the image has an arm's server.
+func (a *agent) useInstallation(ctx context.Context, local *server.Local, arm plan.Arm, key string) error {
+	runtime := arm.Language()
+	needsBase := ""
+	if runtime.Interpreter != "" {
+		needsBase = " --base IMAGE"
 	}
-	local.Installed = map[string]install.Installation{arm.Name: own.Installation(pinned)}
-	local.StartTimeout = interpreterStartTime
-	if a.loaded {
+	pinned, hasPinned := a.servers[install.Request{Runtime: runtime}.Key()]
+	own, hasOwn := a.servers[key]
+	switch {
+	case !hasPinned && !runtime.InBench:
+		return fmt.Errorf("the image lacks the %s servers: make it with bench kube image%s --runtime %[1]s",
+			runtime.Name, needsBase)
+	case !hasOwn:
+		return fmt.Errorf("the image lacks the %s server with this arm's sdk or library: "+
+			"make it with bench kube image PLAN%s", runtime.Name, needsBase)
+	}
+	own.Base = &pinned
+	local.Installed = map[string]install.Installation{arm.Name: own}
+	if runtime.Interpreter == "" {
 		return nil
 	}
-	runtime := runtimelist.Find(string(arm.Runtime))
-	if err := (install.Installer{Runtime: runtime}).CheckInterpreter(ctx); err != nil {
+	if local.StartTimeout = interpreterStartTime; a.loaded {
+		return nil
+	}
+	if _, err := install.Identify(ctx, runtime); err != nil {
 		return fmt.Errorf("in the base image, %w", err)
 	}
 	// A ported program compiles its modules at its first start, and that process would need more memory than the rest.

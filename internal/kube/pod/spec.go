@@ -37,7 +37,7 @@ const (
 	SecretDir  = "/etc/wirecost/secret"
 	// ArmsFile holds the arms with their secrets, if they have any or an input.
 	ArmsFile = "arms.json"
-	// ServersFile lists the image's servers that were built against an SDK version.
+	// ServersFile lists the image's installations, by install.Request.Key.
 	ServersFile = "/servers/index.json"
 )
 
@@ -82,24 +82,6 @@ func (s Spec) Agents(arm int) string { return s.Service(arm) + "-pods" }
 
 // Job names the drivers' Job and their headless Service.
 func (s Spec) Job() string { return s.Name + "-driver" }
-
-// ServerKey names the build that an arm's server needs, in ServersFile. It is
-// empty if the image's own program serves the arm.
-func ServerKey(all []plan.Arm, arm plan.Arm) string {
-	for _, other := range all {
-		if other.Protocol == arm.Protocol && other.SDK != "" && other.Runtime == "" && arm.Server().Runtime == plan.Go {
-			return sdkKey(arm)
-		}
-	}
-	return ""
-}
-
-func sdkKey(arm plan.Arm) string {
-	if arm.SDKRef != "" {
-		return arm.Protocol + "@" + arm.SDK + "@" + arm.SDKRef
-	}
-	return arm.Protocol + "@" + arm.SDK
-}
 
 // PEMFiles returns the fields of an arm that name a PEM file, by the name that the file has in SecretDir.
 func PEMFiles(index int, arm *plan.Arm) map[string]*string {

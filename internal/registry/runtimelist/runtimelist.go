@@ -1,4 +1,4 @@
-// Package runtimelist names the runtimes that bench knows besides Go. A new one needs one line here.
+// Package runtimelist names the runtimes that bench knows. A new one needs one line here.
 package runtimelist
 
 import (
@@ -10,6 +10,7 @@ import (
 
 // All holds the runtimes in the order of every report.
 var All = []*runtimes.Runtime{
+	golang.Runtime,
 	python.Runtime,
 	node.Runtime,
 }
@@ -24,13 +25,10 @@ func Find(name string) *runtimes.Runtime {
 	return nil
 }
 
-// Settings returns the settings of the runtime of that name, Go included.
+// Settings returns the settings of the runtime of that name.
 func Settings(name string) runtimes.Settings {
 	if runtime := Find(name); runtime != nil {
 		return runtime.Settings
-	}
-	if name == "go" {
-		return golang.Settings
 	}
 	return nil
 }

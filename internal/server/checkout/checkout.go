@@ -170,12 +170,14 @@ func Digest(files fs.FS) (string, error) {
 	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
-// Environ returns this process's environment without the variables by which a
-// git hook or "git bisect run" would point git at the user's repository.
+// RepositoryVariables are those by which a git hook or "git bisect run" would point git at the user's repository.
+var RepositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}
+
+// Environ returns this process's environment without RepositoryVariables.
 func Environ() []string {
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}, name)
+		return slices.Contains(RepositoryVariables, name)
 	})
 }
 

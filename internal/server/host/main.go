@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 )
 
 // Main is the main function of a program that holds one server.
@@ -75,8 +76,8 @@ func modules() map[string]string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range info.Deps {
 			versions[module.Path] = module.Version
-			if module.Replace != nil {
-				versions[module.Path] = module.Replace.Version
+			if module.Replace != nil { // A checkout has no version.
+				versions[module.Path] = strings.TrimSuffix(module.Replace.Version, "(devel)")
 			}
 		}
 	}

@@ -1,15 +1,15 @@
 package install
 
 import (
-	"context"
+	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
-
-	"wirecost/internal/server/checkout"
 )
 
 const (
@@ -39,7 +39,7 @@ func cached(label string, key []string, fill func(dir string) error) (string, er
 	}
 	removeAbandoned(cache)
 	return finished, withScratch(func(dir string) error {
-		if err := fill(dir); err != nil {
+		if err := checkRoom(dir, fill(dir)); err != nil {
 			return err
 		}
 		// Another process may have got there first, with the same content.
@@ -80,11 +80,20 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// Export returns a folder that holds a source. For a git ref, that is a lasting copy in the cache.
-func Export(ctx context.Context, source checkout.Source) (string, error) {
-	if source.Ref == "" {
-		return source.Dir, nil
+// SaysDiskIsFull reports whether a program's output or an error's text tells of a full disk.
+func SaysDiskIsFull(text string) bool { return fullDisk.MatchString(text) }
+
+var fullDisk = regexp.MustCompile(`(?i)no space left|ENOSPC|quota exceeded|EDQUOT|not enough space on the disk`)
+
+// checkRoom returns a filling's error, or that the disk is full. Some tools drop what they cannot write without a
+// word, as Python does its compiled modules, so a filling that leaves no room for a small file has failed too.
+func checkRoom(dir string, err error) error {
+	const smallFile = 1 << 20
+	probe := filepath.Join(dir, ".room")
+	err = errors.Join(err, os.WriteFile(probe, make([]byte, smallFile), 0o600))
+	if err != nil && SaysDiskIsFull(err.Error()) {
+		return fmt.Errorf("the disk is full, so nothing was kept; make room in %s and in the package tool's own "+
+			"cache, and try again: %w", filepath.Dir(dir), err)
 	}
-	dir, err := cached("checkout", []string{source.Digest}, func(dir string) error { return source.CopyTo(ctx, dir) })
-	return source.Subfolder(dir), err
+	return cmp.Or(err, os.Remove(probe))
 }

@@ -3,58 +3,60 @@ package install
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 
-	"wirecost/internal/server/checkout"
+	"wirecost/internal/server/version"
 	"wirecost/runtimes"
+	"wirecost/runtimes/golang"
 )
 
-// InImage is an installation as a container image lists it.
-type InImage struct {
-	Dir      string
-	Command  []string
-	Checkout checkout.Source `json:",omitzero"`
-}
-
-// Installation returns what starts the program. Pinned is the same runtime's entry with no SDK replaced.
-func (i InImage) Installation(pinned InImage) Installation {
-	return Installation{
-		Command: i.Command, Checkout: i.Checkout, folders: []string{i.Dir},
-		pinned: &Installation{Command: pinned.Command, folders: []string{pinned.Dir}},
-	}
-}
-
-// Port returns a folder on this machine that holds an installation for a target, and its entry once it has been
-// copied to dir in that image. The pods can write to scratch.
+// Port returns a folder on this machine that holds an installation for a target, and the installation that this is
+// once it has been copied to dir in that image. The pods can write to scratch.
 func (in Installer) Port(
-	ctx context.Context, from Installation, target runtimes.Target, dir, scratch string,
-) (folder string, entry InImage, err error) {
-	entry = InImage{Dir: dir, Checkout: from.Checkout}
-	porter := in.Runtime.Porter
-	if porter == nil {
-		for _, word := range in.Runtime.Command(dir) {
-			entry.Command = append(entry.Command, filepath.ToSlash(word))
+	ctx context.Context, runtime *runtimes.Runtime, from Installation, target runtimes.Target, dir, scratch string,
+) (folder string, ported Installation, err error) {
+	ported = installedIn(dir, runtime)
+	ported.Checkout = from.Checkout
+	for _, command := range [][]string{ported.Command, ported.Client} {
+		for i, word := range command {
+			command[i] = filepath.ToSlash(word)
 		}
-		return from.folders[0], entry, nil
 	}
-	entry.Command = porter.Command(target, dir, scratch)
-	key := []string{filepath.Base(from.folders[0]), fmt.Sprint(target.Arch, " ", target.Version, " ", target.Glibc)}
-	folder, err = cached(in.Runtime.Name+"-image", key, func(dir string) error {
-		if err := os.CopyFS(dir, in.Source); err != nil {
+	if runtime.Porter == nil {
+		return from.Dir, ported, nil
+	}
+	ported.Command = runtime.Porter.Command(target, dir, scratch)
+	ported.Client = ported.Command
+	key := []string{filepath.Base(from.Dir), fmt.Sprint(target.Arch, " ", target.Version, " ", target.Glibc)}
+	folder, err = cached(runtime.Name+"-image", key, func(dir string) error {
+		if err := copySource(dir, runtime); err != nil {
 			return err
 		}
-		job := runtimes.Job{Dir: dir, Pinned: from.Pinned().folders[0], Step: in.Progress, Run: run}
-		return porter.Port(ctx, job, from.folders[0], target)
+		job := runtimes.Job{Dir: dir, Pinned: from.Pinned().Dir, Step: in.Progress, Exec: in.Exec}
+		return runtime.Porter.Port(ctx, job, from.Dir, target)
 	})
 	if err != nil {
-		err = fmt.Errorf("cannot make the %s servers fit the base image: %w", in.Runtime.Name, err)
+		err = fmt.Errorf("cannot make the %s servers fit the base image: %w", runtime.Name, err)
 	}
-	return folder, entry, err
+	return folder, ported, err
 }
 
-// CheckInterpreter says what is wrong if the interpreter on the PATH is missing or too old.
-func (in Installer) CheckInterpreter(ctx context.Context) error {
-	_, err := in.identify(ctx)
-	return err
+// Bench builds bench itself for a container image, and returns its path.
+func (in Installer) Bench(ctx context.Context) (string, error) {
+	job, key, err := in.prepare(ctx, golang.Runtime)
+	if err != nil {
+		return "", fmt.Errorf("cannot build bench: %w", err)
+	}
+	dir, err := cached("bench", append(key, version.Tool()), func(dir string) error {
+		in.Progress("building bench for linux/" + in.Arch)
+		job.Dir = dir
+		if err := copySource(dir, golang.Runtime); err != nil {
+			return err
+		}
+		return golang.BuildBench(ctx, job, version.LinkerFlag())
+	})
+	if err != nil {
+		return "", fmt.Errorf("cannot build bench: %w", err)
+	}
+	return golang.Bench(dir), nil
 }

@@ -1,4 +1,4 @@
-package sdkbuild_test
+package server_test
 
 import (
 	"bytes"
@@ -13,9 +13,9 @@ import (
 	"testing"
 
 	"wirecost"
-	"wirecost/arms"
-	"wirecost/arms/mcp"
-	"wirecost/internal/server/sdkbuild"
+	"wirecost/internal/plan"
+	"wirecost/internal/registry/runtimelist"
+	"wirecost/internal/server"
 )
 
 func TestSourceHoldsAllThatBenchNeeds(t *testing.T) {
@@ -39,7 +39,11 @@ func TestSourceHoldsAllThatBenchNeeds(t *testing.T) {
 		}
 		for _, file := range slices.Concat(pkg.GoFiles, pkg.IgnoredGoFiles, pkg.EmbedFiles) {
 			checked++
-			if _, err := fs.Stat(wirecost.Source, path.Join(dir, file)); err != nil {
+			_, err := fs.Stat(wirecost.Source, path.Join(dir, file))
+			if runtime := runtimelist.Find(strings.TrimPrefix(dir, "runtimes/")); err != nil && runtime != nil {
+				_, err = fs.Stat(runtime.Source, file)
+			}
+			if err != nil {
 				t.Errorf("add a pattern to source.go: %v", err)
 			}
 		}
@@ -74,26 +78,25 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(otherModule, "go.mod"), []byte("module other\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	refused := func(protocol *arms.Protocol, version, cause string) {
+	refused := func(version, cause string) {
 		t.Helper()
-		_, err := sdkbuild.Server(t.Context(), protocol, version, sdkbuild.Target{})
+		_, err := server.Installer(func(string) {}).Arms(t.Context(), []plan.Arm{{Protocol: "mcp", SDK: version}})
 		if err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("sdk %s: got %v, want %q", version, err, cause)
 		}
 	}
-	refused(&arms.Protocol{Name: "bare"}, "v1.0.0", "uses no SDK")
-	refused(mcp.Protocol, "v1.99.0", "lists the versions")
-	refused(mcp.Protocol, t.TempDir(), "no go.mod")
-	refused(mcp.Protocol, otherModule, "not the source of the MCP Go SDK")
+	refused("v1.99.0", "lists the versions")
+	refused(t.TempDir(), "no go.mod")
+	refused(otherModule, "not the source of the MCP Go SDK")
 
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		t.Fatal(err)
 	}
-	if left, err := os.ReadDir(filepath.Join(cache, "wirecost", "builds")); err != nil || len(left) > 0 {
+	if left, err := os.ReadDir(filepath.Join(cache, "wirecost", "runtimes")); err != nil || len(left) > 0 {
 		t.Errorf("failed builds left %v behind (%v)", left, err)
 	}
 
 	t.Setenv("PATH", t.TempDir())
-	refused(mcp.Protocol, "v1.8.0", "no Go toolchain")
+	refused("v1.8.0", "need go 1.21 or later")
 }
