@@ -24,6 +24,10 @@ expect report.json "each server has its start, its memory and its tools" \
   '.survey | length == 4 and all(.error == null and .start_us.low > 0 and .memory_bytes > 1e7 and .tools > 0)'
 expect report.json "server-everything has resources and prompts" \
   '.survey[] | select(.arm == "everything") | .resources > 0 and .prompts > 0'
+expect report.json "server-everything has instructions, and the tools that it lists only to a real client" \
+  '.survey[] | select(.arm == "everything") | .instruction_tokens > 0 and .deferred_tokens > .instruction_tokens and
+    .context_tokens == .instruction_tokens + .list_tokens and any(.tool_tokens[]; .name == "get-roots-list")'
+! grep -r server-filesystem run survey.txt || fail "an entry's argument was stored or printed"
 
 counts=$(node count-tokens.js mcp.json)
 expect report.json "the tokens are within 2% of gpt-tokenizer's: $counts" \

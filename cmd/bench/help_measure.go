@@ -68,8 +68,8 @@ Exits 0 whenever the report could be written, also for a run with failures or
 one that is incomplete. Exits 1 for a damaged folder.`
 
 const surveyHelp = `Start each server that an MCP client's file lists, one at a time, and measure
-its cold start, its memory and the tokens of its tool list. No tool is called.
-The file's commands are run as they stand, so survey only a file that you trust.
+its cold start, its memory and the tokens that it gives a model. No tool is
+called. The file's commands are run, so survey only a file that you trust.
 
 Exits 3 if a server could not be measured; the others still are.
 
@@ -83,38 +83,45 @@ Figures:
   - Memory is resident after the listing. It includes npx itself, and leaves out
     a container.
   - Each time is a trimmed geometric mean of the rounds.
+  - Tokens leave out the tools that the client or the server hides from the
+    model. A list that may change is watched until it is still for a second.
 
 A survey is a stored run, for report, compare, history and run --resume. Two
-surveys are compared server by server, on start, list_tokens and failures. So
-take both on one machine, or use --gate list_tokens.
+surveys are compared server by server, on start, list_tokens, context_tokens and
+failures, and in sum if a server is new. So take both on one machine, or use
+--gate context_tokens. A run stores only an entry's name, its program's name and
+a salted fingerprint, and reads the file again to resume.
 
-CONFIG is one of these files. JSON may have comments and trailing commas.
-  Claude Desktop   claude_desktop_config.json
-  Claude Code      .mcp.json, or ~/.claude.json with this folder's project
-  Cursor           .cursor/mcp.json
-  VS Code          .vscode/mcp.json or settings.json
-  Codex            config.toml
+CONFIG is known by its path, or else by its keys. JSON may have comments.
+  Client          File                        A server inherits
+  Claude Code     .mcp.json, ~/.claude.json   everything
+  Claude Desktop  claude_desktop_config.json  HOME, PATH and a few more
+  Codex           config.toml                 those few, and its env_vars
+  Cursor          .cursor/mcp.json            everything
+  Gemini CLI      .gemini/settings.json       all but what looks like a secret
+  opencode        opencode.json               everything
+  VS Code         .vscode/mcp.json            everything
+  Windsurf        mcp_config.json             everything
+  Zed             .zed/settings.json          everything
 
-  - Servers are listed under mcpServers, or for VS Code under servers or mcp, or
-    for Codex under mcp_servers.
-  - An entry has command, args, cwd, env and envFile, or url and headers. Its
-    type is stdio, http or sse. Codex's http_headers, env_http_headers and
-    bearer_token_env_var work too. Keys that only a client needs are ignored.
-  - env wins over envFile, and both win over the environment of bench. Their
-    values and the headers are secrets, and are not stored.
-  - Every JSON file but Claude Desktop's takes ${NAME}, ${NAME:-default},
+  - env wins over envFile, and both win over what is inherited.
+  - Claude Desktop, Codex and Zed fill in no variables, and opencode only
+    {env:NAME} and {file:PATH}. The others take ${NAME}, ${NAME:-default},
     ${env:NAME}, ${workspaceFolder}, ${workspaceFolderBasename}, ${userHome} and
-    ${pathSeparator}. An empty variable counts as unset.
+    ${pathSeparator}; Gemini CLI also $NAME, and Windsurf ${file:PATH}.
+  - An empty or unset variable fails its entry for Cursor, VS Code and a file
+    of no known client. For the others it gets a note.
   - ${input:api-key} is read from the variable INPUT_API_KEY, or else from the
     input's default.
   - Commands run in the workspace. That is the file's folder, or the one above
-    .vscode, .cursor, .codex or .claude. For a client's own settings in your
-    home folder, it is the current folder.
-  - A disabled entry is measured only if --server names it.
-  - bench does not sign in with OAuth, so put a token in headers. It refuses
-    headersHelper, sandboxEnabled and ${command:...}.
+    a folder such as .vscode. For a client's own settings in your home folder,
+    it is the current folder.
+  - An entry that is turned off, in the file or in the settings of Claude Code
+    or Gemini CLI, is measured only if --server names it.
+  - bench refuses headersHelper, sandboxEnabled, ${command:...} and Zed's
+    extensions.
   - A file may have 16 MiB, 200 servers in a list, and 200,000 objects and
-    lists.`
+    lists. A TOML file may have 1 MiB and 10,000 keys.`
 
 const capacityHelp = `Find the highest rate that each arm holds, with no failures and a p99 under a
 limit. This overloads the server on purpose, so set --max-rate for one that

@@ -93,6 +93,9 @@ func (c *cellData) figuresOf(parts ...*part) Figures {
 	return f
 }
 
+// NotCounted is why a cell has no tokens if its results are not all text.
+const NotCounted = "its results hold a picture or another file, whose tokens are not counted"
+
 // noteAbsent fills in Absent. A call has no server of its own, and so lacks none of a server's metrics.
 func (c *cellData) noteAbsent() {
 	c.Absent = map[Metric]string{}
@@ -103,6 +106,8 @@ func (c *cellData) noteAbsent() {
 			continue
 		case c.OK == 0:
 			why = "no operation succeeded"
+		case info.Name == Tokens && slices.ContainsFunc(c.parts, func(p *part) bool { return p.Replies.Media }):
+			why = NotCounted
 		case info.OfServer && c.Server == nil:
 			why = c.unmetered()
 		case info.OfServer:

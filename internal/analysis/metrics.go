@@ -48,7 +48,7 @@ var metrics = append([]MetricInfo{
 	{Name: Tokens, Unit: units.Tokens, Optional: true, Help: "The estimated tokens of one operation's results.",
 		Gloss: "of the results, estimated", Benchstat: "tokens/op",
 		Column: "what the results take of a model's context. It is an estimate, counted with o200k_base.",
-		read:   perOp(resultTokens)},
+		read:   resultTokens},
 	{Name: CPU, Label: "CPU", Unit: units.Time, Relative: true, Help: "The server's CPU time for one operation.",
 		Gloss: "the server's", Column: "the server's, on all its threads, so it can exceed the latency.",
 		Benchstat: "cpu-ns/op", OfServer: true,
@@ -134,11 +134,16 @@ func percentile(name Metric, q float64, gloss, benchstat string) MetricInfo {
 // Pooled reports whether the metric is a tail, which is taken from all rounds together.
 func (info MetricInfo) Pooled() bool { return info.Quantile >= pooledFrom }
 
-func resultTokens(p *part) *float64 {
-	if p.OK == 0 {
+func resultTokens(parts []*part) *float64 {
+	if slices.ContainsFunc(parts, func(p *part) bool { return p.Replies.Media }) {
 		return nil
 	}
-	return p.Replies.Tokens
+	return perOp(func(p *part) *float64 {
+		if p.OK == 0 {
+			return nil
+		}
+		return p.Replies.Tokens
+	})(parts)
 }
 
 func memory(parts []*part) *float64 {

@@ -11,13 +11,14 @@ import (
 
 // The metrics that only a survey has.
 const (
-	ColdStart  Metric = "start"
-	ListTokens Metric = "list_tokens"
-	ListBytes  Metric = "list_bytes"
+	ColdStart     Metric = "start"
+	ListTokens    Metric = "list_tokens"
+	ListBytes     Metric = "list_bytes"
+	ContextTokens Metric = "context_tokens"
 )
 
 // SurveyGate holds the metrics that decide between two surveys, unless others are asked for.
-var SurveyGate = []Metric{ColdStart, ListTokens, Failures}
+var SurveyGate = []Metric{ColdStart, ListTokens, ContextTokens, Failures}
 
 // surveyMetrics are compared as they stand, since the servers of one file are not each other's baselines.
 var surveyMetrics = []MetricInfo{
@@ -29,6 +30,15 @@ var surveyMetrics = []MetricInfo{
 		Gloss:    "what the list takes of a model's context, estimated",
 		Optional: true, Help: "In a survey, the estimated tokens of a server's tool list.",
 		read: fromInventory(func(i *store.Inventory) *float64 { return new(float64(i.Tokens())) })},
+	{Name: ContextTokens, Label: "context tokens", Unit: units.Tokens, only: inSurvey, Optional: true,
+		Gloss: "the list and the instructions",
+		Help:  "In a survey, those of its instructions and tool list, for a client that loads them all.",
+		read: fromInventory(func(i *store.Inventory) *float64 {
+			if tokens := i.ContextTokens(); tokens != nil {
+				return new(float64(*tokens))
+			}
+			return nil
+		})},
 	{Name: ListBytes, Label: "tool list bytes", Unit: units.Size, Optional: true, only: inSurvey,
 		Help: "In a survey, the bytes of a server's tool list.",
 		read: fromInventory(func(i *store.Inventory) *float64 { return new(float64(i.ListBytes)) })},

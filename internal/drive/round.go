@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"wirecost/arms"
 	"wirecost/internal/drive/session"
@@ -98,6 +100,7 @@ func (r *Round) startArm(ctx context.Context, arm *liveArm) (err error) {
 		return err
 	}
 	arm.local = arm.spec.Server().Origin != plan.AtURL || isThisMachine(arm.Server.URL.Hostname())
+	r.awaitTools(ctx, arm)
 	if arm.Foreign && !arm.memory.tried {
 		if options.Setup == arms.SetupOwnCall {
 			arm.memory.callTime, err = r.try(ctx, arm)
@@ -108,6 +111,22 @@ func (r *Round) startArm(ctx context.Context, arm *liveArm) (err error) {
 		arm.memory.tried = err == nil
 	}
 	return err
+}
+
+// awaitTools gives a server that lists its tools late the time for those that steps call.
+func (r *Round) awaitTools(ctx context.Context, arm *liveArm) {
+	var called []string
+	for _, c := range r.Plan.Conditions {
+		for _, step := range cmp.Or(c.Traffic, &plan.Traffic{}).Steps {
+			if step.Action == arms.ActionCall && !strings.Contains(step.Target, "{{") {
+				called = append(called, cmp.Or(step.Target, arm.spec.Call, arms.WorkCall))
+			}
+		}
+	}
+	if lister, ok := arm.Client.(arms.Lister); ok {
+		op := &arms.Op{Context: ctx, Deadline: time.Now().Add(r.Plan.Timeout)}
+		lister.AwaitTools(op, arm.Client.Info().Tools, arms.HasTools(called...))
+	}
 }
 
 // lacks gives the reason why an arm's running server cannot do a mode, or "".

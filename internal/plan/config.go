@@ -187,7 +187,7 @@ func (a *Arm) takeEntry(entry mcpconfig.Entry) error {
 	a.Command, a.URL, a.Dir = server.Command, server.URL, cmp.Or(a.Dir, server.Dir)
 	a.Options = merged(arms.Options{"transport": server.Transport}, a.Options)
 	a.Env, a.Headers = merged(server.Env, a.Env), merged(server.Headers, a.Headers)
-	a.Variables = merged(a.Env, a.Headers, server.Variables, a.Variables)
+	a.Variables = merged(server.Variables, a.Variables)
 	return nil
 }
 

@@ -29,6 +29,7 @@ var (
 	// piece is a part of a longer setting, such as the password in a connection string. A
 	// server may print one alone. Those that read like names are left, to keep its messages legible.
 	piece      = regexp.MustCompile(`[^\s"'=:;,&?#\\@{}\[\]()]{6,}`)
+	shortFlag  = regexp.MustCompile(`^-\w`)
 	plainPiece = regexp.MustCompile(`^(([A-Z]{0,12}|` + lowerWords + `\d?|\d{1,4})([-_./]|$))+$`)
 )
 
@@ -93,8 +94,8 @@ func (s *Scrubber) addWithPieces(name, secret string) string {
 	s.add(name, secret)
 	filterText(secret, s.add)
 	for _, part := range piece.FindAllString(secret, maxStepSecrets) {
-		// A slash parts a path, but is also a digit of base64.
-		for _, part := range append(strings.Split(part, "/"), part) {
+		// A slash parts a path, but is also a digit of base64. A short flag may have its value joined to it.
+		for _, part := range append(strings.Split(part, "/"), part, shortFlag.ReplaceAllString(part, "")) {
 			if !plainPiece.MatchString(part) {
 				s.add("", part)
 			}

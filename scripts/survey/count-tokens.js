@@ -16,7 +16,8 @@ async function listTools({ command, args = [] }) {
   /** @param {object} message */
   const send = (message) => server.stdin.write(JSON.stringify({ jsonrpc: "2.0", ...message }) + "\n");
   const clientInfo = { name: "count-tokens", version: "1" };
-  send({ id: 1, method: "initialize", params: { protocolVersion: "2025-11-25", capabilities: {}, clientInfo } });
+  const capabilities = { roots: {}, elicitation: {} };
+  send({ id: 1, method: "initialize", params: { protocolVersion: "2025-11-25", capabilities, clientInfo } });
   for await (const line of createInterface({ input: server.stdout })) {
     const { id, result } = JSON.parse(line);
     if (result && id === 1) {

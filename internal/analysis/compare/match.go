@@ -22,7 +22,9 @@ func matchArms(older, newer []plan.Arm) map[string]string {
 		choices, claims := map[string][]string{}, map[string]int{}
 		for _, a := range older {
 			for _, b := range newer {
-				if successor[a.Name] == "" && !taken[b.Name] && alike(a, b) {
+				// Two entries of a client's file are stored alike, but for their names.
+				sameEntry := a.Name == b.Name || a.From.Server == b.From.Server
+				if successor[a.Name] == "" && !taken[b.Name] && sameEntry && alike(a, b) {
 					choices[a.Name] = append(choices[a.Name], b.Name)
 					claims[b.Name]++
 				}

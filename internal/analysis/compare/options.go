@@ -63,8 +63,9 @@ func (o Options) DescribeThresholds() string {
 	return o.Threshold.String() + " (" + strings.Join(own, ", ") + ")"
 }
 
-// For fills in a Gate that is nil, to suit a run.
-func (o Options) For(run *Side) Options {
+// For fills in a Gate that is nil, to suit the last of some runs.
+func (o Options) For(runs ...*Side) Options {
+	run := runs[len(runs)-1]
 	if o.Gate != nil {
 		return o
 	}
@@ -72,7 +73,9 @@ func (o Options) For(run *Side) Options {
 	streams := func(s *Subject) bool { return len(s.Series(analysis.FirstEvent)) > 0 }
 	switch {
 	case run.Header.Survey != nil:
-		o.Gate = slices.Clone(analysis.SurveyGate)
+		o.Gate = analysis.Filter(analysis.SurveyGate, func(metric analysis.Metric) bool {
+			return metric != analysis.ContextTokens || !slices.ContainsFunc(runs, lacksContextTokens)
+		})
 	case run.Header.Gate != nil && slices.ContainsFunc(run.Subjects, streams):
 		o.Gate = slices.Insert(o.Gate, 1, analysis.FirstEvent)
 	}

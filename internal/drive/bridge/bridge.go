@@ -138,7 +138,7 @@ func (c *Client) Perform(op *arms.Op, mode arms.Mode, poll time.Duration) (pace.
 	}
 	sent := asked.Add(c.clock.lateness(asked, answer.Start))
 	outcome := pace.Outcome{Sent: sent, Done: sent.Add(answer.Done), Result: answer.Result}
-	outcome.Whole, outcome.InFirstReply = answer.Whole, answer.InFirstReply
+	outcome.Whole, outcome.Shown, outcome.InFirstReply = answer.Whole, answer.Shown, answer.InFirstReply
 	if answer.FirstEvent > 0 {
 		outcome.FirstEvent = sent.Add(answer.FirstEvent)
 	}

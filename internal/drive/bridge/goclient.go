@@ -145,7 +145,7 @@ func (p *goClient) perform(wanted *operation) (reply, error) {
 	}
 	answer := reply{
 		Start: outcome.Sent.Sub(p.started), Done: outcome.Done.Sub(outcome.Sent),
-		Result: outcome.Result, Whole: outcome.Whole, InFirstReply: outcome.InFirstReply,
+		Result: outcome.Result, Whole: outcome.Whole, Shown: outcome.Shown, InFirstReply: outcome.InFirstReply,
 	}
 	if !outcome.FirstEvent.IsZero() {
 		answer.FirstEvent = outcome.FirstEvent.Sub(outcome.Sent)

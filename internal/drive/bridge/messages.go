@@ -64,9 +64,10 @@ type reply struct {
 	FirstEvent time.Duration `json:"first_event_ns"`
 	Done       time.Duration `json:"done_ns"`
 	Result     string        `json:"result"`
-	// Whole and InFirstReply are as in pace.Outcome. Only a Go client tells them.
-	Whole        string `json:"whole,omitempty"`
-	InFirstReply bool   `json:"in_first_reply,omitempty"`
+	// Whole, Shown and InFirstReply are as in pace.Outcome. Only a Go client tells them.
+	Whole        string      `json:"whole,omitempty"`
+	Shown        *arms.Shown `json:"shown,omitempty"`
+	InFirstReply bool        `json:"in_first_reply,omitempty"`
 
 	// Counts and CPU are totals since the process started.
 	Counts measure.Counts `json:"counts"`

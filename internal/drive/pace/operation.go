@@ -41,6 +41,7 @@ type Outcome struct {
 	Sent, FirstEvent, Done time.Time
 	// Whole is all that the result says, where the client has given that.
 	Result, Whole string
+	Shown         *arms.Shown
 	// InFirstReply is set if the result came before any poll, later event or callback.
 	InFirstReply bool
 	// PollInterval is the interval that the server asked for, if any.
@@ -143,6 +144,7 @@ func (o *operation) note(update arms.Update, arrived time.Time) error {
 	if len(o.Result) > arms.MaxReply {
 		return arms.Fail(arms.TooLarge, nil, "a result past the limit of %d MiB", arms.MaxReply>>20)
 	}
+	o.Shown = cmp.Or(update.Shown, o.Shown)
 	o.Whole, o.PollInterval = cmp.Or(update.Whole, o.Whole), max(o.PollInterval, update.PollInterval)
 	if update.State == arms.Completed {
 		o.completed, o.Done = true, arrived

@@ -75,7 +75,7 @@ func (p *Pass) noteReply(index int, target *Target, outcome *Outcome) {
 	defer p.pool.mu.Unlock()
 	outcome.scrub = p.Scrub
 	target.noteReply(&p.pool.record.Replies, outcome)
-	p.pool.record.results[index].Add(outcome.Result)
+	outcome.addTo(&p.pool.record.results[index])
 	if outcome.InFirstReply {
 		p.pool.record.Calls[index].InFirstReply++
 	}

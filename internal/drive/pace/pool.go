@@ -147,7 +147,7 @@ func (p *pool) add(sample measure.Sample, outcome *Outcome) {
 		}
 	} else if sample.Outcome == measure.OK {
 		p.target.noteReply(&p.record.Replies, outcome)
-		p.record.results[0].Add(outcome.Result)
+		outcome.addTo(&p.record.results[0])
 	}
 	p.record.Samples = append(p.record.Samples, sample)
 }

@@ -55,14 +55,30 @@ type TargetRecord struct {
 // CountTokens fills in the tokens of Replies and of Calls. It takes CPU time,
 // so it belongs after every reading that ends a window.
 func (r *TargetRecord) CountTokens() {
-	total := 0.0
+	total, media := 0.0, false
 	for i := range r.results {
 		count := r.results[i].Total()
-		if total += count; r.Calls != nil {
-			r.Calls[i].Tokens = &count
+		if total, media = total+count, media || r.results[i].Media; r.Calls != nil {
+			r.Calls[i].SetTokens(count, r.results[i].Media)
 		}
 	}
-	r.Replies.Tokens = &total
+	r.Replies.SetTokens(total, media)
+}
+
+// addTo notes the result as a model is given it.
+func (o *Outcome) addTo(sample *tokens.Sample) {
+	shown := o.Shown
+	if shown == nil {
+		sample.Add(o.Result)
+		return
+	}
+	sample.Media = sample.Media || shown.Media
+	sample.AddLargest(len(shown.Text)+len(shown.Structured), func() []string {
+		if len(shown.Structured) == 0 {
+			return []string{shown.Text}
+		}
+		return []string{shown.Text, arms.PlainJSON(shown.Structured)}
+	})
 }
 
 // Window offers the load to all targets at once and waits for every operation

@@ -155,7 +155,7 @@ func (e Entry) Server() (Server, error) {
 }
 
 func (w written) transport(c *client) (string, error) {
-	kind := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(w.Type))
+	kind := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(w.Type))
 	local := kind == "stdio" || kind == "local"
 	remote := slices.Contains([]string{"http", "streamablehttp", "sse", "remote"}, kind)
 	hasCommand, hasURL := strings.TrimSpace(w.Command.Path) != "", w.url() != ""

@@ -44,3 +44,10 @@ func (r Replies) Plus(other Replies) Replies {
 		Remedies:     remedies,
 	}
 }
+
+// SetTokens notes a count, unless it leaves out media: a part must not pass for the whole.
+func (r *Replies) SetTokens(count float64, media bool) {
+	if r.Media = media; !media {
+		r.Tokens = &count
+	}
+}
