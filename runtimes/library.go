@@ -16,6 +16,9 @@ type Library struct {
 	Package string
 	// Oldest is the first release that the server works with. Its pre-releases count too.
 	Oldest string
+	// Tested holds the releases that package contract tests beside the pinned one. A line that is not the newest
+	// is tested at Oldest if it names none.
+	Tested []string
 }
 
 // Libraries holds a runtime's libraries. One whose older releases are another package has a row for each, the newest

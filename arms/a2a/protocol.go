@@ -23,8 +23,6 @@ var Protocol = &arms.Protocol{
 	Backend:    backend,
 	Serve:      server.Serve,
 	Connect:    connect,
-
-	SDK: &arms.SDK{Module: "github.com/a2aproject/a2a-go/v2"},
 }
 
 var options = []arms.Option{

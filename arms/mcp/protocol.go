@@ -44,7 +44,6 @@ var Protocol = &arms.Protocol{
 				"also has the resource file:///notes.md and the prompt summarise, whose argument is style."},
 	},
 	Path:        server.Path,
-	SDK:         &arms.SDK{Module: "github.com/modelcontextprotocol/go-sdk"},
 	Resolve:     resolve,
 	Offer:       offer,
 	OfferAction: offerAction,

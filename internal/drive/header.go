@@ -116,8 +116,5 @@ func (r *Round) describe(arm liveArm) store.Server {
 	} else if arm.spec.HTTP == plan.HTTP2 || info.HTTP2 {
 		server.Transport = store.HTTP2
 	}
-	if sdk := r.Protocols.Find(arm.spec.Protocol).SDK; sdk != nil && arm.spec.Server().Runtime == plan.Go {
-		server.SDK = sdk.Module
-	}
 	return server
 }

@@ -20,7 +20,6 @@ import (
 	"wirecost/internal/progress"
 	"wirecost/internal/report/page"
 	"wirecost/internal/server"
-	"wirecost/internal/server/sdkbuild"
 	"wirecost/internal/store"
 )
 
@@ -45,14 +44,8 @@ func (l *Lab) Warn(warnings ...string) {
 
 // Launcher builds and installs what the arms need and returns a launcher for them on this machine.
 func (l *Lab) Launcher(ctx context.Context, all ...plan.Arm) (*server.Local, error) {
-	binaries, err := server.Build(ctx, l.Protocols, all, sdkbuild.Target{}, func(what string) {
-		l.Say("building " + what)
-	})
-	local := &server.Local{Protocols: l.Protocols, Binaries: binaries}
-	if err == nil {
-		local.Installed, err = server.Install(ctx, all, l.Say)
-	}
-	return local, err
+	installed, err := server.Installer(l.Say).Arms(ctx, all)
+	return &server.Local{Protocols: l.Protocols, Installed: installed}, err
 }
 
 func (l *Lab) header(p *plan.Plan) store.Header { return drive.NewHeader(l.Protocols, p, l.Command) }

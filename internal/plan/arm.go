@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"wirecost/arms"
-	"wirecost/internal/registry/runtimelist"
 )
 
 // ParseArm reads an arm written as PROTOCOL[,key=value...], with the keys of a plan.
@@ -148,7 +147,7 @@ func (a Arm) Offer(protocols arms.Set, c Condition) arms.Offer {
 	if protocol == nil {
 		return arms.Offer{Skip: fmt.Sprintf("this program does not know the protocol %q", a.Protocol)}
 	}
-	if runtime := runtimelist.Find(string(a.Runtime)); runtime != nil {
+	if runtime := a.Language(); runtime != nil {
 		if reason := runtime.Lacks(a.Config(), c.Use()); reason != "" {
 			return arms.Offer{Skip: reason}
 		}

@@ -40,7 +40,7 @@ func (p *Plan) Able(protocols arms.Set, c Condition) []int {
 func (p *Plan) StartTime(protocols arms.Set) time.Duration {
 	total := serverStart*time.Duration(len(p.Arms)) + p.SettleTime(protocols)
 	for _, arm := range p.Arms {
-		if arm.Runtime != "" {
+		if runtime := arm.Language(); runtime != nil && runtime.Interpreter != "" {
 			total += interpreterStart
 		}
 	}

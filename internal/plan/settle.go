@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"wirecost/arms"
-	"wirecost/internal/registry/runtimelist"
 )
 
 // Node compiles its hot code only after thousands of calls, far more than a warm-up at
@@ -41,7 +40,7 @@ func (p *Plan) SettleStages(protocols arms.Set, arm int) []SettleStage {
 		return p.rootOf(other) != p.rootOf(arm) || !p.Arms[other].Server().BuiltIn()
 	}
 	hasJIT := func(other int) bool {
-		runtime := runtimelist.Find(string(p.Arms[other].Runtime))
+		runtime := p.Arms[other].Language()
 		return runtime != nil && runtime.JIT
 	}
 	var stages []SettleStage

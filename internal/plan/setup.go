@@ -47,19 +47,19 @@ func (s Setup) valueOf(setting runtimes.Setting) string {
 
 // Settings returns the choices that Setup stands for in this arm's runtime and library.
 func (a Arm) Settings() runtimes.Settings {
-	return runtimelist.Settings(string(a.Server().Runtime)).For(a.Config())
+	if a.Language() == nil {
+		return nil
+	}
+	return a.Language().Settings.For(a.Config())
 }
 
-// resolveSetup fills in the setup and checks the library. A server without settings has no setup.
+// resolveSetup fills in the setup and the library. A server without settings has no setup.
 func (a *Arm) resolveSetup() error {
 	if !a.Server().BuiltIn() {
 		return nil
 	}
 	if a.Library = strings.ToLower(a.Library); a.Library == officialLibrary {
 		a.Library = ""
-	}
-	if a.Library != "" && len(a.Settings()) == 0 {
-		return keyError("library", "%s has no library %q in %s", a.Protocol, a.Library, a.Server().Runtime)
 	}
 	if a.Setup = cmp.Or(a.Setup, QuickStart); len(a.Settings()) == 0 {
 		a.Setup = ""
@@ -124,11 +124,11 @@ func (d *draft) addSteps(protocols arms.Set, sources []armSource) []armSource {
 
 func whoHas(protocol, key string) string {
 	var names []string
-	for _, runtime := range Runtimes {
-		if slices.ContainsFunc(runtimelist.Settings(string(runtime)), func(s runtimes.Setting) bool {
+	for _, runtime := range runtimelist.All {
+		if slices.ContainsFunc(runtime.Settings, func(s runtimes.Setting) bool {
 			return s.Protocol == protocol && s.Key == key
 		}) {
-			names = append(names, string(runtime))
+			names = append(names, runtime.Name)
 		}
 	}
 	return "it is for some servers in " + cmp.Or(strings.Join(names, " and "), "other runtimes")

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"wirecost/internal/drive/clock"
 	"wirecost/internal/plan"
 )
 
@@ -65,10 +64,8 @@ func (f *firstRead) Write(p []byte) (int, error) {
 	n, err := f.ReadWriteCloser.Write(p)
 	f.begin.Do(func() {
 		go func() {
-			timer := clock.NewTimer(context.Background())
-			defer timer.Close()
 			for f.stillUnread() {
-				_ = timer.Sleep(time.Now().Add(finestPoll)) // its context never ends
+				nap(finestPoll)
 			}
 		}()
 	})

@@ -12,7 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"wirecost/internal/drive/clock"
 	"wirecost/internal/plan"
 )
 
@@ -94,8 +93,7 @@ func reservePort() (addresses []string, release func(), err error) {
 
 // awaitListening returns the first of the addresses on which the program listens.
 func awaitListening(ctx context.Context, supervisor *child, addresses []string, cold bool) (string, error) {
-	began, timer := time.Now(), clock.NewTimer(ctx)
-	defer timer.Close()
+	began := time.Now()
 	listens := func(address string) bool {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 		return err == nil && conn.Close() == nil
@@ -116,7 +114,7 @@ func awaitListening(ctx context.Context, supervisor *child, addresses []string, 
 				context.Cause(ctx), strings.Join(addresses, " or "))
 			return "", WithOutput(cause, supervisor.Output())
 		default:
-			_ = timer.Sleep(time.Now().Add(pollAfter(began, cold))) // the next turn looks at ctx
+			nap(pollAfter(began, cold))
 		}
 	}
 }

@@ -25,7 +25,6 @@ const DefaultStartTimeout = 30 * time.Second
 // Local starts servers on this machine. The program must call ActAsChild.
 type Local struct {
 	Protocols arms.Set
-	Binaries  any
 	// Installed holds, by arm name, the programs of the built-in servers that this program does not hold itself.
 	Installed map[string]install.Installation
 	// StartTimeout is how long a server may take to start; the default is DefaultStartTimeout.

@@ -24,11 +24,3 @@ func Find(name string) *runtimes.Runtime {
 	}
 	return nil
 }
-
-// Settings returns the settings of the runtime of that name.
-func Settings(name string) runtimes.Settings {
-	if runtime := Find(name); runtime != nil {
-		return runtime.Settings
-	}
-	return nil
-}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,3 +17,6 @@ func hasUnread(pipe *os.File) (unread bool) {
 	}
 	return unread
 }
+
+// nap asks the kernel itself, since Go's timers round a short wait up to a millisecond here. A signal may end it early.
+func nap(length time.Duration) { _ = unix.Nanosleep(new(unix.NsecToTimespec(int64(length))), nil) }
