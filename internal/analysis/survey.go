@@ -134,6 +134,7 @@ func surveyOf(header *store.Header, cells []*cellData) []Surveyed {
 		}
 		if found := c.inventories(); len(found) > 0 {
 			row.Revision, row.FirstStart = c.Revision, aboveZero(Micros(header.Survey.FirstStarts[c.Arm]))
+			row.Memory = c.Figure(Memory)
 			row.fill(found, c.arm)
 		}
 	}
@@ -147,13 +148,12 @@ func (row *Surveyed) fill(found []*store.Inventory, arm plan.Arm) {
 	}
 	row.Handshake = timingOf(found, func(i *store.Inventory) time.Duration { return i.Handshake })
 	row.List = timingOf(found, func(i *store.Inventory) time.Duration { return i.List })
-	row.Memory = Known(stats.Median(
-		collect(found, func(i *store.Inventory) *float64 { return aboveZero(float64(i.Memory)) })))
 
 	median := found[len(found)/2]
 	row.Tools, row.Resources, row.Prompts = new(len(median.Tools)), median.Resources, median.Prompts
 	row.ListBytes, row.ListTokens, row.Example = &median.ListBytes, new(median.Tokens()), median.Example
-	if row.InstructionTokens, row.ContextTokens = median.Instructions, median.ContextTokens(); row.ContextTokens != nil {
+	row.InstructionTokens, row.ContextTokens = median.Instructions, median.ContextTokens()
+	if median.Instructions != nil {
 		row.DeferredTokens = new(*median.Instructions + median.Names)
 	}
 	row.ToolTokens = append(row.ToolTokens, median.Tools...)
