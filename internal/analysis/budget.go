@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"wirecost/internal/analysis/units"
+	"wirecost/internal/plan"
 )
 
 // Budget is a fixed limit on a metric, in the metric's unit. It holds for each cell of a run.
@@ -71,14 +73,14 @@ func (b Budget) String() string {
 // BudgetVerdict says how a cell or a whole run did against a budget.
 type BudgetVerdict string
 
-// The verdicts. A run is over if any cell is, and unchecked only if all are.
+// The verdicts. A run is over if any cell is, and meets a budget only if every cell that can have the figure does.
 const (
 	Met       BudgetVerdict = "met"
 	Over      BudgetVerdict = "over"
 	Unchecked BudgetVerdict = "unchecked"
 )
 
-// BudgetResult is a budget held against each cell of a run but the control's.
+// BudgetResult is a budget held against each planned cell that can have its figure, but the control's.
 type BudgetResult struct {
 	Budget
 	Verdict BudgetVerdict `json:"verdict"`
@@ -97,6 +99,8 @@ type BudgetCell struct {
 	// TooFewSamples marks a percentile that takes more results than the cell has. Its value is then little more than
 	// the most extreme of them, which can break a budget and cannot show that it is met.
 	TooFewSamples bool `json:"too_few_samples,omitempty"`
+	// Reason says why the verdict is unchecked.
+	Reason string `json:"reason,omitempty"`
 }
 
 // With returns the cells that have a verdict.
@@ -106,7 +110,7 @@ func (r BudgetResult) With(verdict BudgetVerdict) []BudgetCell {
 
 // allowsFailures reports whether the user accepts some failed operations, and no cell has more.
 func (r BudgetResult) allowsFailures() bool {
-	return r.Metric == Failures && r.Call == "" && r.Limit > 0 && r.Verdict == Met
+	return r.Metric == Failures && r.Call == "" && r.Limit > 0 && r.Verdict != Over
 }
 
 // checkBudgets holds a run to the budgets that its header has.
@@ -122,30 +126,71 @@ func (s *Summary) checkBudgets() error {
 }
 
 func (b Budget) check(s *Summary) BudgetResult {
-	result := BudgetResult{Budget: b, Verdict: Unchecked, Cells: []BudgetCell{}}
-	for _, cell := range s.cellsWhere(func(c *Cell) bool { return !c.Control }) {
-		held := BudgetCell{Arm: cell.Arm, Condition: cell.Condition, Label: cell.Label, Title: cell.Title}
-		if call := cell.Call(b.Call); call != nil {
-			cell = call.Cell
-		} else if b.Call != "" {
+	result, p := BudgetResult{Budget: b, Verdict: Met, Cells: []BudgetCell{}}, &s.Header.Plan
+	for _, planned := range s.Header.Cells {
+		arm, condition := p.Arms[p.ArmIndex(planned.Arm)], p.Conditions[planned.Condition]
+		named := slices.ContainsFunc(timedSteps(condition), func(step plan.Step) bool { return step.Name == b.Call })
+		kind := &cellData{header: s.Header, condition: condition, arm: arm, isCall: named}
+		if arm.Control || b.Call != "" && !named || !b.Metric.Info().appliesTo(kind) {
 			continue
 		}
-		figure := cell.Figure(b.Metric)
-		held.TooFewSamples = figure != nil && cell.OK < b.Metric.Info().Samples
-		switch {
-		case figure != nil && *figure > b.Limit:
-			held.Value, held.Verdict = figure, Over
-		case figure == nil || held.TooFewSamples:
-			held.Verdict = Unchecked
-		default:
-			held.Value, held.Verdict = figure, Met
-		}
+		held := b.hold(s.Cell(planned.Condition, planned.Arm), planned.Skip)
+		held.Arm, held.Condition = planned.Arm, planned.Condition
+		held.Label, held.Title = p.Label(planned.Condition), p.Title(planned.Condition)
 		result.Cells = append(result.Cells, held)
 	}
-	for _, verdict := range []BudgetVerdict{Met, Over} {
-		if slices.ContainsFunc(result.Cells, func(c BudgetCell) bool { return c.Verdict == verdict }) {
-			result.Verdict = verdict
-		}
+	if len(result.With(Over)) > 0 {
+		result.Verdict = Over
+	} else if len(result.With(Unchecked)) > 0 || len(result.Cells) == 0 {
+		result.Verdict = Unchecked
 	}
 	return result
+}
+
+// hold judges one cell, which is nil if it was skipped or never reached.
+func (b Budget) hold(cell *Cell, skip string) BudgetCell {
+	if cell == nil {
+		return BudgetCell{Verdict: Unchecked, Reason: cmp.Or(skip, "the run did not reach it")}
+	}
+	if call := cell.Call(b.Call); call != nil {
+		cell = call.Cell
+	}
+	figure, needed := cell.Figure(b.Metric), b.Metric.Info().Samples
+	switch {
+	case figure == nil:
+		return BudgetCell{Verdict: Unchecked, Reason: cmp.Or(cell.Absent[b.Metric], "it has no such figure")}
+	case *figure > b.Limit:
+		return BudgetCell{Verdict: Over, Value: figure, TooFewSamples: cell.OK < needed}
+	case cell.OK < needed:
+		return BudgetCell{Verdict: Unchecked, TooFewSamples: true,
+			Reason: fmt.Sprintf("it has under %d results; raise --duration or --rounds", needed)}
+	}
+	return BudgetCell{Verdict: Met, Value: figure}
+}
+
+// Gap says in a clause why a result is unchecked.
+func (r BudgetResult) Gap() string {
+	left := r.With(Unchecked)
+	if len(left) == 0 {
+		return fmt.Sprintf("the %s was not checked: no cell has that figure", r.Budget)
+	}
+	where := fmt.Sprintf("%s (%s)", left[0].Arm, left[0].Title)
+	if len(left) > 1 {
+		where += fmt.Sprintf(", the first of %d such cells", len(left))
+	}
+	return fmt.Sprintf("the %s was not checked for %s: %s", r.Budget, where, left[0].Reason)
+}
+
+// BudgetErrors names the cells that are over a budget, and the budgets that are unchecked.
+func (s *Summary) BudgetErrors() (exceeded, unchecked error) {
+	for _, result := range s.Budgets {
+		for _, cell := range result.With(Over) {
+			exceeded = errors.Join(exceeded, fmt.Errorf("%s (%s) has %s, over the %s", cell.Arm, cell.Title,
+				result.Metric.Format(cell.Value), result.Budget))
+		}
+		if result.Verdict == Unchecked {
+			unchecked = errors.Join(unchecked, errors.New(result.Gap()))
+		}
+	}
+	return exceeded, unchecked
 }

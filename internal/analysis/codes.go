@@ -45,8 +45,8 @@ var raisedWhen = map[string]string{
 	"transports_differ": "Of an arm and its baseline, only one runs on HTTP/2, whose client costs more.",
 	"poll_in_step": "A polled job has a jitter under half the poll interval, so the plan itself sets its " +
 		"result lag.",
-	"different_work": "An overhead involves an arm with its own call, input or expect, so it includes what that " +
-		"server does.",
+	"different_work": "An arm and its baseline differ in call or input, so the overhead includes what they do.",
+	"same_build":     "Two arms, neither of them a control, have the same settings and the same SDK or command.",
 	"revisions_differ": "Arms of one protocol negotiated different revisions. This is a warning if their SDK " +
 		"versions differ too.",
 	"driver_limits": "The driver's machine ran out of ports or file descriptors.",

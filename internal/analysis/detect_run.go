@@ -1,7 +1,11 @@
 package analysis
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -83,19 +87,53 @@ func (s *Summary) pollInStep() string {
 		"so its result lag follows from work and poll and is not typical"
 }
 
+// differentWork names the arms with calls of their own, in the pairs whose two sides are asked for different things.
 func (s *Summary) differentWork() string {
-	compared := map[string]bool{}
-	for _, cell := range s.Cells {
-		if cell.Overhead != nil && cell.Baseline != nil && !cell.Control {
-			compared[cell.Arm], compared[*cell.Baseline] = true, true
+	p, unlike := &s.Header.Plan, map[string]bool{}
+	for _, cell := range s.cellsWhere(func(c *Cell) bool { return c.Overhead != nil }) {
+		arm, baseline := p.Arms[p.ArmIndex(cell.Arm)], p.Arms[p.ArmIndex(*cell.Baseline)]
+		if arm.Call != baseline.Call || !bytes.Equal(arm.Input, baseline.Input) {
+			unlike[arm.Name], unlike[baseline.Name] = true, true
 		}
 	}
-	ownWork := Filter(s.Header.Plan.Arms, func(a plan.Arm) bool { return !a.Server().HasWork && compared[a.Name] })
+	ownWork := Filter(p.Arms, func(a plan.Arm) bool { return unlike[a.Name] && (a.Call != "" || a.Input != nil) })
 	if len(ownWork) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The arms do not share the work function (%s set call, input or expect), "+
+	return fmt.Sprintf("The arms do not make the same call (%s set call or input), "+
 		"so differences include what each server does", armNames(ownWork))
+}
+
+// sameBuild names the arms that nothing but their names tells apart. A control is meant to be a copy, as are the arms
+// of a calibration, and a gate's twins only repeat their originals.
+func (s *Summary) sameBuild() (findings []Finding) {
+	p := &s.Header.Plan
+	meant := Filter(p.Arms, func(a plan.Arm) bool { return !a.Control && p.TwinOf(a) == "" })
+	for _, same := range GroupBy(meant, s.buildOf) {
+		if len(same) > 1 && s.Header.Calibration == nil {
+			findings = append(findings, Finding{Message: fmt.Sprintf("The arms %s are the same build with the same "+
+				"settings, so any difference between them is noise", armNames(same))})
+		}
+	}
+	return findings
+}
+
+// buildOf is the same for two arms that run the same code in the same way, however their plan names the version.
+func (s *Summary) buildOf(arm plan.Arm) string {
+	server := serverOf(s.Header, arm.Name)
+	secrets := s.Header.Fingerprints["arm "+arm.Name]
+	if secrets == "" && len(arm.Env)+len(arm.Headers) > 0 {
+		secrets = arm.Name // their values are not stored, and may differ
+	}
+	// Only its path tells which files a checkout had, unless they are those of a commit.
+	if !filepath.IsAbs(arm.SDK) || server.SDKCommit != "" && !server.SDKDirty {
+		arm.SDK, arm.SDKRef = "", ""
+	}
+	arm.Options = maps.Clone(arm.Options)
+	maps.DeleteFunc(arm.Options, func(_, value string) bool { return value == server.Revision })
+	arm.Name, arm.Baseline, arm.Setup, server.Arm = "", "", "", ""
+	key, _ := json.Marshal([]any{arm, server, secrets}) // both were read from JSON
+	return string(key)
 }
 
 func (s *Summary) revisionsDiffer() (findings []Finding) {

@@ -96,13 +96,13 @@ func (c *cellData) figuresOf(parts ...*part) Figures {
 // NotCounted is why a cell has no tokens if its results are not all text.
 const NotCounted = "its results hold a picture or another file, whose tokens are not counted"
 
-// noteAbsent fills in Absent. A call has no server of its own, and so lacks none of a server's metrics.
+// noteAbsent fills in Absent.
 func (c *cellData) noteAbsent() {
 	c.Absent = map[Metric]string{}
 	for _, info := range metrics {
 		why := "the run did not record it"
 		switch {
-		case c.Figure(info.Name) != nil, info.only != nil && !info.only(c), info.OfServer && c.isCall:
+		case c.Figure(info.Name) != nil, !info.appliesTo(c):
 			continue
 		case c.OK == 0:
 			why = "no operation succeeded"

@@ -75,7 +75,9 @@ var metrics = append([]MetricInfo{
 	{Name: FirstEvent, Label: "first event", Unit: units.Time, Relative: true, Optional: true,
 		Help:  "The median time to a stream's first event, or to the first callback.",
 		Gloss: "the median time until a stream or a callback begins", read: quantileOf(firstEvents, 0.5),
-		only: func(c *cellData) bool { return c.Mode == arms.Streaming || c.Mode == arms.Push }},
+		only: func(c *cellData) bool {
+			return c.condition.Mode == arms.Streaming || c.condition.Mode == arms.Push
+		}},
 	{Name: AllocBytes, Label: "allocated bytes", Unit: units.Size, Relative: true, Optional: true, OfServer: true,
 		Help: "The bytes that the server allocates for one operation.", Gloss: "the server's",
 		read: medianRound(perOp(used(func(u *measure.Usage) *int64 { return u.AllocBytes })))},
@@ -133,6 +135,11 @@ func percentile(name Metric, q float64, gloss, benchstat string) MetricInfo {
 
 // Pooled reports whether the metric is a tail, which is taken from all rounds together.
 func (info MetricInfo) Pooled() bool { return info.Quantile >= pooledFrom }
+
+// appliesTo reports whether a cell of this kind can have the metric. It looks at the plan alone, and at no result.
+func (info MetricInfo) appliesTo(c *cellData) bool {
+	return (info.only == nil || info.only(c)) && (!info.OfServer || !c.isCall)
+}
 
 func resultTokens(parts []*part) *float64 {
 	if slices.ContainsFunc(parts, func(p *part) bool { return p.Replies.Media }) {

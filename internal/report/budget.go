@@ -35,13 +35,11 @@ func (v view) budgetAnswer() (sentences []string) {
 			over = append(over, fmt.Sprintf("%s (%s) at %s", cell.Arm, cell.Title, budget.Metric.Format(cell.Value)))
 		}
 		text := fmt.Sprintf("The %s is met", budget)
-		switch left := len(budget.With(analysis.Unchecked)); {
+		switch {
 		case len(over) > 0:
 			text = fmt.Sprintf("The %s is exceeded by %s", budget, listed(over))
 		case budget.Verdict == analysis.Unchecked:
-			text = fmt.Sprintf("The %s was not checked, since the run does not have that figure", budget)
-		case left > 0:
-			text += fmt.Sprintf(" where it could be checked, which leaves out %d of %d cases", left, len(budget.Cells))
+			text = capitalised(budget.Gap())
 		}
 		sentences = append(sentences, text+".")
 	}
@@ -61,7 +59,9 @@ func (v view) budgetSection() page.Section {
 			name += " of " + budget.Call
 		}
 		add := func(cell analysis.BudgetCell, result string, tone page.Tone) {
-			if cell.TooFewSamples {
+			if cell.Reason != "" {
+				result += ": " + cell.Reason
+			} else if cell.TooFewSamples {
 				result += fmt.Sprintf(", with under %d results", budget.Metric.Info().Samples)
 			}
 			row := table.Add(name, result, cell.Arm, cell.Title, budget.Metric.Format(cell.Value),

@@ -120,8 +120,16 @@ func TestVerdicts(t *testing.T) {
 		"only the baseline is slower": {says: "which itself moved: base (short) went from 600 µs to 750",
 			runs: []planted{of(base, taking("b", 900)), of(taking("base", 750), taking("b", 900))}},
 		"slower in proportion": {runs: []planted{of(base, taking("b", 900)), of(taking("base", 300), taking("b", 540))},
+			want: undecided, says: "cannot be judged in p50"},
+		"only the baseline is much faster": {want: undecided, says: "its baseline moved and it did not follow",
+			runs: []planted{of(taking("base", 20e3), taking("b", 40e3)), of(taking("base", 12e3), taking("b", 38e3))}},
+		"slower both ways": {runs: []planted{of(base, taking("b", 900)), of(taking("base", 540), taking("b", 972))},
 			want: worse,
-			says: "p50 +20.0% (worse), from 1.50× to 1.80× the baseline's; as measured, from 900 µs to 540"},
+			says: "p50 +20.0% (worse), from 1.50× to 1.80× the baseline's; as measured, from 900 µs to 972"},
+		"skipped in both runs": {want: undecided, says: "c (short): too old", runs: []planted{
+			of(base, same, arm{Name: "c", Skip: "too old"}), of(base, same, arm{Name: "c", Skip: "too old"})}},
+		"skipped in the older run": {want: undecided, says: "c (short): too old", runs: []planted{
+			of(base, same, arm{Name: "c", Skip: "too old"}), of(base, same, taking("c", 600))}},
 		"the baseline's bytes": {runs: []planted{of(base, same), of(arm{Name: "base", Bytes: 1000}, same)}, want: worse,
 			says: "base (short): bytes +100.0%"},
 		"a version in the name": {runs: []planted{of(base, mcp("mcp-v1.8.0", "v1.8.0", 900)),

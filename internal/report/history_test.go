@@ -31,7 +31,7 @@ func TestStepsAreMarkedAndDriftIsNot(t *testing.T) {
 	// The names sort against the dates, and another plan's run comes between two of these.
 	var runs []*compare.Side
 	for name, run := range map[string]planted{
-		"z": day(0, "v1", 300, 600), "y": day(1, "v1", 450, 900), "x": other,
+		"z": day(0, "v1", 300, 600), "y": day(1, "v1", 345, 690), "x": other,
 		"deep/er": day(3, "v2", 300, 750), "a": day(4, "v3", 300, 600),
 	} {
 		runs = append(runs, sideOf(t, name, run))

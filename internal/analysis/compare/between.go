@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -62,15 +63,18 @@ func (r *Comparison) pairUp(older, newer *Side) map[string]string {
 
 	matched := map[*Subject]bool{}
 	for _, before := range older.Subjects {
-		if !before.Measured() {
-			continue
-		}
 		after := newer.counterpart(before, successor[before.Arm.Name])
-		if !after.Measured() {
+		switch matched[after] = true; {
+		case before.Skip != "" && after != nil:
+			r.leaveOut(older, before, older.whySkipped(before))
+			continue
+		case !before.Measured():
+			delete(matched, after)
+			continue
+		case !after.Measured():
 			r.missing(before, after)
 			continue
 		}
-		matched[after] = true
 		pair, metrics := newPair(before, after), absolute
 		was, _ := older.baselineOf(before)
 		is, hasBaseline := newer.baselineOf(after)
@@ -87,11 +91,14 @@ func (r *Comparison) pairUp(older, newer *Side) map[string]string {
 			metrics, timed = analysis.Metrics(), timed || !pair.Control
 			r.noteDrift(&pair, was, is)
 		}
+		r.noteSetup(&pair)
 		r.add(pair, metrics, fromOlder(before, after))
 	}
 	for _, cell := range newer.Subjects {
 		if cell.Measured() && !matched[cell] {
 			r.skip(cell, "the older run does not have it")
+		} else if cell.Skip != "" && !matched[cell] {
+			r.leaveOut(newer, cell, newer.whySkipped(cell))
 		}
 	}
 	const remedy = "Put both versions in one run, or pass --gate %s."
@@ -162,18 +169,42 @@ func (r *Comparison) noteBaselineMove() {
 
 func (p *Pair) drifted() bool { return p.drift > 0 && max(p.drift, 1/p.drift) > mostDrift }
 
-// allowForDrift takes back a verdict that rests only on a change in the baseline. A cost is better only if it also
-// fell as measured, and beside a baseline that has moved too far it is worse only if it also rose as measured.
-func (p *Pair) allowForDrift(c *Change) {
+// noteSetup keeps a verdict from a server whose default settings changed when arms came to have a setup.
+func (r *Comparison) noteSetup(pair *Pair) {
+	was, is := pair.Before.Arm, pair.After.Arm
+	var former []string
+	for _, setting := range is.Settings() {
+		if old := was.Options[setting.Key]; old != "" && old != is.Options[setting.Key] {
+			former = append(former, setting.Key+"="+old)
+		}
+	}
+	if pair.otherSetup = was.Setup == "" && is.Setup != "" && len(former) > 0; pair.otherSetup && !pair.Control {
+		r.unfit(pair, "%s has setup %s, and the older run had other settings, so a change is no regression. "+
+			"Store a new run to compare with, or give the arm %s.", is.Name, is.Setup, strings.Join(former, ","))
+	}
+}
+
+// holdBack takes back a verdict that the figures as measured do not bear out. Beside a baseline that moved, a cost is
+// worse or better only if it also rose or fell by the threshold as measured.
+func (r *Comparison) holdBack(p *Pair, c *Change) {
 	before, after := c.Judged()
-	if p.drift == 0 || !relative(c.Metric) || before == nil || after == nil {
+	if before == nil || after == nil || c.Size == nil {
 		return
 	}
-	rise := math.Log(*after / *before)
-	switch {
+	switch rise := math.Log(*after / *before); {
+	case p.otherSetup:
+		c.Verdict, c.Doubt = Undecided, "the server's setup differs"
+	case c.RatioAfter == nil:
+		if c.Verdict == Worse && rise <= 0 {
+			c.Verdict, c.Doubt = Undecided, "most rounds were worse"
+		}
 	case c.Verdict == Worse && rise > c.limit:
-	case p.drifted(), c.Verdict == Better && rise > c.limit:
-		c.Verdict = Undecided
+	case p.drifted(), c.Verdict == Worse, c.Verdict == Better && rise > c.limit:
+		c.Verdict, c.Doubt = Undecided, "its baseline moved by another factor"
+		if c.Decides && p.Unfit == "" {
+			r.unfit(p, "%s cannot be judged in %s, since its baseline moved and it did not follow. "+
+				"Put both versions in one run.", p.After, c.Label())
+		}
 	case c.Verdict == Better && rise >= -c.limit:
 		c.Verdict = Same
 	}

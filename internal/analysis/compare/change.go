@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -39,7 +40,9 @@ type Change struct {
 	AtLeast *float64 `json:"at_least"`
 	AtMost  *float64 `json:"at_most"`
 
-	RoundsNeeded int `json:"rounds_needed,omitempty"`
+	// Doubt says why a change is undecided, if that is not for noise.
+	Doubt        string `json:"doubt,omitempty"`
+	RoundsNeeded int    `json:"rounds_needed,omitempty"`
 	// TooFewSamples marks a tail figure that the rounds are too short for. It has no values and does not decide.
 	TooFewSamples bool `json:"too_few_samples,omitempty"`
 
@@ -111,10 +114,9 @@ func (c *Change) setValue(pooledRatio float64) {
 
 // add takes in a pair, with a change for each of some metrics.
 func (r *Comparison) add(pair Pair, metrics []analysis.Metric, estimate estimator) {
-	timesDecide := !pair.Control && slices.ContainsFunc(r.Gate, relative)
 	if pair.Before.workSkipped || pair.After.workSkipped {
 		metrics = slices.DeleteFunc(slices.Clone(metrics), relative)
-		if timesDecide {
+		if !pair.Control && slices.ContainsFunc(r.Gate, relative) {
 			r.unfit(&pair, "The times of %s cannot be compared, since a server skipped the work.", pair.After)
 		}
 	}
@@ -123,7 +125,10 @@ func (r *Comparison) add(pair Pair, metrics []analysis.Metric, estimate estimato
 			"raise --duration or --rate.", pair.After)
 	}
 	was, is := *pair.Before.Figure(analysis.Failures), *pair.After.Figure(analysis.Failures)
-	if !pair.Control && (is > mostFailures || was > mostFailures && timesDecide) {
+	// A server that is spared some operations needs less of everything, so no other cost makes up for their loss.
+	costsDecide := slices.ContainsFunc(r.Gate, func(metric analysis.Metric) bool { return metric != analysis.Failures })
+	unjudged := !slices.Contains(r.Gate, analysis.Failures) && math.Abs(is-was) > float64(r.Threshold)
+	if !pair.Control && (is > mostFailures || was > mostFailures && costsDecide || unjudged) {
 		r.unfit(&pair, "%s cannot pass while so many operations fail: %s → %s.", pair.After,
 			analysis.Failures.Format(&was), analysis.Failures.Format(&is))
 	} else if !pair.Control && is > 0 && was > 0 && pair.Call == "" {
@@ -151,11 +156,13 @@ func (r *Comparison) change(pair *Pair, metric analysis.Metric, estimate estimat
 	c := Change{Metric: metric, Before: before.Figure(metric), After: after.Figure(metric)}
 	c.LagBefore, c.LagAfter = before.Lags[metric], after.Lags[metric]
 	c.Decides = r.decides(pair, &c)
-	switch {
+	switch absent := cmp.Or(after.Absent[metric], before.Absent[metric]); {
 	case r.decidingOnly && !c.Decides:
 		return c, false
 	case metric == analysis.Failures:
 		c.estimate = stats.Difference(after.Series(metric), before.Series(metric), analysis.Confidence)
+	case c.Decides && absent != "" && (pair.Call == "" || before.Absent[metric] != after.Absent[metric]):
+		c.Doubt, r.lacksFigure = absent, r.lacksFigure || metric.Info().OfServer && !pair.metered()
 	case (metric.Info().Optional || pair.Call != "") && below(c.Before, 0) && below(c.After, 0):
 		return c, false
 	case !before.Support(metric) || !after.Support(metric):
@@ -168,6 +175,10 @@ func (r *Comparison) change(pair *Pair, metric analysis.Metric, estimate estimat
 		estimate(&c)
 	}
 	return c, true
+}
+
+func (p *Pair) metered() bool {
+	return p.Before.Figure(analysis.CPU) != nil && p.After.Figure(analysis.CPU) != nil
 }
 
 // below reports whether a figure is missing, or no more than a limit.

@@ -52,6 +52,8 @@ type Comparison struct {
 	Baselines []string `json:"-"`
 
 	decidingOnly bool
+	// lacksFigure says that a server's processes could not be read for a metric that decides.
+	lacksFigure bool
 	// rules holds the rule for the changes that decide, and the one for those that are only shown.
 	rules map[bool]*rule
 }
@@ -95,6 +97,8 @@ type Pair struct {
 	Unfit string `json:"-"`
 	// drift is how far the baseline's own cost moved between two runs, as a ratio. It is zero within one run.
 	drift float64
+	// otherSetup says that the older side ran with the default settings of an older bench.
+	otherSetup bool
 }
 
 func newComparison(options Options, runs ...*Side) *Comparison {
@@ -166,7 +170,9 @@ func (r *Comparison) noteCaveats(run *Side, name string) {
 }
 
 func (r *Comparison) gap(format string, args ...any) {
-	r.Gaps = append(r.Gaps, fmt.Sprintf(format, args...))
+	if gap := fmt.Sprintf(format, args...); !slices.Contains(r.Gaps, gap) {
+		r.Gaps = append(r.Gaps, gap)
+	}
 }
 
 // All yields every change with its pair.

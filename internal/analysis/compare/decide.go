@@ -12,7 +12,7 @@ import (
 
 // judge gives each change its verdict.
 func (r *Comparison) judge() {
-	// What is only shown is a family of its own, and takes no power from what decides.
+	// Metrics that do not decide are corrected separately, so they do not widen the bounds of those that do.
 	for _, change := range r.All {
 		r.rules[change.Decides].count(change)
 	}
@@ -21,7 +21,7 @@ func (r *Comparison) judge() {
 			change.judgeFailures(*r.rules[change.Decides], pair)
 		} else {
 			change.judgeCost(*r.rules[change.Decides])
-			pair.allowForDrift(change)
+			r.holdBack(pair, change)
 		}
 		if pair.Control && slices.Contains(r.Gate, change.Metric) && change.Proved() {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("The control, which should not differ, is %s in %s (%s): "+
@@ -38,12 +38,13 @@ func (r *Comparison) decide() (*Comparison, error) {
 	r.noteOutsideGate()
 	measured := false
 	for _, change := range r.All {
-		if change.Verdict == Undecided && change.Size != nil && !r.Gated {
+		if change.Verdict == Undecided && change.Size != nil && change.Doubt == "" && !r.Gated {
 			change.RoundsNeeded = r.rules[change.Decides].roundsFor(change)
 		}
 		measured = measured || change.Decides && change.Size != nil
 	}
-	if !measured {
+	// A figure that cannot be had leaves the verdict open. Any other that no cell has was the wrong one to ask for.
+	if !measured && !r.lacksFigure {
 		why := fmt.Sprintf("nothing can be compared: no cell has %s on both sides; choose other metrics with --gate",
 			r.Gate)
 		return nil, plan.Invalid(errors.New(strings.Join(append([]string{why}, r.Gaps...), "\n")))

@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -68,8 +69,12 @@ func (r *Comparison) note(subject string, changes []string) bool {
 	return len(changes) > 0
 }
 
-// armChanges leaves out what names an arm, and the SDK, whose true version its server tells.
+// armChanges leaves out what names an arm, and the SDK, whose true version its server tells. A setup is a difference
+// only if the options that it stands for are.
 func armChanges(before, after plan.Arm) []string {
+	if maps.Equal(before.Options, after.Options) {
+		before.Setup = after.Setup
+	}
 	return changes(before, after, "Name", "SDK", "SDKRef", "Dir", "From", "Baseline")
 }
 

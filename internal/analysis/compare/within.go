@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,13 +21,13 @@ func Within(run *Side, options Options) (*Comparison, error) {
 	for _, cell := range run.Subjects {
 		switch baseline, paired := run.baselineOf(cell); {
 		case !paired, baseline == nil && cell.Call != "":
-		case cell.Skip != "" && run.Header.Gate != nil && baseline.Measured() && !cell.Arm.Control &&
+		case cell.Skip != "" && r.Gated && baseline.Measured() && !cell.Arm.Control &&
 			cell.Arm.Protocol == baseline.Arm.Protocol:
 			r.gap("%s cannot do what %s can: %s", cell, baseline.Arm.Name, cell.Skip)
 		case cell.Skip != "":
-			r.skip(cell, cell.Skip)
+			r.leaveOut(run, cell, run.whySkipped(cell))
 		case baseline == nil || baseline.Skip != "":
-			r.skip(cell, "the baseline cannot do it")
+			r.leaveOut(run, cell, "the baseline cannot do it")
 		case cell.Measured() && baseline.Measured():
 			compared[cell.Arm.Name] = true
 			r.add(r.pairWithin(run, baseline, cell), analysis.Metrics(), fromBaseline(cell))
@@ -104,10 +105,25 @@ func newPair(before, after *Subject) Pair {
 	}
 }
 
-func (r *Comparison) skip(cell *Subject, reason string) {
-	if cell.TwinOf != "" {
-		reason = strings.TrimSuffix(reason, "; leave out client") // the gate chose that client, not the user
+// leaveOut tells of a cell that was planned and could not be measured. A gate plans its own loads, and lists those that
+// do not suit its arms. In any other run the user asked for the cell, so the comparison cannot pass without it.
+func (r *Comparison) leaveOut(run *Side, cell *Subject, reason string) {
+	if run.Header.Gate != nil || cell.Arm.Control {
+		r.skip(cell, reason)
+	} else if cell.Call == "" {
+		r.gap("Not compared, since it was skipped: %s: %s", cell, reason)
 	}
+}
+
+// whySkipped gives a twin no reason of its own, whose remedy would be to leave out a client that the gate chose.
+func (s *Side) whySkipped(cell *Subject) string {
+	if cell.TwinOf != "" {
+		return cmp.Or(s.counterpart(cell, cell.TwinOf).Skip, "that client cannot do it")
+	}
+	return cell.Skip
+}
+
+func (r *Comparison) skip(cell *Subject, reason string) {
 	if !cell.Arm.Control {
 		r.Skipped = append(r.Skipped, fmt.Sprintf("%s: %s", cell, reason))
 	}

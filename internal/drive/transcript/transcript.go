@@ -37,26 +37,13 @@ func (r Request) Plan(protocols arms.Set, arm string) (*plan.Plan, error) {
 	return p, err
 }
 
-// Operation is the traffic of the setup and of one job, without secrets.
-type Operation struct {
-	Setup, Turns []wire.Turn
-	SetupCounts  measure.Setup
-	Counts       measure.Counts
-	Result       string
-	// Second says that an earlier operation, which is not shown, opened the connection.
-	Second bool
-	// Failure says why the result was not the right one.
-	Failure error
-	// SetupFailure says why there was no operation. Setup then holds the exchange up to it.
-	SetupFailure    error
-	Warnings, Notes []string
-}
-
 // Record starts the plan's first arm and does one operation of its first condition.
-func Record(ctx context.Context, protocols arms.Set, launcher server.Launcher, p *plan.Plan) (*Operation, error) {
+func Record(
+	ctx context.Context, protocols arms.Set, launcher server.Launcher, p *plan.Plan,
+) (*measure.Transcript, error) {
 	arm, condition := p.Arms[0], p.Conditions[0]
 	transcript := &wire.Transcript{}
-	takeTurns := func(scrub func(string) string) []wire.Turn {
+	takeTurns := func(scrub func(string) string) []measure.Turn {
 		turns := transcript.Take()
 		for i := range turns {
 			turns[i].Text = scrub(turns[i].Text)
@@ -66,7 +53,7 @@ func Record(ctx context.Context, protocols arms.Set, launcher server.Launcher, p
 	options := session.Options{Timeout: p.Timeout, Push: condition.Mode == arms.Push, Transcript: transcript}
 	connected, err := session.Start(ctx, launcher, protocols.Find(arm.Protocol), arm, options)
 	if failed, ok := errors.AsType[*session.Error](err); ok {
-		return &Operation{Setup: takeTurns(failed.Scrub), SetupFailure: err}, nil
+		return &measure.Transcript{Setup: takeTurns(failed.Scrub), SetupFailure: err}, nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -77,7 +64,7 @@ func Record(ctx context.Context, protocols arms.Set, launcher server.Launcher, p
 		return nil, plan.Invalid(fmt.Errorf("no %s here: %s", condition.Mode, connected.Scrub(reason)))
 	}
 
-	operation := &Operation{Setup: takeTurns(connected.Scrub), SetupCounts: connected.Setup}
+	operation := &measure.Transcript{Setup: takeTurns(connected.Scrub), SetupCounts: connected.Setup}
 	if condition.Connection == plan.Close {
 		connected.Link.SetReuse(false)
 	}

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
+
+	"wirecost/internal/store/measure"
 )
 
 // Transcript records the bytes on a link's connections, above any TLS. The zero
@@ -17,17 +19,6 @@ import (
 type Transcript struct {
 	mu    sync.Mutex
 	turns []*turn
-}
-
-// Turn is all that one side sent before the other side sent anything.
-type Turn struct {
-	// Outgoing is set for what the driver sent, and Callback on a connection that the server opened.
-	Outgoing, Callback bool
-	// Side is set for traffic that is counted apart.
-	Side bool
-	Size int
-	// Text is the bytes themselves or, for HTTP/2, a description of each frame.
-	Text string
 }
 
 type turn struct {
@@ -89,7 +80,7 @@ func (t *tap) record(outgoing bool, data []byte) {
 }
 
 // Take returns the turns since the last call, in the order in which they began.
-func (t *Transcript) Take() []Turn {
+func (t *Transcript) Take() []measure.Turn {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, said := range t.turns {
@@ -97,22 +88,22 @@ func (t *Transcript) Take() []Turn {
 			said.tap.frames = []*frameReader{newFrameReader(), newFrameReader()}
 		}
 	}
-	turns := make([]Turn, len(t.turns))
+	turns := make([]measure.Turn, len(t.turns))
 	for i, said := range t.turns {
-		turns[i] = Turn{
-			Outgoing: said.outgoing, Callback: said.tap.callback, Side: said.tap.side,
-			Size: len(said.data), Text: said.text(),
+		turns[i] = measure.Turn{
+			Outgoing: said.outgoing, Callback: said.tap.callback, Side: said.tap.side, Size: len(said.data),
 		}
+		turns[i].Text, turns[i].Control = said.text()
 		said.tap.last = nil
 	}
 	t.turns = nil
 	return turns
 }
 
-func (t *turn) text() string {
+func (t *turn) text() (text string, control bool) {
 	switch {
 	case t.tap.frames == nil:
-		return string(t.data)
+		return string(t.data), false
 	case t.outgoing:
 		return t.tap.frames[0].describe(bytes.TrimPrefix(t.data, []byte(http2.ClientPreface)))
 	}
@@ -128,18 +119,21 @@ type frameReader struct {
 
 func newFrameReader() *frameReader { return &frameReader{headers: hpack.NewDecoder(4096, nil)} }
 
-func (r *frameReader) describe(data []byte) string {
+func (r *frameReader) describe(data []byte) (description string, control bool) {
 	const frameHead = 9
 	var text bytes.Buffer
+	control = true
 	r.pending = slices.Concat(r.pending, data)
 	for {
 		rest := bytes.NewReader(r.pending)
 		frame, err := http2.NewFramer(io.Discard, rest).ReadFrame()
 		if err != nil {
-			return text.String() // the rest of the frame comes in a later turn
+			return text.String(), control && text.Len() > 0 // the rest of the frame comes in a later turn
 		}
 		r.pending = r.pending[len(r.pending)-rest.Len():]
 		fmt.Fprintf(&text, "[%v frame, %d bytes]\n", frame.Header().Type, frameHead+frame.Header().Length)
+		kind := frame.Header().Type
+		control = control && (kind == http2.FramePing || kind == http2.FrameWindowUpdate || kind == http2.FrameSettings)
 		switch frame := frame.(type) {
 		case *http2.HeadersFrame:
 			fields, _ := r.headers.DecodeFull(frame.HeaderBlockFragment())

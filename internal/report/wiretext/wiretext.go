@@ -5,13 +5,10 @@ package wiretext
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
-	"wirecost/internal/drive/transcript"
-	"wirecost/internal/drive/wire"
 	"wirecost/internal/report/page"
 	"wirecost/internal/store/measure"
 )
@@ -19,11 +16,8 @@ import (
 // longestLine keeps a large payload from filling the screen.
 const longestLine = 2000
 
-// onlyControlFrames matches a turn that keeps an HTTP/2 connection going, and is neither a request nor a reply.
-var onlyControlFrames = regexp.MustCompile(`^(\[(PING|WINDOW_UPDATE|SETTINGS) frame, \d+ bytes\]\s*)+$`)
-
 // Write prints the operation.
-func Write(w io.Writer, o *transcript.Operation) error {
+func Write(w io.Writer, o *measure.Transcript) error {
 	var out strings.Builder
 	out.WriteString(opening(o) + "Lines with > are from the client, and lines with < from the server.\n\n")
 	if len(o.Setup) > 0 {
@@ -44,7 +38,7 @@ func Write(w io.Writer, o *transcript.Operation) error {
 }
 
 // opening gives the bytes that a run's report has for this operation.
-func opening(o *transcript.Operation) string {
+func opening(o *measure.Transcript) string {
 	cost := func(c measure.Counts) string {
 		return size(c.SentBytes+c.ReceivedBytes) + " on the wire, in " +
 			english.Plural(int(c.RoundTrips), "round trip", "")
@@ -68,7 +62,7 @@ func opening(o *transcript.Operation) string {
 // size is exact and in plain digits, like the Content-Length beside it.
 func size(bytes int64) string { return fmt.Sprint(bytes, " B") }
 
-func writeOperation(out *strings.Builder, o *transcript.Operation) {
+func writeOperation(out *strings.Builder, o *measure.Transcript) {
 	if o.Second {
 		out.WriteString("One operation, after another has opened the connection\n\n")
 	} else {
@@ -107,7 +101,7 @@ func writeOperation(out *strings.Builder, o *transcript.Operation) {
 }
 
 // unshown is what the socket counted beyond the sizes of the operation's messages.
-func unshown(o *transcript.Operation) int64 {
+func unshown(o *measure.Transcript) int64 {
 	rest := o.Counts.SentBytes + o.Counts.ReceivedBytes
 	for _, turn := range o.Turns {
 		if !turn.Side {
@@ -117,7 +111,7 @@ func unshown(o *transcript.Operation) int64 {
 	return rest
 }
 
-func writeTurns(out *strings.Builder, turns []wire.Turn) {
+func writeTurns(out *strings.Builder, turns []measure.Turn) {
 	for _, turn := range turns {
 		mark, title := "<", "reply"
 		switch {
@@ -128,7 +122,7 @@ func writeTurns(out *strings.Builder, turns []wire.Turn) {
 		case turn.Outgoing:
 			mark, title = ">", "request"
 		}
-		if onlyControlFrames.MatchString(turn.Text) {
+		if turn.Control {
 			title = "HTTP/2 control frames"
 		}
 		if turn.Side {
