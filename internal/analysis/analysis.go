@@ -205,6 +205,14 @@ func GroupBy[T any, K comparable](items []T, key func(T) K) [][]T {
 	return groups
 }
 
+// Distinct returns the items' keys, each once, in the order in which they first appear.
+func Distinct[T any, K comparable](items []T, key func(T) K) (keys []K) {
+	for _, same := range GroupBy(items, key) {
+		keys = append(keys, key(same[0]))
+	}
+	return keys
+}
+
 // Filter returns a new slice of the items to keep.
 func Filter[T any](items []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })

@@ -1,12 +1,12 @@
 package analysis
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"wirecost/arms"
 	"wirecost/internal/plan"
-	"wirecost/internal/stats"
 	"wirecost/internal/store"
 	"wirecost/internal/store/measure"
 )
@@ -120,7 +120,9 @@ func (c *cellData) computeCalls() {
 			}
 		}
 		call.computeFigures()
-		call.compareWithBaseline()
+		if step.Action != arms.ActionStart || c.startComparable() {
+			call.compareWithBaseline()
+		}
 		c.calls = append(c.calls, call)
 		c.Calls = append(c.Calls, Call{
 			Name: step.Name, Action: step.Action, Outcomes: call.Outcomes, Latency: call.Latency,
@@ -167,14 +169,11 @@ func perCallOfMix(detect func(*cellData) []Finding) func(*cellData) []Finding {
 // sessionMemory is the median over the rounds of what one more session added to the server's resident memory.
 // It is nil unless the memory grew: the sessions then went into spare heap, which does not make them free.
 func sessionMemory(parts []*part) *float64 {
-	each := stats.Median(collect(parts, func(p *part) *float64 {
+	each := medianOf(parts, func(p *part) *float64 {
 		if p.SessionMemory == nil {
 			return nil
 		}
 		return Known(float64(p.SessionMemory.RSSGrowth) / float64(p.SessionMemory.Opened))
-	}))
-	if each > 0 {
-		return &each
-	}
-	return nil
+	})
+	return aboveZero(*cmp.Or(each, new(0.0)))
 }

@@ -165,6 +165,8 @@ type ServerCost struct {
 	// AllocBytesPerOp is the median of the rounds, and nil where the runtime does not tell.
 	AllocBytesPerOp *float64 `json:"alloc_bytes_per_op"`
 	PeakRSS         *int64   `json:"peak_rss_bytes"`
+	// FreshRSS is the median resident memory before any call. It is nil unless the program holds one SDK alone.
+	FreshRSS *float64 `json:"fresh_rss_bytes"`
 	// RSSGrowth is the median of the rounds' changes in resident memory.
 	RSSGrowth *float64 `json:"rss_growth_bytes"`
 	Throttled float64  `json:"throttled_us"`

@@ -187,5 +187,8 @@ func (c *cellData) serverCost() *ServerCost {
 	if peak := c.Figure(Memory); peak != nil {
 		cost.PeakRSS = new(int64(*peak))
 	}
+	if !holdsEverySDK(c.arm) {
+		cost.FreshRSS = medianOf(c.parts, func(p *part) *float64 { return aboveZero(float64(p.FreshRSS)) })
+	}
 	return cost
 }

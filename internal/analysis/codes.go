@@ -27,12 +27,7 @@ func Codes() (codes []CodeInfo) {
 }
 
 // SurveyCodes lists the codes that a survey can raise.
-func SurveyCodes() (codes []string) {
-	for _, r := range surveyRules {
-		codes = append(codes, r.code)
-	}
-	return codes
-}
+func SurveyCodes() []string { return Distinct(surveyRules, func(r rule) string { return r.code }) }
 
 // raisedWhen tells users what each code's detectors look for. Change it together with their limits.
 var raisedWhen = map[string]string{

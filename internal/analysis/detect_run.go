@@ -174,9 +174,5 @@ func (s *Summary) root(arm plan.Arm) int {
 }
 
 func armNames(all []plan.Arm) string {
-	var names []string
-	for _, arm := range all {
-		names = append(names, arm.Name)
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(Distinct(all, func(a plan.Arm) string { return a.Name }), ", ")
 }

@@ -18,7 +18,18 @@ type RuntimeCost struct {
 	Baseline  string       `json:"baseline"`
 	WireBytes float64      `json:"wire_bytes"`
 	CPU       *float64     `json:"cpu_us"`
-	PeakRSS   *float64     `json:"peak_rss_bytes"`
+	// Memory is before any call, so that it has none of the jobs that a server keeps.
+	Memory *float64 `json:"peak_rss_bytes"`
+}
+
+// holdsEverySDK reports whether an arm's server is bench itself, whose memory and start are not those of one protocol.
+func holdsEverySDK(arm plan.Arm) bool { return arm.Server().Runtime == plan.Go && arm.SDK == "" }
+
+// startComparable reports whether the cell's start against its baseline's would tell what its SDK adds.
+func (c *cellData) startComparable() bool {
+	baseline := c.header.Plan.Arms[c.header.Plan.ArmIndex(c.Family())]
+	sameSDK := c.arm.Protocol == baseline.Protocol && c.arm.Library == baseline.Library && c.arm.SDK == baseline.SDK
+	return sameSDK || !holdsEverySDK(c.arm) && !holdsEverySDK(baseline)
 }
 
 // InOwnRuntime reports whether the cell is of a built-in arm that is measured against a baseline in the same runtime.
@@ -43,12 +54,12 @@ func (s *Summary) runtimeCosts() (costs []RuntimeCost) {
 		}
 		cost := RuntimeCost{
 			Condition: c.Condition, Runtime: *c.Runtime, Arm: c.Arm, Baseline: baseline.Arm,
-			WireBytes: c.PerOp.WireBytes() - baseline.PerOp.WireBytes(),
+			WireBytes: *c.Figure(Bytes) - *baseline.Figure(Bytes),
 		}
 		if own, other := c.Server, baseline.Server; own != nil && other != nil {
 			cost.CPU = new(own.CPUPerOp - other.CPUPerOp)
-			if own.PeakRSS != nil && other.PeakRSS != nil {
-				cost.PeakRSS = new(float64(*own.PeakRSS - *other.PeakRSS))
+			if own.FreshRSS != nil && other.FreshRSS != nil {
+				cost.Memory = new(*own.FreshRSS - *other.FreshRSS)
 			}
 		}
 		costs = append(costs, cost)

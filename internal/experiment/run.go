@@ -103,7 +103,12 @@ func (l *Lab) Conclude(folder *store.Run, budgets []string, stopped error) Outco
 }
 
 func (l *Lab) judge(folder *store.Run, result *analysis.Summary) error {
-	exceeded, unchecked := l.checkBudgets(result)
+	for _, budget := range result.Budgets {
+		if budget.Verdict == analysis.Met { // not every format has room for that
+			l.Say("every cell meets the " + budget.String())
+		}
+	}
+	exceeded, unchecked := result.BudgetErrors()
 	var imprecise error
 	if p := &folder.Header.Plan; len(result.Imprecise()) > 0 {
 		imprecise = fmt.Errorf("the precision of %s was not reached in %v; for more rounds: %s",
@@ -111,25 +116,6 @@ func (l *Lab) judge(folder *store.Run, result *analysis.Summary) error {
 	}
 	return cmp.Or(mark(errors.Join(result.Verdict(), exceeded), ErrBad),
 		mark(cmp.Or(unchecked, imprecise), ErrUndecided))
-}
-
-// checkBudgets returns the cells that are over a budget, and the budgets that no cell could be held to. It tells of
-// the others too, since not every format has room for them.
-func (l *Lab) checkBudgets(result *analysis.Summary) (exceeded, unchecked error) {
-	for _, budget := range result.Budgets {
-		for _, cell := range budget.With(analysis.Over) {
-			exceeded = errors.Join(exceeded, fmt.Errorf("%s (%s) has %s, over the %s", cell.Arm, cell.Title,
-				budget.Metric.Format(cell.Value), budget))
-		}
-		switch budget.Verdict {
-		case analysis.Over:
-		case analysis.Unchecked:
-			unchecked = errors.Join(unchecked, fmt.Errorf("the %s was not checked: no cell has that figure", budget))
-		default:
-			l.Say("every cell meets the " + budget.String())
-		}
-	}
-	return exceeded, unchecked
 }
 
 func resumeCommand(folder *store.Run) string {

@@ -43,11 +43,7 @@ func serverFacts(header *store.Header) []page.Fact {
 	}
 	text := "An arm is one server under test."
 	for _, alike := range analysis.GroupBy(p.Arms, describe) {
-		var names []string
-		for _, arm := range alike {
-			names = append(names, arm.Name)
-		}
-		text += fmt.Sprintf(" %s: %s.", strings.Join(names, ", "), describe(alike[0]))
+		text += fmt.Sprintf(" %s: %s.", strings.Join(analysis.Distinct(alike, armName), ", "), describe(alike[0]))
 	}
 	facts := []page.Fact{{Name: "Arms", Value: text}}
 	if versions := analysis.Versions(header); len(versions) > 0 {
@@ -114,10 +110,7 @@ func loadFacts(p *plan.Plan) (facts []page.Fact) {
 // describeLoad tells the conditions of one scenario. The payload and the job count only for the work function.
 func describeLoad(conditions []plan.Condition, sharesWork bool) string {
 	each := func(text func(plan.Condition) string) string {
-		var texts []string
-		for _, same := range analysis.GroupBy(conditions, text) {
-			texts = append(texts, text(same[0]))
-		}
+		texts := analysis.Distinct(conditions, text)
 		return english.WordSeries(slices.DeleteFunc(texts, func(s string) bool { return s == "" }), "or")
 	}
 	traffic := conditions[0].Traffic

@@ -91,8 +91,8 @@ func (v view) timesAlone(c *analysis.Cell) string {
 	if v.showsRate(c) {
 		texts = append(texts, fmt.Sprintf("The server does %s a second.", units.Count(c.AchievedRate)))
 	}
-	if memory := memoryOf(c.Server); memory != units.Missing {
-		texts = append(texts, "The server's memory peaks at "+memory+".")
+	if c.Figure(analysis.Memory) != nil {
+		texts = append(texts, "The server's memory peaks at "+c.Text(analysis.Memory)+".")
 	}
 	return sentences(texts...)
 }

@@ -16,9 +16,9 @@ import (
 
 // This file has the sentences of a run's answer that are about bytes, tokens and modes.
 
-func wireBytes(c *analysis.Cell) float64 { return c.PerOp.WireBytes() }
+func wireBytes(c *analysis.Cell) float64 { return *c.Figure(analysis.Bytes) }
 
-func resultLag(c *analysis.Cell) float64 { return c.ResultLag.P50 }
+func resultLag(c *analysis.Cell) float64 { return *c.Figure(analysis.ResultLag) }
 
 // addedBytes subtracts the sizes as they are printed, so that a reader gets the same.
 func addedBytes(c, baseline *analysis.Cell) float64 {
@@ -58,17 +58,14 @@ func span(cells []*analysis.Cell, figure func(*analysis.Cell) float64, format fu
 }
 
 func tokens(cells []*analysis.Cell) string {
-	cells = analysis.Filter(cells, func(c *analysis.Cell) bool { return c.PerOp.Tokens != nil })
+	cells = analysis.Filter(cells, func(c *analysis.Cell) bool { return c.Figure(analysis.Tokens) != nil })
 	if len(cells) == 0 {
 		return ""
 	}
 	return fmt.Sprintf("In a model's context, the results take an estimated %s.", span(cells,
-		func(c *analysis.Cell) float64 { return *c.PerOp.Tokens },
-		func(n float64) string { return tokenCount(n) + " tokens" }))
+		func(c *analysis.Cell) float64 { return *c.Figure(analysis.Tokens) },
+		func(n float64) string { return units.Tokens.Format(n) + " tokens" }))
 }
-
-// tokenCount rounds to whole tokens. The fraction of a mean tells only which texts were drawn.
-func tokenCount(n float64) string { return units.Count(math.Round(n)) }
 
 // payloadCost says what a larger payload costs, in the first mode that has several sizes.
 func (v view) payloadCost() string {

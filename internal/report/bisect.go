@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/bisect"
 	"wirecost/internal/analysis/compare"
 	"wirecost/internal/analysis/units"
@@ -80,8 +79,7 @@ func (b Bisection) page() page.Page {
 			runs.Items = append(runs.Items, try.Run)
 		}
 	}
-	p.Sections = append(p.Sections, analysis.Filter([]page.Section{candidates, skipped, runs},
-		func(s page.Section) bool { return len(s.Items) > 0 })...)
+	p.Sections = append(p.Sections, candidates, skipped, runs)
 	return p
 }
 

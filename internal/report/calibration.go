@@ -27,13 +27,13 @@ func calibrationPage(r *analysis.Calibration) page.Page {
 		interval.Text = units.SignedMicros(reading.Overhead.P50)
 		chart.Intervals = append(chart.Intervals, interval)
 	}
-	p := page.Page{
+	return page.Page{
 		Title: "What this machine can resolve",
 		Facts: append([]page.Fact{{Name: "Load", Value: fmt.Sprintf("%s of %s, %s, at %s calls a second to each of "+
 			"several copies of the bare JSON-RPC server", counted(r.Rounds, "round"), units.Micros(r.Duration),
 			r.Schedule, units.Count(r.Rate))}}, MachineFacts(r.Machine, r.Tool)...),
 		Sections: []page.Section{{Title: "Copies of one server, some with busy time planted",
-			Charts: []page.Chart{chart}, Table: table}},
+			Charts: []page.Chart{chart}, Table: table}, {Title: "Warnings", Items: r.Warnings, Alert: true}},
 		Series: []string{"reading"},
 		Answer: []string{
 			sentences(resolutionSentence(r), misreadings(r)),
@@ -44,10 +44,6 @@ func calibrationPage(r *analysis.Calibration) page.Page {
 				units.Count(math.Round(r.TopRate/100)*100), r.TopConcurrency, units.Micros(r.DriverCPUPerOp)),
 		},
 	}
-	if len(r.Warnings) > 0 {
-		p.Sections = append(p.Sections, page.Section{Title: "Warnings", Items: r.Warnings, Alert: true})
-	}
-	return p
 }
 
 func resolutionSentence(r *analysis.Calibration) string {

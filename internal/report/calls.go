@@ -47,18 +47,7 @@ func (v view) calls() (sections []page.Section) {
 			title, noun, scripts = "Steps of ", "step", true
 		}
 		starts = starts || traffic.Has(arms.ActionStart)
-		table := newTable([]string{"arm", noun}, "timed", "p50", "p99", "floor", "overhead", "trips", "bytes", "tokens")
-		for _, cell := range armsOf(cells) {
-			v.addCalls(table, cell)
-		}
-		dropEmptyColumns(table, "p50", "p99")
-		notes := notesFor([][]*analysis.Cell{armsOf(cells)}, cellNote{levelNote, func(c *analysis.Cell) bool {
-			return slices.ContainsFunc(c.Calls, func(call analysis.Call) bool {
-				return level(call.Overhead) || level(callFloor(c, call))
-			})
-		}}, builtByApplication, survivors)
-		sections = append(sections, page.Section{Title: title + quoted(cells[0].Title), Table: table,
-			Notes: append(notes, columnNotes(table, map[string]string{"floor": floorNote, "tokens": tokensNote})...)})
+		sections = append(sections, v.callSection(title+quoted(cells[0].Title), noun, armsOf(cells)))
 	}
 	if sections == nil {
 		return nil
@@ -73,38 +62,60 @@ func (v view) calls() (sections []page.Section) {
 			"Medians do not add up, so the steps' medians give that of the script only roughly.")
 	}
 	if starts {
-		notes = append(notes, "start lasts until the server listens or, on stdio, until it reads its first message.")
+		notes = append(notes, "start lasts until the server listens or, on stdio, until it reads its first message. "+
+			"It has no overhead where one program holds every SDK, as the built-in Go servers' does.")
 	}
 	sections[0].Notes = append(notes, sections[0].Notes...)
 	return sections
 }
 
-// callFloor returns the floor of a call if the machine moved the medians of its cell, and otherwise nil.
-func callFloor(cell *analysis.Cell, call analysis.Call) *analysis.Overhead {
-	if !onlyFloorHolds(cell) {
-		return nil
+func (v view) callSection(title, noun string, cells []*analysis.Cell) page.Section {
+	var calls []*analysis.Cell
+	for _, cell := range cells {
+		for _, call := range cell.Calls {
+			calls = append(calls, call.Cell)
+		}
 	}
-	return call.Cell.Floor.Overhead()
+	columns := columnSet{
+		{title: "timed",
+			of: func(c *analysis.Cell) string { return whole(cmp.Or(c.Latency, &analysis.Quantiles{}).Samples) }},
+		{title: "p50", always: true, of: func(c *analysis.Cell) string { return c.Text(analysis.P50) }},
+		{title: "p99", always: true, of: func(c *analysis.Cell) string { return tail(c.Latency) }},
+		{title: "floor", note: floorNote,
+			of: func(c *analysis.Cell) string { return units.Optional(callFloor(c), difference) }},
+		{title: "overhead", of: func(c *analysis.Cell) string {
+			if c.Baseline == nil && !v.alone() {
+				return "baseline"
+			}
+			return units.Optional(c.Overhead, difference)
+		}},
+		metricColumn("trips", analysis.RoundTrips, ""), metricColumn("bytes", analysis.Bytes, ""),
+		metricColumn("tokens", analysis.Tokens, analysis.Tokens.Info().Column),
+	}.filledIn(calls)
+	table := newTable([]string{"arm", noun}, columns.titles()...)
+	for _, cell := range cells {
+		for i, call := range cell.Calls {
+			row := table.Add(append([]string{"", call.Name}, columns.row(call.Cell)...)...)
+			if i == 0 {
+				row.Cells[0], row.Break = name(cell), len(table.Rows) > 1
+			}
+			if call.OK < call.Offered {
+				row.Cells[1], row.Tone = call.Name+survivorsMark, page.Bad
+			}
+		}
+	}
+	return page.Section{Title: title, Table: table, Notes: slices.Concat(
+		notesFor([][]*analysis.Cell{calls},
+			cellNote{levelNote, func(c *analysis.Cell) bool { return level(c.Overhead) || level(callFloor(c)) }}),
+		notesFor([][]*analysis.Cell{cells}, builtByApplication, survivors), columns.notes())}
 }
 
-func (v view) addCalls(table *page.Table, cell *analysis.Cell) {
-	for i, call := range cell.Calls {
-		overhead := units.Optional(call.Overhead, difference)
-		if cell.Baseline == nil && !v.alone() {
-			overhead = "baseline"
-		}
-		row := table.Add("", call.Name,
-			units.Count(float64(cmp.Or(call.Latency, &analysis.Quantiles{}).Samples)),
-			units.Optional(call.Latency, median), tail(call.Latency),
-			units.Optional(callFloor(cell, call), difference), overhead,
-			tripsOf(call.PerOp), bytesOf(call.PerOp), tokensOf(call.PerOp))
-		if i == 0 {
-			row.Cells[0], row.Break = name(cell), len(table.Rows) > 1
-		}
-		if call.OK < call.Offered {
-			row.Cells[1], row.Tone = call.Name+" !", page.Bad
-		}
+// callFloor returns the floor of a call if the machine moved the medians of its cell, and otherwise nil.
+func callFloor(call *analysis.Cell) *analysis.Overhead {
+	if call.Disturbed == nil {
+		return nil
 	}
+	return trustedFloor(call)
 }
 
 // mostParts is how many shades of one colour a reader can tell apart.
@@ -137,23 +148,15 @@ func (v view) stepCharts() page.Section {
 
 // sessions shows what open sessions cost a server.
 func (v view) sessions() page.Section {
-	table := newTable(loadAndArm, "sessions", "memory for each", "peak memory")
-	for _, cells := range v.conditions {
-		if cells[0].Sessions <= 1 {
-			continue
-		}
-		addGroup(table, armsOf(cells), func(c *analysis.Cell) []string {
-			cost := cmp.Or(c.Server, &analysis.ServerCost{})
-			return []string{
-				units.Count(float64(c.Sessions)), units.Optional(cost.RSSPerSession, units.Bytes),
-				memoryOf(c.Server),
-			}
-		})
-	}
-	return page.Section{Title: "Sessions", Table: table, Notes: []string{
-		"memory for each: how much the server's resident memory grew as a session and its connection were opened. " +
-			"Heaps grow in steps, so it takes hundreds of sessions to tell.",
-	}}
+	many := analysis.Filter(v.conditions, func(cells []*analysis.Cell) bool { return cells[0].Sessions > 1 })
+	table, notes := cellTable(many,
+		countColumn("sessions", "", func(c *analysis.Cell) float64 { return float64(c.Sessions) }),
+		column{title: "memory for each", always: true,
+			note: "how much the server's resident memory grew as a session and its connection were opened. " +
+				"Heaps grow in steps, so it takes hundreds of sessions to tell.",
+			of: func(c *analysis.Cell) string { return units.Optional(serverCost(c).RSSPerSession, units.Bytes) }},
+		metricColumn("peak memory", analysis.Memory, ""))
+	return page.Section{Title: "Sessions", Table: table, Notes: notes}
 }
 
 // callSpread names the quickest and the slowest call or step of the first of some cells.

@@ -29,17 +29,13 @@ func capacityPage(r *analysis.Capacity) page.Page {
 		sentence := "Under the load " + quoted(capacityLabel(cells[0])) + ", " + capacitySentence(cells)
 		p.Sections, p.Answer = append(p.Sections, capacitySection(cells)), append(p.Answer, sentence)
 	}
-	for _, sameArm := range analysis.GroupBy(r.Cells, func(c analysis.CapacityCell) string { return c.Arm }) {
-		p.Series = append(p.Series, sameArm[0].Arm)
+	p.Series = analysis.Distinct(r.Cells, capacityArm)
+	skipped := page.Section{Title: "Skipped"}
+	for _, cell := range r.Skipped {
+		skipped.Items = append(skipped.Items,
+			fmt.Sprintf("%s (%s, %s): %s", cell.Arm, cell.Scenario, plan.ModeTitle(cell.Mode), cell.Reason))
 	}
-	if len(r.Skipped) > 0 {
-		skipped := page.Section{Title: "Skipped"}
-		for _, cell := range r.Skipped {
-			skipped.Items = append(skipped.Items,
-				fmt.Sprintf("%s (%s, %s): %s", cell.Arm, cell.Scenario, plan.ModeTitle(cell.Mode), cell.Reason))
-		}
-		p.Sections = append(p.Sections, skipped)
-	}
+	p.Sections = append(p.Sections, skipped)
 	p.Answer = append(p.Answer, fmt.Sprintf("A rate holds if no operation fails, no backlog grows, and 99%% of the "+
 		"results come within %s, beyond any job's length and poll interval.", units.Micros(r.P99Limit)))
 	p.Answer = append(p.Answer, capacityCaveats(r)...)
@@ -48,6 +44,8 @@ func capacityPage(r *analysis.Capacity) page.Page {
 	}
 	return p
 }
+
+func capacityArm(c analysis.CapacityCell) string { return c.Arm }
 
 func capacityLabel(c analysis.CapacityCell) string {
 	name := fmt.Sprintf("%s, %s, %s, payload %s", c.Scenario, plan.ModeTitle(c.Mode), c.Connection.Title(),
@@ -143,13 +141,8 @@ func capacityCaveats(r *analysis.Capacity) (sentences []string) {
 		{analysis.ConcurrencyLimit, "Every slot was busy for %s. Raise concurrency, or leave it out."},
 		{analysis.MaxRateLimit, "The search ended at --max-rate for %s."},
 	} {
-		var names []string
-		for _, cell := range r.Cells {
-			if cell.Limit == caveat.limit && !slices.Contains(names, cell.Arm) {
-				names = append(names, cell.Arm)
-			}
-		}
-		if len(names) > 0 {
+		limited := analysis.Filter(r.Cells, func(c analysis.CapacityCell) bool { return c.Limit == caveat.limit })
+		if names := analysis.Distinct(limited, capacityArm); len(names) > 0 {
 			sentences = append(sentences, fmt.Sprintf(caveat.text, listed(names)))
 		}
 	}

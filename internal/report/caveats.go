@@ -29,12 +29,7 @@ func caveats(cells []*analysis.Cell) string {
 
 // lostFloors names the arms of which the machine left no figure to quote.
 func lostFloors(cells []*analysis.Cell) string {
-	var names []string
-	for _, cell := range armsOf(cells) {
-		if noFloorLeft(cell) {
-			names = append(names, cell.Arm)
-		}
-	}
+	names := analysis.Distinct(analysis.Filter(armsOf(cells), noFloorLeft), armOf)
 	if len(names) == 0 {
 		return ""
 	}
@@ -82,10 +77,7 @@ func (v view) extent(findings []analysis.Finding) string {
 	if len(findings) == 0 || v.alone() && len(v.conditions) == 1 {
 		return ""
 	}
-	var names []string
-	for _, same := range analysis.GroupBy(findings, func(f analysis.Finding) string { return *f.Arm }) {
-		names = append(names, *same[0].Arm)
-	}
+	names := analysis.Distinct(findings, func(f analysis.Finding) string { return *f.Arm })
 	switch loads := analysis.GroupBy(findings, func(f analysis.Finding) int { return *f.Condition }); {
 	case len(v.conditions) == 1:
 		return " (" + listed(names) + ")"

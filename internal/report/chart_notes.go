@@ -72,10 +72,8 @@ func (v view) chartFacts(cells []*analysis.Cell) (facts []page.Fact) {
 	if baselines != nil {
 		facts = append(facts, page.Fact{Name: "Baseline", Value: strings.Join(baselines, ", ")})
 	}
-	var conditions []plan.Condition
-	for _, same := range analysis.GroupBy(cells, func(c *analysis.Cell) int { return c.Condition }) {
-		conditions = append(conditions, v.plan.Conditions[same[0].Condition])
-	}
+	conditions := analysis.Distinct(cells,
+		func(c *analysis.Cell) plan.Condition { return v.plan.Conditions[c.Condition] })
 	sharesWork := slices.ContainsFunc(v.plan.Arms, func(a plan.Arm) bool { return a.Server().HasWork })
 	return append(facts, page.Fact{Name: "Load", Value: describeLoad(conditions, sharesWork)})
 }

@@ -131,7 +131,7 @@ func (v view) percentileCharts() page.Section {
 		return chart
 	}
 	return v.perCondition("Percentile curves",
-		"All right results of all rounds together, as far into the tail as there are samples.", draw)
+		"The tables' percentiles and those between, as far into the tail as there are samples.", draw)
 }
 
 func (v view) roundCharts() page.Section {
@@ -216,21 +216,18 @@ func (v view) modeCharts() page.Section {
 		section.Text[0] += " Polling asks every " + units.Micros(cells[i].Poll) + "."
 	}
 	for _, kind := range []struct {
-		title, axis string
-		unit        func(float64) string
-		figure      func(*analysis.Cell) float64
+		metric analysis.Metric
+		axis   string
+		scale  float64
 	}{
-		{"Bytes", wireAxis, units.Bytes, func(c *analysis.Cell) float64 { return c.PerOp.WireBytes() }},
-		{"Round trips", "the client's requests, for one operation", units.Count,
-			func(c *analysis.Cell) float64 { return c.PerOp.RoundTrips }},
-		{"Result lag", "latency minus the job's length, at p50 (ms)", millis,
-			func(c *analysis.Cell) float64 { return c.ResultLag.P50 / 1000 }},
+		{analysis.Bytes, wireAxis, 1}, {analysis.RoundTrips, "the client's requests, for one operation", 1},
+		{analysis.ResultLag, "latency minus the job's length, at p50 (ms)", 1000},
 	} {
-		chart := page.Chart{Title: kind.title, X: page.Axis{Label: kind.axis}, Unit: kind.unit,
+		chart := page.Chart{Title: capitalised(kind.metric.Label()), X: page.Axis{Label: kind.axis},
 			Facts: v.chartFacts(cells)}
 		for _, cell := range cells {
 			chart.Bars = append(chart.Bars, page.Bar{Label: string(cell.Mode) + " " + name(cell), Series: cell.Arm,
-				Values: []float64{kind.figure(cell)}})
+				Values: []float64{*cell.Figure(kind.metric) / kind.scale}, Text: cell.Text(kind.metric)})
 		}
 		section.Charts = append(section.Charts, chart)
 	}

@@ -32,10 +32,7 @@ type nameColumn struct {
 }
 
 func newComparisonView(c *compare.Comparison) comparisonView {
-	subjects := make([]*compare.Subject, len(c.Cells))
-	for i, pair := range c.Cells {
-		subjects[i] = pair.After
-	}
+	subjects := analysis.Distinct(c.Cells, func(p compare.Pair) *compare.Subject { return p.After })
 	return comparisonView{c, nameColumns(subjects)}
 }
 
@@ -72,10 +69,7 @@ func nameColumns(subjects []*compare.Subject) []nameColumn {
 
 // newTable has the columns that name a pair, then columns of text, then columns of numbers.
 func (v comparisonView) newTable(text []string, numbers ...string) *page.Table {
-	var titles []string
-	for _, column := range v.names {
-		titles = append(titles, column.title)
-	}
+	titles := analysis.Distinct(v.names, func(column nameColumn) string { return column.title })
 	table := newTable(append(titles, text...), numbers...)
 	table.Columns[len(titles)-1].Label = true
 	return table
@@ -108,7 +102,7 @@ func (v comparisonView) page() page.Page {
 	every := v.changesWhere(func(*compare.Pair, *compare.Change) bool { return true })
 	all := v.details("Every comparison", every)
 	all.Folded, all.Notes = true, append(v.changeNotes(every), v.ruleNote(), bracketNote)
-	p.Sections = slices.DeleteFunc([]page.Section{
+	p.Sections = []page.Section{
 		v.decisive(),
 		{Title: "Missing from the comparison", Items: v.Gaps, Alert: true},
 		v.overview(),
@@ -117,7 +111,7 @@ func (v comparisonView) page() page.Page {
 		{Title: "Not compared", Items: v.Skipped},
 		{Title: "Warnings", Items: v.Warnings, Alert: true},
 		all,
-	}, func(s page.Section) bool { return len(s.Items) == 0 && (s.Table == nil || len(s.Table.Rows) == 0) })
+	}
 	return p
 }
 

@@ -129,8 +129,12 @@ func changeClause(c *compare.Change) string {
 	switch {
 	case c.TooFewSamples:
 		return name + fmt.Sprintf("takes %d results a round", c.Metric.Info().Samples)
+	case c.Size == nil && c.Doubt != "":
+		return name + "was not measured on both sides: " + c.Doubt
 	case c.Size == nil:
 		return name + "was not measured on both sides"
+	case c.Doubt != "":
+		return fmt.Sprintf("%swent %s, but %s", name, step, c.Doubt)
 	case c.Metric == analysis.Failures:
 		return fmt.Sprintf("failures %s → %s of operations (%s)", c.Metric.Format(was), c.Metric.Format(is),
 			verdictWord(c.Verdict))

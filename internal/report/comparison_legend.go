@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,7 +18,8 @@ import (
 const (
 	bracketNote    = "What is in brackets does not decide the verdict."
 	whereAllAre    = "The Markdown and HTML pages have every figure, under “Every comparison”."
-	withoutJobNote = "A lag is the time less the job's own length, which would otherwise hide a change."
+	withoutJobNote = "A lag is the time less the job's own length and any waits between polls, " +
+		"which would otherwise hide a change."
 )
 
 // subjects returns the pairs that name each arm which is judged, once.
@@ -63,10 +63,7 @@ func (v comparisonView) facts() []page.Fact {
 	}
 	var clauses []string
 	for _, same := range analysis.GroupBy(v.subjects(), func(p compare.Pair) string { return p.Against }) {
-		var names []string
-		for _, pair := range same {
-			names = append(names, pair.Arm)
-		}
+		names := analysis.Distinct(same, func(p compare.Pair) string { return p.Arm })
 		clauses = append(clauses, fmt.Sprintf("%s (after) against the baseline %s (before)",
 			english.WordSeries(names, "and"), same[0].Against))
 	}
@@ -110,22 +107,6 @@ func mergeFacts(older, newer []page.Fact) (facts []page.Fact) {
 	return facts
 }
 
-// meanings says in a few words what each metric is, where its name does not.
-var meanings = map[analysis.Metric]string{
-	analysis.P50:        "the median time of an operation",
-	analysis.ResultLag:  "the median time less the job's own length",
-	analysis.FirstEvent: "the median time until a stream or a callback begins",
-	analysis.Bytes:      "sent and received",
-	analysis.RoundTrips: "the client's requests",
-	analysis.CPU:        "the server's",
-	analysis.Allocs:     "the server's",
-	analysis.AllocBytes: "the server's",
-	analysis.Memory:     "the server's peak",
-	analysis.Tokens:     "of the results, estimated",
-	analysis.ColdStart:  "from launch to the end of the handshake",
-	analysis.ListTokens: "what the list takes of a model's context, estimated",
-}
-
 // costsOf leaves out failures, which have no threshold.
 func costsOf(gate compare.Gate) compare.Gate {
 	return analysis.Filter(gate, func(metric analysis.Metric) bool { return metric != analysis.Failures })
@@ -135,12 +116,9 @@ func costsOf(gate compare.Gate) compare.Gate {
 func describeGate(options compare.Options) string {
 	var costs, clauses []string
 	for _, metric := range costsOf(options.Gate) {
-		text, meaning := metric.Label(), meanings[metric]
-		if q := metric.Info().Quantile; q > 0 {
-			meaning = cmp.Or(meaning, fmt.Sprintf("the time within which %.0f%% of operations end", 100*q))
-		}
-		if meaning != "" {
-			text += " (" + meaning + ")"
+		text := metric.Label()
+		if gloss := metric.Info().Gloss; gloss != "" {
+			text += " (" + gloss + ")"
 		}
 		costs = append(costs, text)
 	}

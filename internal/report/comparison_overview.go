@@ -34,11 +34,7 @@ func (v comparisonView) overview() page.Section {
 			columns = append(columns, c.Metric)
 		}
 	}
-	var titles []string
-	for _, metric := range columns {
-		titles = append(titles, metric.Label())
-	}
-	table := v.newTable([]string{"verdict"}, titles...)
+	table := v.newTable([]string{"verdict"}, analysis.Distinct(columns, analysis.Metric.Label)...)
 	for i := range v.Cells {
 		pair := &v.Cells[i]
 		cells := append(v.nameCells(pair), cmp.Or(verdictWord(pair.Verdict()), units.Missing))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/csv"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,6 +41,10 @@ func (r *record) quantiles(clock string, quantiles *analysis.Quantiles) {
 	r.number(clock+"_max_us", q.Max, measured)
 }
 
+var underOtherNames = []analysis.Metric{
+	analysis.CPU, analysis.Allocs, analysis.Memory, analysis.ResultLag, analysis.FirstEvent,
+}
+
 func recordOf(c row) *record {
 	r := &record{}
 	r.text("scenario", c.Scenario)
@@ -69,7 +74,7 @@ func recordOf(c row) *record {
 	r.optional("overhead_low_us", overhead.Low)
 	r.optional("overhead_high_us", overhead.High)
 
-	each, sent := cmp.Or(c.PerOp, &analysis.PerOp{}), c.PerOp != nil
+	each, sent := perOp(c.Cell), c.PerOp != nil
 	r.number("round_trips", each.RoundTrips, sent)
 	r.number("events", each.Events, sent)
 	r.number("callbacks", each.Callbacks, sent)
@@ -82,10 +87,10 @@ func recordOf(c row) *record {
 	r.number("setup_sent_bytes", float64(c.Setup.SentBytes), c.call == "")
 	r.number("setup_received_bytes", float64(c.Setup.ReceivedBytes), c.call == "")
 
-	server := cmp.Or(c.Server, &analysis.ServerCost{})
-	r.number("cpu_us_per_op", server.CPUPerOp, c.Server != nil)
-	r.optional("allocs_per_op", server.AllocsPerOp)
-	r.number("peak_rss_bytes", float64(*cmp.Or(server.PeakRSS, new(int64))), server.PeakRSS != nil)
+	server := serverCost(c.Cell)
+	r.optional("cpu_us_per_op", c.Figure(analysis.CPU))
+	r.optional("allocs_per_op", c.Figure(analysis.Allocs))
+	r.optional("peak_rss_bytes", c.Figure(analysis.Memory))
 	r.optional("rss_growth_bytes", server.RSSGrowth)
 	r.text("revision", *cmp.Or(c.Revision, new("")))
 	r.text("warnings", strings.Join(c.Warnings, " "))
@@ -110,6 +115,13 @@ func recordOf(c row) *record {
 	r.number("sessions", float64(c.Sessions), true)
 	r.optional("rss_bytes_per_session", server.RSSPerSession)
 	r.optional("tokens", each.Tokens)
+	// Any metric that has no column by now gets one of its own name.
+	for _, metric := range analysis.Metrics() {
+		if metric.Info().Quantile == 0 && !slices.Contains(underOtherNames, metric) &&
+			!slices.Contains(r.names, string(metric)) {
+			r.optional(string(metric), c.Figure(metric))
+		}
+	}
 	return r
 }
 

@@ -36,20 +36,13 @@ func writeBenchstat(w io.Writer, s *analysis.Summary) error {
 			url.QueryEscape(cell.Label), arm, max(s.Machine.Cores, 1))
 		for _, round := range cell.PerRound {
 			fmt.Fprintf(out, "%s %d", title, round.Offered)
-			if !cell.PerRound.Support(analysis.P99) {
-				round.P99 = nil
-			}
-			for _, figure := range []struct {
-				value *float64
-				scale float64
-				unit  string
-			}{
-				{round.P50, 1e3, "ns/op"}, {round.P99, 1e3, "p99-ns/op"}, {round.WireBytes, 1, "wire-B/op"},
-				{round.RoundTrips, 1, "trips/op"}, {round.CPU, 1e3, "cpu-ns/op"}, {round.Allocs, 1, "allocs/op"},
-				{round.P10, 1e3, "p10-ns/op"}, {round.Tokens, 1, "tokens/op"},
-			} {
-				if figure.value != nil {
-					fmt.Fprintf(out, " %.2f %s", *figure.value*figure.scale, figure.unit)
+			for _, metric := range analysis.Metrics() {
+				info, value, scale := metric.Info(), round.Own.Figure(metric), 1.0
+				if info.Unit.Symbol == units.Time.Symbol {
+					scale = 1e3
+				}
+				if info.Benchstat != "" && value != nil && cell.PerRound.Support(metric) {
+					fmt.Fprintf(out, " %.2f %s", *value*scale, info.Benchstat)
 				}
 			}
 			fmt.Fprintf(out, " %d failed %d shed\n", round.Failed, round.Shed)
@@ -144,6 +137,15 @@ type benchmark struct {
 	Extra string  `json:"extra,omitempty"`
 }
 
+// gitHubCounts are the metrics that hold from one of GitHub's machines to the next.
+var gitHubCounts = []struct {
+	metric            analysis.Metric
+	name, unit, extra string
+}{
+	{analysis.Bytes, "wire bytes", "B/op", ""}, {analysis.RoundTrips, "round trips", "trips/op", ""},
+	{analysis.Tokens, "tokens", "tokens/op", "an estimate"}, {analysis.Allocs, "allocations", "allocs/op", ""},
+}
+
 // writeGitHub gives a cell with failures no other figure, since a server that
 // fails quickly would read as an improvement.
 func writeGitHub(w io.Writer, s *analysis.Summary) error {
@@ -174,13 +176,10 @@ func writeGitHub(w io.Writer, s *analysis.Summary) error {
 		if cell.Ratio != nil {
 			add("ratio", "× "+page.Printable(*cell.Baseline), cell.Ratio.P50, proportion(*cell.Ratio))
 		}
-		add("wire bytes", "B/op", cell.PerOp.WireBytes(), "")
-		add("round trips", "trips/op", cell.PerOp.RoundTrips, "")
-		if cell.PerOp.Tokens != nil {
-			add("tokens", "tokens/op", *cell.PerOp.Tokens, "an estimate")
-		}
-		if cell.Server != nil && cell.Server.AllocsPerOp != nil {
-			add("allocations", "allocs/op", *cell.Server.AllocsPerOp, "")
+		for _, entry := range gitHubCounts {
+			if value := cell.Figure(entry.metric); value != nil {
+				add(entry.name, entry.unit, *value, entry.extra)
+			}
 		}
 	}
 	return page.JSON(w, benchmarks)

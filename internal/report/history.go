@@ -51,9 +51,6 @@ func (h historyView) page() page.Page {
 	for _, tracks := range analysis.GroupBy(h.Cells, func(t *history.Track) string { return t.Latest.Key() }) {
 		p.Sections = append(p.Sections, h.conditionSections(tracks)...)
 	}
-	p.Sections = slices.DeleteFunc(p.Sections, func(s page.Section) bool {
-		return len(s.Items) == 0 && len(s.Charts) == 0 && (s.Table == nil || len(s.Table.Rows) == 0)
-	})
 	return p
 }
 

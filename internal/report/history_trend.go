@@ -44,10 +44,7 @@ func measured(p history.Point, metric analysis.Metric) *float64 {
 	if slices.Contains(p.Unsupported, metric) {
 		return nil
 	}
-	if metric == analysis.P50 {
-		return cmp.Or(p.Lag, p.Values[metric])
-	}
-	return p.Values[metric]
+	return cmp.Or(p.Lags[metric], p.Values[metric])
 }
 
 // trendSections set the latest runs of each plan side by side.
@@ -76,10 +73,7 @@ func trend(tracks []*history.Track, metric analysis.Metric) page.Section {
 	}
 	runs := slices.Sorted(maps.Keys(seen))
 	runs = runs[max(len(runs)-trendRuns, 0):]
-	var titles []string
-	for _, run := range runs {
-		titles = append(titles, fmt.Sprint("run ", run+1))
-	}
+	titles := analysis.Distinct(runs, func(run int) string { return fmt.Sprint("run ", run+1) })
 	names := []string{"load", "arm"}
 	if tracks[0].Latest.Title == "" {
 		names = []string{"server"}
@@ -147,10 +141,7 @@ func (h historyView) conditionSections(tracks []*history.Track) []page.Section {
 		charts.Notes = []string{"A ring marks a step. Higher costs more."}
 	}
 	gate := tracks[0].Gate
-	titles := []string{"run"}
-	for _, metric := range gate {
-		titles = append(titles, metric.Label())
-	}
+	titles := append([]string{"run"}, analysis.Distinct(gate, analysis.Metric.Label)...)
 	table := newTable([]string{"arm", "SDK"}, titles...)
 	table.Columns = append(table.Columns, page.Column{Title: "against the run before"})
 	figures := page.Section{Title: title + ": the figures", Table: table, Folded: true}
@@ -172,7 +163,7 @@ func historyRow(p history.Point, gate compare.Gate, first bool) page.Row {
 	cells := []string{p.Arm, cmp.Or(p.SDK, units.Missing), strconv.Itoa(p.Run + 1)}
 	for _, metric := range gate {
 		text := metric.Format(measured(p, metric))
-		if metric == analysis.P50 && p.Lag != nil {
+		if p.Lags[metric] != nil && metric.Info().Quantile > 0 {
 			text += " lag"
 		}
 		if ratio := p.Ratios[metric]; ratio != nil {

@@ -88,6 +88,9 @@ func TestEveryFigureOfTheAnswerStandsBelowIt(t *testing.T) {
 func TestATableExplainsItsOwnMarks(t *testing.T) {
 	for name, p := range states(t) {
 		for _, section := range p.Sections {
+			if section.Table != nil && len(section.Table.Rows) == 0 {
+				continue // it is not written
+			}
 			cells, notes := strings.Join(cellsOf(section), "\n")+"\n", strings.Join(section.Notes, " ")
 			for mark, explanation := range map[string]string{
 				"~": "~ means", "†": "† This", " !\n": "! Some", "\ncontrol": "control:", "\nlag\n": "lag:",

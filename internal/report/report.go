@@ -21,12 +21,17 @@ var Formats = []string{"table", "markdown", "json", "csv", "html", "svg", "bench
 // ResultFormats are those that every kind of result has.
 var ResultFormats = []string{"table", "markdown", "json", "html", "svg"}
 
-// writeResult writes a result in one of the ResultFormats.
+// writeResult writes a result in one of the ResultFormats. It leaves out the sections that have nothing to show.
 func writeResult(w io.Writer, format string, result any, layOut func() page.Page) error {
 	if format == "json" {
 		return page.JSON(w, result)
 	}
-	return page.Write(w, format, layOut())
+	p := layOut()
+	p.Sections = slices.DeleteFunc(p.Sections, func(s page.Section) bool {
+		return len(s.Charts)+len(s.Items)+len(s.Code) == 0 &&
+			(s.Table == nil && len(s.Notes) == 0 || s.Table != nil && len(s.Table.Rows) == 0)
+	})
+	return page.Write(w, format, p)
 }
 
 // WriteStored writes a stored run of any kind as the command that made it did.

@@ -91,7 +91,8 @@ func (v view) runtimes() page.Section {
 		Notes: []string{
 			"A runtime's first row is its baseline, as measured. The rows below are what each protocol adds to it.",
 			legend + " bytes (on the wire) and CPU (the server's) are for one operation, " +
-				"and memory is the server's peak; these three have no interval.",
+				"and memory is before any call; these three have no interval. " +
+				"Memory is missing where one program holds every SDK, or the run did not record it.",
 		}}
 	section.Notes = append(section.Notes, notesFor([][]*analysis.Cell{cells},
 		cellNote{lagNote, func(c *analysis.Cell) bool { return c.Work > 0 }},
@@ -114,11 +115,12 @@ func ownCosts(c *analysis.Cell, floors bool) []string {
 	if c.Work > 0 {
 		time = "lag " + time
 	}
-	return []string{time, "baseline", bytesOf(c.PerOp), cpuOf(c.Server), memoryOf(c.Server)}
+	return []string{time, "baseline", c.Text(analysis.Bytes), c.Text(analysis.CPU),
+		units.Optional(serverCost(c).FreshRSS, units.Bytes)}
 }
 
 func (v view) added(c *analysis.Cell, cost analysis.RuntimeCost) []string {
 	bytes := func(n float64) string { return units.Signed(units.Bytes, n) }
 	return []string{bytes(addedBytes(c, v.Cell(c.Condition, cost.Baseline))),
-		units.Optional(cost.CPU, units.SignedMicros), units.Optional(cost.PeakRSS, bytes)}
+		units.Optional(cost.CPU, units.SignedMicros), units.Optional(cost.Memory, bytes)}
 }

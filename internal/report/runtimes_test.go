@@ -7,9 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"wirecost/arms"
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/analysistest"
+	"wirecost/internal/plan"
 	"wirecost/internal/store"
+	"wirecost/internal/store/measure"
 )
 
 // twoRuntimes plants a run in which MCP adds 200 µs in Go and 1,500 µs in Python. Edit may change its arms first.
@@ -35,7 +38,8 @@ func twoRuntimes(edit func(arms []analysistest.Arm)) *analysistest.Run {
 	}
 	for _, block := range run.Blocks {
 		for i, part := range block.Parts {
-			part.Server.PeakRSS = new(int64(10+i*i) << 20)
+			// The peak holds the jobs that a server kept, and Go's servers are all one program.
+			block.Parts[i].FreshRSS, part.Server.PeakRSS = int64(10+i*i)<<20, new(int64(100*i)<<20)
 		}
 	}
 	return run
@@ -46,8 +50,8 @@ func TestEachRuntimeIsSetAgainstItsOwnBaseline(t *testing.T) {
 	run.Header.Plan.Ladder = true
 	text := words(render(t, run, "table"))
 	for _, want := range []string{
-		"Go http 200 µs baseline 300 B 100 µs 10.0 MiB " +
-			"mcp +200 µs ± 0.0 µs 2.0000× ± 0.0001 +500 B +100 µs +4.00 MiB",
+		"Go http 200 µs baseline 300 B 100 µs – " +
+			"mcp +200 µs ± 0.0 µs 2.0000× ± 0.0001 +500 B +100 µs –",
 		"Python http 1.00 ms baseline 350 B 500 µs 19.0 MiB " +
 			"mcp +1.50 ms ± 0.0 µs 2.5000× ± 0.0001 +600 B +750 µs +16.0 MiB",
 		"go 1.26: sdk v1.9.0", "python 3.11.7: sdk 2.0.0",
@@ -96,5 +100,22 @@ func TestFindingsKeepToOneBaseline(t *testing.T) {
 	want := []string{"transports_differ note", "transports_differ note", "revisions_differ note"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAStartHasNoOverheadInAProgramThatHoldsEverySDK(t *testing.T) {
+	run := twoRuntimes(nil)
+	run.Header.Plan.Conditions[0].Traffic = &plan.Traffic{Steps: []plan.Step{{Name: "up", Action: arms.ActionStart}}}
+	for _, block := range run.Blocks {
+		for _, part := range block.Parts {
+			for i := range part.Samples {
+				part.Samples[i].Detail = &measure.Detail{Call: "up"}
+			}
+		}
+	}
+	s := summaryOf(t, run)
+	if inGo, inPython := s.Cell(0, "mcp").Calls[0], s.Cell(0, "mcp-python").Calls[0]; inGo.Overhead != nil ||
+		inGo.Latency == nil || inPython.Overhead == nil {
+		t.Errorf("a start adds %v in Go, and %v in Python", inGo.Overhead, inPython.Overhead)
 	}
 }

@@ -39,7 +39,7 @@ func (v view) setup() page.Section {
 			}
 			steps = append(steps, text)
 		}
-		addRow(table, cell.Arm, units.Optional(cell.Revision, strings.TrimSpace),
+		table.Add(cell.Arm, units.Optional(cell.Revision, strings.TrimSpace),
 			cmp.Or(strings.Join(steps, ", "), "none"),
 			units.Count(float64(cell.Setup.RoundTrips)),
 			units.Bytes(float64(cell.Setup.SentBytes+cell.Setup.ReceivedBytes)))
@@ -53,10 +53,7 @@ func (v view) skipped() page.Section {
 	section := page.Section{Title: "Skipped"}
 	cause := func(s analysis.Skipped) [2]string { return [2]string{s.Arm, s.Reason} }
 	for _, same := range analysis.GroupBy(v.Skipped, cause) {
-		var labels []string
-		for _, cell := range same {
-			labels = append(labels, quoted(cell.Title))
-		}
+		labels := analysis.Distinct(same, func(s analysis.Skipped) string { return quoted(s.Title) })
 		section.Items = append(section.Items,
 			fmt.Sprintf("%s under %s: %s", same[0].Arm, listed(labels), same[0].Reason))
 	}
@@ -73,7 +70,7 @@ func (v view) planSection() page.Section {
 		if c.Poll > 0 {
 			poll = c.Poll.String()
 		}
-		addRow(table, v.plan.Title(i), string(c.Connection), plan.FormatRate(c.Rate),
+		table.Add(v.plan.Title(i), string(c.Connection), plan.FormatRate(c.Rate),
 			fmt.Sprint(v.Header.Condition(i).Concurrency),
 			plan.FormatSize(c.Payload), work, poll, c.Duration.String())
 	}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,11 +49,9 @@ var (
 )
 
 const (
-	lagNote    = "lag: the time from a job's end until the client has the result: its latency less the job's length."
-	memoryNote = "memory: the server's peak."
-	floorNote  = "floor: the overhead of the fastest tenth of the operations, which a busy machine moves less."
-	tokensNote = "tokens: what the results take of a model's context. It is an estimate, counted with o200k_base."
-	levelNote  = "~ means that the difference cannot be told from zero. It may be as large as the bound shown."
+	lagNote   = "lag: the time from a job's end until the client has the result: its latency less the job's length."
+	floorNote = "the overhead of the fastest tenth of the operations, which a busy machine moves less."
+	levelNote = "~ means that the difference cannot be told from zero. It may be as large as the bound shown."
 )
 
 // overheads is the main table, for short calls or for long jobs. It leads with the floor if the machine moved the
@@ -135,7 +132,7 @@ func (v view) overheadNotes(conditions [][]*analysis.Cell, long bool) []string {
 		cellNote{"The arms ran in groups, and the baseline ran again with each. Its row shows only its first time. " +
 			"Each overhead is against its time in that arm's group.",
 			func(c *analysis.Cell) bool { return c.Reference != nil }},
-		cellNote{floorNote, paired},
+		cellNote{"floor: " + floorNote, paired},
 		cellNote{"none left: the machine disturbed even those.", noFloorLeft},
 		cellNote{levelNote, func(c *analysis.Cell) bool { return level(c.Overhead) || level(c.Floor.Overhead()) }},
 		cellNote{"± ? means that there are too few rounds for an interval, so the figure may be noise.",
@@ -156,10 +153,7 @@ func (v view) pairings() (sentences []string) {
 		return nil
 	}
 	for _, pairs := range families {
-		var names []string
-		for _, pair := range pairs {
-			names = append(names, v.plan.Arms[pair.Arm].Name)
-		}
+		names := analysis.Distinct(pairs, func(pair plan.Pair) string { return v.plan.Arms[pair.Arm].Name })
 		sentences = append(sentences,
 			fmt.Sprintf("Against %s: %s.", v.plan.Arms[pairs[0].Baseline].Name, strings.Join(names, ", ")))
 	}
@@ -167,140 +161,83 @@ func (v view) pairings() (sentences []string) {
 }
 
 func (v view) trafficAndCost() page.Section {
-	table := newTable(loadAndArm, "trips", "events", "callbacks", "bytes", "tokens", "CPU", "memory")
-	for _, cells := range v.conditions {
-		addGroup(table, armsOf(cells), func(c *analysis.Cell) []string {
-			traffic := cmp.Or(c.PerOp, &analysis.PerOp{})
-			return []string{
-				tripsOf(c.PerOp), countIfAny(traffic.Events), countIfAny(traffic.Callbacks), bytesOf(c.PerOp),
-				tokensOf(c.PerOp), cpuOf(c.Server), memoryOf(c.Server),
-			}
-		})
+	columns := []column{
+		metricColumn("trips", analysis.RoundTrips, "the client's requests."),
+		countColumn("events", "the messages of a stream.", func(c *analysis.Cell) float64 { return perOp(c).Events }),
+		countColumn("callbacks", "the server's requests to the client.",
+			func(c *analysis.Cell) float64 { return perOp(c).Callbacks }),
 	}
-	dropEmptyColumns(table)
-	columns := columnNotes(table, map[string]string{
-		"trips":     "trips: the client's requests.",
-		"events":    "events: the messages of a stream.",
-		"callbacks": "callbacks: the server's requests to the client.",
-		"bytes":     "bytes: all that crossed the socket, both ways.",
-		"CPU":       "CPU: the server's, on all its threads, so it can exceed the latency.",
-		"memory":    memoryNote,
-	})
-	if len(v.conditions) > 1 && slices.Contains(columns, memoryNote) {
-		columns = append(columns, "A server runs through all the loads of a round, so that includes what others left.")
+	for _, metric := range analysis.Metrics() {
+		if note := metric.Info().Column; note != "" {
+			columns = append(columns, metricColumn(metric.Label(), metric, note))
+		}
+	}
+	table, notes := cellTable(v.conditions, columns...)
+	hasMemory := func(c analysis.Cell) bool { return c.Figure(analysis.Memory) != nil }
+	if len(v.conditions) > 1 && slices.ContainsFunc(v.Cells, hasMemory) {
+		notes = append(notes, "A server runs through all the loads of a round, so that includes what others left.")
 	}
 	return page.Section{Title: "Traffic and server cost", Table: table, Notes: slices.Concat(
-		[]string{"All but memory are means for one operation. " + sentences(columns...)},
-		columnNotes(table, map[string]string{"tokens": tokensNote}),
+		[]string{"All but memory are means for one operation. " + sentences(notes...)}, v.unmetered(),
 		notesFor(v.conditions, builtByApplication, survivors))}
 }
 
-func tripsOf(each *analysis.PerOp) string {
-	return units.Optional(each, func(p analysis.PerOp) string { return units.Count(p.RoundTrips) })
-}
-
-func bytesOf(each *analysis.PerOp) string {
-	return units.Optional(each, func(p analysis.PerOp) string { return units.Bytes(p.WireBytes()) })
-}
-
-func tokensOf(each *analysis.PerOp) string {
-	return units.Optional(cmp.Or(each, &analysis.PerOp{}).Tokens, tokenCount)
-}
-
-func cpuOf(cost *analysis.ServerCost) string {
-	return units.Optional(cost, func(s analysis.ServerCost) string { return units.Micros(s.CPUPerOp) })
-}
-
-func memoryOf(cost *analysis.ServerCost) string {
-	return units.Optional(cmp.Or(cost, &analysis.ServerCost{}).PeakRSS,
-		func(n int64) string { return units.Bytes(float64(n)) })
-}
-
-func countIfAny(n float64) string {
-	if n == 0 {
-		return units.Missing
+// unmetered says why some arms have neither CPU time nor memory.
+func (v view) unmetered() (notes []string) {
+	why := func(c *analysis.Cell) string { return c.Absent[analysis.CPU] }
+	lacking := analysis.Filter(armsOf(slices.Concat(v.conditions...)),
+		func(c *analysis.Cell) bool { return c.OK > 0 && why(c) != "" })
+	for _, alike := range analysis.GroupBy(lacking, why) {
+		names := listed(analysis.Distinct(alike, armOf))
+		notes = append(notes, fmt.Sprintf("No CPU time or memory for %s: %s.", names, why(alike[0])))
 	}
-	return units.Count(n)
+	return notes
 }
 
 // percentiles shows the latency of short calls, or the lag of long jobs. Their latency would show only the jobs' own
 // lengths and, when polled, the steps of the poll interval.
 func (v view) percentiles(long bool) page.Section {
-	conditions := v.ofLength(long)
-	table := newTable(loadAndArm, "timed", "failed", "unsent", "p10", "p50", "p95", "p99", "first event")
-	for _, cells := range conditions {
-		addGroup(table, armsOf(cells), func(c *analysis.Cell) []string {
-			times := c.ResultLag
-			if c.WorkSkipped > 0 {
-				times = nil // a result before the job's end has no lag
+	lags := func(title string, text func(*analysis.Quantiles) string) column {
+		return column{title: title, always: true, of: func(c *analysis.Cell) string {
+			if c.ResultLag == nil || c.WorkSkipped > 0 { // a result before the job's end has no lag
+				return units.Missing
 			}
-			known := cmp.Or(times, &analysis.Quantiles{})
-			return []string{
-				whole(known.Samples), countIfAny(float64(c.Failed)), countIfAny(float64(c.Shed)),
-				units.Optional(known.P10, units.Micros), units.Optional(times, median),
-				units.Optional(known.P95, units.Micros), tail(times), units.Optional(c.FirstEvent, median),
-			}
-		})
+			return text(c.ResultLag)
+		}}
 	}
-	dropEmptyColumns(table, "p10", "p50", "p95", "p99")
+	timed := lags("timed", func(q *analysis.Quantiles) string { return whole(q.Samples) })
+	timed.note = fmt.Sprintf("how many operations succeeded. A p10 needs %d of them, a p95 %d and a p99 %d.",
+		analysis.SamplesFor(0.1), analysis.SamplesFor(0.95), analysis.SamplesFor(0.99))
+	table, notes := cellTable(v.ofLength(long), timed,
+		countColumn("failed", "", func(c *analysis.Cell) float64 { return float64(c.Failed) }),
+		countColumn("unsent", "operations that were shed, because they waited too long for their turn.",
+			func(c *analysis.Cell) float64 { return float64(c.Shed) }),
+		lags("p10", func(q *analysis.Quantiles) string { return units.Optional(q.P10, units.Micros) }),
+		lags("p50", func(q *analysis.Quantiles) string { return median(*q) }),
+		lags("p95", func(q *analysis.Quantiles) string { return units.Optional(q.P95, units.Micros) }),
+		lags("p99", tail),
+		metricColumn("first event", analysis.FirstEvent, "the median time from the request until the first event or "+
+			"callback, which may only say that the job was accepted."))
 	section := page.Section{Title: "Latency of " + v.operation() + ", by percentile", Table: table}
 	if long {
 		section.Title, section.Notes = "Lag of a long job, by percentile", []string{lagNote}
 	}
-	section.Notes = slices.Concat(section.Notes, columnNotes(table, map[string]string{
-		"timed": fmt.Sprintf("timed: how many operations succeeded. A p10 needs %d of them, a p95 %d and a p99 %d.",
-			analysis.SamplesFor(0.1), analysis.SamplesFor(0.95), analysis.SamplesFor(0.99)),
-		"unsent": "unsent: operations that were shed, because they waited too long for their turn.",
-		"first event": "first event: the median time from the request until the first event or callback, which may " +
-			"only say that the job was accepted.",
-	}), notesFor(conditions, builtByApplication, survivors))
+	section.Notes = slices.Concat(section.Notes, notes, notesFor(v.ofLength(long), builtByApplication, survivors))
 	return section
 }
 
 func (v view) serverDetails() page.Section {
-	table := newTable(loadAndArm, "rate", "allocations", "allocated", "memory growth")
-	for _, cells := range v.conditions {
-		addGroup(table, armsOf(cells), func(c *analysis.Cell) []string {
-			cost := cmp.Or(c.Server, &analysis.ServerCost{})
-			return []string{
-				units.Count(c.AchievedRate) + "/s", units.Optional(cost.AllocsPerOp, units.Count),
-				units.Optional(cost.AllocBytesPerOp, units.Bytes), units.Optional(cost.RSSGrowth, units.Bytes),
-			}
-		})
-	}
-	dropEmptyColumns(table)
+	table, notes := cellTable(v.conditions,
+		column{title: "rate", note: "right results a second.",
+			of: func(c *analysis.Cell) string { return units.Count(c.AchievedRate) + "/s" }},
+		metricColumn("allocations", analysis.Allocs, "the server's, for one operation."),
+		metricColumn("allocated", analysis.AllocBytes, ""),
+		column{title: "memory growth", note: "the server's, in one round.",
+			of: func(c *analysis.Cell) string { return units.Optional(serverCost(c).RSSGrowth, units.Bytes) }})
 	return page.Section{
 		Title: "Rate and allocations", Table: table,
 		// The rate is the very result of an unpaced cell, so it must not be folded away.
 		Folded: !slices.ContainsFunc(v.Cells, func(c analysis.Cell) bool { return c.Rate == 0 }),
-		Notes: append(columnNotes(table, map[string]string{
-			"rate":          "rate: right results a second.",
-			"allocations":   "allocations: the server's, for one operation.",
-			"memory growth": "memory growth: the server's, in one round.",
-		}), notesFor(v.conditions, builtByApplication, survivors)...),
+		Notes:  append(notes, notesFor(v.conditions, builtByApplication, survivors)...),
 	}
-}
-
-// dropEmptyColumns takes out the columns that have no figure, except those to keep.
-func dropEmptyColumns(table *page.Table, keep ...string) {
-	for at := len(table.Columns) - 1; at >= 0; at-- {
-		filled := slices.ContainsFunc(table.Rows, func(row page.Row) bool { return row.Cells[at] != units.Missing })
-		if filled || slices.Contains(keep, table.Columns[at].Title) {
-			continue
-		}
-		table.Columns = slices.Delete(table.Columns, at, at+1)
-		for i, row := range table.Rows {
-			table.Rows[i].Cells = slices.Delete(row.Cells, at, at+1)
-		}
-	}
-}
-
-// columnNotes returns the notes for the columns that a table has, in their order.
-func columnNotes(table *page.Table, byTitle map[string]string) (notes []string) {
-	for _, column := range table.Columns {
-		if note := byTitle[column.Title]; note != "" {
-			notes = append(notes, note)
-		}
-	}
-	return notes
 }

@@ -30,9 +30,7 @@ func (v view) page() page.Page {
 		Subtitle: v.rounds() + ", " + v.started(),
 		Answer:   v.answer(), Tone: v.tone(), Facts: about(v.Header),
 	}
-	for _, arm := range v.plan.Arms {
-		p.Series = append(p.Series, arm.Name)
-	}
+	p.Series = analysis.Distinct(v.plan.Arms, armName)
 	p.Sections = slices.Concat(
 		[]page.Section{{Title: "Warnings", Items: v.Warnings, Alert: true}, v.runtimes()},
 		[]page.Section{v.overheads(false), v.overheads(true)},
@@ -45,9 +43,6 @@ func (v view) page() page.Page {
 			v.payloadFits(), v.crossovers(), v.percentileCharts(), v.roundCharts(), v.byteCharts(), v.serverDetails(),
 			v.setup(), v.skipped(), {Title: "Notes", Items: v.Notes}, v.planSection(), v.reproduce(),
 		})
-	p.Sections = slices.DeleteFunc(p.Sections, func(s page.Section) bool {
-		return len(s.Charts) == 0 && len(s.Items) == 0 && (s.Table == nil || len(s.Table.Rows) == 0)
-	})
 	return p
 }
 
@@ -70,6 +65,8 @@ func (v view) title() string {
 func armsOf(cells []*analysis.Cell) []*analysis.Cell {
 	return analysis.Filter(cells, func(c *analysis.Cell) bool { return !c.Control })
 }
+
+func armName(arm plan.Arm) string { return arm.Name }
 
 func quotable(cells []*analysis.Cell) []*analysis.Cell {
 	return analysis.Filter(cells, (*analysis.Cell).Quotable)
@@ -104,7 +101,7 @@ func addGroup(table *page.Table, cells []*analysis.Cell, figures func(*analysis.
 			row.Cells[0] = cell.Title
 		}
 		if !cell.Clean() {
-			row.Cells[1], row.Tone = row.Cells[1]+" !", page.Bad
+			row.Cells[1], row.Tone = row.Cells[1]+survivorsMark, page.Bad
 		}
 		table.Rows = append(table.Rows, row)
 	}

@@ -33,7 +33,7 @@ func Between(older, newer *Side, options Options) (*Comparison, error) {
 	}
 	r.noteDifferences(older, newer, successor)
 	r.noteBaselineMove()
-	if newer.Header.Survey != nil && slices.Contains(r.Gate, analysis.ColdStart) {
+	if slices.Contains(r.Gate, analysis.ColdStart) {
 		r.Caveats = append(r.Caveats, ColdStartCaveat)
 	}
 	if older.Header.Started.After(newer.Header.Started) {
@@ -81,7 +81,7 @@ func (r *Comparison) pairUp(older, newer *Side) map[string]string {
 		// In proportion to a baseline that has changed, times could hide a regression or invent one.
 		if !unchanged(cmp.Or(was, before), cmp.Or(is, after), successor) {
 			name := cmp.Or(is, after).Arm.Name
-			if !pair.Control && !slices.Contains(changed[name], pair.Arm) {
+			if (timesDecide || !newer.unpaired) && !pair.Control && !slices.Contains(changed[name], pair.Arm) {
 				changed[name] = append(changed[name], pair.Arm)
 			}
 			if timesDecide && !pair.Control {
@@ -108,7 +108,7 @@ func (r *Comparison) pairUp(older, newer *Side) map[string]string {
 			english.WordSeries(changed[baseline], "and"), baseline)
 		if timesDecide {
 			r.gap("%s "+remedy, lost, steady)
-		} else if newer.Header.Survey == nil {
+		} else {
 			r.Skipped = append(r.Skipped, lost)
 		}
 	}

@@ -106,7 +106,7 @@ func newComparison(options Options, runs ...*Side) *Comparison {
 	r := &Comparison{
 		Format: 1, Options: options.For(newest), Baseline: newest.Baseline, Baselines: newest.Baselines,
 		Gaps: []string{}, Skipped: []string{}, Differences: []string{}, Warnings: []string{},
-		Caveats: []string{}, SDKs: []SDK{}, Gated: len(runs) == 1 && newest.Header.Gate != nil,
+		Caveats: []string{}, SDKs: []SDK{}, Gated: len(runs) == 1 && newest.gated,
 	}
 	var stopping rule
 	for _, run := range runs {

@@ -33,11 +33,7 @@ func (g *Gate) Add(names string) error {
 
 // Labels lists the metrics as they are named in a sentence, with "and" or "or" before the last.
 func (g Gate) Labels(conjunction string) string {
-	labels := make([]string, len(g))
-	for i, metric := range g {
-		labels[i] = metric.Label()
-	}
-	return english.WordSeries(labels, conjunction)
+	return english.WordSeries(analysis.Distinct(g, analysis.Metric.Label), conjunction)
 }
 
 func relative(metric analysis.Metric) bool { return metric.Info().Relative }

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -22,6 +21,10 @@ type Side struct {
 	Subjects []*Subject
 
 	index map[subjectKey]*Subject
+	// unpaired says that the run's servers are not each other's baselines, and have one load, as in a survey.
+	unpaired bool
+	// gated says that a gate chose the run's loads, clients and rounds.
+	gated bool
 }
 
 type subjectKey struct {
@@ -73,6 +76,7 @@ func NewSide(dir string, run analysis.Source) (*Side, error) {
 
 func sideOf(dir string, summary *analysis.Summary) *Side {
 	side, p := &Side{Dir: dir, Summary: summary, index: map[subjectKey]*Subject{}}, &summary.Header.Plan
+	side.unpaired, side.gated = summary.Header.Survey != nil, summary.Header.Gate != nil
 	for _, planned := range summary.Header.Cells {
 		arm := side.armIndex(planned.Arm)
 		subject := &Subject{
@@ -82,10 +86,10 @@ func sideOf(dir string, summary *analysis.Summary) *Side {
 		subject.index, subject.Load = planned.Condition, loadOf(subject.Condition)
 		subject.armFails = slices.ContainsFunc(summary.Cells,
 			func(c analysis.Cell) bool { return c.Arm == planned.Arm && c.OK < c.Offered })
-		if summary.Header.Survey == nil {
+		if !side.unpaired {
 			subject.Title = p.Title(planned.Condition)
 		}
-		if summary.Header.Gate != nil {
+		if side.gated {
 			subject.TwinOf = p.TwinOf(subject.Arm)
 		}
 		side.add(subject)
@@ -108,17 +112,10 @@ func (s *Side) found(code string, subject *Subject) bool {
 	})
 }
 
-// RelevantWarnings leaves out those that do not bear on a verdict. Arms that make the same call can be compared
-// whatever their servers do, and a gate's verdict names a stream that never began among the paths that it lacks.
+// RelevantWarnings leaves out a stream that never began in a gate, whose verdict names it as not covered.
 func (s *Side) RelevantWarnings() []string {
-	p := &s.Header.Plan
-	sameCalls := !slices.ContainsFunc(p.Pairs(), func(pair plan.Pair) bool {
-		arm, baseline := p.Arms[pair.Arm], p.Arms[pair.Baseline]
-		return arm.Call != baseline.Call || !bytes.Equal(arm.Input, baseline.Input)
-	})
-	return analysis.Warnings(analysis.Filter(s.Findings, func(f analysis.Finding) bool {
-		return (f.Code != "different_work" || !sameCalls) && (f.Code != "not_polled" || s.Header.Gate == nil)
-	}))
+	return analysis.Warnings(analysis.Filter(s.Findings,
+		func(f analysis.Finding) bool { return f.Code != "not_polled" || !s.gated }))
 }
 
 // take fills in what was measured.
@@ -132,7 +129,7 @@ func (s *Side) addCalls(whole Subject, cell *analysis.Cell) {
 	for _, call := range cell.Calls {
 		subject := whole
 		subject.Call = call.Name
-		if subject.take(call.Cell); subject.Measured() && s.Header.Survey == nil {
+		if subject.take(call.Cell); subject.Measured() && !s.unpaired {
 			s.add(&subject)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 // Within judges each arm of a run against its baseline, round by round.
 func Within(run *Side, options Options) (*Comparison, error) {
-	if run.Header.Survey != nil {
+	if run.unpaired {
 		return nil, plan.Invalid(fmt.Errorf("%s is a survey, whose servers are not each other's baselines: "+
 			"compare two surveys", run.Dir))
 	}
@@ -108,7 +108,7 @@ func newPair(before, after *Subject) Pair {
 // leaveOut tells of a cell that was planned and could not be measured. A gate plans its own loads, and lists those that
 // do not suit its arms. In any other run the user asked for the cell, so the comparison cannot pass without it.
 func (r *Comparison) leaveOut(run *Side, cell *Subject, reason string) {
-	if run.Header.Gate != nil || cell.Arm.Control {
+	if run.gated || cell.Arm.Control {
 		r.skip(cell, reason)
 	} else if cell.Call == "" {
 		r.gap("Not compared, since it was skipped: %s: %s", cell, reason)
