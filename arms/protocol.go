@@ -117,6 +117,11 @@ type Config struct {
 	Call string
 	// Input is a JSON template for its arguments: see Arguments.
 	Input json.RawMessage
+	// Answer is a JSON object from which a tool's questions are answered. Answers is set if this or any Call has one.
+	Answer  json.RawMessage
+	Answers bool
+	// LikeHost asks the client to declare what an agent's application does, to which some servers list more tools.
+	LikeHost bool
 
 	// WholeResult asks for Update.Whole, because the result is not the work function's.
 	WholeResult bool

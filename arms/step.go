@@ -47,6 +47,8 @@ type Call struct {
 	// Input is a template as in Config, on one line. Without one, the arm's own tool
 	// gets the arm's input, the work function gets the job, and the rest get {}.
 	Input json.RawMessage
+	// Answer, if set, takes the place of the arm's.
+	Answer json.RawMessage
 }
 
 // With returns the config of an arm whose own call is this one, which may be nil. If the

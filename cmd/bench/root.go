@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wirecost/arms"
+	"wirecost/internal/drive/oauth"
 	"wirecost/internal/experiment"
 	"wirecost/internal/report/page"
 )
@@ -61,7 +62,7 @@ func (a *app) execute(ctx context.Context, args []string) exitCode {
 		return err
 	}
 
-	command, err := root.ExecuteContextC(ctx)
+	command, err := root.ExecuteContextC(oauth.WithKeyring(ctx, oauth.AtTerminal()))
 	if err == nil {
 		return exitOK
 	}

@@ -24,10 +24,10 @@ var command = value[[]string]{schema: listOf(text).schema, read: func(n *node) (
 }}
 
 // authKind never repeats a wrong value, which is likely to be the token itself.
-var authKind = value[Auth]{schema: oneOf(NoAuth, Bearer).schema, read: func(n *node) (Auth, error) {
-	auth, err := oneOf(NoAuth, Bearer).read(n)
-	if err != nil && nearest(n.text, []string{string(NoAuth), string(Bearer)}) == "" {
-		err = errors.New("choose none or bearer; the credential itself goes in token")
+var authKind = value[Auth]{schema: oneOf(NoAuth, Bearer, OAuth).schema, read: func(n *node) (Auth, error) {
+	auth, err := oneOf(NoAuth, Bearer, OAuth).read(n)
+	if err != nil && nearest(n.text, []string{string(NoAuth), string(Bearer), string(OAuth)}) == "" {
+		err = errors.New("choose none, bearer or oauth; the credential itself goes in token")
 	}
 	return auth, err
 }}
@@ -41,6 +41,13 @@ var jsonTemplate = value[jsonText]{
 		return appendJSON(nil, n), nil
 	},
 }
+
+var answerObject = value[jsonText]{schema: typed("object"), read: func(n *node) (jsonText, error) {
+	if n.kind != mapNode {
+		return nil, errors.New("is a mapping of the question's fields to values, such as {target: staging}")
+	}
+	return appendJSON(nil, n), nil
+}}
 
 var jsonLiteral = regexp.MustCompile(`^(true|false|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)$`)
 
@@ -163,6 +170,7 @@ func (a Arm) checkCall() error {
 		firstBroken(rule{"call", breaksLine(a.Call), "holds a line break or another control character"}),
 		inKey("call", checkAllPlaceholders(a.Call, inputPlaceholders[:2])),
 		inKey("input", checkAllPlaceholders(string(a.Input), inputPlaceholders)),
+		firstBroken(rule{"answer", placeholder.Match(a.Answer), "is sent as it stands, so it takes no {{word}}"}),
 		inKey("expect", checkAllPlaceholders(a.Expect, inputPlaceholders[:2])),
 	)
 }

@@ -215,7 +215,7 @@ func (a *Arm) keys(dir string) []key {
 		newKey("server", &a.From.Server, nonEmptyText, "The server's name in config. Default: the only one."),
 		newKey("image", &a.Image, nonEmptyText, "A container image with the server, for bench kube."),
 		newKey("path", &a.Path, nonEmptyText,
-			"Completes the address of a command or an image. Default: /."),
+			"Completes the address of a command or an image. Default: /, or for mcp /mcp if the server is there."),
 		newKey("env", &a.Env, textMap,
 			"Variables for a command or an image. A command also gets those of bench. {{port}} is filled in."),
 		newKey("cwd", &a.Dir, pathFrom(dir),
@@ -244,6 +244,9 @@ func (a *Arm) keys(dir string) []key {
 				"the operation's text, which is payload bytes long. {{seq}} becomes a number that never repeats in "+
 				"a run, even a resumed one; it has 16 digits, or 20 with several drivers. A string that is just "+
 				"\"{{work_ms}}\" or \"{{steps}}\" becomes that number."),
+		newKey("answer", &a.Answer, answerObject,
+			"For mcp, the reply to a tool's question: a value for each field of its form. A field without one "+
+				"gets its default."),
 		newKey("expect", &a.Expect, nonEmptyText,
 			"Text that the result must contain. {{text}} and {{seq}} are filled in as in input. The strings of "+
 				"a JSON result are also searched with their escapes undone."),
@@ -256,7 +259,11 @@ func (a *Arm) keys(dir string) []key {
 			"The version of HTTP. For 2, a server with TLS must offer h2, and one without must take HTTP/2 with "+
 				"no upgrade. Default: 1.1."),
 		newKey("rtt", &a.RTT, anyDuration, "A simulated round-trip time."),
-		newKey("auth", &a.Auth, authKind, "The credential on each request. Default: none, or bearer with a token."),
+		newKey("auth", &a.Auth, authKind,
+			"The credential on each request. For mcp, oauth signs in through $BROWSER, or with client_id and "+
+				"client_secret. Default: none, or what token or client_id implies."),
+		newKey("client_id", &a.ClientID, nonEmptyText, "A registered OAuth client. Default: one is registered."),
+		newKey("client_secret", &a.ClientSecret, nonEmptyText, "That client's secret, which needs no browser."),
 		newKey("token", &a.Token, nonEmptyText,
 			"The bearer token of your own server, without the word Bearer."),
 		newKey("callback_listen", &a.CallbackListen, nonEmptyText,

@@ -125,6 +125,7 @@ func parse(protocols arms.Set, filename string, data []byte, overrides Overrides
 		return nil, err
 	}
 	d.shareStepSecrets()
+	d.shareStepAnswers()
 	if overrides.reshapeGrids() {
 		d.Conditions = distinct(d.Conditions, func(c Condition) Condition {
 			c.Scenario, c.Duration, c.Warmup = "", 0, 0

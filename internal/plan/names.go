@@ -83,7 +83,7 @@ func (a Arm) nameParts() map[string]string {
 		"client":  string(a.Client) + "-client",
 		"tls":     map[TLS]string{TLSOn: "tls", TLSMutual: "mtls"}[a.TLS],
 		"http":    "h" + string(a.HTTP),
-		"auth":    map[Auth]string{Bearer: "bearer"}[a.Auth],
+		"auth":    map[Auth]string{Bearer: "bearer", OAuth: "oauth"}[a.Auth],
 		"call":    a.Call,
 		"setup":   string(a.Setup),
 		"library": cmp.Or(a.Library, officialLibrary),

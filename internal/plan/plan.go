@@ -110,6 +110,9 @@ type Arm struct {
 	Call    string            `json:"call,omitempty"`
 	Input   json.RawMessage   `json:"input,omitempty"`
 	Expect  string            `json:"expect,omitempty"`
+	// Answer is the reply to a tool's question. StepsAnswer says that some step has one of its own.
+	Answer      json.RawMessage `json:"answer,omitempty"`
+	StepsAnswer bool            `json:"steps_answer,omitempty"`
 
 	TLS TLS `json:"tls"`
 	// The user's own PEM files, for a server that is not built in.
@@ -121,6 +124,9 @@ type Arm struct {
 	Auth     Auth          `json:"auth"`
 	// Token is the bearer token of a server that is not built in.
 	Token string `json:"token,omitempty"`
+	// ClientID and ClientSecret are those of an OAuth client that is registered already.
+	ClientID     string `json:"client_id,omitempty"`
+	ClientSecret string `json:"client_secret,omitempty"`
 
 	// CallbackListen is the webhook receiver's HOST:PORT, and CallbackURL the
 	// address that the server is told, in which {{port}} is filled in.
@@ -160,6 +166,7 @@ const (
 
 	NoAuth Auth = "none"
 	Bearer Auth = "bearer"
+	OAuth  Auth = "oauth"
 )
 
 // Config returns the part of the arm that its protocol sees.
@@ -176,6 +183,9 @@ func (a Arm) Config() arms.Config {
 		HTTP2:     a.HTTP == HTTP2,
 		Call:      a.Call,
 		Input:     a.Input,
+		Answer:    a.Answer,
+		Answers:   a.Answer != nil || a.StepsAnswer,
+		LikeHost:  a.From.File != "",
 	}
 }
 

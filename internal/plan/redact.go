@@ -57,7 +57,7 @@ func filterSecrets(key, name, text string, filter textFilter) string {
 	switch key {
 	case "headers", "env":
 		return filter(name, text)
-	case "token":
+	case "token", "client_secret":
 		return filter(key, text)
 	case "url", "callback_url", "path":
 		return filterURL(text, filter)
@@ -65,7 +65,7 @@ func filterSecrets(key, name, text string, filter textFilter) string {
 		return filterArgument(name, text, filter)
 	case "call": // a step's target may be a resource's URI
 		return filterText(text, filter)
-	case "input":
+	case "input", "answer":
 		return filterInput(text, filter)
 	}
 	return text
@@ -259,6 +259,7 @@ func (p *Plan) shareStepSecrets() {
 		}
 		filterText(s.Target, collect)
 		filterInput(string(s.Input), collect)
+		filterInput(string(s.Answer), collect)
 		if files[s.InputsFile] {
 			return s, nil
 		}
@@ -336,7 +337,7 @@ func redactPart(part specPart) string {
 	if err != nil {
 		return Marker
 	}
-	if key == "input" {
+	if isJSONKey(key) {
 		if plain := string(appendJSON(nil, value)); filterInput(plain, hide) != plain {
 			return filterInput(plain, hide)
 		}

@@ -44,6 +44,9 @@ func (a Arm) resolve(protocol *arms.Protocol) (Arm, error) {
 	if a.Auth == "" && a.Token != "" {
 		a.Auth = Bearer
 	}
+	if a.Auth == "" && a.ClientID+a.ClientSecret != "" {
+		a.Auth = OAuth
+	}
 	a.Auth = cmp.Or(a.Auth, NoAuth)
 	switch {
 	case a.TLS != "":
@@ -118,6 +121,12 @@ func (a Arm) checkServer() error {
 		rule{"handicap", a.Handicap != 0 && foreign, builtInOnly},
 		rule{"call", a.Call != "" && !foreign, foreignOnly + "has only the work function"},
 		rule{"input", a.Input != nil && !foreign, foreignOnly + "has only the work function"},
+		rule{"answer", a.Answer != nil && !foreign, foreignOnly + "asks no question in a run"},
+		rule{"answer", a.Answer != nil && a.Protocol != configProtocol, "is for the questions of an MCP tool"},
+		rule{"auth", a.Auth == OAuth && !foreign, "oauth " + foreignOnly + "has only auth: bearer"},
+		rule{"auth", a.Auth == OAuth && a.Protocol != configProtocol, "oauth is MCP's sign-in; get a token, and set token"},
+		rule{"client_secret", a.ClientSecret != "" && a.ClientID == "", "needs its client_id"},
+		rule{"client_id", a.ClientID != "" && a.Auth != OAuth, "is used only with auth: oauth"},
 		rule{"token", a.Token != "" && !foreign, foreignOnly + "makes its own with auth: bearer"},
 		rule{"ca", a.CAFile != "" && !foreign, foreignOnly + "makes its own with tls: on"},
 		rule{"cert", a.CertFile != "" && !foreign, foreignOnly + "makes its own with tls: mutual"},
@@ -140,11 +149,14 @@ func (a Arm) checkPipes() error {
 	)
 }
 
+// Authorized reports whether the arm has an Authorization header of its own.
+func (a Arm) Authorized() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(a.Headers)), func(name string) bool {
+		return strings.EqualFold(name, "Authorization")
+	})
+}
+
 func (a Arm) checkLink() error {
-	authorized := false
-	for name := range a.Headers {
-		authorized = authorized || strings.EqualFold(name, "Authorization")
-	}
 	return firstBroken(
 		rule{"cert", a.CertFile != "" && a.KeyFile == "", "needs its key"},
 		rule{"key", a.KeyFile != "" && a.CertFile == "", "needs its cert"},
@@ -155,9 +167,9 @@ func (a Arm) checkLink() error {
 		rule{"cert", a.TLS != TLSMutual && a.CertFile != "", "is shown only with tls: mutual"},
 		rule{"tls", a.TLS == TLSMutual && !a.Server().BuiltIn() && a.CertFile == "",
 			"mutual needs the client's cert and key"},
-		rule{"token", a.Auth == NoAuth && a.Token != "", "is sent only with auth: bearer"},
-		rule{"auth", a.Auth == Bearer && authorized,
-			"bearer and the Authorization header say the same twice; keep one"},
+		rule{"token", a.Auth != Bearer && a.Token != "", "is sent only with auth: bearer"},
+		rule{"auth", a.Auth != NoAuth && a.Authorized(),
+			string(a.Auth) + " and the Authorization header say the same twice; keep one"},
 		rule{"auth", a.Auth == Bearer && !a.Server().BuiltIn() && a.Token == "",
 			`bearer needs the server's token, as in token: "${TOKEN}"`},
 	)

@@ -46,7 +46,7 @@ func (p specPart) isYAML() bool {
 	if strings.HasPrefix(p.value, `"`) || strings.HasPrefix(p.value, "'") {
 		return true
 	}
-	return slices.Contains([]string{"input", "command", "before_round", "headers", "env"}, p.key) &&
+	return slices.Contains([]string{"input", "answer", "command", "before_round", "headers", "env"}, p.key) &&
 		(strings.HasPrefix(p.value, "[") || strings.HasPrefix(p.value, "{") && !strings.HasPrefix(p.value, "{{"))
 }
 
@@ -109,7 +109,7 @@ func specNode(at, spec string) (*node, error) {
 		}
 		if earlier := arm.find(key); earlier != nil {
 			repeats := func(e entry) bool { return earlier.find(e.key) != nil }
-			if key == "input" || earlier.kind != mapNode || value.kind != mapNode ||
+			if isJSONKey(key) || earlier.kind != mapNode || value.kind != mapNode ||
 				slices.ContainsFunc(value.entries, repeats) {
 				return nil, errorAt(at, "", "the key %s is set twice", quoteIfSafe(key))
 			}

@@ -48,6 +48,7 @@ func (s *Step) keys(dir string) []key {
 		newKey("inputs", &s.InputsFile, pathFrom(dir),
 			"A file with one input on each line, as JSON. They are used in turn, through the conditions and "+
 				"rounds, and start again at the file's end. Warm-ups take theirs from the end backwards."),
+		newKey("answer", &s.Answer, answerObject, "The reply to this step's questions. Default: the arm's."),
 		newKey("expect", &s.Expect, nonEmptyText,
 			"Text that the result must contain, as for an arm."),
 		newKey("weight", &s.Weight, weight, "In a mix, how often this call is drawn. Default: 1."),
@@ -99,6 +100,8 @@ func readStep(source *node, dir string, files *inputsFiles, inScript bool) (step
 		rule{"inputs", step.Input != nil && step.InputsFile != "", "a step has input or inputs, not both"},
 		rule{"input", !takesInput && step.Input != nil, "is for a call or a prompt"},
 		rule{"inputs", !takesInput && step.InputsFile != "", "is for a call or a prompt"},
+		rule{"answer", !takesInput && step.Action != arms.ActionRead && step.Answer != nil,
+			"is for a call, a read or a prompt"},
 		rule{"expect", step.Action == arms.ActionPause && step.Expect != "", "a pause has no result"},
 	)
 	if inScript {
@@ -142,6 +145,16 @@ func (s Step) filled(files *inputsFiles) (Step, error) {
 	}
 	s.Inputs, s.InputsHash, s.Largest = file.inputs, file.hash, file.largest
 	return s, nil
+}
+
+// shareStepAnswers tells the arms that a step has an answer, since a client must say so when it connects.
+func (p *Plan) shareStepAnswers() {
+	answers := slices.ContainsFunc(p.Conditions, func(c Condition) bool {
+		return c.Traffic != nil && slices.ContainsFunc(c.Traffic.Steps, func(s Step) bool { return s.Answer != nil })
+	})
+	for i, arm := range p.Arms {
+		p.Arms[i].StepsAnswer = answers && !arm.Server().BuiltIn()
+	}
 }
 
 // nameSteps numbers the repeats of a default name, and refuses those of a written one.

@@ -39,6 +39,8 @@ type Step struct {
 	// InputsHash tells on a resume whether the file is still the same.
 	InputsHash string `json:"inputs_hash,omitempty"`
 	Expect     string `json:"expect,omitempty"`
+	// Answer is the reply to the step's questions, in place of the arm's.
+	Answer json.RawMessage `json:"answer,omitempty"`
 
 	// Weight is a call's share of a mix, against the sum of all weights.
 	Weight float64 `json:"weight,omitempty"`
@@ -102,7 +104,7 @@ func (s Step) Call() *arms.Call {
 	case arms.ActionStart, arms.ActionConnect, arms.ActionPause, arms.ActionClose:
 		return nil
 	}
-	call := &arms.Call{Action: s.Action, Target: s.Target, Input: s.Input}
+	call := &arms.Call{Action: s.Action, Target: s.Target, Input: s.Input, Answer: s.Answer}
 	if len(s.Inputs) > 0 {
 		call.Input = s.Inputs[0]
 	}
@@ -196,11 +198,14 @@ func (t *Traffic) skip(protocol *arms.Protocol, arm Arm) string {
 
 // asArm holds a step's texts in an Arm, so that one piece of code fills in their variables and redacts them.
 func (s Step) asArm() Arm {
-	return Arm{Call: s.Target, Input: s.Input, Expect: s.Expect, Variables: s.Variables, Written: s.Written}
+	return Arm{
+		Call: s.Target, Input: s.Input, Answer: s.Answer, Expect: s.Expect, Variables: s.Variables, Written: s.Written,
+	}
 }
 
 func (s Step) withTextsOf(a Arm) Step {
-	s.Target, s.Input, s.Expect, s.Variables, s.Written = a.Call, a.Input, a.Expect, a.Variables, a.Written
+	s.Target, s.Input, s.Answer, s.Expect = a.Call, a.Input, a.Answer, a.Expect
+	s.Variables, s.Written = a.Variables, a.Written
 	return s
 }
 

@@ -53,6 +53,7 @@ func (a Arm) mapTexts(replace func(key, name, text string) string) Arm {
 	}{
 		{"url", &a.URL}, {"image", &a.Image}, {"path", &a.Path}, {"call", &a.Call}, {"expect", &a.Expect},
 		{"token", &a.Token}, {"callback_listen", &a.CallbackListen}, {"callback_url", &a.CallbackURL},
+		{"client_id", &a.ClientID}, {"client_secret", &a.ClientSecret},
 	} {
 		if *field.text != "" {
 			*field.text = replace(field.key, "", *field.text)
@@ -60,6 +61,9 @@ func (a Arm) mapTexts(replace func(key, name, text string) string) Arm {
 	}
 	if a.Input != nil {
 		a.Input = jsonText(replace("input", "", string(a.Input)))
+	}
+	if a.Answer != nil {
+		a.Answer = jsonText(replace("answer", "", string(a.Answer)))
 	}
 	arguments := func(key string, command []string) []string {
 		replaced, before := slices.Clone(command), ""
@@ -80,13 +84,16 @@ func (a Arm) mapTexts(replace func(key, name, text string) string) Arm {
 	return a
 }
 
+// isJSONKey reports whether a key's text is JSON.
+func isJSONKey(key string) bool { return key == "input" || key == "answer" }
+
 // fillVariables fills in the arm's variables, and remembers them for Redacted and Scrubber.
 func (a *Arm) fillVariables() error {
 	var failure error
 	variables, written := map[string]string{}, map[string]string{}
 	*a = a.mapTexts(func(key, _, text string) string {
 		filled, err := expand(text, func(name, value string) string {
-			if variables[name] = value; key == "input" {
+			if variables[name] = value; isJSONKey(key) {
 				return jsonEscape(value)
 			}
 			return value

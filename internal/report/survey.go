@@ -152,7 +152,7 @@ func (v view) realCall(measured []analysis.Surveyed) page.Section {
 		if len(measured) == 0 {
 			return page.Section{}
 		}
-		return page.Section{Title: "To measure a real call", Code: v.callCommand(measured[0].Arm, "TOOL", "{}"),
+		return page.Section{Title: "To measure a real call", Code: v.callCommand("mcp", measured[0].Arm, "TOOL", "{}"),
 			Text: []string{"No tool here is plainly safe to repeat. Put one in for TOOL, and its arguments in input."}}
 	}
 	best := slices.MinFunc(able, func(a, b analysis.Surveyed) int {
@@ -166,13 +166,17 @@ func (v view) realCall(measured []analysis.Surveyed) page.Section {
 	if call.Doubts&store.MadeUpInput != 0 {
 		text += " The arguments are made up from its schema; put in real ones."
 	}
+	protocol := "mcp"
+	if call.SignsIn {
+		protocol += ",auth=oauth"
+	}
 	return page.Section{Title: "To measure a real call", Text: []string{text},
-		Code: v.callCommand(best.Arm, call.Tool, call.Input)}
+		Code: v.callCommand(protocol, best.Arm, call.Tool, call.Input)}
 }
 
 func (v view) urlOf(s analysis.Surveyed) string { return v.plan.Arms[v.plan.ArmIndex(s.Arm)].URL }
 
-func (v view) callCommand(server, tool, input string) string {
+func (v view) callCommand(protocol, server, tool, input string) string {
 	// The short form of an arm takes a value with a comma or a quote only in quotes.
 	value := func(text string) string {
 		if strings.ContainsAny(text, `,"'`) || text != strings.TrimSpace(text) {
@@ -182,7 +186,7 @@ func (v view) callCommand(server, tool, input string) string {
 	}
 	// Text from a server must not name one of the user's variables, even behind JSON's escapes.
 	literal := strings.NewReplacer("${", "$${").Replace
-	return page.Command("bench", "run", "one-call", "--arm", fmt.Sprintf("mcp,config=%s,server=%s,call=%s,input=%s",
+	return page.Command("bench", "run", "one-call", "--arm", protocol+fmt.Sprintf(",config=%s,server=%s,call=%s,input=%s",
 		value(literal(v.Header.Survey.Config)), value(server), value(literal(tool)),
 		literal(arms.PlainJSON(json.RawMessage(input)))))
 }

@@ -49,6 +49,8 @@ type ExampleCall struct {
 	Tool   string `json:"tool"`
 	Input  string `json:"input"`
 	Doubts Doubts `json:"doubts,omitempty"`
+	// SignsIn says that the call needs auth: oauth.
+	SignsIn bool `json:"signs_in,omitempty"`
 }
 
 // Doubts is a set of reasons against suggesting a call. A graver reason has a higher bit.

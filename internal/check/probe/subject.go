@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,13 +43,15 @@ type Subject struct {
 	ctx      context.Context
 	protocol *arms.Protocol
 	launcher server.Launcher
-	// No link adds credentials of its own. Only link keeps cookies, which could let an outsider in, and
+	// Only link adds a token from a sign-in and keeps cookies, which could let an outsider in, and
 	// anonymous shows no client certificate.
 	link, unsigned, anonymous *wire.Link
 	config                    wire.Config
 	concealed                 []string
-	lastID                    int64
-	finding                   Finding
+	// signedIn is the closed session that has signed in or found the path, if one was needed.
+	signedIn *session.Session
+	lastID   int64
+	finding  Finding
 }
 
 // Start starts an arm's server, if it is ours to start. For a restart to mean
@@ -68,7 +71,7 @@ func (s *Subject) start() error {
 	}
 	s.Server = server
 	_, clientTLS, err := session.TLSConfigs(s.Arm, server)
-	if err != nil {
+	if err = cmp.Or(err, s.signIn()); err != nil {
 		server.Stop()
 		return err
 	}
@@ -86,7 +89,9 @@ func (s *Subject) start() error {
 	config.Foreign = !s.Arm.Server().BuiltIn()
 	s.config, s.unsigned = config, wire.NewLink(s.ctx, config)
 	withCookies := config
-	withCookies.KeepCookies = true
+	if withCookies.KeepCookies = true; s.signedIn != nil {
+		withCookies.Bearer = s.signedIn.Bearer()
+	}
 	s.link = wire.NewLink(s.ctx, withCookies)
 	config.TLS = clientTLS.Clone()
 	config.TLS.Certificates = nil
@@ -98,10 +103,27 @@ func (s *Subject) start() error {
 	return nil
 }
 
+// signIn opens and closes a session as a run would, if the arm needs that for its token or its path.
+func (s *Subject) signIn() (err error) {
+	if s.Arm.Auth != plan.OAuth && !session.SeeksPath(s.protocol, s.Arm) {
+		return nil
+	}
+	options := session.Options{Timeout: s.Timeout, Setup: arms.SetupList}
+	if s.signedIn, err = session.Open(s.ctx, s.protocol, s.Arm, s.Server, options); err == nil {
+		defer s.signedIn.Close()
+	}
+	if s.Arm.Auth != plan.OAuth {
+		return nil // the probes meet the same fault, and report it with evidence
+	} else if err == nil {
+		_, err = s.signedIn.Trial(s.ctx, s.Timeout) // a call may need a further scope
+	}
+	return err
+}
+
 // Protocol returns the arm's protocol.
 func (s *Subject) Protocol() *arms.Protocol { return s.protocol }
 
-// Link returns the link to the server. It adds no credentials and keeps no evidence.
+// Link returns the link to the server. It adds none of the Credentials and keeps no evidence.
 func (s *Subject) Link() arms.Link { return s.link }
 
 // Op returns an operation that starts now and may take Timeout.
@@ -187,6 +209,9 @@ func (s *Subject) Conceal(secret string) { s.concealed = append(s.concealed, sec
 // Scrub removes every credential from a text.
 func (s *Subject) Scrub(text string) string {
 	secrets := slices.Clone(s.concealed)
+	if s.signedIn != nil {
+		secrets = append(secrets, s.signedIn.Signer.Secrets()...)
+	}
 	if s.Server != nil {
 		secrets = append(secrets, s.Server.Token)
 	}

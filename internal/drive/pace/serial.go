@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
-
-	"wirecost/arms"
 )
 
 // SeqPlaceholder stands for a number that never repeats in a run.
@@ -36,7 +34,8 @@ func (t Target) Numbered() Target {
 		return t
 	}
 	number := t.Share.nextSerial()
-	call := arms.Call{Action: t.Call.Action, Target: strings.ReplaceAll(t.Call.Target, SeqPlaceholder, number)}
+	call := *t.Call
+	call.Target = strings.ReplaceAll(call.Target, SeqPlaceholder, number)
 	if t.Call.Input != nil {
 		call.Input = bytes.ReplaceAll(t.Call.Input, []byte(SeqPlaceholder), []byte(number))
 	}

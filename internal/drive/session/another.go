@@ -15,19 +15,23 @@ func (s *Session) Another(
 	ctx context.Context, target *server.Server, timeout time.Duration, push bool,
 ) (*Session, error) {
 	options := Options{Timeout: timeout, Push: push, Memory: new(*s.memory), Setup: arms.SetupHandshake}
-	options.tools = s.Client.Info().Tools
+	options.tools, options.signer = s.Client.Info().Tools, s.Signer
 	return Open(ctx, s.protocol, s.arm, target, options)
 }
 
 // TrialWith is Trial for other calls than the arm's own. The function makes them, and returns the first failure.
 func (s *Session) TrialWith(perform func() *arms.Failure) error {
-	err := s.Link.DuringSetup(func() error {
-		if f := perform(); f != nil &&
-			(f.Kind == arms.TLS || f.Status == http.StatusUnauthorized || f.Status == http.StatusForbidden) {
-			return s.Explain(f)
-		}
-		return nil
+	err := s.Signer.Try(s.Server.URL, func() error {
+		return s.Link.DuringSetup(func() error {
+			if f := perform(); f != nil &&
+				(f.Kind == arms.TLS || f.Status == http.StatusUnauthorized || f.Status == http.StatusForbidden) {
+				return f
+			}
+			return nil
+		})
 	})
-	s.memory.detours = s.Link.Detours()
-	return err
+	if s.memory.detours = s.Link.Detours(); err != nil {
+		return s.Explain(err)
+	}
+	return nil
 }

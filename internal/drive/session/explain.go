@@ -86,8 +86,12 @@ func (s *Session) refusalRemedy(failure *arms.Failure) string {
 	switch {
 	case strings.Contains(challenge, "insufficient_scope"):
 		return fmt.Sprintf(refuses, "the token lacks a scope")
+	case s.Signer != nil && s.Signer.Err() != nil:
+		return fmt.Sprintf(refuses, "the token could not be renewed: "+s.Scrub(s.Signer.Err().Error()))
+	case s.Signer != nil && failure.Status == http.StatusUnauthorized:
+		return fmt.Sprintf(refuses, "it does not take the token that its sign-in gave")
 	case strings.Contains(challenge, "resource_metadata") && !s.authorized:
-		return fmt.Sprintf(refuses, "it wants an OAuth access token; get one and set token")
+		return fmt.Sprintf(refuses, "it wants an OAuth access token; set auth: oauth to sign in, or token")
 	case strings.Contains(challenge, "invalid_token") && s.authorized:
 		return fmt.Sprintf(refuses, "the token is wrong or has expired")
 	case strings.HasPrefix(challenge, "basic"):

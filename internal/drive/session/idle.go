@@ -13,7 +13,7 @@ import (
 // the plan asks of it. Such an arm is in no window, and its server might not start.
 func Idle(ctx context.Context, arm plan.Arm) *Session {
 	s := &Session{Server: &server.Server{}, Link: wire.NewLink(ctx, wire.Config{}), arm: arm, memory: &Memory{}}
-	s.Client = idleClient{}
+	s.Client, s.scrubber = idleClient{}, arm.Scrubber
 	return s
 }
 

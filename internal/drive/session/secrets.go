@@ -33,10 +33,14 @@ func (s *Session) Scrub(text string) string {
 	for _, match := range sessionInQuery.FindAllStringSubmatch(text, -1) {
 		masked = append(masked, match[1])
 	}
+	return mask(s.scrubber().Replace(mask(text, s.Signer.Secrets())), masked)
+}
+
+// mask puts as many stars as it has characters in place of each secret.
+func mask(text string, secrets []string) string {
 	// One secret may hold another, so the longest goes first.
-	slices.SortFunc(masked, func(a, b string) int { return len(b) - len(a) })
-	text = s.arm.Scrubber().Replace(text)
-	for _, secret := range masked {
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	for _, secret := range secrets {
 		if secret != "" && strings.Contains(text, secret) {
 			text = strings.ReplaceAll(text, secret, strings.Repeat("*", len(secret)))
 		}

@@ -11,10 +11,12 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"wirecost/arms"
 	"wirecost/internal/drive/bridge"
+	"wirecost/internal/drive/oauth"
 	"wirecost/internal/drive/pace"
 	"wirecost/internal/drive/wire"
 	"wirecost/internal/plan"
@@ -38,6 +40,8 @@ type Options struct {
 
 	// tools is what an earlier session of the arm has listed.
 	tools []arms.Tool
+	// signer is that session's. Only an arm's first session with a server may sign in, since others are timed.
+	signer *oauth.Signer
 }
 
 // Memory is what an arm's sessions have found out about its server, so that later
@@ -45,6 +49,8 @@ type Options struct {
 type Memory struct {
 	hint    string
 	detours *wire.Detours
+	// path is where the server turned out to answer, if the arm does not say.
+	path string
 }
 
 // Session is a connected arm. Closing it leaves its Server running.
@@ -59,10 +65,13 @@ type Session struct {
 	protocol *arms.Protocol
 	arm      plan.Arm
 	memory   *Memory
+	scrubber func() *plan.Scrubber
 	// bridge is the Client, if that is a process of its own.
 	bridge *bridge.Client
 	// authorized is set if requests carry an Authorization header.
 	authorized bool
+	// Signer is nil without auth: oauth.
+	Signer *oauth.Signer
 }
 
 // Start starts an arm's server and opens a session with it. If the server is lost meanwhile and the launcher can
@@ -117,30 +126,29 @@ func Open(
 	ctx context.Context, protocol *arms.Protocol, arm plan.Arm, target *server.Server, options Options,
 ) (*Session, error) {
 	s := &Session{Server: target, protocol: protocol, arm: arm, memory: cmp.Or(options.Memory, &Memory{})}
+	s.scrubber = sync.OnceValue(arm.Scrubber)
 	s.Target = pace.Target{Exact: arm.Server().HasWork, Expect: arm.Expect, Foreign: !arm.Server().BuiltIn()}
 	if s.Share = options.Share; arm.Numbered() {
 		s.Call = &arms.Call{Action: arms.ActionCall, Input: arm.Input}
 	}
-	if err := s.connect(ctx, protocol, options); err != nil {
-		if s.Link != nil {
-			s.Link.Close()
-		}
+	if err := s.reach(ctx, options); err != nil {
 		return nil, s.Explain(err)
 	}
 	return s, nil
 }
 
-func (s *Session) connect(ctx context.Context, protocol *arms.Protocol, options Options) error {
+func (s *Session) connect(ctx context.Context, options Options) error {
 	receiverTLS, clientTLS, err := TLSConfigs(s.arm, s.Server)
 	if err != nil {
 		return err
 	}
-	headers := Headers(protocol, s.arm, s.Server)
+	headers := Headers(s.protocol, s.arm, s.Server)
 	s.authorized = wire.HasHeader(headers, "Authorization")
 	s.Link = wire.NewLink(ctx, wire.Config{
 		URL:         s.Server.URL,
 		Pipes:       s.Server.Pipes,
 		Headers:     headers,
+		Bearer:      s.Bearer(),
 		TLS:         clientTLS,
 		HTTP2:       s.arm.HTTP == plan.HTTP2,
 		RTT:         s.arm.RTT,
@@ -167,7 +175,7 @@ func (s *Session) connect(ctx context.Context, protocol *arms.Protocol, options 
 	config.WholeResult, config.Hint = !s.Exact, s.memory.hint
 	config.Setup, config.Tools = options.Setup, options.tools
 	err = s.Link.DuringSetup(func() (err error) {
-		s.Client, err = protocol.Connect(&arms.Op{Context: ctx, Deadline: deadline}, s.Link, config)
+		s.Client, err = s.protocol.Connect(&arms.Op{Context: ctx, Deadline: deadline}, s.Link, config)
 		return err
 	})
 	if err != nil {
@@ -183,8 +191,8 @@ func (s *Session) connect(ctx context.Context, protocol *arms.Protocol, options 
 // any load. It returns an error only if the user must mend something first; any
 // other failure is a result to measure.
 func (s *Session) Trial(ctx context.Context, timeout time.Duration) (outcome pace.Outcome, err error) {
-	op := &arms.Op{Context: ctx, Deadline: time.Now().Add(timeout), Job: workloads.Job{Text: "hello-world"}}
 	err = s.TrialWith(func() *arms.Failure {
+		op := &arms.Op{Context: ctx, Deadline: time.Now().Add(timeout), Job: workloads.Job{Text: "hello-world"}}
 		outcome = s.Perform(op, arms.Blocking, 0)
 		return outcome.Failure
 	})
@@ -196,7 +204,7 @@ func (s *Session) Warnings() []string { return s.scrubEach(s.Client.Info().Warni
 
 // Notes returns what the setup found out that needs no remedy, without secrets.
 func (s *Session) Notes() []string {
-	return s.scrubEach(slices.Concat(s.Link.Detours().Notes(), s.Client.Info().Notes))
+	return s.scrubEach(slices.Concat(s.arm.From.Notes(), s.Link.Detours().Notes(), s.Client.Info().Notes))
 }
 
 func (s *Session) scrubEach(texts []string) (scrubbed []string) {

@@ -12,9 +12,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"wirecost/arms"
+	"wirecost/internal/drive/oauth"
 	"wirecost/internal/drive/session"
 	"wirecost/internal/drive/wire"
 	"wirecost/internal/plan"
@@ -62,10 +64,31 @@ func (l coldLauncher) Start(ctx context.Context, arm plan.Arm) (*server.Server, 
 	return l.StartCold(ctx, arm)
 }
 
-// Pass makes one pass. The server has ended when it returns.
+// Pass makes one pass. The server has ended when it returns. If the first meets a
+// server that wants a sign-in, the user is offered one.
 func (t *Target) Pass(ctx context.Context) *Pass {
+	p := t.pass(ctx, arms.SetupHandshake)
+	refusal := oauth.Refusal(p.Err)
+	if refusal == nil || t.listed != nil || t.Arm.Auth == plan.OAuth || t.Arm.Authorized() ||
+		!strings.Contains(strings.ToLower(refusal.Challenge), "bearer") {
+		return p
+	}
+	if !oauth.KeyringOf(ctx).Offer(t.Arm.Name) {
+		p.Err = errors.New("it wants a sign-in (HTTP 401): run the survey at a terminal and answer yes, " +
+			"or give its entry an Authorization header")
+		return p
+	}
+	// Some servers refuse only the list. This pass takes as long as the user does, so it is not the one to keep.
+	t.Arm.Auth = plan.OAuth
+	if p = t.pass(ctx, arms.SetupList); p.Err == nil {
+		p = t.pass(ctx, arms.SetupHandshake)
+	}
+	return p
+}
+
+func (t *Target) pass(ctx context.Context, setup arms.Setup) *Pass {
 	p := &Pass{target: t, Part: store.Part{Arm: t.Arm.Name, Started: time.Now()}}
-	options := session.Options{Timeout: t.Timeout, Memory: &t.memory, Setup: arms.SetupHandshake}
+	options := session.Options{Timeout: t.Timeout, Memory: &t.memory, Setup: setup}
 	if p.session, p.Err = session.Start(ctx, coldLauncher{t.Starter}, t.Protocol, t.Arm, options); p.Err == nil {
 		newOp := func() *arms.Op { return &arms.Op{Context: ctx, Deadline: time.Now().Add(t.Timeout)} }
 		if err := p.visit(newOp); err != nil {
@@ -201,6 +224,8 @@ func (p *Pass) finish() {
 		}
 		if call := found.Example; call != nil && p.session.Scrub(call.Tool+call.Input) != call.Tool+call.Input {
 			found.Example = nil
+		} else if call != nil {
+			call.SignsIn = p.session.Signer != nil
 		}
 	}
 	p.Part.Samples = []measure.Sample{sample}

@@ -101,7 +101,7 @@ func (a *Arm) takeTallies(samples []measure.Sample, total measure.Counts) bool {
 		missing = missing.Minus(a.counted[i].Counts)
 	}
 	near := func(missing, all int64) bool { return float64(max(missing, -missing)) <= untallied*float64(all) }
-	return missing.Callbacks == 0 && near(missing.SentBytes, total.SentBytes) &&
+	return missing.Callbacks == 0 && missing.RoundTrips == 0 && near(missing.SentBytes, total.SentBytes) &&
 		near(missing.ReceivedBytes, total.ReceivedBytes)
 }
 

@@ -105,7 +105,8 @@ func targetOf(config Config, planned plan.Step) pace.Target {
 func (s *step) inTurn(turn int) pace.Target {
 	target := s.target
 	if count := len(s.Inputs); count > 0 {
-		target.Call = &arms.Call{Action: s.Action, Target: s.Target, Input: s.Inputs[(turn%count+count)%count]}
+		target.Call = s.Call()
+		target.Call.Input = s.Inputs[(turn%count+count)%count]
 	}
 	return target
 }

@@ -34,6 +34,8 @@ type Config struct {
 	Pipes io.ReadWriteCloser
 	// Headers go with every request to the URL's host, and to no other.
 	Headers []arms.Header
+	// Bearer, if set, adds a token to them that may change.
+	Bearer Bearer
 	// TLS is for https addresses; nil trusts the system's authorities.
 	TLS   *tls.Config
 	HTTP2 bool
@@ -48,6 +50,14 @@ type Config struct {
 	KeepCookies bool
 	// Detours, if set, is what an earlier link to this arm had to change.
 	Detours *Detours
+}
+
+// Bearer is a token that is renewed in the background. Its methods must not wait.
+type Bearer interface {
+	// Token returns "" while there is none.
+	Token() string
+	// Rejected is called when a measured request gets a 401.
+	Rejected()
 }
 
 // Link implements arms.Link and counts all its traffic.
@@ -129,7 +139,9 @@ func (l *Link) Do(op *arms.Op, request *arms.Request, each func([]byte) error) (
 		return e.response, err
 	}
 	if !l.inSetup.Load() {
-		return try()
+		response, err := try()
+		l.noteStatus(response.Status)
+		return response, err
 	}
 	tries := retries{link: l, ctx: op.Context, deadline: op.Deadline, method: method, target: target}
 	tries.before = l.Counts()
@@ -137,6 +149,13 @@ func (l *Link) Do(op *arms.Op, request *arms.Request, each func([]byte) error) (
 		if response, err := try(); !tries.again(response.Status, response.Header) {
 			return response, err
 		}
+	}
+}
+
+// noteStatus is for a measured request, which is never sent again.
+func (l *Link) noteStatus(status int) {
+	if status == http.StatusUnauthorized && l.config.Bearer != nil {
+		l.config.Bearer.Rejected()
 	}
 }
 
@@ -156,7 +175,10 @@ func checkHeaders(headers []arms.Header) error {
 func (l *Link) headersFor(target *url.URL) (headers []arms.Header) {
 	own := l.config.URL
 	if strings.EqualFold(target.Hostname(), own.Hostname()) && (own.Scheme != "https" || target.Scheme == "https") {
-		headers = l.config.Headers
+		if headers = l.config.Headers; l.config.Bearer != nil && l.config.Bearer.Token() != "" {
+			bearer := arms.Header{Name: "Authorization", Value: "Bearer " + l.config.Bearer.Token()}
+			headers = append(slices.Clip(headers), bearer)
+		}
 	}
 	if detours := l.Detours(); detours != nil && detours.userAgent && !HasHeader(headers, "User-Agent") {
 		headers = append(slices.Clip(headers), arms.Header{Name: "User-Agent", Value: userAgent})

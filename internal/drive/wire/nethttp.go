@@ -71,7 +71,11 @@ type countingTransport struct{ link *Link }
 func (t countingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	hasBody := request.Body != nil && request.Body != http.NoBody
 	if !t.link.inSetup.Load() || (hasBody && request.GetBody == nil) {
-		return t.try(request)
+		reply, err := t.try(request)
+		if err == nil {
+			t.link.noteStatus(reply.StatusCode)
+		}
+		return reply, err
 	}
 	tries := retries{link: t.link, ctx: request.Context(), method: request.Method, target: request.URL}
 	tries.before, tries.deadline = t.link.Counts(), time.Now().Add(longestSDKWait)

@@ -130,6 +130,8 @@ func (o Options) unsupported(protocol *arms.Protocol, arm plan.Arm) string {
 	switch {
 	case len(arm.Command) > 0 && arm.Image == "":
 		return "a command runs on this machine; on a cluster, give the server's image or its url"
+	case arm.Auth == plan.OAuth && arm.ClientSecret == "":
+		return "a pod has no browser to sign in with; set client_id and client_secret, or use bench run"
 	case len(arm.BeforeRound) > 0:
 		return "before_round runs on this machine, and the rounds are in the cluster; leave it out, or use bench run"
 	case protocol.Pipes != nil && protocol.Pipes(arm.Config()):

@@ -151,6 +151,7 @@ func armSettings(a plan.Arm) []string {
 	addAll("headers.", a.Headers)
 	add("call", a.Call, "")
 	add("input", string(a.Input), "")
+	add("answer", string(a.Answer), "")
 	add("expect", a.Expect, "")
 	add("tls", string(a.TLS), string(plan.TLSOff))
 	add("ca", a.CAFile, "")
@@ -160,6 +161,8 @@ func armSettings(a plan.Arm) []string {
 	add("rtt", a.RTT.String(), "0s")
 	add("auth", string(a.Auth), string(plan.NoAuth))
 	add("token", a.Token, "")
+	add("client_id", a.ClientID, "")
+	add("client_secret", a.ClientSecret, "")
 	add("callback_listen", a.CallbackListen, "")
 	add("callback_url", a.CallbackURL, "")
 	return words
