@@ -22,10 +22,13 @@ func readReal(t *testing.T, text string) *Plan {
 
 func TestASetupFillsOnlyTheKeysThatAreOpen(t *testing.T) {
 	for spec, want := range map[string]arms.Options{
-		"mcp":                              {"response": "sse", "output": "structured", "session": "stateless"},
-		"mcp,setup=Tuned":                  {"response": "json", "output": "text"},
-		"mcp,setup=tuned,response=sse":     {"response": "sse", "output": "text"},
-		"mcp,transport=stdio":              {"response": "", "output": "structured"},
+		"mcp":                          {"response": "sse", "output": "structured", "session": "stateless"},
+		"mcp,setup=Tuned":              {"response": "json", "output": "text"},
+		"mcp,setup=tuned,response=sse": {"response": "sse", "output": "text"},
+		"mcp,transport=stdio":          {"response": "", "output": "structured"},
+		"mcp,version=2025-11-25":       {"session": "stateful"},
+		"mcp,sdk=v1.6.1":               {"session": "stateful"},
+		"mcp,library=MCP-Go,setup=tuned,transport=stdio": {"workers": "100"},
 		"mcp,url=http://h":                 {"response": "", "output": ""},
 		"a2a":                              {"store": "sdk", "tracing": ""},
 		"a2a,setup=tuned":                  {"store": "lean"},

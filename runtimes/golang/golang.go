@@ -45,14 +45,30 @@ var Runtime = &runtimes.Runtime{
 	Layers: runtimes.Layers{
 		JSON: []string{"encoding/json", "github.com/segmentio/", "github.com/google/jsonschema-go/",
 			"google.golang.org/protobuf/", "github.com/modelcontextprotocol/go-sdk/internal/json."},
-		SDK:     []string{"github.com/modelcontextprotocol/", "github.com/a2aproject/"},
+		SDK:     []string{"github.com/modelcontextprotocol/", "github.com/a2aproject/", "github.com/mark3labs/"},
 		HTTP:    []string{"net.", "net/", "crypto/tls.", "golang.org/x/net/", "google.golang.org/grpc"},
 		Server:  []string{"wirecost/"},
 		Runtime: []string{"runtime.", "internal/runtime/gc"},
 	},
 }
 
-func lacks(arms.Config, arms.Use) string { return "" }
+func lacks(config arms.Config, use arms.Use) string {
+	switch {
+	case config.Library != mcpGo:
+	case config.SDKClient:
+		return "bench has a server on mcp-go, and no client; use client: wire"
+	case config.Options["tasks"] == "extension":
+		return "the server on mcp-go does not offer the Tasks extension; use tasks: tools"
+	case config.Options["response"] == "sse":
+		return "mcp-go replies in JSON until a tool sends a notification, and cannot be told otherwise"
+	case use.Mode == arms.Streaming && (config.Options["transport"] != "http" || runtimes.Older(config.SDK, "v1.5.0")):
+		return "a result of mcp-go can overtake its progress, which is then not counted; " +
+			"only Streamable HTTP from v1.5.0 on keeps the order"
+	case config.Options["output"] == "structured":
+		return "the tools on mcp-go return text, as on that library's first page"
+	}
+	return ""
+}
 
 // program has the ending that Windows needs on every system, since an installation may be made on one for another.
 func program(dir, role string) string { return filepath.Join(dir, "bin", role+".exe") }

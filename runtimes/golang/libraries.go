@@ -22,6 +22,8 @@ type library struct {
 var libraries = []library{
 	{runtimes.Library{Protocol: "mcp", Package: "github.com/modelcontextprotocol/go-sdk", Oldest: "v1.2.0"},
 		"wirecost/arms/mcp/server", mcpTags},
+	{runtimes.Library{Protocol: "mcp", Name: mcpGo, Package: "github.com/mark3labs/mcp-go", Oldest: "v0.39.1"},
+		"wirecost/arms/mcp/mcpgo", mcpGoTags},
 	{runtimes.Library{Protocol: "a2a", Package: "github.com/a2aproject/a2a-go/v2", Oldest: "v2.0.0"},
 		"wirecost/arms/a2a/server", a2aTags},
 }
@@ -33,14 +35,26 @@ func described() (all runtimes.Libraries) {
 	return all
 }
 
-func mcpTags(dir string) (tags []string, _ error) {
-	for _, feature := range []struct{ file, name, tagWithout string }{
-		{"streamable.go", "PropagateRequestCancellation", "mcp_handshake_only"},
-		{"transport.go", "MaxLineLength", "mcp_no_line_limit"},
-	} {
-		source, err := os.ReadFile(filepath.Join(dir, "mcp", feature.file))
+func mcpTags(dir string) ([]string, error) {
+	return tagsFor(filepath.Join(dir, "mcp"), "the MCP Go SDK",
+		feature{"streamable.go", "PropagateRequestCancellation", "mcp_handshake_only"},
+		feature{"transport.go", "MaxLineLength", "mcp_no_line_limit"})
+}
+
+func mcpGoTags(dir string) ([]string, error) {
+	return tagsFor(filepath.Join(dir, "server"), mcpGo,
+		feature{"server.go", "WithCacheHints", "mcpgo_handshake_only"},
+		feature{"sse.go", "WithSSEMaxRequestBodyBytes", "mcpgo_no_limits"})
+}
+
+// feature is a name that a file has only from some version on, and the build tag for the versions before.
+type feature struct{ file, name, tagWithout string }
+
+func tagsFor(dir, library string, features ...feature) (tags []string, _ error) {
+	for _, feature := range features {
+		source, err := os.ReadFile(filepath.Join(dir, feature.file))
 		if err != nil {
-			return nil, fmt.Errorf("not the source of the MCP Go SDK: %w", err)
+			return nil, fmt.Errorf("not the source of %s: %w", library, err)
 		}
 		if !bytes.Contains(source, []byte(feature.name)) {
 			tags = append(tags, feature.tagWithout)
