@@ -2,16 +2,16 @@
 //
 // This package holds the plan's options and turns the four modes into tool
 // calls. Those go through one of two clients: the thin one in package client,
-// or the official Go SDK. Package server is the built-in server.
+// or the official Go SDK. Package server is the built-in server, and package mcpgo the
+// same on another library.
 //
 // # The work function as tools
 //
 // A server with the work function speaks revision 2026-07-28 or 2025-11-25, and lists the tool
-// work. Package workloads describes its arguments. The server declares no output schema, or the
-// SDK sends each result twice. The built-in one answers at /mcp.
+// work. Package workloads describes its arguments. The built-in one answers at /mcp.
 //
 //   - Blocking calls work. The result is one text content. Several texts count as a line each, and
-//     without any, structuredContent counts as JSON.
+//     without any, structuredContent counts as JSON. A typed tool may give {"result": TEXT}.
 //   - Streaming calls work with _meta.progressToken.
 //   - Polling calls the tool start, and then status with {"job": ID}. Their text is a status as
 //     JSON, as package arms/http describes it. With "tasks: extension", work returns a task
