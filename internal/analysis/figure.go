@@ -74,7 +74,12 @@ type Figures struct {
 func (f Figures) Figure(metric Metric) *float64 { return f.Values[metric] }
 
 // Text is the Figure with its unit.
-func (f Figures) Text(metric Metric) string { return metric.Format(f.Values[metric]) }
+func (f Figures) Text(metric Metric) string {
+	if f.Absent[metric] == notCounted {
+		return "not counted"
+	}
+	return metric.Format(f.Values[metric])
+}
 
 // Judged returns what a verdict on a metric is about: its lag if it has one, and otherwise its Figure.
 func (f Figures) Judged(metric Metric) *float64 { return cmp.Or(f.Lags[metric], f.Values[metric]) }
@@ -93,8 +98,8 @@ func (c *cellData) figuresOf(parts ...*part) Figures {
 	return f
 }
 
-// NotCounted is why a cell has no tokens if its results are not all text.
-const NotCounted = "its results hold a picture or another file, whose tokens are not counted"
+// notCounted is why a cell has no tokens if its results are not all text.
+const notCounted = "its results hold a picture or another file, whose tokens are not counted"
 
 // noteAbsent fills in Absent.
 func (c *cellData) noteAbsent() {
@@ -107,7 +112,7 @@ func (c *cellData) noteAbsent() {
 		case c.OK == 0:
 			why = "no operation succeeded"
 		case info.Name == Tokens && slices.ContainsFunc(c.parts, func(p *part) bool { return p.Replies.Media }):
-			why = NotCounted
+			why = notCounted
 		case info.OfServer && c.Server == nil:
 			why = c.unmetered()
 		case info.OfServer:

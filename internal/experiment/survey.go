@@ -44,7 +44,7 @@ func (l *Lab) Survey(
 func (l *Lab) announce(survey *plan.Survey) {
 	l.Say("about to start these servers, one at a time; no tool will be called:")
 	for _, arm := range survey.Redacted().Arms {
-		what := cmp.Or(page.Command(arm.Command...), "connects to "+arm.URL)
+		what := cmp.Or(page.Command(arm.Command...), "connects to its url")
 		if problem := survey.Problems[arm.Name]; problem != "" {
 			what = "left out: " + problem
 		}

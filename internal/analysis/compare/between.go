@@ -27,6 +27,9 @@ const ColdStartCaveat = "Cold starts are compared as they were measured, " +
 func Between(older, newer *Side, options Options) (*Comparison, error) {
 	r := newComparison(options, older, newer)
 	successor := r.pairUp(older, newer)
+	if older.Header.Survey != nil && newer.Header.Survey != nil {
+		r.addNewServers(older, newer, successor)
+	}
 	if !slices.ContainsFunc(r.Cells, func(pair Pair) bool { return !pair.Control }) {
 		return nil, plan.Invalid(fmt.Errorf(
 			"%s and %s have no cell in common: compare two runs of the same plan", older.Dir, newer.Dir))

@@ -104,7 +104,7 @@ type Pair struct {
 func newComparison(options Options, runs ...*Side) *Comparison {
 	newest := runs[len(runs)-1]
 	r := &Comparison{
-		Format: 1, Options: options.For(newest), Baseline: newest.Baseline, Baselines: newest.Baselines,
+		Format: 1, Options: options.For(runs...), Baseline: newest.Baseline, Baselines: newest.Baselines,
 		Gaps: []string{}, Skipped: []string{}, Differences: []string{}, Warnings: []string{},
 		Caveats: []string{}, SDKs: []SDK{}, Gated: len(runs) == 1 && newest.gated,
 	}
