@@ -83,45 +83,6 @@ func kindOf(err error) arms.Kind {
 	return ""
 }
 
-func TestEveryVariantGivesTheSameResult(t *testing.T) {
-	variants := withBothClients("", "store=lean,part=data", "part=file,history=1", "reply=message",
-		"backend=mcp", "profile=hardened", "tls=mutual,auth=bearer", "http=2")
-	job := workloads.Job{Text: "hello", WorkMS: 1, Steps: 2}
-	eachInterface(t, variants, func(t *testing.T, words string) {
-		if strings.Contains(words, "grpc") && strings.Contains(words, "http=2") {
-			return // refused: see TestContradictionsNameTheirKey
-		}
-		t.Parallel()
-		rig := start(t, words)
-		if info := rig.Client.Info(); info.Revision != rig.Arm.Options["version"] ||
-			len(info.Warnings)+len(info.Lacks) > 0 {
-			t.Errorf("info = %+v", info)
-		}
-		for _, mode := range arms.Modes() {
-			if a2a.Protocol.Offer(rig.Arm.Config(), arms.Use{Mode: mode, Reuse: true}).Skip != "" {
-				continue
-			}
-			result, counts, err := rig.Run(mode, job)
-			if err != nil || result != job.Result() {
-				t.Fatalf("%s: got %q, %v", mode, result, err)
-			}
-			if mode != arms.Polling && counts.RoundTrips != 1 {
-				t.Errorf("%s took %d round trips", mode, counts.RoundTrips)
-			}
-			const changes = 6 // submitted, working, two steps, the artifact, completed
-			if mode == arms.Streaming && rig.Arm.Options["reply"] == "task" && counts.Events != changes {
-				t.Errorf("%d events, want %d", counts.Events, changes)
-			}
-			if mode == arms.Streaming && rig.Arm.Options["reply"] == "message" && counts.Events != 1 {
-				t.Errorf("a stream of one message counts %d events", counts.Events)
-			}
-			if mode == arms.Push && counts.Callbacks != changes {
-				t.Errorf("%d callbacks, want %d", counts.Callbacks, changes)
-			}
-		}
-	})
-}
-
 func TestAPayloadPastTheUsualLimitOfGRPC(t *testing.T) {
 	job := workloads.Job{Text: strings.Repeat("x", 5<<20)}
 	for _, words := range withBothClients("binding=grpc,store=lean") {

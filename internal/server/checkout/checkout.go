@@ -43,7 +43,7 @@ func (s Source) String() string {
 	if s.Commit != "" && !s.Dirty {
 		return s.Dir + "@" + s.Commit[:12]
 	}
-	return s.Dir + "@" + s.Digest[:8]
+	return fmt.Sprintf("%s@%.8s", s.Dir, s.Digest)
 }
 
 // Open finds out what a folder holds, at a git ref or, if that is empty, now.
