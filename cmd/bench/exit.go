@@ -29,7 +29,7 @@ var exitMeanings = map[exitCode]string{
 	exitBadVerdict: "Done, with a bad verdict: failed or shed operations, a regression, a cost past its budget, " +
 		"or a broken MUST.",
 	exitUndecided: "Undecided: a comparison that the rounds cannot settle, a run short of its precision, " +
-		"a budget with no figure, or a check that could test nothing.",
+		"a budget that some cell could not be held to, or a check that could test nothing.",
 	exitInterrupted: "Interrupted. Finished work is stored, and --resume does the rest.",
 }
 

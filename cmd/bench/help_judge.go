@@ -42,9 +42,11 @@ Special cases:
   - Failures have no threshold. One failure is worse if the other arm has none
     in any cell. If both arms fail, a higher share is worse once it is proved
     higher, and undecided until then.
-  - An incomplete run never exits 0. Neither does an arm that shares no
-    condition with its baseline, a cell in which over a fifth of the operations
-    fail, or a server that skipped the job's work where times decide.
+  - An incomplete run never exits 0. Neither does a skipped cell, outside a
+    gate, a cell that lacks a figure which decides, or a server that skipped the
+    job's work where times decide.
+  - Nor does a cell in which over a fifth of the operations fail or are shed. If
+    failures do not decide, their share must also move by under the threshold.
   - A cell with too few samples for a percentile is listed as not compared. If
     no cell has enough, the verdict is undecided.
   - Each call of a mix and each step of a script has its own verdicts. The times
@@ -61,8 +63,10 @@ With two runs:
   - If the baseline's settings or SDK changed, or it is the only arm, times are
     not judged. That exits 4, unless --gate leaves times out.
   - The same holds if the baseline's own p50, or a cost of its own that decides,
-    more than doubled or halved, unless a cost is worse both in proportion and
-    as measured. A cost is better only if it also fell as measured.
+    more than doubled or halved, unless a cost is worse.
+  - A cost is worse or better only if it also rose or fell as measured.
+  - Against a run from before there were setups, an arm whose settings changed
+    is undecided. The answer names the settings that would match.
   - Arms match by name, then by name without the SDK version, then by equal
     settings. Conditions match by scenario name and load; their duration and
     warm-up may differ.

@@ -15,7 +15,7 @@ metrics" lists the metrics.
 
 Exits 3 if a cell is past a budget, or if an operation failed or was shed and no
 budget such as failures=1% allows that. Exits 4 if the run fell short of its
---precision, or no cell has a budget's figure.`
+--precision, or if a cell was skipped or lacks a budget's figure or its samples.`
 
 const planHelp = `Check a plan, and show its arms, its cells and its running time. Nothing is
 started.

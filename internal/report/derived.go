@@ -21,7 +21,7 @@ func (v view) ladders() []page.Section {
 		start, title := 0.0, "Where the cost comes from: "
 		var changes []string
 		for _, step := range ladder.Steps {
-			addRow(table, step.From, step.Arm, difference(step.Overhead), v.stepBytes(ladder, step))
+			table.Add(step.From, step.Arm, difference(step.Overhead), v.stepBytes(ladder, step))
 			chart.Bars = append(chart.Bars, page.Bar{Label: step.Arm, Series: step.Arm, Start: start,
 				Values: []float64{step.Overhead.P50}, Text: difference(step.Overhead)})
 			start += step.Overhead.P50
@@ -59,7 +59,8 @@ func (v view) largestStep(ladder analysis.Ladder) string {
 	sure := func(step analysis.Step) bool {
 		return step.Overhead.Distinct() && v.Cell(ladder.Condition, step.Arm).Disturbed == nil
 	}
-	if tuned := analysis.Filter(ladder.Steps, func(s analysis.Step) bool { return len(s.Tunings) == 1 }); len(tuned) > 0 {
+	tuned := analysis.Filter(ladder.Steps, func(s analysis.Step) bool { return len(s.Tunings) == 1 })
+	if len(tuned) > 0 {
 		step := slices.MinFunc(tuned, bySize)
 		if !sure(step) || step.Overhead.P50 >= 0 {
 			return ""
@@ -87,7 +88,7 @@ func (v view) payloadFits() page.Section {
 	charts := map[string][]page.Chart{}
 	for _, fit := range v.PayloadFits {
 		mode := fmt.Sprintf("%s, %s", fit.Mode, fit.Connection.Title())
-		addRow(table, mode, fit.Arm, units.Bytes(fit.Fixed), bytesPerByte(fit.PerByte),
+		table.Add(mode, fit.Arm, units.Bytes(fit.Fixed), bytesPerByte(fit.PerByte),
 			units.Percent(fit.WorstError))
 		if charts[mode] == nil {
 			modes, charts[mode] = append(modes, mode), []page.Chart{
@@ -123,7 +124,7 @@ func (v view) crossovers() page.Section {
 		if c.Connection != first.Connection || c.Payload != first.Payload {
 			against += fmt.Sprintf(" (%s, %s)", c.Connection.Title(), plan.FormatSize(c.Payload))
 		}
-		addRow(table, c.Arm, string(c.Mode), against, fmt.Sprintf(overtakes[c.Overtakes], units.Micros(c.Work)),
+		table.Add(c.Arm, string(c.Mode), against, fmt.Sprintf(overtakes[c.Overtakes], units.Micros(c.Work)),
 			units.Micros(c.ResultLag), units.Micros(c.PollingResultLag))
 	}
 	return page.Section{Title: "The job length at which polling loses", Table: table, Notes: []string{

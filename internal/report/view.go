@@ -89,10 +89,6 @@ func newTable(text []string, numbers ...string) *page.Table {
 	return table
 }
 
-func addRow(table *page.Table, cells ...string) {
-	table.Rows = append(table.Rows, page.Row{Cells: cells})
-}
-
 // addGroup adds a row for each cell, naming their condition once.
 func addGroup(table *page.Table, cells []*analysis.Cell, figures func(*analysis.Cell) []string) {
 	for i, cell := range cells {

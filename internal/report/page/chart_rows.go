@@ -3,7 +3,6 @@ package page
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"wirecost/internal/analysis/units"
 )
@@ -22,17 +21,14 @@ type chartRow struct {
 }
 
 func (f *figure) intervals(c Chart, l *seriesStyles) {
-	var values []float64
-	if !c.X.Log {
-		values = append(values, 0)
-	}
+	values := []float64{0}
 	for _, entry := range c.Intervals {
 		values = append(values, entry.Value, entry.Low, entry.High)
 	}
 	if c.Band != nil {
 		values = append(values, c.Band.Low, c.Band.High)
 	}
-	x := newScale(c.X, values)
+	x := newScale(Axis{}, values)
 	if c.Band != nil && units.Finite(c.Band.Low+c.Band.High) {
 		f.Band = new(x.span(c.Band.Low, c.Band.High))
 		f.Legend = []legendEntry{{Name: c.Band.Label, Band: true}}
@@ -51,24 +47,15 @@ func (f *figure) intervals(c Chart, l *seriesStyles) {
 		}
 		f.Rows = append(f.Rows, row)
 	}
-	f.stack(c.X, x)
+	f.stack(x)
 }
 
 func (f *figure) bars(c Chart, l *seriesStyles) {
-	var values []float64
+	values := []float64{0}
 	for _, bar := range c.Bars {
 		values = append(values, bar.edges()...)
 	}
-	if c.X.Log && !slices.ContainsFunc(values, func(v float64) bool { return v < 0 }) {
-		// Zero is off a logarithmic axis, so bars start a little below the shortest.
-		values = slices.DeleteFunc(values, func(v float64) bool { return v == 0 || !units.Finite(v) })
-		if len(values) > 0 {
-			values = append(values, slices.Min(values)/2)
-		}
-	} else {
-		values = append(values, 0)
-	}
-	x := newScale(c.X, values)
+	x := newScale(Axis{}, values)
 
 	for part, name := range c.Parts {
 		style := seriesStyle{Colour: palette[part%len(palette)]}
@@ -96,7 +83,7 @@ func (f *figure) bars(c Chart, l *seriesStyles) {
 		}
 		f.Rows = append(f.Rows, row)
 	}
-	f.stack(c.X, x)
+	f.stack(x)
 }
 
 // edges returns where the bar starts and where each of its parts ends.
@@ -140,15 +127,11 @@ type stacking struct {
 }
 
 // stack sets the rows one under another, and makes room for their labels and values.
-func (f *figure) stack(axis Axis, x scale) {
+func (f *figure) stack(x scale) {
 	const rowHeight, gap, leastPlot = 26, 12, 170
 	var labels, values float64
 	for i := range f.Rows {
 		row := &f.Rows[i]
-		// An axis with ticks of its own may be in other units than the values.
-		if len(axis.Ticks) > 0 {
-			row.Value = ""
-		}
 		row.Label, row.Y = shorten(row.Label, roomInPage.narrow), hundredths(100*(float64(i)+0.5)/float64(len(f.Rows)))
 		labels = max(labels, textWidth(row.Label)+gap)
 		values = max(values, math.Ceil(boldness*textWidth(row.Value))+gap)

@@ -25,7 +25,7 @@ var oddCharts = []Chart{
 		Intervals: []Interval{interval("a", -40, nan, nan), interval("b", nan, nan, nan)}},
 	{Title: "waterfall",
 		Bars: []Bar{bar("up", 0, 300), bar("down", 300, -420), bar("none", 0), bar("unknown", 0, nan)}},
-	{Title: "logarithmic bars", X: Axis{Log: true},
+	{Title: "bars of unlike sizes",
 		Bars: []Bar{bar("a", 0, 100), bar("b", 0, 0), bar("c", 0, 250_000)}},
 }
 

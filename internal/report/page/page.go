@@ -134,8 +134,8 @@ type Chart struct {
 // Axis is labelled with its quantity and unit, as in "latency (µs)".
 type Axis struct {
 	Label string
+	// Log and Ticks, which replace the automatic ones, are for Lines alone.
 	Log   bool
-	// Ticks replaces the automatic ones.
 	Ticks []Tick
 }
 
