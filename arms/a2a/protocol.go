@@ -37,6 +37,8 @@ var options = []arms.Option{
 			"failed and the others remain. Default: by setup."},
 	{Key: "tracing", Values: []string{"on", "off"}, ServerOnly: true, Setting: true,
 		Help: "In Python, whether the SDK makes OpenTelemetry spans, though nothing exports them. Default: by setup."},
+	{Key: "etag", Values: []string{"on", "off"}, ServerOnly: true, Setting: true,
+		Help: "In Node, whether Express adds ETag and X-Powered-By to every reply. Default: by setup."},
 	{Key: "reply", Values: []string{"task", "message"}, ServerOnly: true,
 		Help: "Answer with a task, or with a bare message. A message has no steps and no history, and polling and " +
 			"push are skipped. Default: task."},

@@ -25,23 +25,28 @@ var Protocol = &arms.Protocol{
 				"and of the built-in servers only Go's has it. Default: http."},
 		{Key: "session", Values: []string{"stateless", "stateful"}, ServerOnly: true,
 			Help: "Whether the HTTP server keeps a session for each client. Sessions imply 2025-11-25. Default: " +
-				"stateless."},
+				"by setup, and stateless in 2026-07-28."},
 		{Key: "response", Values: []string{"json", "sse"}, ServerOnly: true,
 			Help: "The form of an HTTP reply. Streaming always uses SSE. Default: by setup."},
 		{Key: "output", Values: []string{"structured", "text"}, ServerOnly: true, Setting: true,
 			Help: "Whether tools declare an output type, and so send each result twice. Default: by setup."},
 		{Key: "handler", Values: []string{"plain", "async"}, ServerOnly: true, Setting: true,
 			Help: "In Python, whether a tool is a plain function or a coroutine. Default: by setup."},
-		{Key: "schema", Values: []string{"zod", "json"}, ServerOnly: true, Setting: true,
-			Help: "In Node, whether a tool's arguments are defined with zod or in JSON Schema. Default: by setup."},
+		{Key: "schema", Values: []string{"inline", "shared"}, ServerOnly: true, Setting: true,
+			Help: "In Node, whether zod schemas are made anew for each server object, or once. Default: by setup."},
+		{Key: "tracing", Values: []string{"on", "off"}, ServerOnly: true, Setting: true,
+			Help: "In Python, whether the SDK makes OpenTelemetry spans that nothing exports. Default: by setup."},
+		{Key: "workers", ServerOnly: true, Setting: true,
+			Help: "With mcp-go on stdio, how many calls run at once, up to 100. Default: by setup."},
 		{Key: "tasks", Values: []string{"tools", "extension"},
 			Help: "Poll through the application's tools, or through the Tasks extension. The extension needs " +
 				"2026-07-28, and in Go and Python the wire client. Default: tools."},
 		{Key: "tools", ServerOnly: true,
 			Help: "How many tools the server lists, up to 1000. The first five are work, start, status, cancel " +
 				"and answer; with fewer, the modes that need them are skipped. The rest are like those of an " +
-				"office application, the same in every runtime, and cannot be called. With this key, the server " +
-				"also has the resource file:///notes.md and the prompt summarise, whose argument is style."},
+				"office application, and cannot be called. Python defines them as typed functions, and Node with " +
+				"zod. With this key, the server also has the resource file:///notes.md and the prompt summarise, " +
+				"whose argument is style."},
 	},
 	Path:        server.Path,
 	Resolve:     resolve,

@@ -18,6 +18,9 @@ func packCheckout(ctx context.Context, job runtimes.Job) ([]string, error) {
 	if err := os.Mkdir(packed, 0o700); err != nil {
 		return nil, err
 	}
+	if job.Package == mcpServer && isV1Source(job.Checkout) {
+		job.Package = mcpV1
+	}
 	var released []string
 	var err error
 	if root := workspaceOf(job); root != "" {
@@ -83,7 +86,7 @@ func packWorkspace(ctx context.Context, job runtimes.Job, root, packed string) e
 	return nil
 }
 
-// packPackage packs a checkout that is one package: the A2A SDK's repository, or a
+// packPackage packs a checkout that is one package: the A2A SDK's repository, that of MCP's 1.x line, or a
 // release of either SDK that has been unpacked and edited.
 func packPackage(ctx context.Context, job runtimes.Job, packed string) (released []string, err error) {
 	found, err := readManifest(job.Checkout)
@@ -99,7 +102,11 @@ func packPackage(ctx context.Context, job runtimes.Job, packed string) (released
 			return nil, err
 		}
 		job.Step("building it")
-		if _, err := npm(ctx, job, job.Checkout, "run", "build", "--", "--no-dts"); err != nil {
+		build := []string{"build", "--", "--no-dts"}
+		if job.Package == mcpV1 {
+			build = []string{"build:esm"}
+		}
+		if _, err := npm(ctx, job, job.Checkout, "run", build...); err != nil {
 			return nil, err
 		}
 	}

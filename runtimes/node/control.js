@@ -1,6 +1,6 @@
 // The connection to bench, and what servers and clients both tell it.
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
@@ -21,6 +21,17 @@ import { fileURLToPath } from 'node:url';
 
 /** The largest request that a server takes: a plan's largest payload in base64, with its envelope. */
 export const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
+
+/** The one package of the MCP SDK's 1.x line. */
+export const MCP_V1 = '@modelcontextprotocol/sdk';
+
+/**
+ * Names a protocol's module. Only an installation for the MCP SDK's 1.x line has that package.
+ * @param {string} protocol
+ */
+export function moduleOf(protocol) {
+  return protocol === 'mcp' && existsSync(new URL(`node_modules/${MCP_V1}`, import.meta.url)) ? 'mcp-v1' : protocol;
+}
 
 /** @returns {Promise<Control>} */
 export async function connectToBench() {
@@ -48,11 +59,12 @@ export function hello(address, packages) {
     name,
     JSON.parse(readFileSync(new URL(`node_modules/${name}/package.json`, import.meta.url), 'utf8')).version,
   ]);
+  const entry = packages[0] === MCP_V1 ? `${MCP_V1}/types.js` : packages[0]; // that package has no main module
   return {
     address,
     runtime: `node ${process.versions.node}`,
     modules: Object.fromEntries(versions),
-    sdk_path: packages[0] && fileURLToPath(new URL('.', import.meta.resolve(packages[0]))),
+    sdk_path: entry && fileURLToPath(new URL('.', import.meta.resolve(entry))),
   };
 }
 

@@ -6,17 +6,18 @@
 // and runtimes/doc.go describes what the two then say to each other. Only the
 // protocol's own SDK is loaded, so that the baseline's memory and start-up are its own.
 // `node main.js load` loads all of them once, to try an installation.
-import { connectToBench } from './control.js';
+import { connectToBench, moduleOf } from './control.js';
 
 const [role, protocol] = process.argv.slice(2);
 if (role === 'serve') {
   const { runServer } = await import('./server/host.js');
-  await runServer(await connectToBench(), await import(`./server/${protocol}.js`));
+  await runServer(await connectToBench(), await import(`./server/${moduleOf(protocol)}.js`));
 } else if (role === 'client') {
   const { runClient } = await import('./client/host.js');
-  await runClient(await connectToBench(), await import(`./client/${protocol}.js`));
+  await runClient(await connectToBench(), await import(`./client/${moduleOf(protocol)}.js`));
 } else {
-  const modules = ['http', 'mcp', 'a2a', 'a2a-grpc'].flatMap((name) => [`./server/${name}.js`, `./client/${name}.js`]);
+  const names = ['http', 'mcp', 'a2a', 'a2a-grpc'].map(moduleOf);
+  const modules = names.flatMap((name) => [`./server/${name}.js`, `./client/${name}.js`]);
   await Promise.all(modules.map((path) => import(path)));
 }
 process.exit(0);

@@ -5,25 +5,20 @@
 // else, unless that SDK demands it. No package's install script is run.
 //
 // MCP's client gets the same version as its server, and @modelcontextprotocol/node one that
-// accepts it. The servers are set up like this:
+// accepts it. The 1.x line is the one package @modelcontextprotocol/sdk, with zod 3 where it needs that.
+//
+// The file settings.go holds what the setups differ in. In both, the servers are set up like this:
 //
 //   - One process serves on node:http, and idle connections stay open. Webhooks are posted with
 //     fetch, which is also the bare protocol's client.
-//   - MCP uses McpServer with no output schema. Without sessions, the SDK builds a server for each
-//     request. The Tasks extension is the SDK's own, with its store.
-//   - A2A uses DefaultRequestHandler with the SDK's own store and push sender. Express's ETag and
-//     X-Powered-By are off, and so is the SDK's log line for each callback.
+//   - MCP uses McpServer with zod schemas and no output schema. Without sessions, the SDK builds a
+//     server for each request. The Tasks extension is the SDK's own, with its store.
+//   - The 1.x line runs on Express, and its jobs cannot ask a question.
+//   - A2A uses DefaultRequestHandler with the SDK's own push sender, but without its log line for
+//     each callback. The lean store copies no content, and unlike Go's it has no bound.
 //
-// These are skipped:
-//
-//   - the lean and disk stores, the hardened profile, and HTTP/2 for A2A;
-//   - a file part from the wire client over REST or gRPC in A2A 0.3, which this SDK encodes
-//     differently from the Go one;
-//   - the official client with HTTP/2, call or input.
-//
-// With the Tasks extension, the official client can only poll. The SDK's gRPC client takes replies
-// of up to 4 MiB. The script scripts/test-node.sh runs the linter, the type checker and these
-// servers.
+// The function lacks says what is skipped. The SDK's gRPC client takes replies of up to 4 MiB. The
+// script scripts/test-node.sh runs the linter and the type checker.
 package node
 
 import (
@@ -53,9 +48,11 @@ var Runtime = &runtimes.Runtime{
 
 	Libraries: runtimes.Libraries{
 		{Protocol: "mcp", Package: mcpServer, Oldest: "2.0.0"},
+		{Protocol: "mcp", Package: mcpV1, Oldest: "1.10.0"}, // the first with Streamable HTTP
 		{Protocol: "a2a", Package: a2aSDK, Oldest: "1.0.0"},
 	},
-	Version: runtimes.SemanticVersion, // npm would take anything else as a range or an address
+	Settings: settings,
+	Version:  runtimes.SemanticVersion, // npm would take anything else as a range or an address
 
 	Install: install,
 	Latest:  latest,
@@ -77,9 +74,10 @@ var Runtime = &runtimes.Runtime{
 
 const interpreter = "node"
 
-// The SDKs' packages. MCP's client and its adapter to node:http are packages of their own.
+// The SDKs' packages. Since 2.0.0, MCP's server, client and adapter to node:http are packages of their own.
 const (
 	a2aSDK     = "@a2a-js/sdk"
+	mcpV1      = "@modelcontextprotocol/sdk"
 	mcpServer  = "@modelcontextprotocol/server"
 	mcpClient  = "@modelcontextprotocol/client"
 	mcpAdapter = "@modelcontextprotocol/node"
@@ -92,10 +90,15 @@ func lacks(config arms.Config, use arms.Use) string {
 	switch {
 	case options["profile"] == "hardened" || options["store"] == "disk":
 		return "the Node A2A SDK keeps tasks on disk only through a database, which bench does not install"
-	case options["store"] == "lean":
-		return "the lean task store is bench's own, and is written for Go alone"
-	case config.HTTP2 && config.Protocol == "a2a":
-		return "the Node A2A SDK rests on Express, which speaks only HTTP/1.1"
+	case config.HTTP2 && (config.Protocol == "a2a" || onV1(config)):
+		return "this SDK's server rests on Express, which speaks only HTTP/1.1"
+	case config.Protocol == "mcp" && onV1(config) &&
+		(options["version"] == "2026-07-28" || options["tasks"] == "extension" && use.Mode == arms.Polling):
+		return "the SDK's 1.x line has neither revision 2026-07-28 nor its Tasks extension"
+	case config.Protocol == "mcp" && use.Mode == arms.Streaming && runtimes.Older(config.SDK, "1.11.0"):
+		return "before 1.11.0 a tool cannot see that its client asks for progress"
+	case options["session"] == "stateless" && runtimes.Older(config.SDK, "1.10.2"):
+		return "before 1.10.2 a server without sessions refuses every call"
 	case !config.SDKClient && fileInOldProtobuf:
 		return "over REST and gRPC in A2A 0.3, the wire client puts a file in base64 as the Go SDK does, " +
 			"and the Node SDK does not; use version: 1.0 or binding: jsonrpc"
@@ -152,7 +155,9 @@ func install(ctx context.Context, job runtimes.Job) error {
 	job.Step("downloading and installing its packages with npm")
 	command, args := "ci", []string{"--omit=dev"}
 	if replacements != nil {
-		command, args = "install", slices.Concat(replacements, args, []string{"--package-lock", "--legacy-peer-deps"})
+		// The 1.x line is in the lock file for the type checker, and would be left out with it.
+		flags := []string{"--package-lock", "--legacy-peer-deps", "--save-prod"}
+		command, args = "install", slices.Concat(replacements, args, flags)
 	}
 	if _, err := npm(ctx, job, job.Dir, command, args...); err != nil {
 		return err

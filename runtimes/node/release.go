@@ -33,9 +33,13 @@ func release(ctx context.Context, job runtimes.Job) ([]string, error) {
 	return append(others, job.Package+"@"+job.Version), err
 }
 
-// companions returns the released client and adapter that go with a version of the MCP server.
+// companions returns the released packages that go with a version of the MCP server: its client and adapter, or
+// the zod that it takes schemas from.
 func companions(ctx context.Context, job runtimes.Job, version string) ([]string, error) {
-	if job.Package != mcpServer {
+	switch {
+	case job.Package == mcpV1 && runtimes.Older(version, "1.23.0"):
+		return []string{"zod@3.25.76"}, nil
+	case job.Package != mcpServer:
 		return nil, nil
 	}
 	packages := []string{mcpClient + "@" + version}

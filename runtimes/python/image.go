@@ -6,7 +6,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -71,12 +70,9 @@ func port(ctx context.Context, job runtimes.Job, from string, target runtimes.Ta
 func installedPackages(installations ...string) ([]string, error) {
 	byName := map[string]string{}
 	for _, dir := range installations {
-		for _, pattern := range []string{"env/lib/*/site-packages/*.dist-info", "env/Lib/site-packages/*.dist-info"} {
-			found, _ := fs.Glob(os.DirFS(dir), pattern) // Only a bad pattern is an error.
-			for _, info := range found {
-				name, _, _ := strings.Cut(path.Base(info), "-")
-				byName[strings.ToLower(name)] = filepath.Join(dir, filepath.FromSlash(info))
-			}
+		for _, info := range findInstalled(os.DirFS(dir), "*.dist-info") {
+			name, _, _ := strings.Cut(path.Base(info), "-")
+			byName[strings.ToLower(name)] = filepath.Join(dir, filepath.FromSlash(info))
 		}
 	}
 	delete(byName, "pip")

@@ -1,6 +1,6 @@
 """The program that bench starts, as `main.py serve PROTOCOL` or `main.py client PROTOCOL`.
 
-`main.py load` imports every module and exits. It is the last step of an installation.
+`main.py load` imports every module that fits the installed SDKs, and exits. It ends an installation.
 """
 
 import asyncio
@@ -9,7 +9,7 @@ import pkgutil
 import sys
 
 import wirecost
-from wirecost import timer
+from wirecost import sdk, timer
 
 
 async def main(role: str) -> None:
@@ -24,8 +24,11 @@ async def main(role: str) -> None:
 def load() -> None:
     # The libraries import these only on first use.
     late = ["httpcore", "httpcore2", "anyio._backends._asyncio", "uvicorn.protocols.http.h11_impl"]
+    unfit = ("mcp_v1",) if sdk.mcp_line() == "v2" else ("mcp_v2", "mcp_tasks", "a2a_backend")
+    absent = () if sdk.mcp_library() == "fastmcp" else ("mcp_fastmcp",)
     for name in [module.name for module in pkgutil.walk_packages(wirecost.__path__, "wirecost.")] + late:
-        importlib.import_module(name)
+        if not name.endswith(unfit + absent):
+            importlib.import_module(name)
 
 
 if __name__ == "__main__":

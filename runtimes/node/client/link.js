@@ -10,6 +10,9 @@ import { Failure } from './failure.js';
 /** By default fetch closes a connection after 4 idle seconds, and a pause between two cells can be longer. */
 const IDLE_MS = 10 * 60 * 1000;
 
+/** A client may put Link.fetch in the place of the global one. */
+const { fetch } = globalThis;
+
 export class Link {
   counts = { round_trips: 0, events: 0, callbacks: 0, request_body_bytes: 0, response_body_bytes: 0 };
   /** This is the number of calls and callbacks that have not been counted to their end. */

@@ -1,7 +1,12 @@
-import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/client';
-
 /** @import { JSONRPCMessage, Transport } from '@modelcontextprotocol/client' */
 /** @import { Link } from './link.js' */
+
+/**
+ * The reader and the writer of either line of the SDK.
+ * @typedef {object} Framing
+ * @property {new (limits: { maxBufferSize: number }) => { append(chunk: Buffer): void, readMessage(): any }} ReadBuffer
+ * @property {(message: any) => string} serializeMessage
+ */
 
 const MAX_REPLY_BYTES = 128 * 1024 * 1024;
 
@@ -16,14 +21,19 @@ export class PipeTransport {
   /** @type {Transport['onclose']} */
   onclose;
   #counts;
+  #framing;
 
-  /** @param {Link} link */
-  constructor(link) {
+  /**
+   * @param {Link} link
+   * @param {Framing} framing
+   */
+  constructor(link, framing) {
+    this.#framing = framing;
     this.#counts = link.counts;
   }
 
   async start() {
-    const buffer = new ReadBuffer({ maxBufferSize: MAX_REPLY_BYTES });
+    const buffer = new this.#framing.ReadBuffer({ maxBufferSize: MAX_REPLY_BYTES });
     process.stdin.on('end', () => this.onclose?.());
     process.stdin.on('data', (/** @type {Buffer} */ chunk) => {
       this.#counts.response_body_bytes += chunk.length;
@@ -38,7 +48,7 @@ export class PipeTransport {
 
   /** @param {JSONRPCMessage} message */
   async send(message) {
-    const line = serializeMessage(message);
+    const line = this.#framing.serializeMessage(message);
     this.#counts.round_trips++;
     this.#counts.request_body_bytes += Buffer.byteLength(line) - 1;
     process.stdout.write(line);

@@ -26,13 +26,15 @@ export async function connectTool(url) {
       const onprogress = ({ progress }) => {
         if (progress > STATES_BEFORE_STEPS) void observer.progress?.(progress - STATES_BEFORE_STEPS);
       };
-      const { content, isError } = await client.callTool(
+      const { content, structuredContent, isError } = await client.callTool(
         { name: 'work', arguments: { text, work_ms, steps } },
         { signal: observer.signal, timeout: NO_TIMEOUT_MS, onprogress: steps ? onprogress : undefined },
       );
       if (content[0]?.type !== 'text') throw new Error('the tool returned no text');
       if (isError) throw new Error(content[0].text);
-      return content[0].text + suffix;
+      // A typed tool must return an object, and Go's SDK gives that object's JSON as the text.
+      const typed = /** @type {{ result?: string } | undefined} */ (structuredContent);
+      return (typed?.result ?? content[0].text) + suffix;
     },
   };
 }

@@ -11,6 +11,7 @@ import { agentCardHandler, jsonRpcHandler, restHandler, UserBuilder } from '@a2a
 import express from 'express';
 import { MAX_REQUEST_BYTES } from '../control.js';
 import { Executor } from './a2a-executor.js';
+import { LeanStore } from './a2a-store.js';
 
 /** @import { IncomingHttpHeaders } from 'node:http' */
 /** @import { Host, Server } from './host.js' */
@@ -33,7 +34,7 @@ export async function serve(host) {
   const webhooks = new InMemoryPushNotificationStore();
   const requestHandler = new DefaultRequestHandler(
     card(host, 'localhost'),
-    new InMemoryTaskStore(),
+    options.store === 'lean' ? new LeanStore() : new InMemoryTaskStore(),
     new Executor(worker, options.reply === 'message'),
     undefined,
     webhooks,
@@ -44,8 +45,9 @@ export async function serve(host) {
     },
   );
 
-  // Express would name itself in every reply, and hash each one for an ETag.
-  const app = express().disable('x-powered-by').disable('etag');
+  const app = express();
+  // By default Express hashes each reply for an ETag, and names itself in it.
+  if (options.etag === 'off') app.disable('etag').disable('x-powered-by');
   // Only large bodies are read here, so that the SDK still answers bad JSON in the protocol's form.
   const parseLarge = express.json({ limit: MAX_REQUEST_BYTES, type: ['json', '+json'] });
   app.use((request, response, next) =>

@@ -31,6 +31,14 @@ export async function createListener(config, handler, grpc) {
 }
 
 /**
+ * Tells whether a server is for this machine alone. The MCP SDK then asks for checks against DNS rebinding.
+ * @param {Config} config
+ */
+export function onLoopback(config) {
+  return /^$|^(127\.|localhost:|\[::1\])/.test(config.listen);
+}
+
+/**
  * Shares one port between HTTP/1 and gRPC, so that an arm has one address. Each connection is
  * handed over whole, so nothing is added to its calls.
  * @param {tls.TlsOptions | null} secure

@@ -1,7 +1,8 @@
 // The work function as a task of MCP's Tasks extension, in the SDK's own store.
 import { messageOf } from '../control.js';
 import { importIfExported } from '../optional.js';
-import { inputRequests, readAnswer, textResult } from './mcp-tools.js';
+import { inputRequests, readAnswer } from './mcp-tools.js';
+import { textResult } from './mcp-toolset.js';
 import { validate } from './work.js';
 
 /** @import { CallToolResult, ServerContext } from '@modelcontextprotocol/server' */

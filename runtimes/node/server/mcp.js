@@ -3,6 +3,7 @@ import { localhostHostValidation, localhostOriginValidation, toNodeHandler } fro
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { MAX_REQUEST_BYTES } from '../control.js';
+import { onLoopback } from './listener.js';
 import { statefulHandler, statelessHandler } from './mcp-handshake.js';
 import { loadTasks } from './mcp-tasks.js';
 import { serverFactory } from './mcp-tools.js';
@@ -17,9 +18,10 @@ const limit = { maxRequestBodySize: MAX_REQUEST_BYTES };
  * @param {Host} host
  * @returns {Promise<Server>}
  */
-export async function serve({ config, options, worker }) {
+export async function serve(host) {
+  const { config, options, worker } = host;
   const tasks = options.tasks === 'extension' ? await loadTasks(worker) : undefined;
-  const newServer = serverFactory(worker, tasks, config.content);
+  const newServer = serverFactory(host, tasks);
   if (options.transport === 'stdio') {
     const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_REQUEST_BYTES });
     serveStdio(newServer, { transport });
@@ -28,8 +30,7 @@ export async function serve({ config, options, worker }) {
 
   const handle = toNodeHandler(webHandler(newServer, options), limit);
   // The SDK asks for these checks on loopback, against DNS rebinding. The Go SDK makes them too.
-  const onLoopback = /^$|^(127\.|localhost:|\[::1\])/.test(config.listen);
-  const guards = onLoopback ? [localhostHostValidation(), localhostOriginValidation()] : [];
+  const guards = onLoopback(config) ? [localhostHostValidation(), localhostOriginValidation()] : [];
   return {
     packages,
     handler(request, response) {

@@ -13,7 +13,7 @@ MAX_MESSAGE = 128 << 20
 """The largest message from bench, and the largest reply from a server."""
 
 _PACKAGES = {
-    **{name: name for name in ("mcp", "uvicorn", "starlette", "httpx", "httpx2", "pydantic")},
+    **{name: name for name in ("mcp", "fastmcp", "uvicorn", "starlette", "httpx", "httpx2", "pydantic")},
     "a2a-sdk": "a2a",
     "protobuf": "google.protobuf",
     "grpcio": "grpc",
@@ -58,7 +58,7 @@ class Control:
 def hello(protocol: str, address: str, grpc_address: str = "") -> Hello:
     """Describe this process. The protocol's SDK must have been imported."""
     modules = {name: importlib.metadata.version(name) for name, module in _PACKAGES.items() if sys.modules.get(module)}
-    sdk = None if protocol == "http" else sys.modules[protocol]
+    sdk = None if protocol == "http" else sys.modules.get("fastmcp") or sys.modules[protocol]
     return {
         "address": address,
         "grpc_address": grpc_address,

@@ -1,9 +1,11 @@
 """Lets one installation and one source serve every arm and every supported version of the SDKs."""
 
+import importlib.util
 import inspect
 import os
 import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 
@@ -13,19 +15,31 @@ def if_supported(function: Callable[..., object], **arguments: object) -> dict[s
     return {name: value for name, value in arguments.items() if name in known}
 
 
-def hide_unused_packages(protocol: str, options: Mapping[str, str]) -> None:
-    """Make the A2A SDK behave as it does when it is installed alone. Call this before importing it.
+def mcp_line() -> str:
+    """Name the installed line of the official MCP SDK. Its modules tell, since a checkout's version may not."""
+    (folder,) = getattr(importlib.util.find_spec("mcp"), "submodule_search_locations", [""])
+    return "v2" if Path(folder, "server", "mcpserver").exists() else "v1"
 
-    That SDK loads every optional package that it finds, and with OpenTelemetry it traces each call. The MCP SDK
-    brings OpenTelemetry into the installation, and other arms bring gRPC and SQLAlchemy.
+
+def mcp_library() -> str:
+    """Name what the MCP server rests on. Only an installation for FastMCP has that package."""
+    return "fastmcp" if importlib.util.find_spec("fastmcp") else mcp_line()
+
+
+def prepare(protocol: str, options: Mapping[str, str]) -> None:
+    """Set what a library reads as it is imported, and make the A2A SDK behave as it does when installed alone.
+
+    That SDK loads every optional package that it finds, and other arms bring gRPC and SQLAlchemy. OpenTelemetry stays:
+    the SDK's own dependencies bring it.
     """
+    tracing = options.get("tracing") != "off"
+    os.environ["FASTMCP_TELEMETRY_MODE"] = "native" if tracing else "off"
+    os.environ["OTEL_INSTRUMENTATION_A2A_SDK_ENABLED"] = "true" if tracing else "false"
     if protocol != "a2a":
         return
-    os.environ["OTEL_INSTRUMENTATION_A2A_SDK_ENABLED"] = "false"
     needed = {
         "grpc": options.get("binding") == "grpc",
         "sqlalchemy": options.get("store") == "disk",
-        "opentelemetry": options.get("backend") == "mcp",
         "httpx2": options.get("backend") == "mcp",
     }
     for name in needed:

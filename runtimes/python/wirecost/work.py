@@ -3,12 +3,15 @@
 import asyncio
 import threading
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 MAX_WORK_MS = 24 * 60 * 60 * 1000
 MAX_STEPS = 100_000
 QUESTION = "Go on?"
+
+T = TypeVar("T")
 
 
 class JobError(Exception):
@@ -71,7 +74,7 @@ class Worker:
 
     def __init__(self, handicap_ns: int) -> None:
         self._handicap_ns = handicap_ns
-        self._lock = threading.Lock()  # The standard library's server has a thread for each connection.
+        self._lock = threading.Lock()  # The standard library's server and a plain MCP tool work on other threads.
         self.started = 0
         self.running = 0
 
@@ -99,6 +102,16 @@ class Worker:
         finally:
             with self._lock:
                 self.running -= 1
+
+
+def finish(coroutine: Coroutine[object, None, T]) -> T:
+    """Run a coroutine that never suspends, without an event loop."""
+    try:
+        coroutine.send(None)
+    except StopIteration as stop:
+        result: T = stop.value
+        return result
+    raise RuntimeError("the coroutine needs an event loop")
 
 
 def _spin(length_ns: int) -> None:

@@ -65,7 +65,7 @@ async def run() -> None:
     connection = await control.Control.open()
     config: Config = await connection.receive()
     # The options about the server's inside do not concern a client.
-    sdk.hide_unused_packages(config["protocol"], {"binding": (config.get("options") or {}).get("binding", "")})
+    sdk.prepare(config["protocol"], {"binding": (config.get("options") or {}).get("binding", "")})
     client = _Client(config)
 
     async def answer(request: Request) -> None:

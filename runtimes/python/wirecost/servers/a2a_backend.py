@@ -41,6 +41,7 @@ async def connect(host: Host) -> Work:
         if result.is_error:
             raise JobError(text)
         await reach(job.steps)  # The result can overtake the last notifications.
-        return text + suffix
+        # A typed tool must return an object, and Go's SDK gives that object's JSON as the text.
+        return str((result.structured_content or {}).get("result", text)) + suffix
 
     return work

@@ -102,7 +102,7 @@ async def run() -> None:
     connection = await control.Control.open()
     config: Config = await connection.receive()
     protocol = config["protocol"]
-    sdk.hide_unused_packages(protocol, config["options"] or {})
+    sdk.prepare(protocol, config["options"] or {})
     async with AsyncExitStack() as stack:
         host = Host(config, stack)
         await importlib.import_module(f".{protocol}", __package__).serve(host)

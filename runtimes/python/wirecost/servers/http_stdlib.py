@@ -6,16 +6,13 @@ A call does its work on its own thread, as a plain function. Only the job table 
 import asyncio
 import threading
 import time
-from collections.abc import Coroutine
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import TypeVar
 
 from .. import web
 from ..jobs import Table
+from ..work import finish
 from . import rpc
 from .host import Host
-
-T = TypeVar("T")
 
 
 def serve(host: Host, table: Table) -> None:
@@ -35,7 +32,7 @@ def serve(host: Host, table: Table) -> None:
                 if call.method == "stream":
                     return self._stream(call)
                 if call.method == "work":
-                    reply = _finish(call.answer(table, _sleep))
+                    reply = finish(call.answer(table, _sleep))
                 else:
                     reply = asyncio.run_coroutine_threadsafe(call.answer(table), loop).result()
             except rpc.RefusedError as refusal:
@@ -49,8 +46,8 @@ def serve(host: Host, table: Table) -> None:
 
             job = call.job()
             self._begin(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
-            _finish(call.stream(job, table, write_chunk, _sleep))
-            _finish(write_chunk(b""))
+            finish(call.stream(job, table, write_chunk, _sleep))
+            finish(write_chunk(b""))
 
         def _begin(self, status: int, headers: dict[str, str]) -> None:
             self.send_response(status)
@@ -75,13 +72,3 @@ def serve(host: Host, table: Table) -> None:
 
 async def _sleep(seconds: float) -> None:
     time.sleep(seconds)  # noqa: ASYNC251 - this blocks only the call's own thread
-
-
-def _finish(coroutine: Coroutine[object, None, T]) -> T:
-    """Run a coroutine that never suspends, without an event loop."""
-    try:
-        coroutine.send(None)
-    except StopIteration as stop:
-        result: T = stop.value
-        return result
-    raise RuntimeError("the coroutine needs an event loop")

@@ -39,8 +39,8 @@ class ReplyRouter:
 
         session = Headers(scope=scope).get(_SESSION)
         twin = self._twins.get(session or "")
-        if twin and wants_progress:
-            return await self._events(_in_session(scope, twin), _replay(body, receive), send)
+        if session and twin and wants_progress:
+            return await self._events(_in_session(scope, twin), _replay(body, receive), _naming(session, send))
         if not session and b'"initialize"' in body:
             send = self._opening_twin(scope, body, send)
         elif twin and (scope["method"] == "DELETE" or (scope["method"] == "POST" and b'"id"' not in body)):
@@ -75,9 +75,14 @@ def _opened(message: Message) -> str:
     return Headers(raw=list(message.get("headers", ()))).get(_SESSION, "")
 
 
-def _in_session(scope: Scope, session: str) -> Scope:
-    others = [header for header in scope["headers"] if header[0] != _SESSION.encode()]
-    return {**scope, "headers": [*others, (_SESSION.encode(), session.encode())]}
+def _in_session(message: Message, session: str) -> Message:
+    others = [header for header in message["headers"] if header[0] != _SESSION.encode()]
+    return {**message, "headers": [*others, (_SESSION.encode(), session.encode())]}
+
+
+def _naming(session: str, send: Send) -> Send:
+    """Keep the twin's id from the client, which may go on with the last id that it was sent."""
+    return lambda message: send(_in_session(message, session) if "headers" in message else message)
 
 
 def _replay(body: bytes, then: Receive) -> Receive:

@@ -12,7 +12,7 @@ from mcp.server.extension import Extension, MethodBinding
 from mcp.shared.exceptions import MCPError
 
 from ..jobs import KEEP_FINISHED, Status, Table
-from ..work import QUESTION, Job, JobError
+from ..work import QUESTION, Ask, Asked, Job, JobError
 
 _ANSWER = "answer"
 """Names both the input request and the one field of its form."""
@@ -31,6 +31,17 @@ def read_answer(responses: Mapping[str, object]) -> str:
         case types.ElicitResult(action="accept", content={"answer": str(answer)}):
             return answer
     raise JobError("the question was not answered")
+
+
+def asker(responses: Mapping[str, object] | None) -> Ask:
+    """Answer from the request. Without an answer, end the job: the client calls again, and the job begins again."""
+
+    async def ask() -> str:
+        if not responses:
+            raise Asked
+        return read_answer(responses)
+
+    return ask
 
 
 class _TaskParams(types.RequestParams):
