@@ -59,13 +59,19 @@ find_installation() {
   echo "$packages" >"$(echo tools/lib/python3*/site-packages)/pinned.pth"
 }
 
+# The modules for the MCP SDK's 1.x line are checked against that line, in an environment of their own.
 test_lint() {
-  "$python" -m pip install --quiet --no-compile --requirement "$root/runtimes/python/requirements-lint.txt"
+  local folder=$root/runtimes/python examples=$root/examples/quickstart/python
+  "$python" -m pip install --quiet --no-compile -r "$folder/requirements-lint.txt" -r "$folder/requirements-fastmcp.txt"
+  python3 -m venv --without-pip v1
+  cp tools/lib/python3*/site-packages/pinned.pth v1/lib/python3*/site-packages
+  v1/bin/python -m pip install --quiet --no-compile mcp==1.30.0
   (
-    cd "$root/runtimes/python"
-    "$python" -m ruff format --no-cache --check .
-    "$python" -m ruff check --no-cache .
+    cd "$folder"
+    "$python" -m ruff format --no-cache --config pyproject.toml --check . "$examples"
+    "$python" -m ruff check --no-cache --config pyproject.toml . "$examples"
     "$python" -m mypy --cache-dir "$work/mypy"
+    "$python" -m mypy --cache-dir "$work/mypy-v1" --python-executable "$work/v1/bin/python" wirecost/*/mcp_v1.py
   )
 }
 

@@ -40,8 +40,10 @@ func TestEveryVariantDoesTheSameWork(t *testing.T) {
 				arm := s.arm(t, words...)
 				open := connect(t, arm)
 				info := open.Client.Info()
-				if version := arm.Options["version"]; version != "" && info.Revision != version ||
-					len(info.Lacks)+len(info.Warnings) > 0 {
+				// An old SDK answers MCP's handshake with the newest revision that it knows.
+				version := arm.Options["version"]
+				older := arm.SDK != "" && version == "2025-11-25" && info.Revision != "" && info.Revision < version
+				if version != "" && info.Revision != version && !older || len(info.Lacks)+len(info.Warnings) > 0 {
 					t.Errorf("the setup found %+v", info)
 				}
 				for _, use := range uses(arm) {

@@ -47,9 +47,10 @@ var Runtime = &runtimes.Runtime{
 	Identify: []string{"--version"},
 
 	Libraries: runtimes.Libraries{
-		{Protocol: "mcp", Package: mcpServer, Oldest: "2.0.0"},
-		{Protocol: "mcp", Package: mcpV1, Oldest: "1.10.0"}, // the first with Streamable HTTP
-		{Protocol: "a2a", Package: a2aSDK, Oldest: "1.0.0"},
+		{Protocol: "mcp", Package: mcpServer, Oldest: "2.0.0", Tested: []string{"2.0.0"}},
+		// Streamable HTTP came with 1.10.0, and 1.11.0 is the first that can do every mode.
+		{Protocol: "mcp", Package: mcpV1, Oldest: "1.10.0", Tested: []string{"1.11.0", "1.32.3"}},
+		{Protocol: "a2a", Package: a2aSDK, Oldest: "1.0.0", Tested: []string{"1.0.1"}},
 	},
 	Settings: settings,
 	Version:  runtimes.SemanticVersion, // npm would take anything else as a range or an address

@@ -25,6 +25,8 @@
 // The official MCP client is that of the SDK under the server, with FastMCP too. Clients trace as
 // their SDK does by itself.
 //
+// A profile has stacks only for the main thread, so a plain tool that runs on another is one entry.
+//
 // On the 1.x line a job cannot ask a question. FastMCP before 4, and the first releases of 1.x, may
 // refuse a request above 4 MiB and have no setting for that. The function lacks says what is skipped.
 // The script scripts/test-python.sh runs the linter and the type checker.
@@ -54,9 +56,10 @@ var Runtime = &runtimes.Runtime{
 		`import sys; print("%d.%d.%d " % sys.version_info[:3] + getattr(sys, "base_prefix", ""))`},
 
 	Libraries: runtimes.Libraries{
-		{Protocol: "mcp", Package: "mcp", Oldest: "1.8.0"}, // the first with Streamable HTTP
-		{Protocol: "mcp", Name: fastMCP, Package: fastMCP, Oldest: "2.11.0"},
-		{Protocol: "a2a", Package: "a2a-sdk", Oldest: "1.0.0"},
+		// Streamable HTTP came with mcp 1.8.0.
+		{Protocol: "mcp", Package: "mcp", Oldest: "1.8.0", Tested: []string{"1.8.0", "1.30.0", "2.0.0"}},
+		{Protocol: "mcp", Name: fastMCP, Package: fastMCP, Oldest: "2.11.0", Tested: []string{"2.14.4"}},
+		{Protocol: "a2a", Package: "a2a-sdk", Oldest: "1.0.0", Tested: []string{"1.1.2"}},
 	},
 	Settings: settings,
 	Version:  regexp.MustCompile(`^\d+\.\d[0-9A-Za-z.+-]*$`), // such as 2.0 and 1.1.2rc1
