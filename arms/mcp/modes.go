@@ -41,17 +41,21 @@ type toolClient struct {
 	config  arms.Config
 	info    arms.Info
 	server  client.Server
+	answers *client.Answers
 	schemas sync.Map // a tool's name to its *jsonschema.Resolved
 }
 
 func connect(op *arms.Op, link arms.Link, config arms.Config) (arms.Client, error) {
 	c := &toolClient{config: config, info: arms.Info{Lacks: map[arms.Mode]string{}}}
+	c.answers = &client.Answers{Default: config.Answer}
 	var result arms.Client = c
 	if config.SDKClient {
-		c.session = &sdkSession{link: link, config: config}
+		c.session = &sdkSession{link: link, config: config, answers: c.answers}
 	} else {
-		wire := client.NewSession(link,
-			client.Options{Foreign: config.Foreign, SSE: overSSE(config), Hint: config.Hint, Tools: config.Tools})
+		wire := client.NewSession(link, client.Options{
+			Foreign: config.Foreign, SSE: overSSE(config), Hint: config.Hint, Tools: config.Tools,
+			Answers: c.answers, Elicitation: config.Answers || config.LikeHost, Roots: config.LikeHost,
+		})
 		c.session = wire
 		if usesTasks(config) {
 			result = &taskClient{toolClient: c, wire: wire}
@@ -166,6 +170,7 @@ func (c *toolClient) Stream(op *arms.Op, emit func(arms.Update)) error {
 }
 
 func (c *toolClient) work(op *arms.Op, progress func(string)) (arms.Update, error) {
+	defer c.answers.Expect(op)()
 	result, err := c.session.CallTool(op, c.workCall(op, progress))
 	return c.completed(op, result, err)
 }

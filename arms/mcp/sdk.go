@@ -24,8 +24,9 @@ const drainTime = time.Second
 
 // sdkSession is the official Go client.
 type sdkSession struct {
-	link   arms.Link
-	config arms.Config
+	link    arms.Link
+	config  arms.Config
+	answers *client.Answers
 	// sse and revision are settled by Open.
 	sse      bool
 	revision string
@@ -86,10 +87,14 @@ func (s *sdkSession) Open(op *arms.Op, wanted string) (client.Server, error) {
 
 func (s *sdkSession) connect(op *arms.Op, revision string) error {
 	options := &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}, ProgressNotificationHandler: s.onProgress}
-	var single singleTrip
-	single.MultiRoundTrip.Disabled = true
-	self := &sdk.Implementation{Name: client.Name, Version: client.Version}
-	official := sdk.NewClient(self, withOptions(options, single))
+	if s.config.LikeHost {
+		options.Capabilities = nil // the SDK's default declares roots, and lists none
+	}
+	if s.config.Answers || s.config.LikeHost {
+		options.ElicitationHandler = s.onQuestion
+	}
+	official := sdk.NewClient(&sdk.Implementation{Name: client.Name, Version: client.Version}, options)
+	official.AddSendingMiddleware(uncached)
 	pinned := withOptions(&sdk.ClientSessionOptions{}, ownRevision{revision})
 	return attempt(op, func(ctx context.Context) error {
 		session, err := official.Connect(ctx, s.transport(), pinned)
@@ -157,10 +162,10 @@ func (s *sdkSession) CallTool(op *arms.Op, call client.ToolCall) (*client.ToolRe
 	var result *sdk.CallToolResult
 	err = attempt(op, func(ctx context.Context) (err error) {
 		if s.config.Foreign {
-			ctx = context.WithValue(ctx, toolCallKey{}, true)
+			ctx = context.WithValue(ctx, toolCallKey{}, op)
 		}
 		result, err = c.CallTool(ctx, params)
-		if err != nil || allDelivered == nil || result.IsError || needsInput(result) {
+		if err != nil || allDelivered == nil || result.IsError {
 			return err
 		}
 		select {
@@ -183,6 +188,17 @@ func (s *sdkSession) CallTool(op *arms.Op, call client.ToolCall) (*client.ToolRe
 		err = json.Unmarshal(encode(result), plain)
 	}
 	return plain, err
+}
+
+// onQuestion finds the operation in its context only if the question came in a result.
+func (s *sdkSession) onQuestion(ctx context.Context, request *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+	op, _ := ctx.Value(toolCallKey{}).(*arms.Op)
+	filled, err := s.answers.Fill(op, *withOptions(&client.Question{}, request.Params))
+	if err != nil {
+		return nil, err
+	}
+	result := &sdk.ElicitResult{Action: "accept"}
+	return result, json.Unmarshal(encode(filled), &result.Content)
 }
 
 func (s *sdkSession) onProgress(_ context.Context, request *sdk.ProgressNotificationClientRequest) {
@@ -221,9 +237,6 @@ func (s *sdkSession) Close(*arms.Op) error {
 
 func fromSDK(result *sdk.CallToolResult) *client.ToolResult {
 	plain := &client.ToolResult{IsError: result.IsError, Content: []client.Content{}}
-	if needsInput(result) {
-		plain.ResultType = client.InputRequired
-	}
 	for _, part := range result.Content {
 		if text, ok := part.(*sdk.TextContent); ok {
 			plain.Content = append(plain.Content, client.Content{Type: "text", Text: text.Text})

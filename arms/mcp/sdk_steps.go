@@ -20,7 +20,7 @@ func ask[R any](s *sdkSession, op *arms.Op, send func(context.Context, *sdk.Clie
 	}
 	var result any
 	err = attempt(op, func(ctx context.Context) (err error) {
-		result, err = send(context.WithValue(ctx, toolCallKey{}, true), c.ClientSession)
+		result, err = send(context.WithValue(ctx, toolCallKey{}, op), c.ClientSession)
 		return err
 	})
 	if err != nil {

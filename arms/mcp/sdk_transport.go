@@ -52,7 +52,7 @@ type sideSplitter struct {
 	ending       *atomic.Bool
 }
 
-// toolCallKey marks the context of an operation's request.
+// toolCallKey gives the *arms.Op in the context of an operation's request.
 type toolCallKey struct{}
 
 func (s *sideSplitter) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -68,8 +68,9 @@ func (s *sideSplitter) RoundTrip(request *http.Request) (*http.Response, error) 
 		if err != nil {
 			return nil, err
 		}
-		start, _ := io.ReadAll(io.LimitReader(body, methodWithin)) // the body is in memory
-		handshake := bytes.Contains(start, []byte(`"initialize"`)) || bytes.Contains(start, []byte(`/initialized"`))
+		start, _ := io.ReadAll(io.LimitReader(body, actionWithin)) // the body is in memory
+		handshake := bytes.Contains(start, []byte(`"method":"initialize"`)) ||
+			bytes.Contains(start, []byte(`/initialized"`))
 		side = isSideMessage(start) || s.renewal && handshake
 	}
 	if side {
@@ -78,13 +79,15 @@ func (s *sideSplitter) RoundTrip(request *http.Request) (*http.Response, error) 
 	return s.main.RoundTrip(request)
 }
 
-// methodWithin is how many bytes at the start of one of the SDK's messages hold its method.
-const methodWithin = 64
+// So many bytes at the start of one of the SDK's messages hold its method, or the action that answers a question.
+const methodWithin, actionWithin = 64, 128
 
-// isSideMessage reports whether the SDK's message is an answer to the server or a cancellation.
+// isSideMessage reports whether the SDK's message is a cancellation, or a reply to anything but a question.
 func isSideMessage(message []byte) bool {
-	start := message[:min(len(message), methodWithin)]
-	return !bytes.Contains(start, []byte(`"method":`)) || bytes.Contains(start, []byte("notifications/cancelled"))
+	if start := message[:min(len(message), methodWithin)]; bytes.Contains(start, []byte(`"method":`)) {
+		return bytes.Contains(start, []byte("notifications/cancelled"))
+	}
+	return !bytes.Contains(message[:min(len(message), actionWithin)], []byte(`"result":{"action":`))
 }
 
 // countedPipes counts messages without their line ends. The SDK writes each whole.
@@ -163,6 +166,10 @@ func attempt(op *arms.Op, run func(context.Context) error) error {
 		return arms.Fail(arms.Connection, nil, "%v", err)
 	case strings.Contains(err.Error(), "request terminated without response"):
 		return arms.Fail(arms.Truncated, nil, "the reply ended before its result")
+	case strings.HasSuffix(err.Error(), "client does not support elicitation"):
+		return arms.Fail(arms.JobFailed, nil, "the tool asks for input; set answer")
+	case strings.Contains(err.Error(), "multi round-trip") || strings.Contains(err.Error(), "multi-round-trip"):
+		return arms.Fail(arms.JobFailed, []byte(err.Error()), "the tool asks for input that the official client cannot give")
 	case errors.As(err, &refusal):
 		return arms.Fail(arms.RPCError, []byte(refusal.Message), "JSON-RPC error %d", refusal.Code)
 	}

@@ -1,7 +1,9 @@
 package mcp
 
 import (
+	"context"
 	"encoding/json"
+	"reflect"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -21,7 +23,6 @@ type (
 	eventLimit   struct{ MaxEventSize int }
 	ownRevision  struct{ ProtocolVersion string }
 	singleStream struct{ DisableStandaloneSSE bool }
-	singleTrip   struct{ MultiRoundTrip struct{ Disabled bool } }
 )
 
 // withOptions copies each field of options to the field of that name in target, if this version has one.
@@ -32,12 +33,19 @@ func withOptions[T any](target *T, options any) *T {
 
 func withEventLimit[T any](transport *T) *T { return withOptions(transport, eventLimit{arms.MaxReply}) }
 
-func needsInput(result *sdk.CallToolResult) bool {
-	asking, ok := any(result).(interface{ NeedsInput() bool })
-	return ok && asking.NeedsInput()
-}
-
 func declaresTasks(capabilities *sdk.ServerCapabilities) bool {
 	type extended struct{ Extensions map[string]json.RawMessage }
 	return withOptions(&extended{}, capabilities).Extensions[client.TasksExtension] != nil
+}
+
+// uncached takes the lifetime from each result. The SDK would answer the next list or
+// read from its cache, and a run would time that in place of the server.
+func uncached(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		result, err := next(ctx, method, request)
+		if kept, ok := result.(interface{ GetTTLMs() int }); err == nil && ok && kept.GetTTLMs() > 0 {
+			reflect.ValueOf(result).Elem().FieldByName("TTLMs").SetInt(0)
+		}
+		return result, err
+	}
 }

@@ -24,6 +24,7 @@ func offerAction(config arms.Config, action arms.Action) string {
 
 // step does a request other than a tool call.
 func (c *toolClient) step(op *arms.Op) (arms.Update, error) {
+	defer c.answers.Expect(op)()
 	var result *client.ContentResult
 	var err error
 	switch call := op.Call; call.Action {

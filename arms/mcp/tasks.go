@@ -44,6 +44,8 @@ func (c *taskClient) Cancel(jobID string) { c.wire.AbandonTask(jobID) }
 func (c *taskClient) update(op *arms.Op, task *client.Task) (update arms.Update, err error) {
 	switch update.State, err = task.State(); {
 	case err != nil, update.State == arms.Working:
+	case update.State == arms.InputRequired:
+		update.State, err = arms.Working, c.answer(op, task)
 	case update.State != arms.Completed:
 		err = arms.Fail(arms.JobFailed, task.Error, "the task is %s", task.Status)
 	case task.Result == nil:
@@ -54,4 +56,13 @@ func (c *taskClient) update(op *arms.Op, task *client.Task) (update arms.Update,
 	update.JobID = task.TaskID
 	update.PollInterval = time.Duration(task.PollIntervalMS * float64(time.Millisecond))
 	return update, err
+}
+
+// answer replies to a task's questions. A task that has only just been made does not show them yet.
+func (c *taskClient) answer(op *arms.Op, task *client.Task) error {
+	responses, err := c.answers.Respond(op, task.InputRequests)
+	if err != nil || len(responses) == 0 {
+		return err
+	}
+	return c.wire.UpdateTask(op, task.TaskID, responses)
 }

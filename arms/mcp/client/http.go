@@ -30,9 +30,8 @@ var (
 
 // httpTransport is Streamable HTTP: each request is a POST, whose reply is one message or a stream of them.
 type httpTransport struct {
-	link    arms.Link
-	sender  *sideSender
-	foreign bool
+	link  arms.Link
+	owner *Session
 	// session is set during the handshake, if at all.
 	session string
 	isLost  atomic.Bool
@@ -56,7 +55,7 @@ func (t *httpTransport) send(op *arms.Op, r request, each func([]byte) error) er
 	if r.opensSession() {
 		post.OtherEvent = refuseEndpoint
 	}
-	if t.foreign {
+	if t.owner.options.Foreign {
 		post.Urgent = mayBeRequest
 	}
 
@@ -140,10 +139,10 @@ func (t *httpTransport) listen(op *arms.Op, revision string) {
 		for {
 			began, get := time.Now(), t.streamRequest(revision, last.LastEventID)
 			get.Standing, get.OnHead = true, func(arms.Response) { opened() }
-			response, _ := t.sender.link.Do(&arms.Op{Context: listening}, get, func(data []byte) error {
+			response, _ := t.link.Side().Do(&arms.Op{Context: listening}, get, func(data []byte) error {
 				for _, message := range readEnvelopes(data) {
 					if message.isRequest() {
-						t.post(revision, answer(message.ID, message.Method))
+						_ = t.owner.serve(t, revision, nil, message) // the server is told of an error
 					}
 				}
 				return nil
@@ -170,7 +169,7 @@ func offersNoStream(response arms.Response) bool {
 }
 
 func (t *httpTransport) post(revision string, body []byte) {
-	t.sender.send(&arms.Request{Headers: t.identify(revision, jsonBody, acceptEither), Body: body})
+	t.owner.sender.send(&arms.Request{Headers: t.identify(revision, jsonBody, acceptEither), Body: body})
 }
 
 func (t *httpTransport) lost() bool { return t.isLost.Load() }

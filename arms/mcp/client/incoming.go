@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"wirecost/arms"
 )
@@ -28,6 +27,9 @@ func (p *present) UnmarshalJSON([]byte) error {
 }
 
 func (e envelope) isRequest() bool { return e.Method != "" && e.ID != nil }
+
+// isSide is true of the server's requests that belong to no call.
+func (e envelope) isSide() bool { return e.isRequest() && e.Method != elicitMethod }
 
 // readEnvelopes returns the messages in a line or event. Other text has none, and neither has a log line in JSON.
 func readEnvelopes(data []byte) []envelope {
@@ -68,14 +70,4 @@ func eachInBatch(data []byte, each func([]byte) error) (done error) {
 // mayBeRequest is a quick test that a server's request always passes.
 func mayBeRequest(message []byte) bool {
 	return bytes.Contains(message, []byte(`"method"`)) && bytes.Contains(message, []byte(`"id"`))
-}
-
-// answer returns the reply to a server's request. The client declares no roots
-// and no sampling, so it answers a ping and refuses everything else.
-func answer(id json.RawMessage, method string) []byte {
-	if method == "ping" {
-		return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":{}}`, encode(id))
-	}
-	const refusal = `{"jsonrpc":"2.0","id":%s,"error":{"code":-32601,"message":"Method not found"}}`
-	return fmt.Appendf(nil, refusal, encode(id))
 }

@@ -96,7 +96,7 @@ func (s *Session) Open(op *arms.Op, wanted string) (Server, error) {
 	case s.options.SSE || hint == SSEHint:
 		return s.openOverSSE(op, op)
 	case s.link.URL() == nil:
-		s.current.Store(&connection{transport: newStdioTransport(s.link)})
+		s.current.Store(&connection{transport: newStdioTransport(s)})
 		if wanted == "" && hint == "" {
 			return s.probeStdio(op)
 		} else if hint == HandshakeHint {
@@ -133,7 +133,7 @@ func SuggestsSSE(err error) bool {
 func (s *Session) openOverSSE(streamOp, op *arms.Op) (server Server, err error) {
 	c := &connection{}
 	err = s.step("event stream", func() (err error) {
-		c.transport, err = openSSE(streamOp, s.link, s.sender)
+		c.transport, err = openSSE(streamOp, s)
 		return err
 	})
 	if err != nil {
@@ -250,7 +250,7 @@ func (s *Session) handshake(op *arms.Op, c *connection, offer string, side bool)
 func (s *Session) initialize(op *arms.Op, c *connection, offer string, side bool) (string, error) {
 	params := members{}.
 		add("protocolVersion", encode(offer)).
-		add("capabilities", []byte("{}")).
+		add("capabilities", s.options.capabilities().object()).
 		add("clientInfo", []byte(clientInfo))
 	result, err := callOn[initializeResult](s, c, op, request{method: initializeMethod, params: params, side: side})
 	if older, _ := newestShared(listedVersions(err)); older != "" && older < offer {

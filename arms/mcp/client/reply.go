@@ -19,10 +19,10 @@ type progressParams struct {
 // replyReader reads the messages that answer one request.
 type replyReader[R any] struct {
 	// id is also the request's progress token.
-	id         int64
-	progress   func(message string)
-	connection *connection
-	result     *R
+	id       int64
+	progress func(message string)
+	serve    func(envelope) error
+	result   *R
 }
 
 // read returns arms.ErrDone once it has the result.
@@ -35,7 +35,7 @@ func (r *replyReader[R]) read(data []byte) error {
 		r.result = message.Result
 		return arms.ErrDone
 	case message.ID != nil:
-		r.connection.post(r.connection.revision, answer(message.ID, message.Method))
+		return r.serve(envelope{ID: message.ID, Method: message.Method, raw: data})
 	case message.Method == progressMethod && r.progress != nil:
 		var params progressParams
 		if err := json.Unmarshal(message.Params, &params); err != nil {

@@ -12,14 +12,21 @@ import (
 // InputRequired is the type of a result, and the status of a task, that asks the client for input.
 const InputRequired = "input_required"
 
+// Asking is the part of any result with which a server asks for input.
+type Asking struct {
+	ResultType    string        `json:"resultType"`
+	InputRequests InputRequests `json:"inputRequests"`
+	RequestState  string        `json:"requestState"`
+}
+
+func (a *Asking) asking() *Asking { return a }
+
 // ToolResult is the result of tools/call.
 type ToolResult struct {
-	ResultType    string          `json:"resultType"`
-	Content       []Content       `json:"content"`
-	Structured    json.RawMessage `json:"structuredContent"`
-	IsError       bool            `json:"isError"`
-	InputRequests InputRequests   `json:"inputRequests"`
-	RequestState  string          `json:"requestState"`
+	Asking
+	Content    []Content       `json:"content"`
+	Structured json.RawMessage `json:"structuredContent"`
+	IsError    bool            `json:"isError"`
 }
 
 // Content is one part of a result: a text, an image, a sound, a resource, or a link to one.
@@ -127,41 +134,4 @@ func (r *ToolResult) Err() error {
 		return arms.Fail(arms.Malformed, nil, "a tool result without content")
 	}
 	return nil
-}
-
-// InputRequests are a server's questions, by the keys that it chose. Each is a form.
-type InputRequests map[string]struct {
-	Params struct {
-		Schema struct {
-			Properties map[string]struct {
-				// Type is a JSON Schema type, or a list of them.
-				Type json.RawMessage `json:"type"`
-			} `json:"properties"`
-		} `json:"requestedSchema"`
-	} `json:"params"`
-}
-
-// InputResponses are the answers to InputRequests, under the same keys.
-type InputResponses map[string]InputResponse
-
-// InputResponse is one form, filled in.
-type InputResponse struct {
-	Action  string                     `json:"action"`
-	Content map[string]json.RawMessage `json:"content"`
-}
-
-// Answer fills every field of every form with the text: as JSON, if the field is not a string.
-func (r InputRequests) Answer(text string) InputResponses {
-	responses := InputResponses{}
-	for key, form := range r {
-		filled := map[string]json.RawMessage{}
-		for name, field := range form.Params.Schema.Properties {
-			filled[name] = encode(text)
-			if string(field.Type) != `"string"` && json.Valid([]byte(text)) {
-				filled[name] = json.RawMessage(text)
-			}
-		}
-		responses[key] = InputResponse{Action: "accept", Content: filled}
-	}
-	return responses
 }

@@ -45,8 +45,10 @@ type Options struct {
 	Hint string
 	// Tools comes from an earlier ListTools with the same server, for a session that may not list them.
 	Tools []arms.Tool
-	// Elicitation tells a server of revision 2026-07-28 that it may ask questions.
-	Elicitation bool
+	// Elicitation tells the server that it may ask questions, and Roots that it may ask for the client's folders.
+	Elicitation, Roots bool
+	// Answers, if set, lets the session see a call through its questions. Without it, those end the call.
+	Answers *Answers
 	// IDOffset is added to the requests' ids, which count from one.
 	IDOffset int64
 	// Trace, if set, sees each request whose reply does not come back from the
@@ -80,7 +82,7 @@ type connection struct {
 type transport interface {
 	// send passes the messages that answer a request to each, until each returns arms.ErrDone.
 	send(op *arms.Op, r request, each func([]byte) error) error
-	// post sends an answer or a cancellation as side traffic, and does not wait.
+	// post sends a reply or a cancellation as side traffic, and does not wait.
 	post(revision string, body []byte)
 	// lost reports whether the server no longer has the session.
 	lost() bool
@@ -131,7 +133,7 @@ func NewSession(link arms.Link, options Options) *Session {
 }
 
 func (s *Session) newHTTPTransport() *httpTransport {
-	return &httpTransport{link: s.link, sender: s.sender, foreign: s.options.Foreign}
+	return &httpTransport{link: s.link, owner: s}
 }
 
 // Close ends the session. The link stays open.
@@ -148,7 +150,7 @@ func (s *Session) Close(op *arms.Op) error {
 // End is Close, whose request is always an operation's.
 func (s *Session) End(op *arms.Op) error { return s.Close(op) }
 
-// call sends a request and returns its result. It never sends a request twice:
+// call sends a request and returns its result. It never repeats a request:
 // the call that finds the session lost fails, and later calls have a new one.
 func call[R any](s *Session, op *arms.Op, r request) (*R, error) {
 	c, err := s.connection(op)
@@ -189,7 +191,7 @@ func (s *Session) renew(op *arms.Op, old *connection) (_ *connection, err error)
 	_ = old.close(op, old.revision) // a lost session takes no request to close
 	c := &connection{transport: s.newHTTPTransport()}
 	if _, overSSE := old.transport.(*sseTransport); overSSE {
-		if c.transport, err = openSSE(op, s.link, s.sender); err != nil {
+		if c.transport, err = openSSE(op, s); err != nil {
 			return nil, err
 		}
 	}
@@ -203,7 +205,8 @@ func (s *Session) renew(op *arms.Op, old *connection) (_ *connection, err error)
 func callOn[R any](s *Session, c *connection, op *arms.Op, r request) (*R, error) {
 	r.id, r.revision = s.lastID.Add(1), c.revision
 	r.body = jsonrpc.Request(r.id, r.method, s.paramsWithMeta(r).object())
-	reader := replyReader[R]{id: r.id, progress: r.progress, connection: c}
+	reader := replyReader[R]{id: r.id, progress: r.progress}
+	reader.serve = func(message envelope) error { return s.serve(c.transport, c.revision, op, message) }
 	err := s.send(op, c, r, reader.read)
 	switch {
 	case err != nil:
@@ -246,10 +249,7 @@ func (s *Session) paramsWithMeta(r request) members {
 	var meta members
 	if r.revision == CurrentRevision {
 		const prefix = "io.modelcontextprotocol/"
-		var own members
-		if s.options.Elicitation {
-			own = own.add("elicitation", []byte(`{"form":{}}`))
-		}
+		own := s.options.capabilities()
 		if r.tasks {
 			own = own.add("extensions", []byte(`{"`+TasksExtension+`":{}}`))
 		}

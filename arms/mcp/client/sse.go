@@ -18,17 +18,18 @@ const endpointEvent = "endpoint"
 type sseTransport struct {
 	*router
 	link     arms.Link
-	sender   *sideSender
+	owner    *Session
 	endpoint *url.URL
 }
 
 // openSSE returns once the server has named its endpoint.
-func openSSE(op *arms.Op, link arms.Link, sender *sideSender) (*sseTransport, error) {
-	t := &sseTransport{router: newRouter(), link: link, sender: sender}
+func openSSE(op *arms.Op, owner *Session) (*sseTransport, error) {
+	link := owner.link
+	t := &sseTransport{router: newRouter(), link: link, owner: owner}
 	named := make(chan struct{})
 	get := &arms.Request{Method: http.MethodGet, Headers: []arms.Header{acceptStream}, Standing: true}
 	get.SideEvent = func(data []byte) bool {
-		return mayBeRequest(data) && slices.ContainsFunc(readEnvelopes(data), envelope.isRequest)
+		return mayBeRequest(data) && slices.ContainsFunc(readEnvelopes(data), envelope.isSide)
 	}
 	get.OtherEvent = func(eventType string, data []byte) error {
 		if eventType != endpointEvent || t.endpoint != nil {
@@ -69,7 +70,7 @@ func (t *sseTransport) read(op *arms.Op, get *arms.Request) {
 			if !message.isRequest() {
 				t.route(message, arrival{bytes.Clone(message.raw), at})
 			} else if t.endpoint != nil {
-				t.post("", answer(message.ID, message.Method))
+				_ = t.owner.serve(t, "", nil, message) // the server is told of an error
 			}
 		}
 		return nil
@@ -104,7 +105,7 @@ func (t *sseTransport) message(body []byte) *arms.Request {
 	return &arms.Request{URL: t.endpoint, Headers: []arms.Header{jsonBody}, Body: body}
 }
 
-func (t *sseTransport) post(_ string, body []byte) { t.sender.send(t.message(body)) }
+func (t *sseTransport) post(_ string, body []byte) { t.owner.sender.send(t.message(body)) }
 
 func (t *sseTransport) lost() bool { return t.alive.Err() != nil }
 

@@ -18,12 +18,14 @@ import (
 type stdioTransport struct {
 	*router
 	link     arms.Link
+	owner    *Session
 	pipes    io.ReadWriteCloser
 	outgoing chan []byte
 }
 
-func newStdioTransport(link arms.Link) *stdioTransport {
-	t := &stdioTransport{router: newRouter(), link: link, pipes: link.Pipes(), outgoing: make(chan []byte)}
+func newStdioTransport(owner *Session) *stdioTransport {
+	t := &stdioTransport{router: newRouter(), link: owner.link, owner: owner, outgoing: make(chan []byte)}
+	t.pipes = t.link.Pipes()
 	go t.write()
 	go t.read()
 	return t
@@ -39,11 +41,12 @@ func (t *stdioTransport) send(op *arms.Op, r request, each func([]byte) error) e
 	if op.Sent.IsZero() {
 		op.Sent = time.Now()
 	}
+	// Counted first, since the answer to a question may end its call at once.
+	t.link.Count(arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(r.body))})
+	t.link.CountFor(op, arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(r.body))})
 	if err := t.enqueue(ctx, line); err != nil {
 		return err
 	}
-	t.link.Count(arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(r.body))})
-	t.link.CountFor(op, arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(r.body))})
 	return t.await(ctx, op, waiter, func(message []byte) error {
 		received := arms.Traffic{ResponseBytes: int64(len(message))}
 		if r.progress != nil {
@@ -112,14 +115,14 @@ func (t *stdioTransport) deliver(line []byte, size int, at time.Time) {
 	case len(messages) == 0:
 		t.link.Count(arms.Traffic{StrayBytes: int64(size)})
 		t.skip(arrival{line, at})
-	case len(messages) == 1 && messages[0].isRequest():
+	case len(messages) == 1 && messages[0].isSide():
 		t.link.Side().Count(traffic)
 	default:
 		t.link.Count(traffic)
 	}
 	for _, message := range messages {
 		if message.isRequest() {
-			t.post("", answer(message.ID, message.Method))
+			_ = t.owner.serve(t, "", nil, message) // the server is told of an error
 		} else {
 			t.route(message, arrival{message.raw, at})
 		}

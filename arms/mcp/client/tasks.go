@@ -43,7 +43,7 @@ func (t *Task) State() (arms.State, error) {
 func (s *Session) StartTask(op *arms.Op, tool ToolCall) (task *Task, created bool, err error) {
 	r := s.toolRequest(tool)
 	r.tasks = true
-	task, err = call[Task](s, op, r)
+	task, err = callAndFollow[Task](s, op, r)
 	return task, err == nil && task.ResultType == "task", err
 }
 
@@ -70,7 +70,7 @@ func (s *Session) AbandonTask(id string) {
 // UpdateTask answers a task's questions.
 func (s *Session) UpdateTask(op *arms.Op, id string, responses InputResponses) error {
 	r := taskRequest("tasks/update", id)
-	r.params = r.params.add("inputResponses", encode(responses))
+	r.params = r.params.withInput(responses, "")
 	_, err := call[struct{}](s, op, r)
 	return err
 }

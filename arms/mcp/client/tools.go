@@ -35,20 +35,15 @@ type ToolCall struct {
 
 // CallTool calls a tool and waits for its result, which may report an error of the tool's own.
 func (s *Session) CallTool(op *arms.Op, tool ToolCall) (*ToolResult, error) {
-	return call[ToolResult](s, op, s.toolRequest(tool))
+	return callAndFollow[ToolResult](s, op, s.toolRequest(tool))
 }
 
 func (s *Session) toolRequest(tool ToolCall) request {
 	const roomForMeta = 320
 	params := make(members, 0, len(tool.Arguments)+roomForMeta).
 		add("name", encode(tool.Name)).
-		add("arguments", tool.Arguments)
-	if len(tool.InputResponses) > 0 {
-		params = params.add("inputResponses", encode(tool.InputResponses))
-	}
-	if tool.RequestState != "" {
-		params = params.add("requestState", encode(tool.RequestState))
-	}
+		add("arguments", tool.Arguments).
+		withInput(tool.InputResponses, tool.RequestState)
 	return request{
 		method: "tools/call", params: params, progress: tool.Progress,
 		name: tool.Name, mirrored: mirroredHeaders((*s.mirrors.Load())[tool.Name], tool.Arguments),

@@ -71,7 +71,7 @@ func Record(
 	job := workloads.Job{
 		Text: workloads.Text(condition.Payload, 0), WorkMS: int(condition.Work.Milliseconds()), Steps: condition.Steps,
 	}
-	perform := func() {
+	perform := func() *arms.Failure {
 		before := connected.Counts()
 		op := &arms.Op{Context: ctx, Deadline: time.Now().Add(condition.Work + condition.Poll + p.Timeout), Job: job}
 		outcome := connected.Perform(op, condition.Mode, condition.Poll)
@@ -81,13 +81,16 @@ func Record(
 		if failure := outcome.Failure; failure != nil {
 			operation.Failure = fmt.Errorf("the operation failed (%s): %w", failure.Kind, connected.Explain(failure))
 		}
+		return outcome.Failure
 	}
-	// As in a run's trial call, the first request may still be redirected.
+	// As in a run's trial call, the first request may still be redirected, or need a sign-in.
 	detours := connected.Link.Detours()
-	_ = connected.Link.DuringSetup(func() error { perform(); return nil })
+	if err := connected.TrialWith(perform); err != nil && connected.Signer != nil {
+		operation.Failure = err
+	}
 	if connected.Link.Detours() != detours && operation.Failure == nil {
 		operation.Setup = append(operation.Setup, operation.Turns...)
-		perform()
+		_ = perform() // the operation has its failure
 	}
 	operation.Warnings, operation.Notes = connected.Warnings(), connected.Notes()
 	// A run's figures are for a connection in use, on which HTTP/2 has sent its settings and filled
@@ -95,7 +98,7 @@ func Record(
 	opened := operation.Counts.Dials > 0 || arm.HTTP == plan.HTTP2
 	if condition.Connection == plan.Reuse && operation.Failure == nil && opened {
 		operation.Second = true
-		perform()
+		_ = perform()
 	}
 	return operation, nil
 }
