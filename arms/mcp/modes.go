@@ -80,7 +80,9 @@ func (c *toolClient) setUp(op *arms.Op, link arms.Link) error {
 		c.info.Notes = append(c.info.Notes, "the server refuses Streamable HTTP, "+
 			"so it was measured over the older SSE transport (transport: sse)")
 	}
-	if wanted != "" && wanted != server.Revision {
+	// An old SDK answers the handshake with the newest revision that it knows.
+	older := c.config.SDK != "" && wanted == client.HandshakeRevision && server.Revision < wanted
+	if wanted != "" && wanted != server.Revision && !older {
 		reason := fmt.Sprintf("the server speaks MCP %s, not %s", server.Revision, wanted)
 		if c.config.SDK == "" {
 			return errors.New(reason + "; leave out version to take what it offers")
