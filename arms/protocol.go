@@ -16,8 +16,6 @@ type Protocol struct {
 	Options []Option
 	// Path is where the built-in server answers; empty means the root.
 	Path string
-	// SDK is nil when the server rests on the standard library alone.
-	SDK *SDK
 
 	// Resolve completes the options that a plan set, and refuses those that
 	// contradict each other or the rest of the arm. It leaves unset what must
@@ -47,12 +45,6 @@ type Protocol struct {
 	// Connect does the one-time setup with a running server. The Op carries
 	// only a context and a deadline; the client must outlive the deadline.
 	Connect func(*Op, Link, Config) (Client, error)
-}
-
-// SDK says how to build a protocol's server against another version of its library.
-type SDK struct {
-	// Module is the library's module path.
-	Module string
 }
 
 // Set holds the protocols that a program knows, in the order of a default plan.

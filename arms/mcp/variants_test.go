@@ -11,7 +11,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"wirecost/arms"
-	"wirecost/arms/mcp"
 	"wirecost/internal/drive/armtest"
 	"wirecost/internal/plan"
 	"wirecost/workloads"
@@ -29,31 +28,11 @@ func eachClient(t *testing.T, name string, test func(*testing.T, plan.Client)) {
 	}
 }
 
-func TestEveryVariantDoesTheSameWork(t *testing.T) {
-	for _, variant := range []string{
-		"", "response=sse", "tasks=extension", "tasks=extension response=sse",
-		"version=2025-11-25", "version=2025-11-25 response=sse", "session=stateful", "session=stateful response=sse",
-		"transport=stdio", "transport=stdio version=2025-11-25", "transport=stdio tasks=extension", "transport=sse",
-	} {
+func TestOverlappingStreamsDoNotMix(t *testing.T) {
+	for _, variant := range []string{"", "session=stateful", "transport=stdio", "transport=sse"} {
 		eachClient(t, variant, func(t *testing.T, client plan.Client) {
-			rig := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp", Options: options(variant), Client: client})
-			if info := rig.Client.Info(); info.Revision != rig.Arm.Options["version"] || len(info.Lacks) > 0 {
-				t.Errorf("got %+v for %v", info, rig.Arm.Options)
-			}
-			job := workloads.Job{Text: "hello", WorkMS: 2, Steps: 2}
-			for _, mode := range arms.Modes() {
-				if mcp.Protocol.Offer(rig.Arm.Config(), arms.Use{Mode: mode, Reuse: true}).Skip != "" {
-					continue
-				}
-				got, counts, err := rig.Run(mode, job)
-				if err != nil || got != "processed:hello:5" {
-					t.Errorf("%s: got %q, %v", mode, got, err)
-				}
-				if mode != arms.Polling && counts.RoundTrips != 1 || mode == arms.Streaming && counts.Events != 5 {
-					t.Errorf("%s: got %+v", mode, counts)
-				}
-			}
-			streamSideBySide(t, rig.Client)
+			arm := plan.Arm{Protocol: "mcp", Options: options(variant), Client: client}
+			streamSideBySide(t, armtest.Start(t, protocols, arm).Client)
 		})
 	}
 }

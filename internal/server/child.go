@@ -163,10 +163,14 @@ func (c *child) explain(ctx context.Context, err error) error {
 }
 
 func (c *child) Read(query host.Query) (reading host.Reading, err error) {
+	err = c.query(query, &reading)
+	return reading, err
+}
+
+func (c *child) query(query host.Query, reply any) error {
 	ctx, cancel := context.WithTimeout(context.Background(), replyTimeout)
 	defer cancel()
-	err = c.ask(ctx, query, &reading)
-	return reading, err
+	return c.ask(ctx, query, reply)
 }
 
 func (c *child) Err() error {

@@ -7,12 +7,14 @@ import (
 	"net"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"wirecost/internal/plan"
+	"wirecost/internal/server/host"
 )
 
 // startCommand runs the user's program under a supervisor and waits until it listens.
@@ -25,6 +27,9 @@ func startCommand(ctx context.Context, arm plan.Arm, onPipes, cold bool) (*Serve
 	_, port, _ := net.SplitHostPort(addresses[0])
 	fill := strings.NewReplacer("{{port}}", port).Replace
 	spec := commandSpec{Dir: arm.Dir, Withheld: arm.Withheld()}
+	if !onPipes {
+		spec.Port, _ = strconv.Atoi(port)
+	}
 	for _, argument := range arm.Command {
 		spec.Command = append(spec.Command, fill(argument))
 	}
@@ -36,7 +41,7 @@ func startCommand(ctx context.Context, arm plan.Arm, onPipes, cold bool) (*Serve
 	if err != nil {
 		return nil, err
 	}
-	server := &Server{Pipes: supervisor.pipes, Process: supervised{supervisor}}
+	server := &Server{Pipes: supervisor.pipes, Process: &supervised{child: supervisor}}
 	if onPipes && cold {
 		server.Pipes = &firstRead{ReadWriteCloser: supervisor.pipes, input: supervisor.input}
 	}
@@ -120,9 +125,29 @@ func awaitListening(ctx context.Context, supervisor *child, addresses []string, 
 }
 
 // supervised is the user's program, seen through its supervisor.
-type supervised struct{ *child }
+type supervised struct {
+	*child
+	unmetered string
+}
 
-func (s supervised) Stop() {
+func (s *supervised) Read(query host.Query) (host.Reading, error) {
+	var reply meterReading
+	err := s.query(query, &reply)
+	if reply.Unmetered != "" {
+		s.unmetered, err = reply.Unmetered, errors.New(reply.Unmetered)
+	}
+	return reply.Reading, err
+}
+
+// Unmetered says why the readings so far have given no CPU time and memory for a command, if that is known.
+func (s *Server) Unmetered() string {
+	if command, ok := s.Process.(*supervised); ok {
+		return command.unmetered
+	}
+	return ""
+}
+
+func (s *supervised) Stop() {
 	_ = s.control.Close() // tells the supervisor to end the tree
 	select {
 	case <-s.ended:

@@ -30,7 +30,7 @@ func runTool(ctx context.Context, dir string, env, command []string) (string, er
 	if err != nil {
 		return "", err
 	}
-	defer supervised{supervisor}.Stop()
+	defer (&supervised{child: supervisor}).Stop()
 	defer context.AfterFunc(ctx, func() { _ = supervisor.control.Close() })()
 	_ = supervisor.input.Close() // nobody answers a question
 	var refusal string

@@ -34,8 +34,10 @@ func TestMain(m *testing.M) {
 		os.Unsetenv("ROLE")
 		fmt.Println(startBoth())
 		time.Sleep(time.Minute)
-	default:
+	case "":
 		m.Run()
+	default:
+		actAsFault(os.Getenv("ROLE"))
 	}
 }
 

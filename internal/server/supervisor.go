@@ -23,6 +23,8 @@ type commandSpec struct {
 	Dir     string   `json:"dir"`
 	// Withheld names the variables that the command does not inherit.
 	Withheld []string `json:"withheld"`
+	// Port is where the command will listen, if it does.
+	Port int `json:"port"`
 }
 
 // supervise is the main function of a supervisor. It reads the usage of the
@@ -36,6 +38,7 @@ func supervise() {
 }
 
 func runCommand() (exitCode int, err error) {
+	usage := &meter{cpu: listProcesses().cpu()} // This comes first, since the driver's call starts the clock.
 	control, err := host.CallDriver()
 	if err != nil {
 		return 1, err
@@ -52,9 +55,11 @@ func runCommand() (exitCode int, err error) {
 	})
 	program.Dir, program.Env = spec.Dir, append(inherited, spec.Env...)
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
+	usage.port, usage.container = spec.Port, trackContainer(program)
 	if err := program.Start(); err != nil {
 		return 1, control.Encode(err.Error())
 	}
+	defer usage.container.end()
 	defer endTree()
 	ended := make(chan error, 1)
 	go func() { ended <- program.Wait() }()
@@ -62,8 +67,15 @@ func runCommand() (exitCode int, err error) {
 		return 1, err
 	}
 
+	driverGone := make(chan struct{})
+	go func() {
+		defer close(driverGone)
+		for query := (host.Query{}); control.Decode(&query) == nil && control.Encode(usage.read(query)) == nil; {
+			query = host.Query{}
+		}
+	}()
 	select {
-	case <-control.Answer(readTree):
+	case <-driverGone:
 		return 0, nil
 	case err := <-ended:
 		if code := program.ProcessState.ExitCode(); code >= 0 {
@@ -71,34 +83,6 @@ func runCommand() (exitCode int, err error) {
 		}
 		return 1, err // names the signal
 	}
-}
-
-// descendants returns the live processes below this one.
-func descendants() []*process.Process {
-	all, _ := process.Processes() // a partial list is still worth using
-	children := map[int32][]*process.Process{}
-	for _, candidate := range all {
-		if parent, err := candidate.Ppid(); err == nil {
-			children[parent] = append(children[parent], candidate)
-		}
-	}
-	tree := children[int32(os.Getpid())]
-	for i := 0; i < len(tree); i++ {
-		tree = append(tree, children[tree[i].Pid]...)
-		delete(children, tree[i].Pid) // Windows reuses ids, which can make a loop
-	}
-	return tree
-}
-
-func readTree(query host.Query) host.Reading {
-	var total host.Reading
-	for _, descendant := range descendants() {
-		if query.ResetPeak {
-			host.ResetPeakMemory(int(descendant.Pid))
-		}
-		total = total.Plus(readProcess(descendant))
-	}
-	return total
 }
 
 func endTree() {

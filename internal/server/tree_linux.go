@@ -2,11 +2,16 @@ package server
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
+	"net"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
+	psnet "github.com/shirou/gopsutil/v4/net"
 	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
 
@@ -16,16 +21,14 @@ import (
 // adoptOrphans keeps a daemon in the tree after its parent has gone.
 func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-// readProcess takes CPU time from the process's own clock, in nanoseconds;
-// /proc has it only in hundredths of a second.
-func readProcess(descendant *process.Process) (reading host.Reading) {
+// cpuOf takes CPU time from the process's own clock, in nanoseconds; /proc has it only in hundredths of a second.
+func cpuOf(member *process.Process) time.Duration {
 	const schedulerClock = 2
 	var used unix.Timespec
-	if unix.ClockGettime(^descendant.Pid<<3|schedulerClock, &used) == nil {
-		reading.CPU = time.Duration(used.Nano()) + endedChildrenCPU(descendant.Pid)
+	if unix.ClockGettime(^member.Pid<<3|schedulerClock, &used) != nil {
+		return 0
 	}
-	reading.RSS, reading.PeakRSS = host.Memory(int(descendant.Pid))
-	return reading
+	return time.Duration(used.Nano()) + endedChildrenCPU(member.Pid)
 }
 
 // endedChildrenCPU adds up cutime and cstime, for servers that fork for each request.
@@ -39,4 +42,92 @@ func endedChildrenCPU(pid int32) (total time.Duration) {
 		}
 	}
 	return total
+}
+
+// memoryOf returns the resident memory of a tree, in which a page that its processes share counts once, or zeros if
+// that cannot be read. The peak adds how far each process has been above its present size.
+//
+// The sum of their proportional sizes would not do. It divides a program's file among all on the machine that run
+// it, so a server would shrink with each further arm. Here a part of a file counts as in the process that has most
+// of it, and only the other pages count by their proportion.
+func memoryOf(tree []*process.Process) (rss, peak int64) {
+	if len(tree) == 1 {
+		return host.Memory(int(tree[0].Pid))
+	}
+	ofFile := map[string]int64{}
+	for _, member := range tree {
+		now, most := host.Memory(int(member.Pid))
+		mappings, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps", member.Pid))
+		if errors.Is(err, fs.ErrPermission) && now > 0 {
+			return 0, 0
+		}
+		peak += most - now
+		var part string
+		var resident, proportional int64
+		for line := range strings.Lines(string(mappings)) {
+			fields := strings.Fields(line)
+			size, _ := strconv.ParseInt(fields[min(1, len(fields)-1)], 10, 64)
+			switch size <<= 10; {
+			case !strings.HasSuffix(fields[0], ":"):
+				part = strings.Join(fields[2:5], " ") // its offset, device and inode
+			case fields[0] == "Rss:":
+				resident = size
+			case fields[0] == "Pss:":
+				proportional = size
+			case fields[0] == "Anonymous:":
+				rss += min(size, proportional)
+				ofFile[part] = max(ofFile[part], resident-size)
+			}
+		}
+	}
+	for _, size := range ofFile {
+		rss += size
+	}
+	return rss, rss + peak
+}
+
+// socketsOf reports whether a tree may hold the socket that listens on a port, and returns the processes at the other
+// end of the connections that it has opened on this machine, as far as this user may see them.
+func socketsOf(tree []*process.Process, port int) (listens bool, peers []int32) {
+	inTree := map[int32]bool{}
+	for _, member := range tree {
+		files, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", member.Pid))
+		inTree[member.Pid], listens = true, listens || errors.Is(err, fs.ErrPermission)
+		peers = append(peers, unixPeers(member.Pid, files)...)
+	}
+	all, err := psnet.ConnectionsWithoutUids("tcp")
+	opened := map[uint32]bool{}
+	for _, socket := range all {
+		if onPort := int(socket.Laddr.Port) == port; inTree[socket.Pid] {
+			listens, opened[socket.Laddr.Port] = listens || onPort, !onPort
+		}
+	}
+	for _, socket := range all {
+		if opened[socket.Raddr.Port] && net.ParseIP(socket.Raddr.IP).IsLoopback() {
+			peers = append(peers, socket.Pid)
+		}
+	}
+	return listens || err != nil, peers
+}
+
+// unixPeers asks a copy of each of a process's files for its peer, which only a Unix socket has.
+func unixPeers(pid int32, files []fs.DirEntry) (peers []int32) {
+	owner, err := unix.PidfdOpen(int(pid), 0)
+	if err != nil {
+		return nil
+	}
+	defer unix.Close(owner)
+	for _, file := range files {
+		number, _ := strconv.Atoi(file.Name())
+		if target, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", pid, number)); !strings.HasPrefix(target, "socket:") {
+			continue
+		}
+		if copied, err := unix.PidfdGetfd(owner, number, 0); err == nil {
+			if peer, err := unix.GetsockoptUcred(copied, unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
+				peers = append(peers, peer.Pid)
+			}
+			_ = unix.Close(copied)
+		}
+	}
+	return peers
 }

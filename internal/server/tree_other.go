@@ -6,18 +6,26 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
-
-	"wirecost/internal/server/host"
 )
 
 func adoptOrphans() {}
 
-func readProcess(descendant *process.Process) (reading host.Reading) {
-	if times, err := descendant.Times(); err == nil {
-		reading.CPU = time.Duration((times.User + times.System) * float64(time.Second))
+func cpuOf(member *process.Process) time.Duration {
+	times, err := member.Times()
+	if err != nil {
+		return 0
 	}
-	if memory, err := descendant.MemoryInfo(); err == nil {
-		reading.RSS = int64(memory.RSS)
-	}
-	return reading
+	return time.Duration((times.User + times.System) * float64(time.Second))
 }
+
+// memoryOf tells only of a single process, since these systems do not say which pages several of them share.
+func memoryOf(tree []*process.Process) (rss, peak int64) {
+	if len(tree) == 1 {
+		if memory, err := tree[0].MemoryInfo(); err == nil {
+			rss = int64(memory.RSS)
+		}
+	}
+	return rss, 0
+}
+
+func socketsOf([]*process.Process, int) (listens bool, peers []int32) { return true, nil }

@@ -48,8 +48,8 @@ func TestEveryVariantDoesTheSameWork(t *testing.T) {
 				}
 				for _, use := range uses(arm) {
 					open.Link.SetReuse(use.Connection == plan.Reuse)
+					checkJobsSideBySide(t, open, use.Mode) // These also use up the setup's connection.
 					checkOneJob(t, open, arm, use)
-					checkJobsSideBySide(t, open, use.Mode)
 				}
 			})
 		}

@@ -11,7 +11,7 @@ import (
 
 // uses returns each mode and kind of connection that the plan offers for an arm.
 func uses(arm plan.Arm) (offered []plan.Condition) {
-	for _, connection := range []plan.Connection{plan.Reuse, plan.Close} {
+	for _, connection := range []plan.Connection{plan.Close, plan.Reuse} {
 		for _, mode := range arms.Modes() {
 			if c := (plan.Condition{Mode: mode, Connection: connection}); arm.Offer(protocols, c).Skip == "" {
 				offered = append(offered, c)
