@@ -11,4 +11,3 @@ scenarios:
     jitter: 100ms
     poll: [50ms, 100ms, 200ms]
     duration: 750ms
-    warmup: 100ms

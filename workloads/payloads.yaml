@@ -9,4 +9,3 @@ scenarios:
     rate: 3
     payload: [11B, 1KiB, 16KiB, 128KiB, 1MiB]
     duration: 3s
-    warmup: 1s

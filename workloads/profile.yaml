@@ -4,4 +4,4 @@ rounds: 6
 control: false
 arms: [mcp]
 scenarios:
-  - {name: short, rate: max, concurrency: 4, duration: 2s, warmup: 250ms}
+  - {name: short, rate: max, concurrency: 4, duration: 2s}

@@ -7,8 +7,7 @@ scenarios:
   - name: short
     rate: 100
     connection: [reuse, close]
-    duration: 2250ms
-    warmup: 250ms
+    duration: 2s
   # The jitter spans whole poll intervals, so jobs end evenly between two polls,
   # and the median job ends half-way between two.
   - name: long
@@ -18,4 +17,3 @@ scenarios:
     jitter: 50ms
     poll: 50ms
     duration: 475ms
-    warmup: 100ms

@@ -2,7 +2,6 @@ name: sessions
 description: A conversation of 1, 10 and 100 calls in each protocol, with its setup, cold and warm
 rounds: 7
 duration: 300ms
-warmup: 100ms
 arms:
   - {name: http, protocol: http}
   - {name: mcp, protocol: mcp}

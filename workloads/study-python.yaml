@@ -2,7 +2,6 @@ name: study-python
 description: The published study's short job in Python, on its own SDK versions
 rounds: 10
 duration: 2s
-warmup: 500ms
 # At 100 calls a second, one Python agent keeps about half a core busy. So each arm runs with the baseline alone.
 group: 2
 runtimes: [python]

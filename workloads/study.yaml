@@ -2,7 +2,6 @@ name: study
 description: The conditions of the published Python study, with its 15 s job
 rounds: 10
 duration: 3500ms
-warmup: 500ms
 group: 5
 # The study set its servers up as the quick starts do: typed tools, replies as SSE, the default store.
 arms:
@@ -22,4 +21,3 @@ scenarios:
     jitter: 500ms
     poll: 1s
     duration: 1s
-    warmup: 200ms

@@ -1,6 +1,6 @@
 name: variants
 description: Every binding, version and kind of session, in all four modes
-rounds: 6
+rounds: 10
 arms:
   - http
   # gRPC rides on HTTP/2, whose client costs more: this is its baseline.
@@ -18,10 +18,7 @@ arms:
   - {protocol: a2a, version: "0.3", binding: rest}
   - {protocol: a2a, version: "0.3", binding: grpc}
 scenarios:
-  - name: short
-    rate: 100
-    duration: 2500ms
-    warmup: 300ms
+  - {name: short, rate: serial}
   # All arms share this window, and a polled job takes up to 7 ms of CPU.
   - name: long
     mode: [polling, streaming, push]
@@ -29,5 +26,4 @@ scenarios:
     work: 225ms
     jitter: 50ms
     poll: 50ms
-    duration: 3s
-    warmup: 250ms
+    duration: 2s

@@ -14,7 +14,6 @@ scenarios:
     rate: 25
     connection: [reuse, close]
     duration: 3s
-    warmup: 500ms
   - name: long
     mode: [blocking, polling, streaming, push]
     rate: 10
@@ -22,4 +21,3 @@ scenarios:
     jitter: 100ms
     poll: 200ms
     duration: 1500ms
-    warmup: 400ms

@@ -26,9 +26,11 @@ func newCalibrateCommand(app *app) *cobra.Command {
 	handicaps := flags.DurationSlice("handicap", []time.Duration{20 * time.Microsecond, 100 * time.Microsecond},
 		"the `LIST` of delays to plant")
 	var overrides plan.Overrides
-	flags.StringVar(&overrides.Rounds, "rounds", "", "`N` rounds, each on fresh servers (default 10)")
-	flags.StringVar(&overrides.Duration, "duration", "", "measured `TIME` in each round (default 3s)")
-	flags.StringArrayVar(&overrides.Rate, "rate", nil, "`N` operations a second for each server (default 100)")
+	flags.StringVar(&overrides.Rounds, "rounds", "",
+		"`N` rounds, each on fresh servers (default 40, or 10 with a --rate)")
+	flags.StringVar(&overrides.Duration, "duration", "",
+		"measured `TIME` in each round (default 50ms for each server, or 3s with a --rate)")
+	flags.StringArrayVar(&overrides.Rate, "rate", nil, "`N` operations a second for each server (default serial)")
 	flags.StringVar(&overrides.Schedule, "schedule", "", "the `KIND` of schedule: interleaved or sequential")
 
 	command.RunE = func(command *cobra.Command, _ []string) error {

@@ -17,7 +17,8 @@ func addOverrideFlags(command *cobra.Command, protocols arms.Set) *plan.Override
 	flags := command.Flags()
 	flags.StringArrayVar(&o.Arms, "arm", nil, "an `ARM` as PROTOCOL[,key=value...]; repeat it, the baseline first")
 	flags.StringArrayVar(&o.Mode, "mode", nil, "a `LIST` of blocking, polling, streaming, push")
-	flags.StringArrayVar(&o.Rate, "rate", nil, "a `LIST` of operations a second for each arm; max is unpaced")
+	flags.StringArrayVar(&o.Rate, "rate", nil,
+		"a `LIST` of operations a second for each arm; max is unpaced, and serial is one call at a time")
 	flags.StringArrayVar(&o.Concurrency, "concurrency", nil, "a `LIST` of operations in flight for each arm")
 	flags.StringArrayVar(&o.Connection, "connection", nil, "a `LIST` of reuse, close")
 	flags.StringArrayVar(&o.Payload, "payload", nil, "a `LIST` of sizes, such as 11B,1KiB")
@@ -38,7 +39,7 @@ func addOverrideFlags(command *cobra.Command, protocols arms.Set) *plan.Override
 		"arm":         completeArm(protocols),
 		"mode":        completeList(arms.Modes()...),
 		"runtime":     completeList(plan.Runtimes...),
-		"rate":        completeList("50", "100", "1000", "max"),
+		"rate":        completeList("50", "100", "1000", "max", "serial"),
 		"connection":  completeList(plan.Reuse, plan.Close),
 		"payload":     completeList("11B", "1KiB", "64KiB", "1MiB"),
 		"schedule":    completeList(plan.Interleaved, plan.Sequential),

@@ -21,6 +21,7 @@ type Calibration struct {
 	Schedule plan.Schedule `json:"schedule"`
 	Rounds   int           `json:"rounds"`
 	Rate     float64       `json:"rate"`
+	Serial   bool          `json:"serial"`
 	Duration float64       `json:"duration_us"`
 
 	// Baseline is the p50 of the plain server, and Readings are the overheads of its copies.
@@ -30,9 +31,6 @@ type Calibration struct {
 	// from zero. It is nil with too few rounds.
 	Resolution *float64 `json:"resolution_us"`
 
-	// SendLag is the driver's lateness at p50, and DriverCores its CPU use while it paced all the servers.
-	SendLag     float64 `json:"send_lag_us"`
-	DriverCores float64 `json:"driver_cores"`
 	store.Calibration
 
 	Warnings []string `json:"warnings"`
@@ -54,16 +52,20 @@ func CalibrationOf(run Source) (*Calibration, error) {
 		return nil, fmt.Errorf("this machine cannot hold the calibration's rate: %w", err)
 	}
 	p, baseline := &s.Header.Plan, s.Cell(0, s.Baseline)
-	if !baseline.Clean() || baseline.SendLag == nil {
-		return nil, errors.New("the calibration holds no paced operations")
+	if !baseline.Clean() {
+		return nil, errors.New("the calibration holds no operations")
 	}
 	c := &Calibration{
 		Format: 1, Machine: s.Machine, Schedule: p.Schedule, Rounds: baseline.Rounds, Rate: baseline.Rate,
-		Duration: Micros(p.Conditions[0].Duration), Baseline: baseline.Latency.P50, SendLag: baseline.SendLag.P50,
+		Duration: Micros(p.Conditions[0].Duration), Baseline: baseline.Latency.P50, Serial: baseline.Serial,
 		Calibration: *s.Header.Calibration, Warnings: s.Warnings, Tool: s.Tool,
 	}
-	for _, round := range baseline.PerRound {
-		c.DriverCores += round.DriverCores / float64(baseline.Rounds)
+	// Paced rounds tell these better than the one window before them.
+	if baseline.SendLag != nil {
+		c.SendLag, c.DriverCores = baseline.SendLag.P50, 0
+		for _, round := range baseline.PerRound {
+			c.DriverCores += round.DriverCores / float64(baseline.Rounds)
+		}
 	}
 	var halfWidths []float64
 	for _, arm := range p.Arms {

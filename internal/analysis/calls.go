@@ -111,7 +111,7 @@ func (c *cellData) computeCalls() {
 		call := &cellData{header: c.header, condition: conditionOf(step, c.condition), arm: c.arm, isCall: true}
 		call.Cell = Cell{
 			Place: c.Place, Contract: c.Contract, Protocol: c.Protocol, Control: c.Control, Baseline: c.Baseline,
-			Runtime: c.Runtime, OverheadBarred: c.OverheadBarred, Disturbed: c.Disturbed,
+			Runtime: c.Runtime, OverheadBarred: c.OverheadBarred, Disturbed: c.Disturbed, FloorHides: c.FloorHides,
 		}
 		call.Mode, call.Work, call.Poll = call.condition.Mode, Micros(call.condition.Work), Micros(call.condition.Poll)
 		for _, p := range c.parts {

@@ -15,8 +15,9 @@ type Place struct {
 	Scenario string    `json:"scenario"`
 	Arm      string    `json:"arm"`
 	Mode     arms.Mode `json:"mode"`
-	// Rate is zero when unpaced.
+	// Rate is zero when unpaced or serial.
 	Rate        float64         `json:"rate"`
+	Serial      bool            `json:"serial"`
 	Concurrency int             `json:"concurrency"`
 	Connection  plan.Connection `json:"connection"`
 	Payload     int             `json:"payload"`
@@ -35,7 +36,7 @@ type Place struct {
 func placeOf(header *store.Header, index int, arm string) Place {
 	p, c := &header.Plan, header.Condition(index)
 	return Place{
-		Scenario: c.Scenario, Arm: arm, Mode: c.Mode, Rate: c.Rate, Concurrency: c.Concurrency,
+		Scenario: c.Scenario, Arm: arm, Mode: c.Mode, Rate: c.Rate, Serial: c.Serial, Concurrency: c.Concurrency,
 		Connection: c.Connection, Payload: c.Payload, Work: Micros(c.Work), Jitter: Micros(c.Jitter), Steps: c.Steps,
 		Poll: Micros(c.Poll), Sessions: max(c.Sessions, 1), Condition: index, Label: p.Label(index),
 		Title: p.Title(index),
@@ -75,6 +76,11 @@ type Cell struct {
 	Ratio    *Ratio    `json:"ratio"`
 	// Disturbed is nil unless the machine was busy with other work.
 	Disturbed *Disturbed `json:"disturbed"`
+	// FloorHides says that a disturbed cell's floor leaves out a cost of the server's own, so its median must be
+	// quoted.
+	FloorHides bool `json:"floor_hides_cost"`
+	// OneCore says that the driver and the server shared one core.
+	OneCore bool `json:"one_core"`
 	// WorkSkipped counts the results that came sooner than their job could end.
 	// OverheadBarred says that this cell or its baseline has any.
 	WorkSkipped    int  `json:"work_skipped"`

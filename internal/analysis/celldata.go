@@ -74,6 +74,7 @@ func readCondition(run Source, index int) ([]*cellData, error) {
 	}
 	cells = Filter(cells, func(c *cellData) bool { return len(c.parts) > 0 })
 	for _, c := range cells {
+		c.OneCore = c.parts[0].OneCore
 		c.computeFigures()
 	}
 	for _, c := range cells {

@@ -75,10 +75,9 @@ var raisedWhen = map[string]string{
 	"queued": "In a paced cell, 5% of the operations or more waited over 200us for a free slot.",
 	"redialing": "Connections were to be reused, but in most rounds over a tenth of the operations opened a new " +
 		"one. The message names the cause if it was seen.",
-	"not_settled": "A Node server was still getting faster when the time for warming it ran out. It has settled " +
-		"once the last third of its calls gains under 10% or 30us, or under 0.5ms where jobs wait on a timer. It " +
-		"gets at least 3,000 blocking calls, and 240 in each other mode and kind of connection. This is only a note " +
-		"unless it happened in most rounds.",
+	"not_settled": "A server was still getting faster when it was measured. One that bench warms has settled once the " +
+		"last third of its calls gains under 5% or 10us, or under 0.5ms where jobs wait on a timer; this warns if " +
+		"the limit came first. For a url, or with a warmup that the plan sets, it warns of a steady fall.",
 	"drift": "A figure moves one way, by more than the job's timer and polling explain. Within rounds, the median " +
 		"result lag of the first and the last third differs by a factor of 1.5, in over two thirds of the rounds. " +
 		"With under three rounds, that factor is 3. Across rounds, the first and the last third differ in lag by a " +

@@ -59,6 +59,19 @@ func (c *cellData) judgeNoise() {
 		c.inMostRounds(func(p *part) bool { return steep(p) || steep(p.baseline) }) {
 		c.Disturbed = new(FloorDisturbed)
 	}
+	c.FloorHides = c.inMostRounds(floorHides)
+}
+
+// floorHides reports whether most of an arm's operations were slower than its fastest by more than noise explains.
+// Noise that reaches a tenth of the baseline's operations shows its size there. Noise that does not can reach
+// half of the arm's only if those are far longer, and then it is small beside their own length.
+func floorHides(p *part) bool {
+	if p.baseline == nil {
+		return false
+	}
+	floor := stats.Quantile(p.resultLag, 0.02)
+	noise := stats.Quantile(p.baseline.resultLag, 0.9) - stats.Quantile(p.baseline.resultLag, 0.1)
+	return stats.Quantile(p.resultLag, 0.5)-floor > noise+floor
 }
 
 func (c *cellData) noisyMachine() []Finding {
@@ -66,7 +79,11 @@ func (c *cellData) noisyMachine() []Finding {
 		return nil
 	}
 	f := Finding{Message: c.noiseEvidence(), topic: string(*c.Disturbed)}
-	if *c.Disturbed == MedianDisturbed {
+	if c.FloorHides {
+		f.Message += ", but that does not explain how much slower most of this arm's operations were than its fastest"
+		f.Remedy, f.topic = "Quote the median, since the floor hides that cost, and run again on a quieter machine.",
+			"hides"
+	} else if *c.Disturbed == MedianDisturbed {
 		f.Message += ", which can move medians and tails by more than their intervals say"
 	} else {
 		f.Message += ", and even the fastest tenth of the operations were slowed, so there is no floor left"

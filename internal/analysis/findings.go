@@ -24,7 +24,7 @@ var rules = []rule{
 	{code: "setup", level: Note, inRun: (*Summary).setupNotes,
 		gist:   "the setup had to adapt to a server",
 		remedy: "See the setup with bench wire."},
-	{code: "imprecise", level: Warning, inRun: one((*Summary).imprecise),
+	{code: "imprecise", level: Warning, inRun: (*Summary).imprecise,
 		gist: "the time ran out before the precision was reached",
 		remedy: "Go on with --resume and a longer --max-time, or ask for less: " +
 			"half the width takes four times the rounds."},
@@ -97,7 +97,7 @@ var rules = []rule{
 		remedy: "Turn keep-alive on in the server and in any proxy before it, with a long enough idle timeout."},
 	{code: "not_settled", level: Warning, inCell: (*cellData).notSettled,
 		gist:   "the warm-up ended before the latency had settled",
-		remedy: "Set warmup above 15s, which raises that limit, or use fewer arms or a quieter machine."},
+		remedy: "Set a warmup that is long enough for this server, or warm a url before the run."},
 	{code: "drift", level: Warning, inCell: perCallOfMix(one((*cellData).drift)),
 		gist:   "latency drifted within rounds",
 		remedy: "If it falls, lengthen warmup; if it rises, lower the rate or look for state that piles up."},

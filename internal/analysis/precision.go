@@ -63,10 +63,10 @@ func (s *Summary) Imprecise() []int {
 	return slices.Compact(conditions)
 }
 
-func (s *Summary) imprecise() string {
+func (s *Summary) imprecise() []Finding {
 	all := s.shortfalls()
 	if len(all) == 0 || !s.Complete {
-		return ""
+		return nil
 	}
 	worst := all[0]
 	for _, short := range all {
@@ -78,11 +78,17 @@ func (s *Summary) imprecise() string {
 	if len(all) > 1 {
 		where += fmt.Sprintf(" (the widest of %d such cells)", len(all))
 	}
-	opening := fmt.Sprintf("The time ran out before the precision of %s: %s", s.Header.Plan.Precision, where)
+	f := Finding{Message: fmt.Sprintf("The time ran out before the precision of %s: %s ", s.Header.Plan.Precision,
+		where)}
 	if math.IsInf(worst.got, 1) {
-		return fmt.Sprintf("%s has results from fewer than the %d rounds that a precision needs", opening,
-			stats.FirstLook)
+		f.Message += fmt.Sprintf("has results from fewer than the %d rounds that a precision needs", stats.FirstLook)
+	} else {
+		f.Message += fmt.Sprintf("is known to ±%s after %d rounds, and ±%s was asked for",
+			units.Micros(worst.got), worst.cell.Rounds, units.Micros(worst.wanted))
 	}
-	return fmt.Sprintf("%s is known to ±%s after %d rounds, and ±%s was asked for",
-		opening, units.Micros(worst.got), worst.cell.Rounds, units.Micros(worst.wanted))
+	if !worst.cell.Serial {
+		f.Remedy = "To learn which arm is cheaper, use rate: serial, as bench run serial does: it is many times as " +
+			"precise. For this load, go on with --resume and a longer --max-time."
+	}
+	return []Finding{f}
 }

@@ -61,7 +61,10 @@ func planToResume(header *store.Header, given *plan.Plan, flags plan.Overrides) 
 			return nil, errors.New("this plan differs from the stored one: give the same plan and flags as then, " +
 				"or none")
 		}
-		p.Arms, p.Conditions = slices.Clone(given.Arms), given.Conditions
+		p.Arms, p.Conditions = slices.Clone(given.Arms), slices.Clone(p.Conditions)
+		for i, c := range given.Conditions {
+			p.Conditions[i].Traffic = c.Traffic
+		}
 	}
 	for name, now := range fingerprints(header, &p) {
 		if was := header.Fingerprints[name]; was != "" && was != now {
@@ -86,6 +89,12 @@ func samePlan(stored, given plan.Plan) bool {
 	given.Rounds, given.Precision, given.MaxTime = stored.Rounds, stored.Precision, stored.MaxTime
 	if given.FreshSeed || given.Seed == stored.Seed {
 		given.Seed, given.FreshSeed = stored.Seed, stored.FreshSeed
+	}
+	// A run goes on with the warm-up that it began with, whatever the default is now.
+	for i, c := range stored.Conditions {
+		if i < len(given.Conditions) && given.Conditions[i].Settle {
+			given.Conditions[i].Settle, given.Conditions[i].Warmup = c.Settle, c.Warmup
+		}
 	}
 	was, _ := json.Marshal(stored) // plans always marshal
 	is, _ := json.Marshal(given)

@@ -29,6 +29,8 @@ type Round struct {
 	arms []liveArm
 	// memories outlast the round. Both are in the order of the plan's arms.
 	memories []armMemory
+	// leaveCore is set while the driver and the servers share one core.
+	leaveCore func()
 }
 
 // liveArm is an arm with its running server and its open session.
@@ -41,9 +43,8 @@ type liveArm struct {
 	freshRSS int64
 	// loaded is set once the server has been in a window.
 	loaded bool
-	// warmed is set once settle has dealt with the arm, and stages then holds how that went.
-	warmed bool
-	stages []settledStage
+	// warmed holds the stages that this server has been through.
+	warmed map[stage]bool
 }
 
 // Start runs before_round, gives each arm a fresh server in place of any that it has, and connects to it.
@@ -81,6 +82,9 @@ func (r *Round) Start(ctx context.Context) error {
 func (r *Round) Server(arm int) *server.Server { return r.arms[arm].Server }
 
 func (r *Round) startArm(ctx context.Context, arm *liveArm) (err error) {
+	if arm.warmed = map[stage]bool{}; arm.memory.settled == nil {
+		arm.memory.settled = map[stage]settled{}
+	}
 	options := session.Options{
 		Timeout: max(r.Plan.Timeout, trialTime),
 		Push:    slices.ContainsFunc(r.Plan.Conditions, func(c plan.Condition) bool { return c.Mode == arms.Push }),
@@ -157,4 +161,5 @@ func (r *Round) Stop() {
 	}
 	stopping.Wait()
 	r.arms = nil
+	r.shareCore(false, nil)
 }

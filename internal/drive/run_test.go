@@ -27,6 +27,9 @@ var protocols = arms.Set{bare.Protocol}
 
 func TestMain(m *testing.M) {
 	server.ActAsChild(protocols)
+	if len(os.Args) > 3 && os.Args[1] == "warming" {
+		serveWarming(os.Args[2], os.Args[3])
+	}
 	m.Run()
 }
 

@@ -37,7 +37,7 @@ type schedule struct {
 }
 
 func newSchedule(round *Round, method Method) *schedule {
-	s := &schedule{Round: round, method: method, extra: round.Plan.StartTime(round.Protocols)}
+	s := &schedule{Round: round, method: method, extra: round.Plan.StartTime()}
 	if limit := cmp.Or(method.MaxTime, round.Plan.MaxTime); limit > 0 {
 		s.deadline = time.Now().Add(limit)
 	}

@@ -20,6 +20,7 @@ type armMemory struct {
 	session.Memory
 	tried    bool
 	callTime time.Duration
+	settled  map[stage]settled
 	// used is how far the arm has come in the inputs of the block at hand.
 	used measure.Used
 }

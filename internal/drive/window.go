@@ -44,11 +44,10 @@ func (r *Round) Window(ctx context.Context, load pace.Load, indexes []int) ([]st
 		}
 		arm.loaded = true
 	}
+	r.shareCore(condition.Serial, indexes)
 	// Settling comes after the sessions are open, since its load would hide the memory that they take.
+	r.settle(ctx, condition, indexes)
 	for i, index := range indexes {
-		if condition.Warmup > 0 {
-			r.settle(ctx, index)
-		}
 		group[i], targets[i] = r.arms[index], traffics[i].Target()
 	}
 	warm, err := warmUp(ctx, load, group, traffics, targets)
@@ -100,12 +99,13 @@ func (r *Round) Window(ctx context.Context, load pace.Load, indexes []int) ([]st
 			Elapsed:      record.Elapsed,
 			DriverCPU:    driverCPU,
 			DriverStalls: record.Stalls,
+			OneCore:      r.leaveCore != nil,
 			Machine:      machine,
 			Counts:       counted[i],
 			Setup:        arm.Setup,
 			Server:       used[indexes[i]],
 			FreshRSS:     arm.freshRSS,
-			Settling:     arm.settling(condition),
+			Settling:     r.settling(indexes[i], condition),
 			Samples:      record.Targets[i].Samples,
 		}
 		record.Targets[i].CountTokens()

@@ -234,7 +234,7 @@ func (b *bisection) narrow(p *plan.Plan) {
 
 // sameCondition reports whether two readings of one plan gave the same point of a scenario's grid.
 func sameCondition(a, b plan.Condition) bool {
-	a.Traffic, a.Group = b.Traffic, b.Group // the scenario's name stands for its steps
-	a.Duration = b.Duration                 // it depends on the metrics that decide
+	a.Traffic, a.Group = b.Traffic, b.Group                       // the scenario's name stands for its steps
+	a.Duration, a.Turns, a.Warmup = b.Duration, b.Turns, b.Warmup // they depend on the metrics that decide
 	return a == b
 }

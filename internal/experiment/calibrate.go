@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,10 +24,10 @@ func (l *Lab) Calibrate(ctx context.Context, handicaps []time.Duration, override
 	for _, handicap := range handicaps {
 		overrides.Arms = append(overrides.Arms, fmt.Sprintf("%s,handicap=%dns", l.Protocols[0].Name, handicap))
 	}
-	const text = "{name: calibrate, rounds: 10, duration: 3s, warmup: 200ms, scenarios: [{rate: 100}]}"
+	const text = "{name: calibrate, scenarios: [{rate: serial}]}"
 	p, _, err := plan.Parse(l.Protocols, "calibrate", []byte(text), overrides)
-	if err == nil && (len(p.Conditions) > 1 || p.Conditions[0].Rate == 0) {
-		err = plan.Invalid(errors.New("a calibration has one paced rate"))
+	if err == nil && (len(p.Conditions) > 1 || p.Conditions[0].Unpaced()) {
+		err = plan.Invalid(errors.New("a calibration has one rate, which is serial or a number"))
 	}
 	if err != nil {
 		return Outcome{Err: err}
@@ -46,7 +47,8 @@ func (l *Lab) Calibrate(ctx context.Context, handicaps []time.Duration, override
 	return Outcome{write, l.storePage(folder.Dir, store.ReportFile, "", write)}
 }
 
-// probeDriver begins a round. Before the first it measures how late Go's own timer wakes, and the driver's top rate.
+// probeDriver begins a round. Before the first it measures how late Go's own timer and the driver wake, and the
+// driver's top rate.
 func probeDriver(ctx context.Context, round *drive.Round) error {
 	if err := round.Start(ctx); err != nil || round.Number > 1 {
 		return err
@@ -55,8 +57,21 @@ func probeDriver(ctx context.Context, round *drive.Round) error {
 	if err != nil {
 		return err
 	}
-	load := round.Load(0, round.Plan.Seed)
-	load.Rate, load.Concurrency, load.Duration = 0, 16, min(load.Duration, time.Second)
+	paced := round.Load(0, round.Plan.Seed)
+	paced.Serial, paced.Rate, paced.Concurrency = false, cmp.Or(paced.Rate, 100), 16
+	paced.Duration = max(500*time.Millisecond, time.Duration(float64(time.Second)/paced.Rate))
+	pacing, err := round.Window(ctx, paced, round.Groups(0)[0])
+	if err != nil {
+		return err
+	}
+	var lags []time.Duration
+	for _, part := range pacing {
+		for _, sample := range part.Samples {
+			lags = append(lags, sample.SendLag())
+		}
+	}
+	load := paced
+	load.Rate = 0
 	parts, err := round.Window(ctx, load, []int{0})
 	if err != nil {
 		return err
@@ -69,6 +84,8 @@ func probeDriver(ctx context.Context, round *drive.Round) error {
 	round.Folder.Header.Calibration = &store.Calibration{
 		SleepLateness: lateness, TopRate: operations / part.Elapsed.Seconds(), TopConcurrency: load.Concurrency,
 		DriverCPUPerOp: analysis.Micros(part.DriverCPU) / operations,
+		SendLag:        analysis.Micros(stats.Median(lags)),
+		DriverCores:    pacing[0].DriverCPU.Seconds() / pacing[0].Elapsed.Seconds(),
 	}
 	return round.Start(ctx) // or the baseline would be warmer than its copies
 }

@@ -72,6 +72,9 @@ func searchPlan(p plan.Plan, settings *store.Search) (*plan.Plan, error) {
 		return nil, errors.New("a search would start processes until the machine is full; " +
 			"leave start out of the script, or use bench run")
 	}
+	if slices.ContainsFunc(p.Conditions, func(c plan.Condition) bool { return c.Serial }) {
+		return nil, errors.New("a search chooses its own rates, and has no use for rate: serial")
+	}
 	p.Arms = analysis.Filter(p.Arms, func(arm plan.Arm) bool { return !arm.Control })
 	fixedSlots := func(c plan.Condition) bool { return c.DefaultConcurrency == 0 }
 	groups := analysis.GroupBy(p.Conditions, func(c plan.Condition) plan.Condition {

@@ -49,7 +49,9 @@ func TestCollectorFollowsTheNumberOfRounds(t *testing.T) {
 		lines = append(lines, slices.Collect(bytes.Lines(journalOf(t, block)))...)
 	}
 	header, dir := lines[0], t.TempDir()
-	withRounds := func(n string) []byte { return bytes.Replace(header, []byte(`"rounds":2`), []byte(`"rounds":`+n), 1) }
+	withRounds := func(n string) []byte {
+		return bytes.Replace(header, []byte(`"warnings":`), []byte(`"last_rounds":[`+n+`],"warnings":`), 1)
+	}
 	// The driver plans two rounds, adds two, and has time for only one of those.
 	journal := [][]byte{header, lines[1], lines[4], withRounds("4"), lines[7], withRounds("3")}
 	// The second collector is a fetch that is interrupted at its first line.
@@ -57,7 +59,7 @@ func TestCollectorFollowsTheNumberOfRounds(t *testing.T) {
 		if _, err := (&Collector{Dir: dir}).Write(bytes.Join(journal[:count], nil)); err != nil {
 			t.Fatal(err)
 		}
-		if run, err := store.Open(dir); err != nil || run.Header.Plan.Rounds != 3 || !run.Complete() {
+		if run, err := store.Open(dir); err != nil || run.Header.Rounds() != 3 || !run.Complete() {
 			t.Fatalf("after %d lines: %+v, %v", count, run, err)
 		}
 	}

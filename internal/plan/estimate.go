@@ -37,9 +37,10 @@ func (p *Plan) Able(protocols arms.Set, c Condition) []int {
 }
 
 // StartTime is about how long one round takes to start and warm its servers.
-func (p *Plan) StartTime(protocols arms.Set) time.Duration {
-	total := serverStart*time.Duration(len(p.Arms)) + p.SettleTime(protocols)
+func (p *Plan) StartTime() time.Duration {
+	total := serverStart * time.Duration(len(p.Arms))
 	for _, arm := range p.Arms {
+		total += p.settleTime(arm)
 		if runtime := arm.Language(); runtime != nil && runtime.Interpreter != "" {
 			total += interpreterStart
 		}
@@ -49,7 +50,7 @@ func (p *Plan) StartTime(protocols arms.Set) time.Duration {
 
 // Estimate is about how long the whole plan runs, once its servers are built.
 func (p *Plan) Estimate(protocols arms.Set) time.Duration {
-	round, rest := float64(p.StartTime(protocols)), 0.0
+	round, rest := float64(p.StartTime()), 0.0
 	if p.Schedule == Sequential {
 		rest = float64(p.Cooldown)
 	}

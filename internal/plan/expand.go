@@ -39,6 +39,12 @@ func (d *draft) expand(scenarios []scenario, m machine) error {
 	for _, s := range scenarios {
 		for _, c := range s.grid() {
 			c.Group = d.groupSize(c, m.cores)
+			if c.Duration == 0 {
+				c.Duration = d.defaultDuration(c)
+			}
+			if c.Settle {
+				c.Warmup = min(defaultWarmup, (c.Duration / 6).Round(time.Millisecond))
+			}
 			if c.Concurrency == 0 {
 				c.Concurrency = min(c.AmpleConcurrency(rtt), m.slotsThatFit(c, min(c.Group, len(d.Arms))))
 				c.DefaultConcurrency = c.Concurrency

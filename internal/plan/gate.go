@@ -22,6 +22,8 @@ const (
 	largePayload = 1 << 10
 	// slowRuntimeTime is a gate's time in Python and Node, whose servers take seconds to start and to warm.
 	slowRuntimeTime = 15 * time.Minute
+	// pacedGateTime keeps a gate's rounds short when --rate makes its loads paced.
+	pacedGateTime = "500ms"
 	// twinSuffix ends the name of an arm's copy that is called through its SDK's own client.
 	twinSuffix = "-sdk-client"
 )
@@ -34,6 +36,9 @@ func LoadGate(protocols arms.Set, source string, overrides Overrides) (*Plan, []
 	}
 	if builtIn {
 		source = GatePlan
+	}
+	if builtIn && overrides.Duration == "" && len(overrides.Rate) > 0 {
+		overrides.Duration = pacedGateTime
 	}
 	p, warnings, err := Load(protocols, source, overrides)
 	switch {
@@ -53,7 +58,9 @@ func LoadGate(protocols arms.Set, source string, overrides Overrides) (*Plan, []
 	}
 	if builtIn {
 		p.addClientTwins(protocols)
-		p.easeForSlowRuntimes(overrides)
+		if rounds, _ := p.serialDefaults(); rounds == slowSerialRounds && overrides.MaxTime == "" {
+			p.MaxTime = slowRuntimeTime
+		}
 		p.keepSessionOnPipes(protocols)
 		warnings = append(warnings, p.dropUnusedPayloads()...)
 	}
@@ -106,29 +113,6 @@ func (p *Plan) LeftOutOfGate(protocols arms.Set) (paths []string) {
 	return paths
 }
 
-// easeForSlowRuntimes sends the same operations at half the rate, unless all servers are built in and in Go.
-// A slower server would otherwise be measured with a queue before it.
-func (p *Plan) easeForSlowRuntimes(overrides Overrides) {
-	if !slices.ContainsFunc(p.Arms, func(arm Arm) bool { return arm.Server().Runtime != Go }) {
-		return
-	}
-	if overrides.MaxTime == "" {
-		p.MaxTime = slowRuntimeTime
-	}
-	if len(overrides.Rate) > 0 || overrides.Duration != "" {
-		return
-	}
-	for i := range p.Conditions {
-		c := &p.Conditions[i]
-		slower := 2
-		if c.Mode == arms.Streaming {
-			slower = 4 // An SDK's own client can take several times as long over a stream as its server does.
-		}
-		c.Rate /= float64(slower)
-		c.Duration, c.Warmup = c.Duration*time.Duration(slower), c.Warmup*time.Duration(slower)
-	}
-}
-
 // LengthenRounds makes each condition long enough for some number of results a round, as a high percentile needs.
 // The time limit grows in proportion. What a flag has set stays.
 func (p *Plan) LengthenRounds(results int, overrides Overrides) {
@@ -139,6 +123,11 @@ func (p *Plan) LengthenRounds(results int, overrides Overrides) {
 	for i := range p.Conditions {
 		c := &p.Conditions[i]
 		before += c.Duration
+		if c.Serial {
+			// No call is quicker than this, so the time limit errs on the short side.
+			const perTurn = time.Millisecond
+			c.Turns, after = results, after+max(time.Duration(results)*(2*(c.Work+c.Poll)+perTurn)-c.Duration, 0)
+		}
 		if c.Rate > 0 && c.Operations(c.Duration) < results {
 			c.Duration = time.Duration(math.Ceil(1000*float64(results)/c.Rate)) * time.Millisecond
 		}

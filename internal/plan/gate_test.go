@@ -46,13 +46,13 @@ func TestAGatesRoundsGrowForAPercentile(t *testing.T) {
 	}
 	usual := p.MaxTime
 	p.LengthenRounds(100, Overrides{Duration: "1s"})
-	if p.LengthenRounds(10, Overrides{}); p.MaxTime != usual {
+	if p.LengthenRounds(1, Overrides{}); p.MaxTime != usual {
 		t.Errorf("the time grew to %v without need", p.MaxTime)
 	}
 	p.LengthenRounds(100, Overrides{})
 	for _, c := range p.Conditions {
-		if c.Operations(c.Duration) != 100 || p.MaxTime < 3*usual {
-			t.Errorf("%s has %d results a round, and the gate %v", c.Scenario, c.Operations(c.Duration), p.MaxTime)
+		if c.Turns != 100 || p.MaxTime < 3*usual {
+			t.Errorf("%s has %d results a round, and the gate %v", c.Scenario, c.Turns, p.MaxTime)
 		}
 	}
 }

@@ -11,7 +11,7 @@ func TestLargeInputsCountInTheMemoryCheck(t *testing.T) {
 	file := writeInputs(t, "{}\n{\"text\": \""+strings.Repeat("x", 1<<20)+"\"}\n")
 	small := machine{cores: 2, memory: 200 << 20}
 	load := func(more string) (*draft, error) {
-		text := fmt.Sprintf("{control: false, scenarios: [{%s mix: [{inputs: %q}]}]}", more, file)
+		text := fmt.Sprintf("{arms: [bare], control: false, scenarios: [{%s mix: [{inputs: %q}]}]}", more, file)
 		return parse(toys, "test.yaml", []byte(text), Overrides{}, small)
 	}
 	if d, err := load(""); err != nil || d.Conditions[0].Concurrency != 6 {

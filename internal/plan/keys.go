@@ -107,14 +107,21 @@ func (d *draft) keys(protocols arms.Set) []key {
 	return []key{
 		newKey("name", &d.Name, nonEmptyText, "The plan's name. Default: the file's."),
 		newKey("description", &d.Description, text, "One line on what the plan is for."),
-		newKey("rounds", &d.Rounds, whole(1, MaxRounds), "Passes over every cell, each on fresh servers. Default: 10."),
+		newKey("rounds", &d.Rounds, whole(1, MaxRounds),
+			"Passes over every cell, each on fresh servers. If every load is serial, the default is 40 for Go's "+
+				"built-in servers and 12 for others. Default: 10."),
 		newKey("precision", &d.Precision, precision,
 			"Add rounds until each overhead is known to within this time, or this share of its result lag."),
 		newKey("max_time", &d.MaxTime, positiveDuration,
 			"Start no round that would end after this time. The first round always runs. Default: 10m with a "+
 				"precision, or else none."),
-		newKey("duration", &d.duration, positiveDuration, "Measured time for each cell and round. Default: 3s."),
-		newKey("warmup", &d.warmup, anyDuration, "Load before each measured time, not recorded. Default: 500ms."),
+		newKey("duration", &d.duration, positiveDuration,
+			"Measured time for each cell and round. A serial load's default is 50ms for each arm that takes turns, "+
+				"or 250ms unless all are Go's built-in servers. Default: 3s."),
+		newKey("warmup", &d.warmup, anyDuration,
+			"Load before each measured time, not recorded. Without this key it lasts a sixth of the duration, up to "+
+				"500ms, and a server that bench starts first gets calls until it has stopped getting faster: at most "+
+				"50,000, for 20s. A tool that takes over 100ms gets none of those. Default: until it is warm."),
 		newKey("schedule", &d.Schedule, oneOf(Interleaved, Sequential),
 			"Whether arms get their load together or one at a time. Default: interleaved."),
 		newKey("cooldown", &d.Cooldown, anyDuration,
@@ -151,7 +158,9 @@ func (s *scenario) keys() []key {
 			"The scenario's name. Default: short, long, script or mix."),
 		newKey("mode", &s.modes, setOf(oneOf(arms.Modes()...)), "How the client learns the result. Default: blocking."),
 		newKey("rate", &s.rates, setOf(rate),
-			"Operations a second for each arm, or max for unpaced. A script's default keeps it near 100 "+
+			"Operations a second for each arm, max for unpaced, or serial for one call at a time. With serial the "+
+				"arms take turns with no pause, on one core where bench can arrange that. "+
+				"A script's default keeps it near 100 "+
 				"requests a second. One with the step start runs its passes one after another, since processes that "+
 				"start together slow each other. Default: 100."),
 		newKey("concurrency", &s.concurrencies, setOf(whole(1, maxInFlight)),

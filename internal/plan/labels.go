@@ -18,7 +18,7 @@ func (p *Plan) differences(c Condition) (d differences) {
 			continue
 		}
 		d.mode = d.mode || other.Mode != c.Mode
-		d.rate = d.rate || other.Rate != c.Rate
+		d.rate = d.rate || other.RateName() != c.RateName()
 		d.connection = d.connection || other.Connection != c.Connection
 		d.payload = d.payload || other.Payload != c.Payload
 		d.sessions = d.sessions || other.Sessions != c.Sessions
@@ -27,7 +27,7 @@ func (p *Plan) differences(c Condition) (d differences) {
 		if other.Mode == c.Mode && other.Work == c.Work {
 			d.poll = d.poll || other.Poll != c.Poll
 			d.concurrency = d.concurrency || other.Concurrency != c.Concurrency &&
-				other.Rate == c.Rate && other.Poll == c.Poll && other.Payload == c.Payload &&
+				other.RateName() == c.RateName() && other.Poll == c.Poll && other.Payload == c.Payload &&
 				other.Connection == c.Connection
 		}
 	}
@@ -59,7 +59,7 @@ func (p *Plan) Label(condition int) string {
 	return joinNeeded(" ", []labelPart{
 		{true, c.Scenario},
 		{c.Mode != arms.Blocking || !noCall, string(c.Mode)}, // a mode is a way to call
-		{d.rate, FormatRate(c.Rate)},
+		{d.rate, c.RateName()},
 		{d.concurrency, fmt.Sprint("×", c.Concurrency)},
 		{d.connection, string(c.Connection)},
 		{d.payload, FormatSize(c.Payload)},
@@ -77,8 +77,8 @@ func (p *Plan) Title(condition int) string {
 	if d.poll {
 		mode += fmt.Sprint(" every ", c.Poll)
 	}
-	rate, sessions := FormatRate(c.Rate), fmt.Sprint(c.Sessions, " sessions")
-	if c.Rate == 0 {
+	rate, sessions := c.RateName(), fmt.Sprint(c.Sessions, " sessions")
+	if c.Unpaced() {
 		rate = "unpaced"
 	}
 	if c.Sessions <= 1 {

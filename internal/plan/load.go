@@ -97,7 +97,7 @@ func parse(protocols arms.Set, filename string, data []byte, overrides Overrides
 			Name:   strings.TrimSuffix(filepath.Base(filename), filepath.Ext(filename)),
 			Rounds: 10, Schedule: Interleaved, Seed: 1, Timeout: 30 * time.Second, MaxWait: 5 * time.Second,
 		},
-		duration: 3 * time.Second, warmup: 500 * time.Millisecond,
+		warmup:    unsetWarmup,
 		scenarios: []*node{{at: root.at, kind: mapNode}},
 	}
 	if d.dir, err = filepath.Abs(filepath.Dir(filename)); err != nil {
@@ -124,11 +124,14 @@ func parse(protocols arms.Set, filename string, data []byte, overrides Overrides
 	if err := d.expand(scenarios, m); err != nil {
 		return nil, err
 	}
+	if root.find("rounds") == nil && !slices.ContainsFunc(d.Conditions, func(c Condition) bool { return !c.Serial }) {
+		d.Rounds, _ = d.serialDefaults()
+	}
 	d.shareStepSecrets()
 	d.shareStepAnswers()
 	if overrides.reshapeGrids() {
 		d.Conditions = distinct(d.Conditions, func(c Condition) Condition {
-			c.Scenario, c.Duration, c.Warmup = "", 0, 0
+			c.Scenario, c.Duration, c.Warmup, c.Settle = "", 0, 0, false
 			return c
 		})
 	}

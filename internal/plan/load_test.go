@@ -25,7 +25,8 @@ func TestEmptyPlanHasEveryDefault(t *testing.T) {
 			arm("rich", "rich", arms.Options{"version": "1.0", "transport": "http", "store": "sdk"})},
 		Conditions: []Condition{{
 			Scenario: "short", Mode: arms.Blocking, Rate: 100, Concurrency: 16, Connection: Reuse, Payload: 11,
-			Duration: 3 * time.Second, Warmup: 500 * time.Millisecond, Group: 4, DefaultConcurrency: 16,
+			Duration: 3 * time.Second, Warmup: 500 * time.Millisecond, Settle: true, Group: 4,
+			DefaultConcurrency: 16,
 		}},
 	}
 	for _, text := range []string{"", "\n", "# nothing\n", "---\n", "{}", "---\n...\n", "%YAML 1.2\n---\n"} {

@@ -207,8 +207,12 @@ type Condition struct {
 	Concurrency int        `json:"concurrency"`
 	Connection  Connection `json:"connection"`
 	Payload     int        `json:"payload"`
-	// DefaultConcurrency is zero if the plan set the concurrency. Otherwise it holds
-	// the default, and a run raises Concurrency above it if the trial call is slow.
+	// Serial says that the arms take turns, one call at a time and with no pause. Rate is then zero.
+	// A window has at least Turns turns, however long they take.
+	Serial bool `json:"serial,omitempty"`
+	Turns  int  `json:"turns,omitempty"`
+	// DefaultConcurrency is zero if the plan set the concurrency, and otherwise equals it.
+	// A run then gives the condition more slots if the trial call is slow.
 	DefaultConcurrency int `json:"default_concurrency,omitempty"`
 
 	// Work and Jitter are whole milliseconds. Poll is zero unless Mode is polling.
@@ -219,6 +223,8 @@ type Condition struct {
 
 	Duration time.Duration `json:"duration_ns"`
 	Warmup   time.Duration `json:"warmup_ns"`
+	// Settle says that the plan left the warm-up to the harness: see Arm.Settles.
+	Settle bool `json:"settle,omitempty"`
 	// Group is the most arms in one window, the baseline included. It is 1
 	// when the arms run one at a time.
 	Group int `json:"group"`

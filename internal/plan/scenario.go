@@ -12,7 +12,13 @@ import (
 	"wirecost/arms"
 )
 
-// scenario is a grid of conditions. Among concurrencies and polls, zero stands for the default.
+const (
+	defaultDuration = 3 * time.Second
+	// unsetWarmup stands for the default, since zero is a choice.
+	unsetWarmup = -1
+)
+
+// scenario is a grid of conditions. Among concurrencies and polls, and as its duration, zero stands for the default.
 type scenario struct {
 	source           *node
 	name             string
@@ -54,7 +60,7 @@ func (d *draft) readScenarios(protocols arms.Set, overrides Overrides) ([]scenar
 			return nil, err
 		}
 		if s.script != nil && s.source.find("rate") == nil {
-			s.rates = []float64{max(s.traffic.defaultRate(), 1/s.duration.Seconds())}
+			s.rates = []float64{max(s.traffic.defaultRate(), 1/s.pacedDuration().Seconds())}
 		}
 		// Processes that start together slow each other, so by default they start one after another.
 		if s.traffic.Has(arms.ActionStart) && s.source.find("rate") == nil {
@@ -127,13 +133,21 @@ func (s *scenario) check() error {
 	}
 	for _, rate := range s.rates {
 		// The margin forgives the rounding of a rate such as 1/m.
-		if rate > 0 && rate*s.duration.Seconds() < 1-1e-9 {
+		if rate > 0 && rate*s.pacedDuration().Seconds() < 1-1e-9 {
 			return errorAt(s.source.where("rate"), "rate",
-				"%s for %v is less than one operation; raise the rate or the duration", FormatRate(rate), s.duration)
+				"%s for %v is less than one operation; raise the rate or the duration", FormatRate(rate),
+				s.pacedDuration())
 		}
+	}
+	if slices.Equal(s.rates, []float64{serialRate}) && slices.Max(s.concurrencies) > 1 &&
+		!strings.HasPrefix(s.source.where("rate"), "--") {
+		return errorAt(s.source.where("concurrency"), "concurrency",
+			"rate: serial makes one call at a time; leave it out")
 	}
 	return nil
 }
+
+func (s *scenario) pacedDuration() time.Duration { return cmp.Or(s.duration, defaultDuration) }
 
 // points counts the grid without making it. A float cannot overflow.
 func (s *scenario) points() float64 {
@@ -148,10 +162,10 @@ func (s *scenario) points() float64 {
 	return count
 }
 
-// grid returns the scenario's conditions, with Group and a default Concurrency still unset.
+// grid returns the scenario's conditions, with Group and the defaults of Concurrency, Duration and Warmup still unset.
 func (s *scenario) grid() []Condition {
 	grid := []Condition{{Scenario: s.name, Jitter: s.jitter, Steps: s.steps, Duration: s.duration, Warmup: s.warmup}}
-	grid[0].Traffic = s.traffic
+	grid[0].Traffic, grid[0].Settle = s.traffic, s.warmup == unsetWarmup
 	grid = cross(grid, s.sessions, func(c *Condition, sessions int) { c.Sessions = sessions })
 	grid = cross(grid, s.works, func(c *Condition, work time.Duration) { c.Work = work })
 	grid = cross(grid, s.modes, func(c *Condition, mode arms.Mode) { c.Mode = mode })
@@ -166,8 +180,15 @@ func (s *scenario) grid() []Condition {
 			polled = append(polled, c)
 		}
 	}
-	grid = cross(polled, s.rates, func(c *Condition, rate float64) { c.Rate = rate })
-	grid = cross(grid, s.concurrencies, func(c *Condition, slots int) { c.Concurrency = slots })
+	grid = cross(polled, s.rates, func(c *Condition, rate float64) {
+		c.Rate, c.Serial = max(rate, 0), rate == serialRate
+	})
+	grid = cross(grid, s.concurrencies, func(c *Condition, slots int) {
+		if c.Concurrency = slots; c.Serial {
+			c.Concurrency = 1
+		}
+	})
+	grid = distinct(grid, func(c Condition) Condition { return c })
 	grid = cross(grid, s.connections, func(c *Condition, connection Connection) { c.Connection = connection })
 	return cross(grid, s.payloads, func(c *Condition, payload int) { c.Payload = payload })
 }
@@ -205,10 +226,12 @@ func (c Condition) neededSlots(rtt time.Duration) int {
 // each operation a gap in which to finish before another arm's is due.
 func (d *draft) groupSize(c Condition, cores int) int {
 	switch {
-	case d.Schedule == Sequential || c.Rate == 0:
+	case d.Schedule == Sequential || c.Unpaced():
 		return 1
 	case d.group > 0:
 		return d.group
+	case c.Serial:
+		return maxCells
 	case c.Traffic.Has(arms.ActionStart):
 		return 2
 	}

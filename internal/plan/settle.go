@@ -7,87 +7,48 @@ import (
 	"wirecost/arms"
 )
 
-// Node compiles its hot code only after thousands of calls, far more than a warm-up at
-// the plan's rate sends. So in each round such servers first get calls as fast as they
-// can take them, until their latency has settled.
+// The limits of the calls that warm a server until it has stopped getting faster, for each server and round.
 const (
-	// The first stage warms the code that all calls share. The later ones have only their own left.
-	firstStageLimit = 15 * time.Second
-	laterStageLimit = 6 * time.Second
-
-	// These are about what a stage takes for each arm, on two cores.
-	firstStageTime = 2000 * time.Millisecond
-	laterStageTime = 350 * time.Millisecond
+	SettleLimit = 20 * time.Second
+	SettleCalls = 50_000
 )
 
-// SettleStage is one way to call some arms until their latency has settled.
-type SettleStage struct {
-	Mode       arms.Mode
-	Connection Connection
-	// Arms holds indexes into Plan.Arms. All of them get the same calls.
-	Arms []int
-	// Timed is set if the plan's jobs of this kind all wait on a timer, which blurs small changes.
-	Timed bool
-	// Limit is how long the stage may take.
-	Limit time.Duration
+// defaultWarmup is the longest that the load before a measured time lasts, unless the plan says otherwise.
+const defaultWarmup = 500 * time.Millisecond
+
+// Settles reports whether an arm's server is warmed until it has stopped getting faster, before a condition.
+// Only a server that is fresh in each round needs that, and someone else's gets no more than a warmup that the plan
+// states. A runtime that is known to compile as it runs is warmed all the same, unless it is to be measured cold.
+func (a Arm) Settles(c Condition) bool {
+	origin := a.Server().Origin
+	return (origin == FromSource || origin == FromCommand) && !c.Traffic.Has(arms.ActionStart) &&
+		(c.Settle || c.Warmup > 0 && a.hasJIT())
 }
 
-// SettleStages returns the stages for an arm and all that share its baseline. There are
-// none unless one of their runtimes has a JIT, and none for someone else's server, which gets no
-// load that the plan does not state. A condition without a warm-up has none either.
-func (p *Plan) SettleStages(protocols arms.Set, arm int) []SettleStage {
-	unrelated := func(other int) bool {
-		return p.rootOf(other) != p.rootOf(arm) || !p.Arms[other].Server().BuiltIn()
-	}
-	hasJIT := func(other int) bool {
-		runtime := p.Arms[other].Language()
-		return runtime != nil && runtime.JIT
-	}
-	var stages []SettleStage
-	add := func(c Condition) {
-		able := slices.DeleteFunc(p.Able(protocols, c), unrelated)
-		if !slices.ContainsFunc(able, hasJIT) {
-			return
-		}
-		at := slices.IndexFunc(stages, func(s SettleStage) bool { return s.Covers(c) })
-		if at < 0 {
-			stage := SettleStage{Mode: c.Mode, Connection: c.Connection, Arms: able, Timed: true}
-			if at, stage.Limit = len(stages), laterStageLimit; at == 0 {
-				stage.Limit = firstStageLimit
-			}
-			stages = append(stages, stage)
-		}
-		stages[at].Timed = stages[at].Timed && c.Work > 0
-		stages[at].Limit = max(stages[at].Limit, c.Warmup)
-	}
-	for _, c := range p.Conditions {
-		if c.Warmup > 0 {
-			// A blocking call on an open connection is the cheapest way through the shared code.
-			plain := c
-			plain.Mode, plain.Connection = arms.Blocking, Reuse
-			add(plain)
-			add(c)
-		}
-	}
-	return stages
+func (a Arm) hasJIT() bool {
+	runtime := a.Language()
+	return runtime != nil && runtime.JIT
 }
 
-// Covers reports whether the stage makes the calls that a condition does.
-func (s SettleStage) Covers(c Condition) bool {
-	return s.Mode == c.Mode && s.Connection == c.Connection
+// LeastWarmCalls is how many calls it takes to tell that the arm's server has stopped getting faster.
+func (a Arm) LeastWarmCalls() int {
+	switch {
+	case a.hasJIT():
+		return 3000 // about when V8 optimizes a small function that each call runs once
+	case a.Server().BuiltIn():
+		return 100
+	}
+	return 1000
 }
 
-// SettleTime is about how long all stages of one round take.
-func (p *Plan) SettleTime(protocols arms.Set) (total time.Duration) {
-	for arm := range p.Arms {
-		if p.rootOf(arm) != arm {
-			continue
-		}
-		each := firstStageTime
-		for _, stage := range p.SettleStages(protocols, arm) {
-			total += min(each*time.Duration(len(stage.Arms)), stage.Limit)
-			each = laterStageTime
-		}
+// settleTime is about how long warming an arm's server takes in each round.
+func (p *Plan) settleTime(arm Arm) time.Duration {
+	const each = 700 * time.Microsecond
+	if !slices.ContainsFunc(p.Conditions, arm.Settles) {
+		return 0
 	}
-	return total
+	if arm.hasJIT() {
+		return 2 * each * time.Duration(arm.LeastWarmCalls())
+	}
+	return each * time.Duration(arm.LeastWarmCalls())
 }

@@ -253,6 +253,8 @@ func duration(least, step time.Duration) value[time.Duration] {
 var rate = parsed(typed("number", "string"), func(s string) (float64, error) {
 	if s = strings.ToLower(s); s == "max" {
 		return 0, nil
+	} else if s == "serial" {
+		return serialRate, nil
 	}
 	count, unit, divided := strings.Cut(strings.TrimSuffix(s, "rps"), "/")
 	number, ok := parseNumber(count)
@@ -264,7 +266,7 @@ var rate = parsed(typed("number", "string"), func(s string) (float64, error) {
 	}
 	switch {
 	case !ok || err != nil || per <= 0:
-		return 0, errors.New("is not a rate, such as 100, 100/s, 6000/m or max")
+		return 0, errors.New("is not a rate, such as 100, 100/s, 6000/m, max or serial")
 	case number/per.Seconds() <= 0:
 		return 0, errors.New("is not above zero; write max for an unpaced cell")
 	case number/per.Seconds() > maxRate:

@@ -148,6 +148,9 @@ func describeTraffic(traffic *plan.Traffic) string {
 }
 
 func describeRate(c plan.Condition) string {
+	if c.Serial {
+		return "one call at a time, with the arms taking turns and no pause"
+	}
 	if c.Rate == 0 {
 		return fmt.Sprintf("as fast as results come, %d at a time", c.Concurrency)
 	}

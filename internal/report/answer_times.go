@@ -17,15 +17,11 @@ type basis struct {
 	floors bool
 }
 
-func (v view) basisOf(cells []*analysis.Cell) basis {
-	return basis{slices.ContainsFunc(armsOf(cells), func(c *analysis.Cell) bool {
-		return v.paired(c) && onlyFloorHolds(c) && v.Cell(c.Condition, c.Family()).ResultLag.P10 != nil
-	})}
-}
+func (v view) basisOf(cells []*analysis.Cell) basis { return basis{v.floorsLead(cells)} }
 
 // overhead returns nil for a cell of which the machine left nothing to quote.
 func (b basis) overhead(c *analysis.Cell) *analysis.Overhead {
-	if b.floors || noFloorLeft(c) {
+	if b.floors || noFloorLeft(c) && !c.FloorHides {
 		return trustedFloor(c)
 	}
 	return c.Overhead
@@ -79,7 +75,7 @@ func (v view) takes(c *analysis.Cell, time string) string {
 
 // showsRate reports whether a cell's rate is a result. That of a script includes its pauses and what is cleaned up
 // after it, so it would seem to contradict the time.
-func (v view) showsRate(c *analysis.Cell) bool { return c.Rate == 0 && !v.isScript(c) }
+func (v view) showsRate(c *analysis.Cell) bool { return c.Rate == 0 && !c.Serial && !v.isScript(c) }
 
 // timesAlone tells of a server that has no baseline. Its tail and its memory stand in place of an overhead.
 func (v view) timesAlone(c *analysis.Cell) string {
@@ -175,6 +171,11 @@ func (v view) certainty(cells []*analysis.Cell, b basis) string {
 		text = "These figures were measured"
 	}
 	text += " under the load " + quoted(cells[0].Title)
+	if cells[0].OneCore {
+		text += ", taken in turn on one core: the work in a call, without waiting or waking"
+	} else if cells[0].Serial {
+		text += ", taken in turn: the work in a call, without waiting for another"
+	}
 	bounded := analysis.Filter(cells, func(c *analysis.Cell) bool {
 		return v.paired(c) && b.overhead(c) != nil && b.overhead(c).Low != nil
 	})

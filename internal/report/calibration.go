@@ -27,11 +27,15 @@ func calibrationPage(r *analysis.Calibration) page.Page {
 		interval.Text = units.SignedMicros(reading.Overhead.P50)
 		chart.Intervals = append(chart.Intervals, interval)
 	}
+	rate := "at " + units.Count(r.Rate) + " calls a second"
+	if r.Serial {
+		rate = "with one call at a time"
+	}
 	return page.Page{
 		Title: "What this machine can resolve",
-		Facts: append([]page.Fact{{Name: "Load", Value: fmt.Sprintf("%s of %s, %s, at %s calls a second to each of "+
+		Facts: append([]page.Fact{{Name: "Load", Value: fmt.Sprintf("%s of %s, %s, %s to each of "+
 			"several copies of the bare JSON-RPC server", counted(r.Rounds, "round"), units.Micros(r.Duration),
-			r.Schedule, units.Count(r.Rate))}}, MachineFacts(r.Machine, r.Tool)...),
+			r.Schedule, rate)}}, MachineFacts(r.Machine, r.Tool)...),
 		Sections: []page.Section{{Title: "Copies of one server, some with busy time planted",
 			Charts: []page.Chart{chart}, Table: table}, {Title: "Warnings", Items: r.Warnings, Alert: true}},
 		Series: []string{"reading"},

@@ -193,7 +193,8 @@ func (v view) modeCells() []*analysis.Cell {
 		for _, c := range all {
 			taken := func(other *analysis.Cell) bool { return other.Mode == c.Mode && other.Condition != c.Condition }
 			if c.Work == model.Work && c.Payload == model.Payload && c.Connection == model.Connection &&
-				c.Steps == model.Steps && c.Rate == model.Rate && c.Traffic() == model.Traffic() &&
+				c.Steps == model.Steps && c.Rate == model.Rate && c.Serial == model.Serial &&
+				c.Traffic() == model.Traffic() &&
 				c.Sessions == model.Sessions && !slices.ContainsFunc(alike, taken) {
 				alike = append(alike, c)
 			}

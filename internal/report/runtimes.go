@@ -51,7 +51,7 @@ func (v view) runtimes() page.Section {
 	column, axis, figure := "time", overheadAxis, func(c *analysis.Cell) *analysis.Overhead { return c.Overhead }
 	legend := "time and ratio are at the median, with 95% intervals. Each is worked out in every round and then " +
 		"averaged, so one does not give the other exactly."
-	floors := slices.ContainsFunc(cells, func(c *analysis.Cell) bool { return v.paired(c) && onlyFloorHolds(c) })
+	floors := v.floorsLead(cells)
 	if floors {
 		column, axis, figure = "floor", floorAxis, trustedFloor
 		legend = "The machine was busy, so the time is the floor, at p10. The ratio is of medians, which it moved."

@@ -70,7 +70,7 @@ func (v view) planSection() page.Section {
 		if c.Poll > 0 {
 			poll = c.Poll.String()
 		}
-		table.Add(v.plan.Title(i), string(c.Connection), plan.FormatRate(c.Rate),
+		table.Add(v.plan.Title(i), string(c.Connection), c.RateName(),
 			fmt.Sprint(v.Header.Condition(i).Concurrency),
 			plan.FormatSize(c.Payload), work, poll, c.Duration.String())
 	}

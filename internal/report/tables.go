@@ -237,7 +237,7 @@ func (v view) serverDetails() page.Section {
 	return page.Section{
 		Title: "Rate and allocations", Table: table,
 		// The rate is the very result of an unpaced cell, so it must not be folded away.
-		Folded: !slices.ContainsFunc(v.Cells, func(c analysis.Cell) bool { return c.Rate == 0 }),
+		Folded: !slices.ContainsFunc(v.Cells, func(c analysis.Cell) bool { return c.Rate == 0 && !c.Serial }),
 		Notes:  append(notes, notesFor(v.conditions, builtByApplication, survivors)...),
 	}
 }

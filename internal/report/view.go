@@ -129,21 +129,25 @@ func noFloorLeft(c *analysis.Cell) bool {
 	return c.Disturbed != nil && *c.Disturbed == analysis.FloorDisturbed
 }
 
-// trustedFloor returns a cell's floor, or nil if it has none or the machine left none.
+// trustedFloor returns a cell's floor, or nil if it has none, the machine left none, or it hides a cost.
 func trustedFloor(c *analysis.Cell) *analysis.Overhead {
-	if noFloorLeft(c) {
+	if noFloorLeft(c) || c.FloorHides {
 		return nil
 	}
 	return c.Floor.Overhead()
 }
 
-// onlyFloorHolds reports whether the machine moved a cell's median and left its floor.
-func onlyFloorHolds(c *analysis.Cell) bool { return c.Disturbed != nil && trustedFloor(c) != nil }
+// floorsLead reports whether the machine moved the medians of some cells and left floors that tell the whole story.
+func (v view) floorsLead(cells []*analysis.Cell) bool {
+	return !slices.ContainsFunc(cells, func(c *analysis.Cell) bool { return c.FloorHides }) &&
+		slices.ContainsFunc(armsOf(cells), func(c *analysis.Cell) bool {
+			return v.paired(c) && c.Disturbed != nil && trustedFloor(c) != nil &&
+				v.Cell(c.Condition, c.Family()).ResultLag.P10 != nil
+		})
+}
 
 // noisy reports whether the report leads with floors.
-func (v view) noisy() bool {
-	return slices.ContainsFunc(armsOf(slices.Concat(v.conditions...)), onlyFloorHolds)
-}
+func (v view) noisy() bool { return v.floorsLead(slices.Concat(v.conditions...)) }
 
 // rounds tells how many the cells have. With a precision, some conditions get more than others.
 func (v view) rounds() string { return roundsBetween(v.StoredRounds()) }

@@ -166,6 +166,8 @@ type Part struct {
 	DriverCPU time.Duration `json:"driver_cpu_ns"`
 	// DriverThrottled is the time for which a CPU limit held the driver back.
 	DriverThrottled time.Duration `json:"driver_throttled_ns,omitempty"`
+	// OneCore says that the driver and the servers shared one core.
+	OneCore bool `json:"one_core,omitempty"`
 	// DriverStalls are the spans in which the driver did not run. measure.Stalled finds the samples that they shaped.
 	DriverStalls []measure.Stall `json:"driver_stalls,omitempty"`
 	// Machine is the same for all parts of a window. It is nil where the system does not tell, and in older runs.

@@ -22,4 +22,7 @@ type Calibration struct {
 	TopRate        float64 `json:"top_rate"`
 	TopConcurrency int     `json:"top_concurrency"`
 	DriverCPUPerOp float64 `json:"driver_cpu_us_per_op"`
+	// SendLag is the driver's lateness at p50, and DriverCores its CPU use, while it paced all the servers.
+	SendLag     float64 `json:"send_lag_us"`
+	DriverCores float64 `json:"driver_cores"`
 }

@@ -145,7 +145,7 @@ func TestDamageNamesItsFile(t *testing.T) {
 		want   string
 	}{
 		{"run.json", half, "run.json is damaged"},
-		{"run.json", replace(`"format": 2`, `"format": 3, "plan": 7`), "run.json has format 3"},
+		{"run.json", replace(`"format": 3`, `"format": 4, "plan": 7`), "run.json has format 4"},
 		{"run.json", replace(`"condition": 0`, `"condition": 5`), "run.json is damaged"},
 		{"meters/r001-c000.json", half, "r001-c000.json is damaged"},
 		{"meters/r001-c000.json", replace(`"rows": 50`, `"rows": 51`), "r001-c000.csv.gz is damaged"},

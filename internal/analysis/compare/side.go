@@ -220,6 +220,6 @@ type Load struct {
 
 func loadOf(c plan.Condition) Load {
 	traffic := c.Traffic.Key()
-	c.Duration, c.Warmup, c.Group, c.DefaultConcurrency, c.Traffic = 0, 0, 0, 0, nil
+	c.Duration, c.Turns, c.Warmup, c.Settle, c.Group, c.DefaultConcurrency, c.Traffic = 0, 0, 0, false, 0, 0, nil
 	return Load{c, traffic}
 }

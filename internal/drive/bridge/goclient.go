@@ -111,6 +111,7 @@ func (p *goClient) answer(asked request) reply {
 	case asked.Operation != nil:
 		answer, err = p.perform(asked.Operation)
 	case asked.Counts:
+		host.FollowCores()
 		answer.Counts, answer.CPU = p.counts(), host.ProcessCPU()
 	case asked.Close:
 		err = p.Client.Close()

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"wirecost/internal/plan"
@@ -25,6 +26,9 @@ type Load struct {
 	// Used counts the operations that came before these.
 	Used    measure.Used
 	warming bool
+	// OneInput gives every call the input of the trial call. There may be thousands, and a server
+	// with a cache must not have seen the inputs that are measured.
+	OneInput bool
 }
 
 // Share is one driver's part of a load that several offer together. The zero value is all of it.
@@ -40,7 +44,7 @@ func (l Load) slots() int {
 // Warmup returns the load that goes before this one: the same calls, with other
 // texts and a job so short that it ends at once.
 func (l Load) Warmup() Load {
-	l.Duration, l.Seed, l.warming = l.Condition.Warmup, ^l.Seed, true
+	l.Duration, l.Turns, l.Seed, l.warming = l.Condition.Warmup, 0, ^l.Seed, true
 	if l.Work > plan.WarmupWork {
 		l.Work, l.Jitter = plan.WarmupWork, 0
 	}
@@ -48,6 +52,22 @@ func (l Load) Warmup() Load {
 	// A server that never answers should cost the measurement's timeout once, and not twice.
 	l.Timeout, l.MaxWait = min(l.Timeout, warmupTimeout), min(l.MaxWait, warmupTimeout/10)
 	return l
+}
+
+// Settling returns a serial load of a condition's calls that is as cheap as can be, for the caller to set its Turns.
+// The job is small and does not wait, since a server may keep every job, and the code is the same.
+func Settling(c plan.Condition, timeout time.Duration) Load {
+	quick := plan.Condition{
+		Mode: c.Mode, Connection: c.Connection, Serial: true, Concurrency: 1, Payload: len("hello-world"),
+		Poll: min(c.Poll, time.Millisecond),
+	}
+	if c.Traffic != nil {
+		quick.Traffic = &plan.Traffic{Script: c.Traffic.Script, Steps: slices.Clone(c.Traffic.Steps)}
+		for i := range quick.Traffic.Steps {
+			quick.Traffic.Steps[i].Pause = 0
+		}
+	}
+	return Load{Condition: quick, Timeout: timeout, warming: true, OneInput: true}
 }
 
 // request asks one target for one operation at a due time.

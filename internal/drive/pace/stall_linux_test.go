@@ -3,6 +3,7 @@ package pace
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -37,8 +38,10 @@ func TestAStoppedDriverIsRecordedWithTheOperationsThatItDelayed(t *testing.T) {
 			total += stall.To - stall.From
 		}
 		samples := record.Targets[0].Samples
-		if total < stop || samples[0].Latency() < stop || !measure.Stalled(samples, record.Stalls)[0] {
-			t.Errorf("%s: the stalls %v do not explain %+v", name, record.Stalls, samples[0])
+		// With two slots on a busy machine, the second operation can reach the target first.
+		at := slices.IndexFunc(samples, func(sample measure.Sample) bool { return sample.Latency() >= stop })
+		if total < stop || at < 0 || at > 1 || !measure.Stalled(samples, record.Stalls)[at] {
+			t.Errorf("%s: the stalls %v do not explain %+v", name, record.Stalls, samples)
 		}
 	}
 }

@@ -6,6 +6,7 @@
 // no free slot waits in a queue, and that wait counts toward its latency. If it
 // waits too long it is shed, which means counted but never sent. A load without
 // a rate is unpaced: every slot starts a new operation when its last one ends.
+// A serial load has one slot for all targets, which take turns.
 //
 // The package knows the four modes (blocking, polling, streaming and push) and no protocol.
 package pace
@@ -105,7 +106,9 @@ func Window(ctx context.Context, load Load, targets []Target, start time.Time) (
 			}
 			pools[request.target].offer(request)
 		}
-	} else if pacer.waitFor(timer, 0) == nil {
+	} else if err := pacer.waitFor(timer, 0); err == nil && load.Serial {
+		w.workers.Go(func() { w.takeTurns(pools) })
+	} else if err == nil {
 		for _, pool := range pools {
 			pool.runUnpaced()
 		}

@@ -27,6 +27,9 @@ import (
 	"wirecost/internal/store/measure"
 )
 
+// trialTurn is the turn before the first. It has a file's last input, which leaves the others new to the server.
+const trialTurn = -1
+
 // Config says whose traffic an Arm makes.
 type Config struct {
 	Arm plan.Arm
@@ -131,10 +134,15 @@ func (a *Arm) Drawn(number int) string { return a.steps[a.draws.call(number)].Na
 // Perform implements pace.Traffic.
 func (a *Arm) Perform(paced *pace.Pass) {
 	p, number := a.newPass(paced), paced.Load.Number(paced.Seq)
-	if a.draws != nil {
-		p.request(a.draws.call(number), a.draws.turn(number))
-	} else {
+	switch {
+	case a.draws == nil && paced.Load.OneInput:
+		p.script(trialTurn)
+	case a.draws == nil:
 		p.script(number)
+	case paced.Load.OneInput:
+		p.request(a.draws.call(number), trialTurn)
+	default:
+		p.request(a.draws.call(number), a.draws.turn(number))
 	}
 }
 
@@ -148,13 +156,12 @@ func (a *Arm) Trial(ctx context.Context, timeout time.Duration) (slowest time.Du
 	load.Mode, load.Work, load.Jitter, load.Steps, load.Timeout = arms.Blocking, 0, 0, 0, timeout
 	perform := func() (failure *arms.Failure) {
 		p := a.newPass(pace.NewPass(ctx, &load, 0))
-		// The turn before the first is that of the last input, which leaves the others new to the server.
 		if p.once, p.unpaused = true, true; a.draws == nil {
-			p.script(-1)
+			p.script(trialTurn)
 			failure = p.Failure
 		}
 		for i := 0; a.draws != nil && i < len(a.steps); i++ {
-			p.request(i, -1)
+			p.request(i, trialTurn)
 			failure = cmp.Or(failure, p.Failure)
 		}
 		slowest = p.slowest

@@ -86,8 +86,11 @@ func settings(p *plan.Plan) []string {
 // columnNotes explains the tables of the scenarios.
 func columnNotes(p *plan.Plan) []string {
 	text := "Each row is one load. rate: operations a second for each arm"
-	if slices.ContainsFunc(p.Conditions, func(c plan.Condition) bool { return c.Rate == 0 }) {
+	if slices.ContainsFunc(p.Conditions, plan.Condition.Unpaced) {
 		text += "; max sends the next as soon as one ends"
+	}
+	if slices.ContainsFunc(p.Conditions, func(c plan.Condition) bool { return c.Serial }) {
+		text += "; with serial the arms take turns, one call at a time"
 	}
 	return []string{text + ". concurrency: the most in flight. work: the job's length. poll: the time between polls. " +
 		"windows: the groups in which the arms take their turns. " +
@@ -203,7 +206,7 @@ func scenarioSections(protocols arms.Set, p *plan.Plan) []page.Section {
 		if c.Poll > 0 {
 			poll = c.Poll.String()
 		}
-		row := table.Add(string(c.Mode), string(c.Connection), plan.FormatRate(c.Rate), strconv.Itoa(c.Concurrency),
+		row := table.Add(string(c.Mode), string(c.Connection), c.RateName(), strconv.Itoa(c.Concurrency),
 			plan.FormatSize(c.Payload), c.Work.String(), poll, strconv.Itoa(len(able)),
 			strconv.Itoa(len(p.Windows(c, able))))
 		if c.Sessions > 0 {

@@ -59,6 +59,8 @@ type Query struct {
 	ResetPeak bool `json:"reset_peak"`
 	// Collect asks for Reading.RSS without garbage and spare heap. A server need not heed it.
 	Collect bool `json:"collect"`
+	// CoresChanged says that the process has been given other cores. A server need not heed it.
+	CoresChanged bool `json:"cores_changed,omitempty"`
 	// Profile, if set, starts or ends a profile first.
 	Profile *ProfileQuery `json:"profile,omitempty"`
 }

@@ -52,6 +52,9 @@ func (s *Server) read(query Query) Reading {
 	var reading Reading
 	var memory runtime.MemStats
 	reading.JobsStarted, reading.JobsRunning = s.worker.Activity()
+	if query.CoresChanged {
+		FollowCores()
+	}
 	if query.Collect {
 		debug.FreeOSMemory()
 		defer settleHeap()
