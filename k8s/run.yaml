@@ -52,13 +52,15 @@ data:
         "name": "mcp",
         "protocol": "mcp",
         "options": {
-         "response": "json",
+         "output": "structured",
+         "response": "sse",
          "session": "stateless",
          "tasks": "tools",
          "transport": "http",
          "version": "2026-07-28"
         },
         "client": "wire",
+        "setup": "quickstart",
         "tls": "off",
         "http": "1.1",
         "auth": "none"
@@ -77,6 +79,7 @@ data:
          "version": "1.0"
         },
         "client": "wire",
+        "setup": "quickstart",
         "tls": "off",
         "http": "1.1",
         "auth": "none"
@@ -95,8 +98,9 @@ data:
         "jitter_ns": 0,
         "steps": 0,
         "poll_ns": 0,
-        "duration_ns": 2250000000,
-        "warmup_ns": 250000000,
+        "duration_ns": 2000000000,
+        "warmup_ns": 333000000,
+        "settle": true,
         "group": 4
        },
        {
@@ -111,8 +115,9 @@ data:
         "jitter_ns": 0,
         "steps": 0,
         "poll_ns": 0,
-        "duration_ns": 2250000000,
-        "warmup_ns": 250000000,
+        "duration_ns": 2000000000,
+        "warmup_ns": 333000000,
+        "settle": true,
         "group": 4
        },
        {
@@ -128,7 +133,8 @@ data:
         "steps": 0,
         "poll_ns": 0,
         "duration_ns": 475000000,
-        "warmup_ns": 100000000,
+        "warmup_ns": 79000000,
+        "settle": true,
         "group": 4
        },
        {
@@ -144,7 +150,8 @@ data:
         "steps": 0,
         "poll_ns": 50000000,
         "duration_ns": 475000000,
-        "warmup_ns": 100000000,
+        "warmup_ns": 79000000,
+        "settle": true,
         "group": 4
        },
        {
@@ -160,7 +167,8 @@ data:
         "steps": 0,
         "poll_ns": 0,
         "duration_ns": 475000000,
-        "warmup_ns": 100000000,
+        "warmup_ns": 79000000,
+        "settle": true,
         "group": 4
        },
        {
@@ -176,7 +184,8 @@ data:
         "steps": 0,
         "poll_ns": 0,
         "duration_ns": 475000000,
-        "warmup_ns": 100000000,
+        "warmup_ns": 79000000,
+        "settle": true,
         "group": 4
        }
       ]
