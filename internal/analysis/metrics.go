@@ -76,7 +76,8 @@ var metrics = append([]MetricInfo{
 		Help:  "The median time to a stream's first event, or to the first callback.",
 		Gloss: "the median time until a stream or a callback begins", read: quantileOf(firstEvents, 0.5),
 		only: func(c *cellData) bool {
-			return c.condition.Mode == arms.Streaming || c.condition.Mode == arms.Push
+			wholeScript := c.condition.Traffic != nil && c.condition.Traffic.Script && !c.isCall
+			return (c.condition.Mode == arms.Streaming || c.condition.Mode == arms.Push) && !wholeScript
 		}},
 	{Name: AllocBytes, Label: "allocated bytes", Unit: units.Size, Relative: true, Optional: true, OfServer: true,
 		Help: "The bytes that the server allocates for one operation.", Gloss: "the server's",

@@ -182,7 +182,7 @@ func (r *Comparison) noteSetup(pair *Pair) {
 		}
 	}
 	if pair.otherSetup = was.Setup == "" && is.Setup != "" && len(former) > 0; pair.otherSetup && !pair.Control {
-		r.unfit(pair, "%s has setup %s, and the older run had other settings, so a change is no regression. "+
+		r.unfit(pair, "%s has setup %s, and the older run had other settings, so a change may be only that. "+
 			"Store a new run to compare with, or give the arm %s.", is.Name, is.Setup, strings.Join(former, ","))
 	}
 }
@@ -195,7 +195,7 @@ func (r *Comparison) holdBack(p *Pair, c *Change) {
 		return
 	}
 	switch rise := math.Log(*after / *before); {
-	case p.otherSetup:
+	case p.otherSetup && c.Verdict != Same:
 		c.Verdict, c.Doubt = Undecided, "the server's setup differs"
 	case c.RatioAfter == nil:
 		if c.Verdict == Worse && rise <= 0 {

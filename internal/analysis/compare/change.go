@@ -161,7 +161,8 @@ func (r *Comparison) change(pair *Pair, metric analysis.Metric, estimate estimat
 		return c, false
 	case metric == analysis.Failures:
 		c.estimate = stats.Difference(after.Series(metric), before.Series(metric), analysis.Confidence)
-	case c.Decides && absent != "" && (pair.Call == "" || before.Absent[metric] != after.Absent[metric]):
+	// A stream need have no event before its result, so two sides without one lack nothing.
+	case c.Decides && absent != "" && metric != analysis.FirstEvent:
 		c.Doubt, r.lacksFigure = absent, r.lacksFigure || metric.Info().OfServer && !pair.metered()
 	case (metric.Info().Optional || pair.Call != "") && below(c.Before, 0) && below(c.After, 0):
 		return c, false
