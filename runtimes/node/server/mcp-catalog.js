@@ -28,7 +28,8 @@ import { z } from 'zod';
  */
 
 /**
- * Defines each tool with the calls of zod that a user would write. The SDK derives JSON Schema from those.
+ * Defines each tool with the calls of zod that a user would write. That happens once, as where dozens
+ * of tools have modules of their own. Each new server still registers them all.
  * @param {Catalog} catalog
  * @returns {Tool[]}
  */
@@ -36,12 +37,7 @@ export function catalogTools({ tools, refusal }) {
   const call = () => {
     throw new Error(refusal);
   };
-  return tools.map(({ name, description, input_schema }) => ({
-    name,
-    description,
-    schema: () => zodObject(input_schema),
-    call,
-  }));
+  return tools.map(({ input_schema, ...tool }) => ({ ...tool, schema: zodObject(input_schema), call }));
 }
 
 /** @param {Schema} schema */

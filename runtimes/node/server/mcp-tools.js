@@ -31,7 +31,7 @@ export function serverFactory(host, tasks) {
       tasks?.wanted(context) ? tasks.start(input, context) : work(host.worker, input, context),
     );
     for (const { name, description, schema, call } of tools.others) {
-      server.registerTool(name, { description, inputSchema: schema() }, call);
+      server.registerTool(name, { description, inputSchema: schema }, call);
     }
     if (catalog) {
       const { resource, prompt } = catalog;

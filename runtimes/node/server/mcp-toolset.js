@@ -15,7 +15,7 @@ import { catalogTools } from './mcp-catalog.js';
  * @typedef {object} Tool
  * @property {string} name
  * @property {string} description
- * @property {() => z.ZodObject} schema Is called for each new server.
+ * @property {z.ZodObject} schema
  * @property {(input: Input) => TextResult} call
  */
 
@@ -48,16 +48,7 @@ const ref = z.object({ job: z.string(), answer: z.string().optional() });
  * @returns {{ work: { description: string, schema: typeof job }, others: Tool[] }}
  */
 export function toolset({ config: { content: catalog }, options, worker }) {
-  /**
-   * @template Schema
-   * @param {() => Schema} make
-   * @returns {() => Schema}
-   */
-  const asChosen = (make) => {
-    if (options.schema !== 'shared') return make;
-    const made = make();
-    return () => made;
-  };
+  const shared = job();
   const table = new JobTable(worker);
   const jobTools = [
     jobTool('start', 'Start a job and return at once.', order, (input) => table.start(input)),
@@ -65,10 +56,10 @@ export function toolset({ config: { content: catalog }, options, worker }) {
     jobTool('cancel', 'Stop a job.', ref, (input) => table.cancel(input)),
     jobTool('answer', "Answer a job's question.", ref, (input) => table.answer(input)),
   ];
-  const listed = catalog ? catalogTools(catalog).map((tool) => ({ ...tool, schema: asChosen(tool.schema) })) : [];
+  const others = jobTools.filter(({ name }) => !catalog?.omit.includes(name));
   return {
-    work: { description: 'Do a job and return its result.', schema: asChosen(job) },
-    others: [...jobTools.filter(({ name }) => !catalog?.omit.includes(name)), ...listed],
+    work: { description: 'Do a job and return its result.', schema: options.schema === 'shared' ? () => shared : job },
+    others: catalog ? [...others, ...catalogTools(catalog)] : others,
   };
 }
 
@@ -81,7 +72,7 @@ export function toolset({ config: { content: catalog }, options, worker }) {
  * @returns {Tool<z.infer<Schema>>}
  */
 function jobTool(name, description, schema, act) {
-  return { name, description, schema: () => schema, call: (input) => textResult(JSON.stringify(act(input))) };
+  return { name, description, schema, call: (input) => textResult(JSON.stringify(act(input))) };
 }
 
 /**

@@ -58,7 +58,7 @@ function serverFactory(host) {
     server.tool('work', work.description, work.schema().shape, (input, { signal, sendNotification, _meta }) =>
       runJob(host.worker, input, { signal, progressToken: _meta?.progressToken, notify: sendNotification }),
     );
-    for (const { name, description, schema, call } of others) server.tool(name, description, schema().shape, call);
+    for (const { name, description, schema, call } of others) server.tool(name, description, schema.shape, call);
     if (catalog) {
       const { resource, prompt } = catalog;
       server.resource(resource.name, resource.uri, { mimeType: resource.mime_type }, () => resourceResult(resource));
