@@ -190,9 +190,9 @@ func (c *toolClient) completed(op *arms.Op, result *client.ToolResult, err error
 	if err != nil {
 		return arms.Update{}, err
 	}
-	update := arms.Update{State: arms.Completed, Shown: result.Shown()}
+	update := arms.Update{State: arms.Completed}
 	if c.config.With(op.Call).WholeResult {
-		update.Result, update.Whole = result.Text(), result.Whole()
+		update.Result, update.Whole, update.Shown = result.Text(), result.Whole(), result.Shown()
 	} else {
 		update.Result = result.Value()
 	}

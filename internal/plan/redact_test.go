@@ -122,7 +122,8 @@ func TestHarmlessArgumentsStay(t *testing.T) {
 	args := []string{
 		"run", "my,plan.yaml", "--rate", "50,100", "--arm=rich,sdk=v1.8.0", "--out", "results/a",
 		"--arm", `rich,command=[sh, -c, 'exec serve --token $TOKEN --port {{port}} --max-tokens 5']`,
-		"--arm", `rich,url=http://h,input={key: a, token: b, page: "http://h/?q=kittens", max_tokens: 12345678, text: "the password is long"}`,
+		"--arm", `rich,url=http://h,input={key: a, token: b, page: "http://h/?q=kittens", max_tokens: 12345678, ` +
+			`text: "the password is long"}`,
 		"--arm",
 		`rich,command=[node, s.js],input={m: "{{text}}"},headers.Authorization=Bearer ${TOKEN},env.PORT={{port}}`,
 	}

@@ -52,7 +52,8 @@ func (v view) surveyPage() page.Page {
 
 func (v view) surveyTimes() page.Section {
 	section := page.Section{
-		Title: "Time and memory", Table: newTable([]string{"server"}, "cold start", "handshake", "listing", "memory"),
+		Title: "Time and memory",
+		Table: newTable([]string{"server", "revision"}, "cold start", "handshake", "listing", "memory"),
 		Notes: []string{"cold start: from launching the process to the end of the handshake; a url has none. " +
 			"listing: asking for the list of tools. memory: resident after that, in all the server's processes.",
 			"In brackets is a 95% interval, if there were at least 3 rounds."},
@@ -60,8 +61,8 @@ func (v view) surveyTimes() page.Section {
 	chart := page.Chart{Title: "Cold start, with its 95% interval", X: page.Axis{Label: "time (ms)"},
 		Unit: millis}
 	for _, s := range v.Survey {
-		row := section.Table.Add(s.Arm, units.Optional(s.Start, timing), units.Optional(s.Handshake, timing),
-			units.Optional(s.List, timing), units.Optional(s.Memory, units.Bytes))
+		row := section.Table.Add(s.Arm, units.Optional(s.Revision, strings.TrimSpace), units.Optional(s.Start, timing),
+			units.Optional(s.Handshake, timing), units.Optional(s.List, timing), units.Optional(s.Memory, units.Bytes))
 		if s.Error != nil {
 			row.Cells[0], row.Tone = s.Arm+" (failed)", page.Bad
 		}
@@ -96,14 +97,13 @@ func millis(ms float64) string { return units.Micros(ms * 1e3) }
 func whole(n int) string { return units.Count(float64(n)) }
 
 func surveyLists(measured []analysis.Surveyed) page.Section {
-	table := newTable([]string{"server", "revision"}, "tools", "resources", "prompts", "list size", "list tokens",
+	table := newTable([]string{"server"}, "tools", "resources", "prompts", "list size", "list tokens",
 		"instructions", "context", "deferred")
 	chart := page.Chart{Title: "Tokens that each server takes of a model's context", X: page.Axis{Label: "tokens"}}
 	for _, s := range measured {
-		table.Add(s.Arm, units.Optional(s.Revision, strings.TrimSpace), whole(*s.Tools),
-			units.Optional(s.Resources, whole), units.Optional(s.Prompts, whole), units.Bytes(float64(*s.ListBytes)),
-			whole(*s.ListTokens), units.Optional(s.InstructionTokens, whole), units.Optional(s.ContextTokens, whole),
-			units.Optional(s.DeferredTokens, whole))
+		table.Add(s.Arm, whole(*s.Tools), units.Optional(s.Resources, whole), units.Optional(s.Prompts, whole),
+			units.Bytes(float64(*s.ListBytes)), whole(*s.ListTokens), units.Optional(s.InstructionTokens, whole),
+			units.Optional(s.ContextTokens, whole), units.Optional(s.DeferredTokens, whole))
 		chart.Bars = append(chart.Bars, page.Bar{Label: s.Arm, Series: s.Arm, Values: []float64{float64(loaded(s))}})
 	}
 	return page.Section{Title: "What each server offers", Table: table, Charts: []page.Chart{chart},
@@ -186,7 +186,7 @@ func (v view) callCommand(protocol, server, tool, input string) string {
 	}
 	// Text from a server must not name one of the user's variables, even behind JSON's escapes.
 	literal := strings.NewReplacer("${", "$${").Replace
-	return page.Command("bench", "run", "one-call", "--arm", protocol+fmt.Sprintf(",config=%s,server=%s,call=%s,input=%s",
-		value(literal(v.Header.Survey.Config)), value(server), value(literal(tool)),
+	return page.Command("bench", "run", "one-call", "--arm", fmt.Sprintf("%s,config=%s,server=%s,call=%s,input=%s",
+		protocol, value(literal(v.Header.Survey.Config)), value(server), value(literal(tool)),
 		literal(arms.PlainJSON(json.RawMessage(input)))))
 }

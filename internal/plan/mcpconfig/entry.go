@@ -205,7 +205,8 @@ func (c *client) withheld(w written) (names []string) {
 		}
 	}
 	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); c.withholds != nil && c.withholds(name, value) && !asked[name] {
+		name, value, _ := strings.Cut(variable, "=")
+		if c.withholds != nil && c.withholds(name, value) && !asked[name] {
 			names = append(names, name)
 		}
 	}

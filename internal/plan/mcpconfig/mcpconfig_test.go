@@ -79,8 +79,8 @@ func TestEachClientsFile(t *testing.T) {
 				Headers: pairs{"Authorization": "Bearer hunter2-token", "A": "b", "K": "typed-key"}}},
 		{"Claude Code goes on without a variable", ".mcp.json",
 			`{"mcpServers": {"s": {"command": "x", "args": ["${WC_NO}"]}}}`,
-			Server{Transport: "stdio", Command: []string{"x", "${WC_NO}"},
-				Notes: []string{"command: the environment variable WC_NO is not set; the client goes on all the same"}}},
+			Server{Transport: "stdio", Command: []string{"x", "${WC_NO}"}, Notes: []string{
+				"command: the environment variable WC_NO is not set; the client goes on all the same"}}},
 		{"Gemini CLI with a command", ".gemini/settings.json",
 			`{"tools": {"core": []}, "mcpServers": {"s": {"command": "x", "args": ["$WC_TOKEN/a", "$QUOTED"],
 			"cwd": "app"}}}`,
@@ -91,7 +91,8 @@ func TestEachClientsFile(t *testing.T) {
 		{"opencode with a command", ".opencode/opencode.jsonc",
 			`{"mcp": {"s": {"type": "local", "command": ["x", "{env:WC_TOKEN}", "${WC_TOKEN}"],
 			"environment": {"K": "{file:../key}"}}}}`,
-			Server{Transport: "stdio", Command: []string{"x", "hunter2-token", "${WC_TOKEN}"}, Env: pairs{"K": "filed"}}},
+			Server{Transport: "stdio", Command: []string{"x", "hunter2-token", "${WC_TOKEN}"},
+				Env: pairs{"K": "filed"}}},
 		{"opencode with a url", "copy.json", `{"mcp": {"s": {"type": "remote", "url": "http://h/{env:wc_no}"}}}`,
 			Server{Transport: "http", URL: "http://h/", Notes: []string{
 				"url: it names an environment variable that is not set; the client goes on all the same"}}},

@@ -119,7 +119,7 @@ func (f *File) addToolRule(format, pattern string, shown bool) {
 		prefix := fmt.Sprintf(format, notInToolName.ReplaceAllString(entry.Name, "_"))
 		if start, _, _ := strings.Cut(pattern, "*"); strings.HasPrefix(start, prefix) ||
 			strings.HasPrefix(prefix, start) {
-			f.Entries[i].tools = append(entry.tools, ToolRule{prefix, pattern, shown})
+			f.Entries[i].tools = append(f.Entries[i].tools, ToolRule{prefix, pattern, shown})
 		}
 	}
 }
