@@ -31,13 +31,13 @@
 //
 // Options adds arm keys, and Resolve refuses combinations that contradict each other. After
 // changing them, renew the generated files as docs/architecture.md says. For the arm key sdk, keep
-// the server in a package of its own and name it in the protocol's SDK.
+// the server in a package of its own and list it in runtimes/golang.
 //
 // The harness supplies TLS, HTTP/2, bearer tokens, the simulated distance, url and command arms,
 // every report and Kubernetes. If the protocol has no tasks, arms/jobs has a job table and a
 // webhook sender. Package arms/jsonrpc has the JSON-RPC envelope.
 //
-// The tests in internal/registry take every registered protocol through its options and modes, and
+// The tests in runtimes/contract take every registered protocol through its options and modes, and
 // expect a default arm to offer all four. Package internal/drive/armtest runs an arm inside a test
 // of your own.
 //

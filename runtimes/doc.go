@@ -1,16 +1,14 @@
-// Package runtimes is the contract between the harness and a language other
-// than Go. Each folder below holds the three servers and their official clients
-// in one language, and one Go file that describes them as a Runtime.
+// Package runtimes is the contract between the harness and a language. Each folder below holds the three servers and
+// their official clients in one language, and describes them as a [Runtime]. Go's are in arms.
 //
-// A runtime says only how to fill a folder with its dependencies and how to
-// start its program there. The harness does the rest, once for all: the cache,
-// git checkouts, progress and the processes.
+// A runtime says only how to fill a folder with its program and how to start it there. The harness does the rest, once
+// for all: the cache, git checkouts, progress, the processes and the container image.
 //
 // # Adding a runtime
 //
-// Add a folder here that exports a [Runtime], one line in internal/registry/runtimelist, and embed
-// patterns for its files in the root's source.go. Then renew the generated files as
-// docs/architecture.md says. The folder python is the example to read.
+// Add a folder here, named as the runtime, and one line in internal/registry/runtimelist. Work until package contract
+// passes, and then renew the generated files as docs/architecture.md says. The folder python is the example to read
+// for an interpreter, and golang for a compiler.
 //
 // The folder holds one program, which bench starts as "PROGRAM serve PROTOCOL" or "PROGRAM client
 // PROTOCOL". The protocol is http, mcp or a2a. The program loads only that protocol's SDK, so that
@@ -60,11 +58,11 @@
 //
 //   - address: HOST:PORT, or empty on stdio.
 //   - grpc_address: only where gRPC has a port of its own. The card names that port too.
-//   - runtime: the interpreter's name and version.
+//   - runtime: the runtime's name and version.
 //   - modules: the version of each package, the protocol's SDK among them, read in the running
 //     process.
-//   - sdk_path: the folder from which the SDK was loaded. Bench refuses a server that did not load
-//     the SDK that it installed.
+//   - sdk_path: the folder from which an interpreter loaded the SDK. Bench refuses a server that did
+//     not load the SDK that it installed.
 //
 // After that, bench sends queries, one at a time. Each gets a reading of totals since the start,
 // even if it has a field that the server does not know.
@@ -79,8 +77,7 @@
 // A query with "profile":{"start":"cpu","dir":"…"} starts a profile of the kind cpu or alloc, and
 // one with an empty start ends it. The server then writes PID.json in dir, or nothing for a kind
 // that it lacks. The file is a list of {"functions":[…],"samples":3,"amount":12000000}, with the
-// running function first and the amount in nanoseconds or bytes. Package internal/analysis/profile
-// sorts the names into layers.
+// running function first and the amount in nanoseconds or bytes. Runtime.Layers sorts the names.
 //
 // # A client
 //

@@ -1,12 +1,10 @@
 #!/usr/bin/env bash
-# Builds the MCP server and client against each supported version of the SDK and takes
-# them through all four modes; arguments replace the list. Then plants a slowdown in the
-# server and the client of a copy of a2a-go, which bench must catch. Downloads those versions.
+# Plants a slowdown in the server and the client of a copy of a2a-go, which bench must catch.
+# Released versions are tested by runtimes/contract.
 set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 need go jq
 use_bench
-(($#)) || set -- v1.2.0 v1.4.1 v1.6.1 v1.7.0 v1.8.0 v1.9.1
 a2a_source=$(go list -C "$root" -m -f '{{.Dir}}' github.com/a2aproject/a2a-go/v2)
 
 cd "$work" # an empty folder: bench must build from the source that it carries
@@ -16,21 +14,12 @@ duration: 200ms
 warmup: 0s
 control: false
 scenarios:
-  - {name: tiny, mode: [blocking, polling, streaming, push], rate: 20, concurrency: 16, work: 10ms, poll: 10ms}
+  - {name: tiny, rate: 20, concurrency: 16, work: 10ms}
 PLAN
-
-for version in "$@"; do
-  "$BENCH" run plan.yaml --out "run-$version" --format json >report.json 2>log \
-    --arm "mcp,sdk=$version" --arm "mcp,sdk=$version,session=stateful" --arm "mcp,sdk=$version,transport=stdio" \
-    --arm "mcp,sdk=$version,client=sdk" ||
-    fail "$version: $(cat log)"
-  expect report.json "$version does all its work in sixteen cells, and the run names it" \
-    "(.cells | length == 16 and all(.ok == 4)) and (.servers | all(.sdk_version == \"$version\"))"
-done
 
 status=0
 "$BENCH" run plan.yaml --out unknown --arm mcp,sdk=v1.99.0 2>log || status=$?
-((status == 1)) && grep -q 'against v1.99.0' log || fail "an unknown version exited $status: $(cat log)"
+((status == 1)) && grep -q 'cannot install .* v1.99.0' log || fail "an unknown version exited $status: $(cat log)"
 echo "ok: an unknown version is refused"
 
 cp -R "$a2a_source" a2a-go

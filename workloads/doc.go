@@ -6,7 +6,7 @@
 //
 // A server that has the work function can be measured beside the built-in ones, as a command or
 // url arm. They all do the same work, so the difference is the cost of the protocol, the SDK and
-// the runtime. The folder examples/js has two such servers:
+// the runtime. The folder examples/js has such a server:
 //
 //	npm ci --prefix examples/js
 //	bench run examples/js/plan.yaml

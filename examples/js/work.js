@@ -2,8 +2,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 
-export const QUESTION = 'Go on?';
-
 /** Leaves room for the largest payload of a plan, 16 MiB, in base64. */
 export const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
 
@@ -11,14 +9,12 @@ export const Job = z.object({
   text: z.string(),
   work_ms: z.int().min(0).max(24 * 60 * 60 * 1000).default(0),
   steps: z.int().min(0).max(100_000).default(0),
-  ask: z.boolean().default(false),
 });
 
 /**
  * @typedef {object} Observer
  * @property {AbortSignal} signal Stops the job.
  * @property {(step: number) => void | Promise<void>} [progress] Is told of each step.
- * @property {(question: string) => string} [ask] Gets the answer, or throws to end the job.
  */
 
 /**
@@ -28,17 +24,8 @@ export const Job = z.object({
  * @returns {Promise<string>}
  */
 export async function work(job, observer) {
-  const result = `processed:${job.text}:${Buffer.byteLength(job.text)}`;
-  if (!job.ask) {
-    await wait(job.work_ms, 1, job.steps, observer);
-    return result;
-  }
-  if (!observer.ask) throw new Error('this call has no way to ask a question');
-  const half = Math.floor(job.steps / 2);
-  await wait(job.work_ms / 2, 1, half, observer);
-  const answer = observer.ask(QUESTION);
-  await wait(job.work_ms / 2, half + 1, job.steps, observer);
-  return `${result}:${answer}`;
+  await wait(job.work_ms, 1, job.steps, observer);
+  return `processed:${job.text}:${Buffer.byteLength(job.text)}`;
 }
 
 /**

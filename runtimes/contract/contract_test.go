@@ -128,6 +128,9 @@ func TestThePlainServer(t *testing.T) {
 			}
 		})
 		t.Run("streams the same changes of state", func(t *testing.T) {
+			if !offers(arm, arms.Streaming) {
+				t.Skip("it does not stream")
+			}
 			var states []arms.State
 			err := open.Client.Stream(newOp(t, workloads.Job{Text: "x", Steps: 2}), func(update arms.Update) {
 				if update.State != "" {
@@ -141,6 +144,9 @@ func TestThePlainServer(t *testing.T) {
 		})
 		t.Run("takes a megabyte in every mode", func(t *testing.T) {
 			for _, mode := range arms.Modes() {
+				if !offers(arm, mode) {
+					continue
+				}
 				counts, _ := perform(t, open, mode, workloads.Job{Text: workloads.Text(1<<20, 1)})
 				if counts.ResponseBodyBytes < 1<<20 {
 					t.Errorf("%s: counted %+v", mode, counts)
@@ -178,11 +184,31 @@ func checkProfile(t *testing.T, s subject, open *session.Session) {
 	var names []string
 	for _, function := range profile.Function {
 		names = append(names, function.Name)
-		if slices.ContainsFunc(s.runtime.Layers.Server, func(p string) bool { return strings.HasPrefix(function.Name, p) }) {
+		starts := func(prefix string) bool { return strings.HasPrefix(function.Name, prefix) }
+		if slices.ContainsFunc(s.runtime.Layers.Server, starts) {
 			return
 		}
 	}
 	t.Errorf("none of these is the server's own: %q", names)
+}
+
+// The bare protocol's replies do not depend on the client, so the two can be held to each other.
+func TestTheRuntimesClientCountsAsTheWireClientDoes(t *testing.T) {
+	eachSubject(t, func(t *testing.T, s subject) {
+		if s.spec != "http" {
+			return
+		}
+		wire, own := connect(t, s.arm(t)), connect(t, s.arm(t, "client=sdk"))
+		for _, mode := range []arms.Mode{arms.Blocking, arms.Streaming, arms.Push} {
+			job := workloads.Job{Text: "hello-world", WorkMS: 20, Steps: 1}
+			want, _ := perform(t, wire, mode, job)
+			got, _ := perform(t, own, mode, job)
+			// An id may have a digit more in each message.
+			if apart := got.ResponseBodyBytes - want.ResponseBodyBytes; max(apart, -apart) > 5 {
+				t.Errorf("%s: got %+v, want %+v", mode, got, want)
+			}
+		}
+	})
 }
 
 func TestAnotherTokenIsRefused(t *testing.T) {
@@ -231,7 +257,8 @@ func TestTheCatalogIsOfferedWhole(t *testing.T) {
 			}
 			for text, call := range map[string]arms.Call{
 				"Planning notes": {Action: arms.ActionRead, Target: want.Resource.URI},
-				"a short style":  {Action: arms.ActionPrompt, Target: want.Prompt.Name, Input: []byte(`{"style":"short"}`)},
+				"a short style": {Action: arms.ActionPrompt, Target: want.Prompt.Name,
+					Input: []byte(`{"style":"short"}`)},
 			} {
 				op := newOp(t, workloads.Job{Text: "x"})
 				op.Call = &call

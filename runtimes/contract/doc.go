@@ -5,9 +5,10 @@
 // offer, with the wire client and with the runtime's own: every mode, on both kinds of connection, for every pair of
 // values of two arm keys. At another release than the pinned one, each value is tried at least once.
 //
-// Without a flag, the suite takes only the servers that bench holds itself, and installs nothing. To test all of one
-// runtime, or a part:
+// Without a flag, the suite takes only the servers that bench holds itself, and installs nothing. To test every
+// runtime, one, or a part of one:
 //
+//	go test ./runtimes/contract -runtime all
 //	go test ./runtimes/contract -runtime python
-//	go test ./runtimes/contract -runtime python -run 'Variant/mcp,sdk=2.0.0'
+//	go test ./runtimes/contract -runtime python -run 'Variant/python/mcp,sdk=2.0.0'
 package contract

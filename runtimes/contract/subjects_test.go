@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	runtimeFlag = flag.String("runtime", "", "test this runtime, with all its libraries and tested releases")
+	runtimeFlag = flag.String("runtime", "", "test this runtime, or all, with every library and tested release")
 	protocols   = registry.Protocols()
 )
 
@@ -44,17 +44,30 @@ type subject struct {
 	spec string
 }
 
-// eachSubject runs a test for every server of the chosen runtime.
+// eachSubject runs a test for every server that the flag asks for.
 func eachSubject(t *testing.T, test func(*testing.T, subject)) {
-	runtime := runtimelist.All[0]
-	if *runtimeFlag != "" {
-		if runtime = runtimelist.Find(*runtimeFlag); runtime == nil {
-			t.Fatalf("there is no runtime %q", *runtimeFlag)
+	chosen := slices.DeleteFunc(slices.Clone(runtimelist.All), func(runtime *runtimes.Runtime) bool {
+		return *runtimeFlag != "all" && *runtimeFlag != runtime.Name && (*runtimeFlag != "" || !runtime.InBench)
+	})
+	if len(chosen) == 0 {
+		t.Fatalf("there is no runtime %q", *runtimeFlag)
+	}
+	for _, runtime := range chosen {
+		for _, spec := range specsOf(runtime) {
+			t.Run(runtime.Name+"/"+spec, func(t *testing.T) {
+				t.Parallel()
+				test(t, subject{runtime, spec})
+			})
 		}
 	}
-	var specs []string
+}
+
+func specsOf(runtime *runtimes.Runtime) (specs []string) {
 	for _, protocol := range protocols {
 		specs = append(specs, protocol.Name)
+	}
+	if *runtimeFlag == "" {
+		return specs
 	}
 	for _, line := range runtime.Libraries {
 		spec, releases := line.Protocol, line.Tested
@@ -64,22 +77,14 @@ func eachSubject(t *testing.T, test func(*testing.T, subject)) {
 		if !slices.Contains(specs, spec) {
 			specs = append(specs, spec)
 		}
-		if newest := runtime.Libraries.Lines(line.Protocol, line.Name)[0]; releases == nil && line.Oldest != newest.Oldest {
+		if releases == nil && line.Oldest != runtime.Libraries.Lines(line.Protocol, line.Name)[0].Oldest {
 			releases = []string{line.Oldest}
 		}
 		for _, release := range releases {
 			specs = append(specs, spec+",sdk="+release)
 		}
 	}
-	if *runtimeFlag == "" {
-		specs = specs[:len(protocols)]
-	}
-	for _, spec := range specs {
-		t.Run(spec, func(t *testing.T) {
-			t.Parallel()
-			test(t, subject{runtime, spec})
-		})
-	}
+	return specs
 }
 
 func (s subject) parse(words ...string) (plan.Arm, error) {

@@ -21,6 +21,10 @@ func uses(arm plan.Arm) (offered []plan.Condition) {
 	return offered
 }
 
+func offers(arm plan.Arm, mode arms.Mode) bool {
+	return slices.ContainsFunc(uses(arm), func(c plan.Condition) bool { return c.Mode == mode })
+}
+
 // words returns each value of each key that shapes the subject's server or its client, as key=value.
 func (s subject) words() []string {
 	all := []string{
@@ -56,7 +60,8 @@ type wish struct {
 }
 
 func (w wish) metBy(words []string, uses int) bool {
-	return uses >= w.uses && !slices.ContainsFunc(w.words, func(word string) bool { return !slices.Contains(words, word) })
+	return uses >= w.uses &&
+		!slices.ContainsFunc(w.words, func(word string) bool { return !slices.Contains(words, word) })
 }
 
 // variants returns the plain arm, and a few more that between them have every usable word, or every usable pair.
@@ -104,8 +109,10 @@ func TestTheVariantsHoldEveryPairThatThePlanTakes(t *testing.T) {
 				}
 			}
 		}
-		if len(uses(s.arm(t))) != 2*len(arms.Modes()) {
-			t.Errorf("the plain arm offers only %v", uses(s.arm(t)))
+		// Lacks may excuse an older release or another library from a mode, and never the pinned official SDK.
+		offered := uses(s.arm(t))
+		if len(offered) == 0 || s.spec == s.arm(t).Protocol && len(offered) < 2*len(arms.Modes()) {
+			t.Errorf("the plain arm offers only %v", offered)
 		}
 	})
 }
