@@ -28,15 +28,12 @@ func NewHeader(protocols arms.Set, p *plan.Plan, command []string) store.Header 
 		Machine:  ThisMachine(),
 		Warnings: []string{},
 	}
-	header.UnusualOptions, header.Marks = map[string][]string{}, map[string]map[string]string{}
+	header.UnusualOptions = map[string][]string{}
 	header.Fingerprints = fingerprints(&header, p)
 	for _, arm := range p.Arms {
 		header.Servers = append(header.Servers, store.Server{Arm: arm.Name})
 		if options := arm.UnusualOptions(protocols.Find(arm.Protocol)); options != nil {
 			header.UnusualOptions[arm.Name] = options
-		}
-		if marks := arm.Marks(); len(marks) > 0 {
-			header.Marks[arm.Name] = marks
 		}
 	}
 	for i, condition := range p.Conditions {

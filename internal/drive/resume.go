@@ -90,6 +90,10 @@ func samePlan(stored, given plan.Plan) bool {
 	if given.FreshSeed || given.Seed == stored.Seed {
 		given.Seed, given.FreshSeed = stored.Seed, stored.FreshSeed
 	}
+	// The fingerprints tell which arm has another secret, and say so.
+	for i := range min(len(given.Arms), len(stored.Arms)) {
+		given.Arms[i].Unstored = stored.Arms[i].Unstored
+	}
 	// A run goes on with the warm-up that it began with, whatever the default is now.
 	for i, c := range stored.Conditions {
 		if i < len(given.Conditions) && given.Conditions[i].Settle {

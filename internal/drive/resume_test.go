@@ -3,7 +3,6 @@ package drive
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -87,10 +86,6 @@ func TestAnotherLiteralIsRefusedButARenewedCredentialIsNot(t *testing.T) {
 	renewed := parse(t, text(2, "fast", "second-key"))
 	if err := resume(t, folder.Dir, renewed, ""); err != nil {
 		t.Errorf("another credential: got %v", err)
-	}
-	marks := folder.Header.Marks["http"]
-	if maps.Equal(marks, other.Arms[0].Marks()) || !maps.Equal(marks, renewed.Arms[0].Marks()) {
-		t.Errorf("the marks are %v, %v and %v", marks, other.Arms[0].Marks(), renewed.Arms[0].Marks())
 	}
 }
 

@@ -133,6 +133,8 @@ type Arm struct {
 	CallbackListen string `json:"callback_listen,omitempty"`
 	CallbackURL    string `json:"callback_url,omitempty"`
 
+	// Unstored is set in a redacted arm alone, to the Marks of what was taken out.
+	Unstored map[string]string `json:"marks,omitempty"`
 	// Variables holds the environment variables that were filled in, and Written
 	// maps each text that holds one to the text as it was typed. Both are
 	// secret, and a redacted arm has neither.

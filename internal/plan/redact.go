@@ -190,6 +190,9 @@ func (a Arm) Redacted() Arm {
 		return filterSecrets(key, name, text, hide)
 	})
 	redacted.Variables, redacted.Written = nil, nil
+	if marks := a.Marks(); len(marks) > 0 {
+		redacted.Unstored = marks
+	}
 	return redacted
 }
 

@@ -43,8 +43,6 @@ type Header struct {
 	Learnt
 	// Fingerprints are those of plan.Plan.Fingerprints.
 	Fingerprints map[string]string `json:"fingerprints,omitempty"`
-	// Marks has, for each arm with any, those of plan.Arm.Marks.
-	Marks map[string]map[string]string `json:"marks,omitempty"`
 	// Warnings were known before the load, or came up outside any one cell.
 	Warnings []string `json:"warnings"`
 	// Notes are what the setup found out about a server that needs no remedy.

@@ -30,7 +30,7 @@ func (r *Comparison) noteDifferences(older, newer *Side, successor map[string]st
 	for i, before := range was.Plan.Conditions {
 		for _, after := range is.Plan.Conditions {
 			if loadOf(before) == loadOf(after) {
-				r.note(was.Plan.Title(i), changes(before, after, "DefaultConcurrency", "Traffic"))
+				r.note(was.Plan.Title(i), changes(before, after, "DefaultConcurrency", "Traffic", "Settle"))
 			}
 		}
 	}
@@ -75,7 +75,13 @@ func armChanges(before, after plan.Arm) []string {
 	if maps.Equal(before.Options, after.Options) {
 		before.Setup = after.Setup
 	}
-	return changes(before, after, "Name", "SDK", "SDKRef", "Dir", "From", "Baseline")
+	list := changes(before, after, "Name", "SDK", "SDKRef", "Dir", "From", "Baseline", "Unstored")
+	for _, key := range slices.Sorted(maps.Keys(before.Unstored)) {
+		if mark := after.Unstored[key]; mark != "" && mark != before.Unstored[key] {
+			list = append(list, key+" has another value")
+		}
+	}
+	return list
 }
 
 // changes names the fields in which two structs differ, as they are stored.
