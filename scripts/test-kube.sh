@@ -209,7 +209,7 @@ case_detached() {
 # The image's own "bench serve" stands for a user's server, and its Service for a gateway.
 case_foreign() {
   cat >foreign.yaml <<END
-{control: false, arms: [http, {protocol: mcp, name: mine, image: "$image", path: /mcp,
+{control: false, arms: [http, {protocol: mcp, name: mine, image: "$image",
   command: [/bench, serve, mcp, --listen, "0.0.0.0:{{port}}"], env: {API_KEY: "\${KEY}"}, headers: {X-Key: "\${KEY}"}},
   {protocol: mcp, name: gateway, url: "http://own-arm1:8080/mcp"}]}
 END

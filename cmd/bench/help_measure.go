@@ -200,7 +200,7 @@ Exits 3 if a MUST fails. Exits 4 if nothing beyond the card could be tested on
 some arm, and 1 if there is no server.
 
 On your own server, some checks need your help:
-  anything behind a credential    the arm's token or headers
+  anything behind a credential    the arm's token, headers or auth=oauth
   an agent that cannot answer     the arm's input, and expect if results vary;
   hello-world                     {{seq}} is refused
   cancelling, returnImmediately   --long-job
