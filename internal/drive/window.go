@@ -112,7 +112,8 @@ func (r *Round) Window(ctx context.Context, load pace.Load, indexes []int) ([]st
 		parts[i].Examples, parts[i].Replies = arm.Evidence(record.Targets[i])
 		parts[i].Calls = traffics[i].Calls(ctx, record.Targets[i], counted[i])
 		parts[i].SessionMemory = traffics[i].SessionMemory()
-		if arm.Server.Process != nil && parts[i].Server == nil && !condition.Traffic.Has(arms.ActionStart) {
+		if arm.Server.Process != nil && parts[i].Server == nil && arm.Server.Unmetered() == "" &&
+			!condition.Traffic.Has(arms.ActionStart) {
 			parts[i].Warnings = []string{serverLost}
 		}
 		if traffics[i].Starved() {
