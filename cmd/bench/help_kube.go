@@ -6,7 +6,7 @@ const kubeImageHelp = `Make the container image. This needs Go and no Docker, an
 architecture from any system.
 
 The image holds bench, runs as user 65532 and has no shell. It runs any plan in
-Go, unless that has sdk arms: give such a PLAN to put their servers in. The
+Go, unless that has sdk or library: give such a PLAN to put its servers in. The
 repository's Dockerfile makes an image without such servers.
 
 For Python or Node, give --runtime and a --base that has each interpreter on its

@@ -23,7 +23,9 @@ type RuntimeCost struct {
 }
 
 // holdsEverySDK reports whether an arm's server is bench itself, whose memory and start are not those of one protocol.
-func holdsEverySDK(arm plan.Arm) bool { return arm.Server().Runtime == plan.Go && arm.SDK == "" }
+func holdsEverySDK(arm plan.Arm) bool {
+	return arm.Server().Runtime == plan.Go && arm.SDK == "" && arm.Library == ""
+}
 
 // startComparable reports whether the cell's start against its baseline's would tell what its SDK adds.
 func (c *cellData) startComparable() bool {

@@ -49,12 +49,12 @@ func TestQuestionIsMeasured(t *testing.T) {
 		resumed    bool
 	}
 	for spec, costs := range map[string][]cost{
-		"http":                 {{4, true}},
-		"mcp":                  {{4, true}, {2, false}},
-		"mcp,transport=stdio":  {{4, true}, {2, false}},
-		"mcp,session=stateful": {{4, true}},
-		tasks:                  {{4, true}},
-		"a2a":                  {{2, false}},
+		"http":                               {{4, true}},
+		"mcp,response=json":                  {{4, true}, {2, false}},
+		"mcp,transport=stdio":                {{4, true}, {2, false}},
+		"mcp,session=stateful,response=json": {{4, true}},
+		tasks + ",response=json":             {{4, true}},
+		"a2a":                                {{2, false}},
 	} {
 		check := checkThrough(t, spec, nil, probe.Settings{Timeout: patient, Only: []string{"job-question"}}).Checks[0]
 		var got []cost

@@ -153,7 +153,8 @@ func TestGRPCErrorsMayFollowHeadersAndTheTableOf100(t *testing.T) {
 func TestAConformingMCPServerFailsNothing(t *testing.T) {
 	t.Parallel()
 	var stale atomic.Bool
-	address := serve(t, tasks, func(w http.ResponseWriter, r *http.Request, call string, next http.Handler) {
+	const plain = tasks + ",response=json"
+	address := serve(t, plain, func(w http.ResponseWriter, r *http.Request, call string, next http.Handler) {
 		path, moved := strings.CutPrefix(r.URL.Path, "/moved")
 		if r.URL.Path = path; !moved {
 			http.Redirect(w, r, "/moved"+path, http.StatusTemporaryRedirect)

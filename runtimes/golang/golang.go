@@ -53,8 +53,15 @@ var Runtime = &runtimes.Runtime{
 }
 
 func lacks(config arms.Config, use arms.Use) string {
+	needsCurrent := config.Options["version"] == "2026-07-28" || config.Options["tasks"] == "extension"
 	switch {
+	case config.Protocol == "mcp" && config.Library == "" && needsCurrent && runtimes.Older(config.SDK, "v1.7.0"):
+		return "before v1.7.0 the SDK has neither revision 2026-07-28 nor the Tasks extension"
 	case config.Library != mcpGo:
+	case config.Options["version"] == "2026-07-28" && runtimes.Older(config.SDK, "v1.0.0"):
+		return "before v1.0.0 mcp-go has no revision 2026-07-28"
+	case config.Options["version"] != "" && runtimes.Older(config.SDK, "v0.44.0"):
+		return "before v0.44.0 mcp-go has only earlier revisions; leave out version and session"
 	case config.SDKClient:
 		return "bench has a server on mcp-go, and no client; use client: wire"
 	case config.Options["tasks"] == "extension":
