@@ -47,8 +47,9 @@ func streamSideBySide(t *testing.T, client arms.Client) {
 				slices.Repeat([]arms.Update{{State: arms.Working}}, 1+steps),
 				[]arms.Update{{State: arms.Completed, Result: job.Result()}})
 			var got []arms.Update
-			if err := client.Stream(newOp(t, job),
-				func(update arms.Update) { got = append(got, update) }); err != nil || !slices.Equal(got, want) {
+			if err := client.Stream(newOp(t, job), func(update arms.Update) {
+				got = append(got, arms.Update{State: update.State, Result: update.Result})
+			}); err != nil || !slices.Equal(got, want) {
 				t.Errorf("got %v, %v; want %v", got, err, want)
 			}
 		})

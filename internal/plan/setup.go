@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -170,4 +171,15 @@ func (p *Plan) AddFormerSettings() {
 		maps.Copy(former, arm.Options)
 		p.Arms[i].Options = merged(former)
 	}
+}
+
+// checkFormer refuses to go on with an arm from before there were setups, where today's servers cannot be as they
+// were then. The former settings give the same call, but not the same handshake or list of tools.
+func (p *Plan) checkFormer(arm Arm) error {
+	scripted := slices.ContainsFunc(p.Conditions, func(c Condition) bool { return c.Traffic != nil && c.Traffic.Script })
+	if arm.Setup == "" && len(arm.Settings()) > 0 && (scripted || arm.Options["tools"] != "") {
+		return fmt.Errorf("arm %s: the built-in servers introduce themselves and list their tools otherwise than "+
+			"when the run began, so more rounds would measure another server; start a new run", arm.Name)
+	}
+	return nil
 }

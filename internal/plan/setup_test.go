@@ -102,6 +102,11 @@ func TestAPlanFromBeforeSetupsKeepsItsSettings(t *testing.T) {
 	if !slices.EqualFunc(p.Arms, want, func(a Arm, o arms.Options) bool { return maps.Equal(a.Options, o) }) {
 		t.Errorf("got %+v", p.Arms)
 	}
+	calls := p.checkFormer(p.Arms[0])
+	p.Conditions = []Condition{{Traffic: &Traffic{Script: true}}}
+	if calls != nil || p.checkFormer(p.Arms[0]) == nil || p.checkFormer(p.Arms[1]) != nil {
+		t.Error("only a script on a built-in server cannot be resumed")
+	}
 }
 
 func TestEachArmGetsABaselineThatIsCalledAsItIs(t *testing.T) {

@@ -53,10 +53,8 @@ func (p *Plan) CheckRunnable(protocols arms.Set) error {
 		if _, err := arm.Resolved(protocols); err != nil {
 			return err
 		}
-		// Its other settings can be had again: see AddFormerSettings.
-		if arm.Setup == "" && arm.Options["tools"] != "" {
-			return fmt.Errorf("arm %s: the run began before the listed tools were defined as users define them, "+
-				"so more rounds would measure another server; start a new run", arm.Name)
+		if err := p.checkFormer(arm); err != nil {
+			return err
 		}
 	}
 	return nil

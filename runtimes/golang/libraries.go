@@ -23,7 +23,7 @@ var libraries = []library{
 	{runtimes.Library{Protocol: "mcp", Package: "github.com/modelcontextprotocol/go-sdk", Oldest: "v1.2.0",
 		Tested: []string{"v1.2.0", "v1.6.1", "v1.8.0"}}, "wirecost/arms/mcp/server", mcpTags},
 	{runtimes.Library{Protocol: "mcp", Name: mcpGo, Package: "github.com/mark3labs/mcp-go", Oldest: "v0.39.1",
-		Tested: []string{"v0.39.1"}}, "wirecost/arms/mcp/mcpgo", mcpGoTags},
+		Tested: []string{"v1.5.0"}}, "wirecost/arms/mcp/mcpgo", mcpGoTags},
 	{runtimes.Library{Protocol: "a2a", Package: "github.com/a2aproject/a2a-go/v2", Oldest: "v2.0.0"},
 		"wirecost/arms/a2a/server", a2aTags},
 }

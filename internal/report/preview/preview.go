@@ -59,7 +59,7 @@ func answer(protocols arms.Set, p *plan.Plan, skipped int) []string {
 	case p.MaxTime > 0:
 		sentences = append(sentences, fmt.Sprintf("It starts no further round that would end after %v.", p.MaxTime))
 	}
-	if slices.ContainsFunc(p.Arms, func(a plan.Arm) bool { return a.Runtime != "" || a.SDK != "" }) {
+	if slices.ContainsFunc(p.Arms, func(a plan.Arm) bool { return a.Runtime != "" || a.SDK+a.Library != "" }) {
 		sentences = append(sentences, "The first run also has to install or build its servers.")
 	}
 	return append(sentences, "An arm is one server under test, and a cell is one arm under one load. "+
