@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
-# Repeats a run of the short job beside processes that are busy for 5 to 60 ms and
-# then idle for 5 to 40, and shows how well the floors and the medians agree.
-# Usage: measure-noise.sh [RUNS [BUSY_PROCESSES]]; a run takes 16 s. With 0 processes it counts false alarms.
-# The runs are kept if OUT names a folder. It needs bash 5.
+# Repeats the serial plan on a quiet machine, and then beside two processes that are busy for 5 to 60 ms
+# and idle for 5 to 40. It shows how well the runs agree on A2A's time over MCP's.
+# Usage: measure-noise.sh [RUNS]; a run takes about 15 s. It needs bash 5.
 set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 need jq
@@ -19,23 +18,19 @@ busy_in_bursts() {
   done
 }
 
-for ((process = 1; process <= ${2:-2}; process++)); do
-  busy_in_bursts "$process" 2>/dev/null &
-done
+# repeat NAME
+repeat() {
+  for ((run = 1; run <= runs; run++)); do
+    "$BENCH" run serial --seed "$run" --out "$work/$1-$run" --format json 2>/dev/null |
+      jq -c 'def ratio($arm): .cells[] | select(.arm == $arm) | .ratio.p50;
+        {ratio: (ratio("a2a") / ratio("mcp")), codes: ([.findings[].code] | unique | join(" "))}' |
+      tee -a "$work/readings" | jq -r "\"$1: A2A takes \(.ratio * 1000 | round / 1000) times MCP's time \(.codes)\""
+  done
+}
 
-echo '{name: noise, rounds: 6, scenarios: [{name: short, rate: 100, duration: 2250ms, warmup: 250ms}]}' \
-  >"$work/plan.yaml"
-for ((run = 1; run <= ${1:-6}; run++)); do
-  "$BENCH" run "$work/plan.yaml" --out "${OUT:-$work}/run-$run" --format json 2>/dev/null | tee -a "$work/reports" |
-    jq -r '[.cells[] | select(.baseline and (.control | not))
-      | "\(.arm) floor \(.floor_us.p10 | round) µs, median \(.overhead_us.p50 | round) µs"]
-      + [[.findings[].code] | unique | join(" ")] | join("; ")'
-done
-
-jq -rs '
-  def spread: max / min * 100 | round / 100;
-  (map(.cells[] | select(.baseline and (.control | not))) | group_by(.arm)[] |
-    "\(.[0].arm), largest over smallest: floor \(map(.floor_us.p10) | spread), " +
-    "median \(map(.overhead_us.p50) | spread), ratio \(map(.ratio.p50) | spread)"),
-  "noisy_machine: \(map(select(any(.findings[]; .code == "noisy_machine"))) | length) of \(length) runs"
-' "$work/reports"
+runs=${1:-3}
+repeat quiet
+busy_in_bursts 1 2>/dev/null &
+busy_in_bursts 2 2>/dev/null &
+repeat busy
+jq -rs '"the largest is \(map(.ratio) | (max / min - 1) * 1000 | round / 10)% over the smallest"' "$work/readings"
