@@ -87,8 +87,10 @@ func (f Figures) Judged(metric Metric) *float64 { return cmp.Or(f.Lags[metric], 
 // figuresOf reads every metric from some of the cell's parts, or from a part of its baseline.
 func (c *cellData) figuresOf(parts ...*part) Figures {
 	f := Figures{Values: Values{}, Lags: Values{}}
+	// A relay that went unnoticed in one round was a relay there too.
+	relays := c.relayReason() != ""
 	for _, info := range metrics {
-		if value := info.read(parts); value != nil {
+		if value := info.read(parts); value != nil && (!info.OfServer || !relays) {
 			f.Values[info.Name] = value
 		}
 		if info.lag != nil && (c.Work > 0 && info.Quantile > 0 || c.Mode == arms.Polling) {
@@ -114,7 +116,7 @@ func (c *cellData) noteAbsent() {
 		case info.Name == Tokens && slices.ContainsFunc(c.parts, func(p *part) bool { return p.Replies.Media }):
 			why = notCounted
 		case info.OfServer && c.Server == nil:
-			why = c.unmetered()
+			why = cmp.Or(c.relayReason(), "bench cannot see the server's processes")
 		case info.OfServer:
 			why = "the server's runtime or system does not tell it"
 		}
@@ -122,9 +124,12 @@ func (c *cellData) noteAbsent() {
 	}
 }
 
-// unmetered says why the cell has none of its server's figures.
-func (c *cellData) unmetered() string {
-	return "bench cannot see the server's processes"
+// relayReason says why the cell's command was found not to be its server, if it was.
+func (c *cellData) relayReason() (why string) {
+	for _, p := range c.parts {
+		why = cmp.Or(why, p.Unmetered)
+	}
+	return why
 }
 
 // Rounds are the rounds of one cell.

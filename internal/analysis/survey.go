@@ -30,6 +30,8 @@ type Surveyed struct {
 	// FirstStart is that of the pass before the rounds, which is in no other figure.
 	FirstStart *float64 `json:"first_start_us"`
 	Memory     *float64 `json:"memory_bytes"`
+	// Unmetered says why a command has no Memory, if it only launches its server or relays to it.
+	Unmetered string `json:"unmetered,omitempty"`
 
 	// The rest is from the round whose list had the median number of tokens.
 	Tools      *int `json:"tools"`
@@ -134,7 +136,7 @@ func surveyOf(header *store.Header, cells []*cellData) []Surveyed {
 		}
 		if found := c.inventories(); len(found) > 0 {
 			row.Revision, row.FirstStart = c.Revision, aboveZero(Micros(header.Survey.FirstStarts[c.Arm]))
-			row.Memory = c.Figure(Memory)
+			row.Memory, row.Unmetered = c.Figure(Memory), c.relayReason()
 			row.fill(found, c.arm)
 		}
 	}

@@ -104,6 +104,7 @@ func (r *Round) Window(ctx context.Context, load pace.Load, indexes []int) ([]st
 			Counts:       counted[i],
 			Setup:        arm.Setup,
 			Server:       used[indexes[i]],
+			Unmetered:    arm.Server.Unmetered(),
 			FreshRSS:     arm.freshRSS,
 			Settling:     r.settling(indexes[i], condition),
 			Samples:      record.Targets[i].Samples,
@@ -112,7 +113,7 @@ func (r *Round) Window(ctx context.Context, load pace.Load, indexes []int) ([]st
 		parts[i].Examples, parts[i].Replies = arm.Evidence(record.Targets[i])
 		parts[i].Calls = traffics[i].Calls(ctx, record.Targets[i], counted[i])
 		parts[i].SessionMemory = traffics[i].SessionMemory()
-		if arm.Server.Process != nil && parts[i].Server == nil && arm.Server.Unmetered() == "" &&
+		if arm.Server.Process != nil && parts[i].Server == nil && parts[i].Unmetered == "" &&
 			!condition.Traffic.Has(arms.ActionStart) {
 			parts[i].Warnings = []string{serverLost}
 		}

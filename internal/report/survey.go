@@ -133,6 +133,9 @@ func (v view) surveyNotes() (notes []string) {
 	// A first start is named at this many times the later ones, if it is also this many microseconds longer.
 	const slowRatio, slowExcess = 2, 1e6
 	for _, s := range v.Survey {
+		if s.Unmetered != "" {
+			notes = append(notes, fmt.Sprintf("No memory for %s: %s.", s.Arm, s.Unmetered))
+		}
 		if s.Start != nil && s.FirstStart != nil && *s.FirstStart > max(slowRatio*s.Start.P50, s.Start.P50+slowExcess) {
 			notes = append(notes, fmt.Sprintf("%s: its first start took %s, as when a package is downloaded. "+
 				"That start is in no figure.", s.Arm, units.Micros(*s.FirstStart)))

@@ -173,8 +173,10 @@ type Part struct {
 
 	Counts measure.Counts `json:"counts"`
 	Setup  measure.Setup  `json:"setup"`
-	// Server is nil when the server's processes cannot be seen.
-	Server *measure.Usage `json:"server"`
+	// Server is nil when the server's processes cannot be seen. Unmetered says why, for a command that only
+	// launches a server or relays to one.
+	Server    *measure.Usage `json:"server"`
+	Unmetered string         `json:"unmetered,omitempty"`
 	// Examples holds one message for each kind of failure, without secrets.
 	Examples map[string]string `json:"examples,omitempty"`
 	Replies  measure.Replies   `json:"replies,omitzero"`

@@ -134,6 +134,7 @@ func (p *Pass) visit(newOp func() *arms.Op) error {
 			found.Memory = reading.RSS
 		}
 		p.Part.Server = s.Server.Used()
+		p.Part.Unmetered = s.Server.Unmetered()
 	}
 	p.Part.Inventory = found
 
