@@ -27,8 +27,8 @@ const ColdStartCaveat = "Cold starts are compared as they were measured, " +
 func Between(older, newer *Side, options Options) (*Comparison, error) {
 	r := newComparison(options, older, newer)
 	successor := r.pairUp(older, newer)
-	if older.Header.Survey != nil && newer.Header.Survey != nil {
-		r.addNewServers(older, newer, successor)
+	if newer.HasNewServer(older) {
+		r.addTotals(older, newer)
 	}
 	if !slices.ContainsFunc(r.Cells, func(pair Pair) bool { return !pair.Control }) {
 		return nil, plan.Invalid(fmt.Errorf(
@@ -51,7 +51,9 @@ func Between(older, newer *Side, options Options) (*Comparison, error) {
 func Pairs(older, newer *Side, options Options) []Pair {
 	r := newComparison(options, older, newer)
 	r.decidingOnly = true
-	r.pairUp(older, newer)
+	if r.pairUp(older, newer); older.Survey != nil && newer.Survey != nil {
+		r.addTotals(older, newer)
+	}
 	r.judge()
 	return r.Cells
 }

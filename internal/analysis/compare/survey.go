@@ -11,35 +11,49 @@ import (
 // summed are the metrics that add up over the servers of a survey.
 var summed = []analysis.Metric{analysis.ListTokens, analysis.ContextTokens, analysis.ListBytes}
 
-// addNewServers judges the sum over all servers, if the newer survey has one that the older does not list.
-// A model is given them all, so that is growth even if no other server has changed.
-func (r *Comparison) addNewServers(older, newer *Side, successor map[string]string) {
-	var were, are []*Subject
-	grown := false
-	for _, after := range newer.Subjects {
-		i := slices.IndexFunc(older.Subjects, func(s *Subject) bool { return successor[s.Arm.Name] == after.Arm.Name })
-		switch {
-		case i < 0 && !after.Measured():
-			r.gap("%s is new, and could not be measured: %s", after, after.Skip)
-		case i < 0:
-			are, grown = append(are, after), true
-		case after.Measured() && older.Subjects[i].Measured():
-			are = append(are, after)
-		}
+const totalName = "all servers"
+
+// HasNewServer reports whether this is a survey that lists a server which an older survey does not.
+// A model is given the tools of all, so that is growth even if no other server has changed.
+func (s *Side) HasNewServer(older *Side) bool {
+	return s.Survey != nil && older.Survey != nil &&
+		slices.ContainsFunc(s.Subjects, func(server *Subject) bool { return older.armIndex(server.Arm.Name) < 0 })
+}
+
+// Total returns the sum over the servers of a survey, or nil.
+func (s *Side) Total() *Subject {
+	if s.Survey == nil {
+		return nil
 	}
-	for _, before := range older.Subjects {
-		if after := newer.counterpart(before, successor[before.Arm.Name]); before.Measured() &&
-			(after == nil || after.Measured()) {
-			were = append(were, before)
-		}
+	return sumOf(s.Subjects)
+}
+
+// IsTotal tells a sum from a server of that name, which has a protocol.
+func (s *Subject) IsTotal() bool { return s.Arm.Name == totalName && s.Arm.Protocol == "" }
+
+// addTotals judges the sums of two surveys. A server that both list and only one has measured is in neither sum.
+func (r *Comparison) addTotals(older, newer *Side) {
+	sum := func(own, other *Side) *Subject {
+		return sumOf(analysis.Filter(own.Subjects, func(server *Subject) bool {
+			same := other.counterpart(server, server.Arm.Name)
+			return same == nil || same.Measured()
+		}))
 	}
-	if grown && len(were) > 0 {
-		before, after := sumOf(were), sumOf(are)
+	if before, after := sum(older, newer), sum(newer, older); before.Measured() && after.Measured() {
 		r.add(newPair(before, after), summed, fromOlder(before, after))
+	}
+	for _, server := range newer.Subjects {
+		if !server.Measured() && older.armIndex(server.Arm.Name) < 0 {
+			r.gap("%s is new, and could not be measured: %s", server, server.Skip)
+		}
 	}
 }
 
+// sumOf returns nil if none of the servers was measured.
 func sumOf(servers []*Subject) *Subject {
+	if servers = analysis.Filter(servers, (*Subject).Measured); len(servers) == 0 {
+		return nil
+	}
 	total := func(figures func(*Subject) analysis.Figures) analysis.Figures {
 		sums := analysis.Values{analysis.Failures: new(0.0)}
 		for _, metric := range summed {
@@ -51,9 +65,10 @@ func sumOf(servers []*Subject) *Subject {
 		}
 		return analysis.Figures{Values: sums}
 	}
-	all := &Subject{Label: servers[0].Label, Condition: servers[0].Condition, Arm: plan.Arm{Name: "all servers"}}
+	first := servers[0]
+	all := &Subject{Label: first.Label, Condition: first.Condition, Load: first.Load, Arm: plan.Arm{Name: totalName}}
 	all.Figures, all.cell = total(func(s *Subject) analysis.Figures { return s.Figures }), &analysis.Cell{}
-	for i, round := range servers[0].Rounds {
+	for i, round := range first.Rounds {
 		if !slices.ContainsFunc(servers, func(s *Subject) bool { return i >= len(s.Rounds) || s.Rounds[i].OK == 0 }) {
 			round.Own = total(func(s *Subject) analysis.Figures { return s.Rounds[i].Own })
 			all.Rounds = append(all.Rounds, round)

@@ -118,6 +118,10 @@ func Of(
 	slices.SortStableFunc(runs, func(a, b *compare.Side) int { return a.Started.Compare(b.Started) })
 	f := follower{History: h, runs: runs, options: options, ends: map[compare.Load][]*Track{}}
 	h.Options = options.For(runs[len(runs)-1])
+	surveys := analysis.Filter(runs, func(run *compare.Side) bool { return run.Survey != nil })
+	for i := 1; i < len(surveys); i++ {
+		f.totals = f.totals || surveys[i].HasNewServer(surveys[i-1])
+	}
 	for index := range runs {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -132,6 +136,8 @@ type follower struct {
 	*History
 	runs    []*compare.Side
 	options compare.Options
+	// totals says that the sum over the servers of a survey is followed too.
+	totals bool
 	// ends holds the tracks of each condition, with the one that was continued last at the end.
 	ends map[compare.Load][]*Track
 	// judged holds the pairs of the current run with each older run that it was compared with.
@@ -147,8 +153,8 @@ func (f *follower) follow(index int) {
 	})
 	f.judged = map[int][]compare.Pair{}
 	gate := f.options.For(run).Gate
-	for _, cell := range run.Subjects {
-		if !cell.Measured() || cell.Arm.Control {
+	for _, cell := range append(slices.Clip(run.Subjects), run.Total()) {
+		if !cell.Measured() || cell.Arm.Control || cell.IsTotal() && !f.totals {
 			continue
 		}
 		track, point := f.takeTrack(index, cell), newPoint(index, cell)
@@ -171,7 +177,9 @@ func (f *follower) pair(older reference, index int, cell *compare.Subject) *comp
 		pairs = compare.Pairs(f.runs[older.run], f.runs[index], f.options)
 		f.judged[older.run] = pairs
 	}
-	i := slices.IndexFunc(pairs, func(p compare.Pair) bool { return p.Before == older.cell && p.After == cell })
+	i := slices.IndexFunc(pairs, func(p compare.Pair) bool {
+		return p.Before == older.cell && p.After == cell || p.After.IsTotal() && cell.IsTotal() && older.cell.IsTotal()
+	})
 	if i >= 0 {
 		return &pairs[i]
 	}
