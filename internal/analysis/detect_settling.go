@@ -9,12 +9,9 @@ import (
 
 // notSettled tells of a server that was still getting faster when it was measured.
 func (c *cellData) notSettled() []Finding {
-	if len(c.parts) > 0 && c.parts[0].Settling == nil {
-		return one((*cellData).speedsUp)(c)
-	}
 	cut := Filter(c.parts, func(p *part) bool { return p.Settling != nil && !p.Settling.Settled })
 	if len(cut) == 0 {
-		return nil
+		return one((*cellData).speedsUp)(c)
 	}
 	first := cut[0].Settling
 	evidence := fmt.Sprintf("%d calls were too few to tell", first.Calls)
@@ -31,7 +28,7 @@ func (c *cellData) notSettled() []Finding {
 	return []Finding{finding}
 }
 
-// speedsUp looks at a server that got only a fixed warm-up. One that lives through the run gets faster from round to
+// speedsUp looks at the measured operations. A server that lives through the run gets faster from round to
 // round, and a fresh one within each. The fall may be slow, so it is its steadiness that tells it from chance.
 func (c *cellData) speedsUp() string {
 	const smallest = 30 // µs

@@ -23,8 +23,9 @@ const (
 	timerBlur = 500 * time.Microsecond
 	// A batch adds a quarter to the calls so far, and at least smallestBatch.
 	smallestBatch = 24
-	// patience ends the wait for a stage's least calls. A compiler works in steps, with pauses that look like the end.
-	patience = 3 * time.Second
+	// A stage has a least number of calls, since a compiler works in steps, with pauses that look like the end.
+	// A slow server gets as many as it could take in this time.
+	patience = 5 * time.Second
 	// A server that gains for longer than coldCalls is warmed for each kind of call, and not only for its first.
 	coldCalls  = 500
 	laterCalls = 240
@@ -161,7 +162,7 @@ func untilSettled(batch func(calls int) []pace.TargetRecord, least int, blur, li
 				return nil
 			}
 			all[i] = curves[i].judge(blur)
-			all[i].Settled = all[i].Settled && (calls >= least || elapsed >= patience*time.Duration(len(records)))
+			all[i].Settled = all[i].Settled && (calls >= least || time.Duration(calls)*all[i].After >= patience)
 			done = done && all[i].Settled
 		}
 		if len(records) == 0 {
@@ -186,7 +187,7 @@ type point struct {
 	best  time.Duration
 }
 
-// add notes the lower quartile of a batch, and reports whether any of its calls succeeded.
+// add notes the tenth percentile of a batch, and reports whether any of its calls succeeded.
 func (c *curve) add(calls int, samples []measure.Sample) bool {
 	var latencies []time.Duration
 	for _, sample := range samples {
@@ -198,7 +199,7 @@ func (c *curve) add(calls int, samples []measure.Sample) bool {
 		return false
 	}
 	slices.Sort(latencies)
-	best := latencies[len(latencies)/4]
+	best := latencies[len(latencies)/10]
 	if len(*c) > 0 {
 		best = min(best, (*c)[len(*c)-1].best)
 	}
