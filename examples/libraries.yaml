@@ -12,4 +12,4 @@ arms:
   - {protocol: mcp, name: node-1, runtime: node, sdk: 1.32.3}
   - {protocol: mcp, name: node-2, runtime: node}
 scenarios:
-  - {name: short, rate: 50, duration: 2s}
+  - {name: short, rate: serial, duration: 1s}

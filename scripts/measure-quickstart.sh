@@ -27,11 +27,14 @@ prepare_python() {
 prepare_node() {
   npm_copy "$root/runtimes/node" "$work/node"
   cp -r "$examples/node" "$work/node/quickstart"
+  # The built-in servers, the baseline too, never close an idle connection, and so lack "Keep-Alive: timeout=5".
+  header=23
   mcp="node, '$work/node/quickstart/mcp.js'" a2a="node, '$work/node/quickstart/a2a.js'"
 }
 
 missed=0
 for runtime in "${runtimes[@]}"; do
+  header=0
   "prepare_$runtime"
   cat >"$work/plan.yaml" <<EOF
 rounds: $rounds
@@ -41,16 +44,16 @@ arms:
   - {protocol: mcp, name: mcp-quickstart, command: [$mcp, "{{port}}"], path: /mcp, baseline: mcp}
   - {protocol: a2a, name: a2a, runtime: $runtime}
   - {protocol: a2a, name: a2a-quickstart, command: [$a2a, "{{port}}"], baseline: a2a}
-scenarios: {rate: 50, duration: 2s}
+scenarios: {rate: serial, duration: 1s}
 EOF
   report=$work/$runtime.json
   "$BENCH" run "$work/plan.yaml" --out "$work/run-$runtime" --format json >"$report" 2>"$work/log" ||
     fail "$runtime: $(cat "$work/log")"
-  verdicts=$(jq -r --arg runtime "$runtime" --argjson rounds "$rounds" '
+  verdicts=$(jq -r --arg runtime "$runtime" --argjson rounds "$rounds" --argjson header "$header" '
     def near($share): . - 1 | fabs <= $share;
     def short: if . then . * 1000 | round / 1000 else "?" end;
     .cells as $cells | .cells[] | select(.arm | endswith("-quickstart")) | . as $own |
-    ($cells[] | select(.arm == $own.baseline).metrics.bytes) as $bytes |
+    ($cells[] | select(.arm == $own.baseline).metrics.bytes + $header) as $bytes |
     (if (.metrics.bytes / $bytes | near(0.01)) and ($rounds == 1 or (.ratio.p50 | near(0.1)))
       then "ok" else "MISSED" end) +
     ": \(.protocol) in \($runtime) takes \(.ratio.p50 | short) (\(.ratio.low | short) to \(.ratio.high | short))" +

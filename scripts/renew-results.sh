@@ -20,7 +20,7 @@ run() {
   runtimes) arguments=(--runtime "go,python,node") ;;
   study-python) arguments=(study-python --rounds 6 --duration 1s --warmup 200ms) ;;
   study) arguments=(study --rounds 3 --duration 1s) ;;
-  anatomy) arguments=(anatomy --runtime "go,python,node" --rounds 5 --duration 3s) ;;
+  anatomy) arguments=(anatomy --runtime "go,python,node" --rounds 4 --duration 1s) ;;
   libraries) arguments=(examples/libraries.yaml) ;;
   *) fail "$1 is not one of ${all[*]}" ;;
   esac

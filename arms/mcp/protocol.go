@@ -33,7 +33,7 @@ var Protocol = &arms.Protocol{
 		{Key: "handler", Values: []string{"plain", "async"}, ServerOnly: true, Setting: true,
 			Help: "In Python, whether a tool is a plain function or a coroutine. Default: by setup."},
 		{Key: "schema", Values: []string{"inline", "shared"}, ServerOnly: true, Setting: true,
-			Help: "In Node, whether zod schemas are made anew for each server object, or once. Default: by setup."},
+			Help: "In Node, whether the work tool makes its zod schema for each server object. Default: by setup."},
 		{Key: "tracing", Values: []string{"on", "off"}, ServerOnly: true, Setting: true,
 			Help: "In Python, whether the SDK makes OpenTelemetry spans that nothing exports. Default: by setup."},
 		{Key: "workers", ServerOnly: true, Setting: true,
