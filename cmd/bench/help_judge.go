@@ -6,7 +6,7 @@ const gateHelp = `Measure an old and a new arm until it is decided whether the n
 "bench help metrics" lists the costs, and "bench compare --help" has the rules
 for judging them.
 
-The built-in plan has five scenarios:
+The built-in plan has five scenarios, each with rate: serial.
   short      a blocking call of 11 B
   large      a blocking call of 64 KiB
   progress   a stream with four steps of progress
@@ -14,10 +14,9 @@ The built-in plan has five scenarios:
   session    connecting, listing the tools and closing
 
 Each built-in arm also gets a twin, NAME-sdk-client, which is called through its
-SDK's own client. For Python, Node and your own servers, the rates are halved
-and the rounds are twice as long. If a percentile such as p99 is to decide, the
-rounds and the time limit grow until it has enough results. A PLAN of your own
-runs as it is written, without twins.
+SDK's own client. If a percentile such as p99 is to decide, the rounds and the
+time limit grow until it has enough results. A PLAN of your own runs as it is
+written, without twins.
 
 The plan's rounds come before the first verdict. Rounds are then added only
 where the verdict is still open. Building does not count toward --max-time. The

@@ -154,7 +154,8 @@ and cannot be resumed or compared. Exits 3 if an arm holds no rate at all.`
 const calibrateHelp = `Find out how small a difference this machine can measure.
 
 This measures copies of the bare server, some with a planted delay, so the true
-differences are known. It tells:
+differences are known. They take turns as with rate: serial, unless --rate paces
+them. It tells:
   - each reading with its interval, beside the truth;
   - the smallest difference that four such runs in five tell from zero;
   - how late the driver sends, beside how late time.Sleep wakes;

@@ -46,6 +46,7 @@ func (c *cellData) twoSpeeds() []Finding {
 	return []Finding{{
 		Message: fmt.Sprintf("the operations fall into two groups: %.0f%% have a %s near %s and %.0f%% near %s, "+
 			"so the median describes only one", 100*share, c.lagName(), fast, 100*(1-share), slow),
+		topic: c.Arm,
 		caveat: fmt.Sprintf("%.0f%% of the operations of %s had a %s near %s and the rest near %s",
 			100*(1-share), c.Arm, c.lagName(), slow, fast),
 	}}

@@ -29,7 +29,7 @@ func wantText(t *testing.T, text string, says []string, never ...string) {
 	}
 }
 
-// busy makes a run on a machine that other programs used half of. They slow a fifth of the baseline's calls,
+// busy makes a run on a machine that other programs used half of. They slow a seventh of the baseline's calls,
 // and all but one in so many of heavy's.
 func busy(undisturbedOneIn int) *analysistest.Run {
 	return analysistest.Make(analysistest.Header(analysistest.Short), func(b *store.Block) {
@@ -37,7 +37,7 @@ func busy(undisturbedOneIn int) *analysistest.Run {
 			b.Parts[i].Machine = &measure.MachineLoad{Cores: 2, Span: time.Second, Others: time.Second}
 		}
 		for i := range b.Parts[3].Samples {
-			b.Parts[0].Samples[i].Done += time.Duration(i%5/4) * 3 * time.Millisecond
+			b.Parts[0].Samples[i].Done += time.Duration(i%7/6) * 3 * time.Millisecond
 			b.Parts[3].Samples[i].Done += time.Duration(min(i%undisturbedOneIn, 1)) * 3 * time.Millisecond
 		}
 	})
