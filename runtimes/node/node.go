@@ -96,6 +96,8 @@ func lacks(config arms.Config, use arms.Use) string {
 	case config.Protocol == "mcp" && onV1(config) &&
 		(options["version"] == "2026-07-28" || options["tasks"] == "extension" && use.Mode == arms.Polling):
 		return "the SDK's 1.x line has neither revision 2026-07-28 nor its Tasks extension"
+	case options["tasks"] == "extension" && use.Mode == arms.Polling && runtimes.Older(config.SDK, "2.6.0"):
+		return "before 2.6.0 the SDK has no Tasks extension"
 	case config.Protocol == "mcp" && use.Mode == arms.Streaming && runtimes.Older(config.SDK, "1.11.0"):
 		return "before 1.11.0 a tool cannot see that its client asks for progress"
 	case options["session"] == "stateless" && runtimes.Older(config.SDK, "1.10.2"):

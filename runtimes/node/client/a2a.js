@@ -56,7 +56,10 @@ export async function connect(config, link, setup) {
     },
     callback(body) {
       const posted = JSON.parse(body);
-      return posted.kind === 'task' ? readOldTask(posted) : readEvent(StreamResponse.fromJSON(posted));
+      if (posted.kind === undefined) return readEvent(StreamResponse.fromJSON(posted));
+      // Early releases of the SDK post each event of 0.3, where later ones post the whole task.
+      const { taskId: id, status = { state: 'working' }, artifact } = posted;
+      return readOldTask(posted.kind === 'task' ? posted : { id, status, artifacts: artifact && [artifact] });
     },
   };
 }
