@@ -24,7 +24,7 @@ exits() {
 test_lint() {
   npm_copy "$root/runtimes/node" lint
   cp -R "$root/examples/quickstart/node" lint/server/quickstart # where it finds the packages and is checked
-  (cd lint && npm run --silent check && npx --no-install oxlint --deny-warnings "$root/scripts/survey/count-tokens.js")
+  (cd lint && npm run --silent check && npx --no-install oxlint --deny-warnings "$root"/scripts/{survey,conformance}/*.js)
   ! git -C "$root" grep -nE '.{121}' -- 'runtimes/node/*.js' || fail "those lines are over 120 columns"
 }
 

@@ -140,7 +140,8 @@ func TestAStateIsFollowedWithoutAnAnswer(t *testing.T) {
 	eachClient(t, "http", func(t *testing.T, client plan.Client) {
 		run := func(tool string) (string, int64, error) {
 			arm := plan.Arm{Client: client, Call: tool}
-			got, counts, err := connectTo(t, askingServer("2026-07-28"), "http", "2026-07-28", arm).Run(arms.Blocking, hello)
+			rig := connectTo(t, askingServer("2026-07-28"), "http", "2026-07-28", arm)
+			got, counts, err := rig.Run(arms.Blocking, hello)
 			return got, counts.RoundTrips, err
 		}
 		if got, trips, err := run("later"); err != nil || got != "done" || trips != 3 {
@@ -152,6 +153,7 @@ func TestAStateIsFollowedWithoutAnAnswer(t *testing.T) {
 	})
 }
 
+//nolint:staticcheck // roots are deprecated, and hosts still declare them
 func TestAnEntryOfAClientsFileDeclaresWhatAHostDoes(t *testing.T) {
 	eachClient(t, "stdio", func(t *testing.T, client plan.Client) {
 		s := askingServer("2025-11-25")

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -128,6 +129,9 @@ func (s *sdkSession) connection(op *arms.Op) (*sdkConnection, error) {
 // checkSession renews the session if a call's error says that the server has lost it.
 func (s *sdkSession) checkSession(op *arms.Op, c *sdkConnection, err error) error {
 	failure, ok := errors.AsType[*arms.Failure](err)
+	if ok && (failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden) {
+		c.lost.Store(true) // the SDK has closed the connection, and the next call may have a new token
+	}
 	if !ok || !s.sse && c.ID() == "" {
 		return err
 	}

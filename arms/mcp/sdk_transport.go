@@ -169,7 +169,7 @@ func attempt(op *arms.Op, run func(context.Context) error) error {
 	case strings.HasSuffix(err.Error(), "client does not support elicitation"):
 		return arms.Fail(arms.JobFailed, nil, "the tool asks for input; set answer")
 	case strings.Contains(err.Error(), "multi round-trip") || strings.Contains(err.Error(), "multi-round-trip"):
-		return arms.Fail(arms.JobFailed, []byte(err.Error()), "the tool asks for input that the official client cannot give")
+		return arms.Fail(arms.JobFailed, []byte(err.Error()), "the tool asks for input that the SDK cannot give")
 	case errors.As(err, &refusal):
 		return arms.Fail(arms.RPCError, []byte(refusal.Message), "JSON-RPC error %d", refusal.Code)
 	}

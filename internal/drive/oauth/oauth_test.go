@@ -80,7 +80,8 @@ func TestOneSignInServesEverySession(t *testing.T) {
 			if err != nil || later.Setup.Total.RoundTrips != first.Setup.Total.RoundTrips {
 				t.Errorf("the setup was %+v, and then %v", first.Setup.Total, err)
 			}
-			if another, err := first.Another(ctx, first.Server, time.Minute, false); err != nil || call(t, another) != nil {
+			another, err := first.Another(ctx, first.Server, time.Minute, false)
+			if err != nil || call(t, another) != nil {
 				t.Errorf("a further session failed: %v", err)
 			}
 		})
@@ -115,7 +116,7 @@ func TestAShortLivedTokenCostsNoFailure(t *testing.T) {
 
 func TestARevokedTokenIsReplaced(t *testing.T) {
 	for _, more := range []string{"", withSecret + ",client=sdk"} {
-		g := new(guarded).start(t)
+		g := (&guarded{handshake: true}).start(t)
 		s := g.mustOpen(t, more)
 		g.revokeAll()
 		if failure := call(t, s); failure == nil || failure.Status != 401 {
@@ -130,7 +131,7 @@ func TestARevokedTokenIsReplaced(t *testing.T) {
 }
 
 func TestTheTrialCallGetsAFurtherScope(t *testing.T) {
-	for _, more := range []string{"", withSecret} {
+	for _, more := range []string{"", withSecret, ",client=sdk"} {
 		g := (&guarded{callScope: "write", resource: "/"}).start(t)
 		if failure := call(t, g.mustOpen(t, more)); failure != nil {
 			t.Errorf("%q: %v", more, failure)

@@ -20,9 +20,11 @@ import (
 // TestMain doubles as the browser: it follows a link to its end.
 func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == "browse" {
-		if _, err := http.Get(os.Args[2]); err != nil {
+		page, err := http.Get(os.Args[2])
+		if err != nil {
 			os.Exit(1)
 		}
+		_ = page.Body.Close()
 		return
 	}
 	os.Exit(m.Run())
@@ -35,6 +37,8 @@ type guarded struct {
 	noRefresh bool
 	// callScope is a scope that only a tool call needs.
 	callScope string
+	// handshake keeps the server to revision 2025-11-25.
+	handshake bool
 	// endpoint replaces the authorization endpoint, and resource the resource's path.
 	endpoint, resource string
 
@@ -58,7 +62,11 @@ func (g *guarded) counts() (visits, tokens int) {
 
 func (g *guarded) start(t *testing.T) *guarded {
 	t.Setenv("BROWSER", os.Args[0]+" browse")
-	server := sdk.NewServer(&sdk.Implementation{Name: "guarded"}, nil)
+	options := &sdk.ServerOptions{}
+	if g.handshake {
+		options.SupportedProtocolVersions = []string{"2025-11-25"}
+	}
+	server := sdk.NewServer(&sdk.Implementation{Name: "guarded"}, options)
 	sdk.AddTool(server, &sdk.Tool{Name: "whoami"},
 		func(_ context.Context, r *sdk.CallToolRequest, _ any) (*sdk.CallToolResult, any, error) {
 			token := r.Extra.Header.Get("Authorization")

@@ -74,8 +74,8 @@ func (t *Target) Pass(ctx context.Context) *Pass {
 		return p
 	}
 	if !oauth.KeyringOf(ctx).Offer(t.Arm.Name) {
-		p.Err = errors.New("it wants a sign-in (HTTP 401): run the survey at a terminal and answer yes, " +
-			"or give its entry an Authorization header")
+		p.Err = fmt.Errorf("it wants an OAuth sign-in (HTTP %d): run the survey at a terminal and answer yes, "+
+			"or give its entry an Authorization header; an arm takes auth=oauth", refusal.Status)
 		return p
 	}
 	// Some servers refuse only the list. This pass takes as long as the user does, so it is not the one to keep.
