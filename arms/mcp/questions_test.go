@@ -203,3 +203,19 @@ func TestTheOfficialClientsCacheIsNeverMeasured(t *testing.T) {
 		}
 	}
 }
+
+func TestATasksQuestionIsAnswered(t *testing.T) {
+	extension := options("tasks=extension")
+	own := armtest.Start(t, protocols, plan.Arm{Protocol: "mcp", Options: extension})
+	arm := plan.Arm{
+		Protocol: "mcp", Options: extension, URL: own.URL.String(), Input: json.RawMessage(`{"text":"a","ask":true}`),
+	}
+	if _, _, err := armtest.Start(t, protocols, arm).Run(arms.Polling, hello); err == nil ||
+		!strings.Contains(err.Error(), "set answer") {
+		t.Errorf("without an answer: got %v", err)
+	}
+	arm.Answer = json.RawMessage(`{"answer":"yes"}`)
+	if got, _, err := armtest.Start(t, protocols, arm).Run(arms.Polling, hello); err != nil || got == "" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
