@@ -93,8 +93,7 @@ func lacks(config arms.Config, use arms.Use) string {
 		return "the Node A2A SDK keeps tasks on disk only through a database, which bench does not install"
 	case config.HTTP2 && (config.Protocol == "a2a" || onV1(config)):
 		return "this SDK's server rests on Express, which speaks only HTTP/1.1"
-	case config.Protocol == "mcp" && onV1(config) &&
-		(options["version"] == "2026-07-28" || options["tasks"] == "extension" && use.Mode == arms.Polling):
+	case (options["version"] == "2026-07-28" || options["tasks"] == "extension") && onV1(config):
 		return "the SDK's 1.x line has neither revision 2026-07-28 nor its Tasks extension"
 	case options["tasks"] == "extension" && use.Mode == arms.Polling && runtimes.Older(config.SDK, "2.6.0"):
 		return "before 2.6.0 the SDK has no Tasks extension"

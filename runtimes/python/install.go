@@ -85,13 +85,15 @@ func wanted(job runtimes.Job) []string {
 	return args
 }
 
-// outgrown lists the names that old releases use and their dependencies have since dropped. Those releases set no
-// upper bound, so pip cannot know. The source tells, since a checkout has no version to go by.
+// outgrown lists the old releases that break on the newest versions of their dependencies. They set no upper
+// bound, so pip cannot know. A name in the source tells them, since a checkout has no version to go by.
 var outgrown = []struct {
 	files, name string
 	needs       []string
 }{
 	{"mcp/server/fastmcp/utilities/func_metadata.py", "eval_type_backport", []string{"pydantic<2.14"}},
+	// Up to mcp 1.11 the end of a session closes a stream under its reader, which anyio now takes for an error.
+	{"mcp/server/streamable_http.py", "def _terminate_session", []string{"anyio<4.16"}},
 	{"docket/*.py", "FakeConnection", []string{"fakeredis<2.35", "redis<8"}}, // FastMCP 2.14 rests on docket.
 }
 

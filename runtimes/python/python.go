@@ -88,20 +88,20 @@ const interpreter = "python3"
 const fastMCP = "fastmcp"
 
 func lacks(config arms.Config, use arms.Use) string {
+	tasks := config.Options["tasks"] == "extension"
 	switch {
 	case config.HTTP2:
 		return "uvicorn, as the Python SDKs install it, speaks only HTTP/1.1"
-	case config.Protocol == "mcp" && onV1(config) && (config.Options["version"] == "2026-07-28" ||
-		config.Options["tasks"] == "extension" && use.Mode == arms.Polling):
+	case (config.Options["version"] == "2026-07-28" || tasks) && onV1(config):
 		return "mcp 1.x, which is also under FastMCP before 4, has neither revision 2026-07-28 nor its Tasks extension"
-	case config.Library == fastMCP && config.Options["tasks"] == "extension" && use.Mode == arms.Polling:
+	case config.Library == fastMCP && tasks:
 		return "FastMCP has the Tasks extension only with a package and a job queue that bench does not install"
 	case config.Library == "" && config.Options["output"] == "structured" && runtimes.Older(config.SDK, "1.10.0"):
 		return "before mcp 1.10.0 a tool has no structured output"
 	case config.SDKClient && config.Protocol == "mcp" && use.Mode == arms.Streaming &&
 		runtimes.Older(config.SDK, "1.9.0"):
 		return "before mcp 1.9.0 the client cannot ask for progress"
-	case config.SDKClient && config.Options["tasks"] == "extension" && use.Mode == arms.Polling:
+	case config.SDKClient && tasks && use.Mode == arms.Polling:
 		return "the Python client does not poll through the Tasks extension"
 	case config.SDKClient && (config.Call != "" || config.Input != nil):
 		return "the Python clients call only the work function; leave out call and input"

@@ -12,6 +12,8 @@ import (
 // settings gives a line of releases one setup, even where its README has changed, so that its releases compare.
 // Where a plain function runs on the event loop, as in mcp 1.x and FastMCP 2, a coroutine buys nothing.
 var settings = runtimes.Settings{
+	// The first releases do not survive being asked for the newer revision.
+	{Protocol: "mcp", When: onV1, Key: "version", QuickStart: "2025-11-25", Tuned: "2025-11-25"},
 	{Protocol: "mcp", When: onV1, Key: "session", QuickStart: "stateful", Tuned: "stateful"},
 	{Protocol: "mcp", When: onV1, Key: "response", QuickStart: "sse", Tuned: "json",
 		Code: "FastMCP(name, json_response=True)"},
