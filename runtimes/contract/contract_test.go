@@ -43,10 +43,13 @@ func TestEveryVariantDoesTheSameWork(t *testing.T) {
 				// An old SDK answers MCP's handshake with the newest revision that it knows.
 				version := arm.Options["version"]
 				older := arm.SDK != "" && version == "2025-11-25" && info.Revision != "" && info.Revision < version
-				if version != "" && info.Revision != version && !older || len(info.Lacks)+len(info.Warnings) > 0 {
-					t.Errorf("the setup found %+v", info)
+				if version != "" && info.Revision != version && !older || len(info.Warnings) > 0 {
+					t.Errorf("the setup found revision %s and warned %q", info.Revision, info.Warnings)
 				}
 				for _, use := range uses(arm) {
+					if reason := info.Lacks[use.Mode]; reason != "" {
+						t.Fatalf("the plan offers %s, and yet %s", use.Mode, reason)
+					}
 					open.Link.SetReuse(use.Connection == plan.Reuse)
 					checkJobsSideBySide(t, open, use.Mode) // These also use up the setup's connection.
 					checkOneJob(t, open, arm, use)
