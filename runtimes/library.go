@@ -27,7 +27,8 @@ type Libraries []Library
 
 // Lines returns the rows of one library. There are none for a protocol whose server needs no SDK.
 func (all Libraries) Lines(protocol, name string) Libraries {
-	return slices.DeleteFunc(slices.Clone(all), func(l Library) bool { return l.Protocol != protocol || l.Name != name })
+	other := func(l Library) bool { return l.Protocol != protocol || l.Name != name }
+	return slices.DeleteFunc(slices.Clone(all), other)
 }
 
 // For returns the line that holds a value of the arm key sdk, or nil. What is no version, such as "", "latest" or a

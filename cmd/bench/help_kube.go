@@ -30,7 +30,6 @@ These are refused with exit 2, before anything is deployed:
   - a command without an image, also one from an MCP client's file;
   - transport: stdio, and a url on loopback;
   - before_round, cwd and the step start;
-  - a Go arm with both sdk and client: sdk;
   - binding: grpc in Python, which needs a second port;
   - inputs files and secrets that, compressed, pass the 1 MiB of a Secret;
   - fewer sessions than drivers.

@@ -95,7 +95,7 @@ func (r *Round) startArm(ctx context.Context, arm *liveArm) (err error) {
 		options.Setup = arms.SetupList
 	}
 	able := func(c plan.Condition) bool { return arm.spec.Offer(r.Protocols, c).Skip == "" }
-	if arm.spec.Runtime != "" && !slices.ContainsFunc(r.Plan.Conditions, able) {
+	if arm.spec.Server().BuiltIn() && !slices.ContainsFunc(r.Plan.Conditions, able) {
 		arm.Session = session.Idle(ctx, arm.spec)
 		return nil
 	}

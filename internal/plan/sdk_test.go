@@ -28,7 +28,8 @@ func TestAnSDKNamesItsPackageOrIsRefused(t *testing.T) {
 		"sdk=":                               "sdk: ",
 	} {
 		arm, err := ParseArm(toys, "rich,"+keys)
-		if err == nil && arm.Package() != want || err != nil && (!IsInvalid(err) || !strings.Contains(err.Error(), want)) {
+		if err == nil && arm.Package() != want ||
+			err != nil && (!IsInvalid(err) || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%s: got %q and %v, want %q", keys, arm.Package(), err, want)
 		}
 	}

@@ -118,11 +118,9 @@ func (a Arm) Numbered() bool { return strings.Contains(string(a.Input)+" "+a.Exp
 func (a Arm) lacksFor(protocol *arms.Protocol, c Condition) string {
 	further := c.Sessions > 1 || c.Traffic.Has(arms.ActionConnect)
 	switch {
-	case a.HasClientProcess() && a.Runtime == "" && (c.Traffic != nil || further || a.Numbered()):
-		return "a client built from sdk makes only one kind of call in one session; leave out client"
 	case a.HasClientProcess() && (c.Traffic != nil || further || a.Numbered()):
-		return fmt.Sprintf("the official client in %s makes only one kind of call in one session; leave out client",
-			a.Runtime)
+		return fmt.Sprintf("the official client in %s, as a process of its own, makes only one kind of call in one "+
+			"session; leave out client", a.Server().Runtime)
 	case further && protocol.Pipes != nil && protocol.Pipes(a.Config()) && !c.Traffic.Has(arms.ActionStart):
 		if c.Sessions > 1 {
 			return "on stdio a process has one session"

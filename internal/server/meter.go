@@ -108,7 +108,7 @@ func (m *meter) onlyRelays(all processes, tree []*process.Process, before map[in
 	isOurs := func(p *process.Process) bool {
 		return slices.ContainsFunc(ours, func(own *process.Process) bool { return own.Pid == p.Pid })
 	}
-	for _, pid := range peers {
+	for _, pid := range slices.Compact(slices.Sorted(slices.Values(peers))) {
 		peer := &process.Process{Pid: pid}
 		name, _ := peer.Name()
 		if pid > 1 && !isOurs(peer) && !database.MatchString(name) &&

@@ -87,13 +87,22 @@ func memoryOf(tree []*process.Process) (rss, peak int64) {
 }
 
 // socketsOf reports whether a tree may hold the socket that listens on a port, and returns the processes at the other
-// end of the connections that it has opened on this machine, as far as this user may see them.
+// end of the connections that it has opened on this machine, as far as this user may see them. The rest are zero.
 func socketsOf(tree []*process.Process, port int) (listens bool, peers []int32) {
 	inTree := map[int32]bool{}
 	for _, member := range tree {
-		files, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", member.Pid))
+		folder := fmt.Sprintf("/proc/%d/fd/", member.Pid)
+		files, err := os.ReadDir(folder)
 		inTree[member.Pid], listens = true, listens || errors.Is(err, fs.ErrPermission)
-		peers = append(peers, unixPeers(member.Pid, files)...)
+		for _, file := range files {
+			if target, _ := os.Readlink(folder + file.Name()); strings.HasPrefix(target, "socket:") {
+				number, _ := strconv.Atoi(file.Name())
+				peers = append(peers, unixPeer(member.Pid, number))
+			}
+		}
+	}
+	if peers == nil { // It has no socket, and the list of all takes a while.
+		return listens, nil
 	}
 	all, err := psnet.ConnectionsWithoutUids("tcp")
 	opened := map[uint32]bool{}
@@ -110,24 +119,21 @@ func socketsOf(tree []*process.Process, port int) (listens bool, peers []int32) 
 	return listens || err != nil, peers
 }
 
-// unixPeers asks a copy of each of a process's files for its peer, which only a Unix socket has.
-func unixPeers(pid int32, files []fs.DirEntry) (peers []int32) {
+// unixPeer asks a copy of a process's socket for its peer. It returns zero unless that is a Unix socket.
+func unixPeer(pid int32, file int) int32 {
 	owner, err := unix.PidfdOpen(int(pid), 0)
 	if err != nil {
-		return nil
+		return 0
 	}
 	defer unix.Close(owner)
-	for _, file := range files {
-		number, _ := strconv.Atoi(file.Name())
-		if target, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", pid, number)); !strings.HasPrefix(target, "socket:") {
-			continue
-		}
-		if copied, err := unix.PidfdGetfd(owner, number, 0); err == nil {
-			if peer, err := unix.GetsockoptUcred(copied, unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
-				peers = append(peers, peer.Pid)
-			}
-			_ = unix.Close(copied)
-		}
+	copied, err := unix.PidfdGetfd(owner, file, 0)
+	if err != nil {
+		return 0
 	}
-	return peers
+	defer unix.Close(copied)
+	peer, err := unix.GetsockoptUcred(copied, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil {
+		return 0
+	}
+	return peer.Pid
 }
