@@ -85,7 +85,7 @@ func (a Arm) nameParts() map[string]string {
 		"http":    "h" + string(a.HTTP),
 		"auth":    map[Auth]string{Bearer: "bearer", OAuth: "oauth"}[a.Auth],
 		"call":    a.Call,
-		"setup":   string(a.Setup),
+		"setup":   map[Setup]string{QuickStart: string(QuickStart), Tuned: string(Tuned)}[a.Setup],
 		"library": cmp.Or(a.Library, officialLibrary),
 	}
 	for key, path := range map[string]string{"sdk": a.SDK, "image": a.Image} {

@@ -55,9 +55,9 @@ func (a Arm) Settings() runtimes.Settings {
 }
 
 // resolveSetup fills in the setup and the library. A server without settings has no setup.
-func (a *Arm) resolveSetup() error {
+func (a *Arm) resolveSetup() {
 	if !a.Server().BuiltIn() {
-		return nil
+		return
 	}
 	if a.Library = strings.ToLower(a.Library); a.Library == officialLibrary {
 		a.Library = ""
@@ -65,7 +65,6 @@ func (a *Arm) resolveSetup() error {
 	if a.Setup = cmp.Or(a.Setup, QuickStart); len(a.Settings()) == 0 {
 		a.Setup = ""
 	}
-	return nil
 }
 
 // withSetup resolves an arm's options, with its setup's value for each key that the plan left unset. A setting that
@@ -176,7 +175,9 @@ func (p *Plan) AddFormerSettings() {
 // checkFormer refuses to go on with an arm from before there were setups, where today's servers cannot be as they
 // were then. The former settings give the same call, but not the same handshake or list of tools.
 func (p *Plan) checkFormer(arm Arm) error {
-	scripted := slices.ContainsFunc(p.Conditions, func(c Condition) bool { return c.Traffic != nil && c.Traffic.Script })
+	scripted := slices.ContainsFunc(p.Conditions, func(c Condition) bool {
+		return c.Traffic != nil && c.Traffic.Script
+	})
 	if arm.Setup == "" && len(arm.Settings()) > 0 && (scripted || arm.Options["tools"] != "") {
 		return fmt.Errorf("arm %s: the built-in servers introduce themselves and list their tools otherwise than "+
 			"when the run began, so more rounds would measure another server; start a new run", arm.Name)

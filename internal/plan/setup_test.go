@@ -84,8 +84,8 @@ func TestStepsLeadFromQuickStartToTuned(t *testing.T) {
 			}
 		}
 	}
-	p := readReal(t, "arms: [http, 'mcp,setup=steps,response=sse', 'a2a,setup=steps,name=x']")
-	if got, want := armNames(p.Arms), "http mcp mcp-text x x-lean"; got != want || !p.Ladder {
+	p := readReal(t, "arms: [http, 'mcp,setup=steps,response=sse', 'a2a,setup=steps,name=x', 'mcp,setup=tuned']")
+	if got, want := armNames(p.Arms), "http mcp-sse mcp-sse-text x x-lean mcp-tuned"; got != want || !p.Ladder {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

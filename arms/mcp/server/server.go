@@ -22,11 +22,13 @@ const Path = "/mcp"
 
 // Serve makes the server that host.Options describe.
 func Serve(host arms.Host) (*arms.Server, error) {
-	// These are the SDK's own default, spelt out so that an extension can be added.
-	capabilities := &mcp.ServerCapabilities{Logging: &mcp.LoggingCapabilities{}}
+	var options mcp.ServerOptions
+	if host.Options["tasks"] == "extension" {
+		options.Capabilities = &mcp.ServerCapabilities{}
+	}
 	table, structured := jobs.NewTable(host), host.Options["output"] == "structured"
 	identity := &mcp.Implementation{Name: "wirecost", Version: "1"}
-	server := mcp.NewServer(identity, &mcp.ServerOptions{Capabilities: capabilities})
+	server := mcp.NewServer(identity, &options)
 	addTools(server, host.Worker, table, structured)
 	if offered := catalog.For(host.Options); offered != nil {
 		if err := addCatalog(server, offered, structured); err != nil {
@@ -34,7 +36,7 @@ func Serve(host arms.Host) (*arms.Server, error) {
 		}
 	}
 	if host.Options["tasks"] == "extension" {
-		if err := addTasks(server, capabilities, table); err != nil {
+		if err := addTasks(server, options.Capabilities, table); err != nil {
 			return nil, err
 		}
 	}
