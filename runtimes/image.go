@@ -2,8 +2,8 @@ package runtimes
 
 import "context"
 
-// Target is the container image in which an installation is to run. Its system is Linux.
-type Target struct {
+// Platform is the container image in which an installation is to run. Its system is Linux.
+type Platform struct {
 	// Arch is amd64 or arm64.
 	Arch string
 	// Interpreter is the interpreter's path in the image. Version is its version, or "" if the image does not tell.
@@ -16,7 +16,7 @@ type Target struct {
 type Porter struct {
 	// Port adds the dependencies for a target to Job.Dir, which holds a copy of the runtime's source. They are those
 	// of the finished installation in the folder from.
-	Port func(ctx context.Context, job Job, from string, target Target) error
+	Port func(ctx context.Context, job Job, from string, target Platform) error
 	// Command returns what starts the ported program in dir. Of the image's folders, only scratch can be written.
-	Command func(target Target, dir, scratch string) []string
+	Command func(target Platform, dir, scratch string) []string
 }

@@ -84,8 +84,8 @@ type Job struct {
 	// Arch, if set, asks a Compiler for a static program for Linux on amd64 or arm64, to go into a container image.
 	Arch string
 
-	// Step tells the user what takes time now.
-	Step func(what string)
+	// Progress tells the user what takes time now.
+	Progress func(what string)
 	// Env holds NAME=VALUE for each variable that Run adds to bench's own.
 	Env  []string
 	Exec Exec

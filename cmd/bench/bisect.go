@@ -4,8 +4,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { register(newBisectCommand) }
-
 func newBisectCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:               "bisect ARM [PLAN] --good REF --bad REF",
@@ -13,7 +11,7 @@ func newBisectCommand(app *app) *cobra.Command {
 		Long:              bisectHelp,
 		Example:           "  bench bisect mcp,sdk=. --good v1.7.0 --bad main",
 		Args:              cobra.RangeArgs(1, 2),
-		ValidArgsFunction: completeArm(app.protocols),
+		ValidArgsFunction: completeArm(app.Protocols),
 	}
 	gate, judging := addGateFlags(command)
 	format := addFormatFlag(command, "table", "markdown", "json", "html")

@@ -9,8 +9,6 @@ import (
 	"wirecost/internal/report"
 )
 
-func init() { register(newCalibrateCommand) }
-
 func newCalibrateCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "calibrate",

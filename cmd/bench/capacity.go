@@ -11,8 +11,6 @@ import (
 	"wirecost/internal/store"
 )
 
-func init() { register(newCapacityCommand) }
-
 func newCapacityCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "capacity [PLAN]",
@@ -22,7 +20,7 @@ func newCapacityCommand(app *app) *cobra.Command {
   bench capacity --arm mcp,url=http://127.0.0.1:3001/mcp --p99 20ms --max-rate 5000`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	overrides := addOverrideFlags(command, app.protocols)
+	overrides := addOverrideFlags(command, app.Protocols)
 	// A search refuses these two. Hiding fails only for a flag that is missing.
 	_, _ = command.Flags().MarkHidden("precision"), command.Flags().MarkHidden("max-time")
 	format := addFormatFlag(command, report.ResultFormats...)
@@ -41,7 +39,7 @@ func newCapacityCommand(app *app) *cobra.Command {
 		}
 		var p *plan.Plan
 		if len(args) == 0 {
-			p, _, err = plan.Parse(app.protocols, "capacity", []byte(experiment.CapacityPlan), *overrides)
+			p, _, err = plan.Parse(app.Protocols, "capacity", []byte(experiment.CapacityPlan), *overrides)
 		} else {
 			p, err = app.loadPlan(args, overrides)
 		}

@@ -13,8 +13,6 @@ import (
 	"wirecost/internal/store"
 )
 
-func init() { register(newCompareCommand) }
-
 func newCompareCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "compare RUN [NEWER]",

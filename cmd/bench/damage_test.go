@@ -24,7 +24,7 @@ func TestAnEditedHeaderNeverPanics(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	bench := &app{protocols: registry.Protocols(), stdout: io.Discard, stderr: io.Discard}
+	bench := newApp(registry.Protocols(), io.Discard, io.Discard)
 	interrupted, interrupt := context.WithCancel(t.Context())
 	interrupt()
 	opened, refused := 0, 0

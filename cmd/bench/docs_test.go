@@ -26,7 +26,7 @@ var (
 )
 
 func testRoot() *cobra.Command {
-	root := newRootCommand(&app{protocols: registry.Protocols(), stdout: io.Discard, stderr: io.Discard})
+	root := newRootCommand(newApp(registry.Protocols(), io.Discard, io.Discard))
 	root.InitDefaultCompletionCmd()
 	return root
 }
@@ -158,7 +158,7 @@ var figureWithInterval = regexp.MustCompile(`[\d.]+ [µm]s ± [\d.]+ [µm]s`)
 func TestTheHeadlineFiguresAreThoseOfTheStoredRun(t *testing.T) {
 	t.Chdir("../..")
 	var out strings.Builder
-	a := &app{protocols: registry.Protocols(), stdout: &out, stderr: io.Discard}
+	a := newApp(registry.Protocols(), &out, io.Discard)
 	if code := a.execute(t.Context(), []string{"report", "results/runtimes"}); code != exitOK {
 		t.Fatalf("bench report exits %d", code)
 	}

@@ -33,29 +33,11 @@ var exitMeanings = map[exitCode]string{
 	exitInterrupted: "Interrupted. Finished work is stored, and --resume does the rest.",
 }
 
-type codedError struct {
-	error
-	code exitCode
-}
-
-func (e codedError) Unwrap() error { return e.error }
-
-// withCode marks an error with its exit code. It returns nil for nil.
-func withCode(code exitCode, err error) error {
-	if err == nil {
-		return nil
-	}
-	return codedError{err, code}
-}
-
 // codeOf returns the exit code for what a command returned.
 func codeOf(err error) exitCode {
-	coded, marked := errors.AsType[codedError](err)
 	switch {
 	case err == nil:
 		return exitOK
-	case marked:
-		return coded.code
 	case plan.IsInvalid(err):
 		return exitUsage
 	case errors.Is(err, compare.ErrRegression), errors.Is(err, experiment.ErrBad):

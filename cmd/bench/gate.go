@@ -6,8 +6,6 @@ import (
 	"wirecost/internal/experiment"
 )
 
-func init() { register(newGateCommand) }
-
 func newGateCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "gate --arm OLD --arm NEW [PLAN]",
@@ -22,7 +20,7 @@ func newGateCommand(app *app) *cobra.Command {
 	gate, judging := addGateFlags(command)
 	format, out := addComparisonFormatFlag(command), addOutFlag(command)
 	specs := command.Flags().StringArray("arm", nil, "an `ARM` as PROTOCOL[,key=value...]; the old one, then the new")
-	_ = command.RegisterFlagCompletionFunc("arm", completeArm(app.protocols)) // fails only for a flag that is missing
+	_ = command.RegisterFlagCompletionFunc("arm", completeArm(app.Protocols)) // fails only for a flag that is missing
 	command.RunE = func(command *cobra.Command, args []string) error {
 		gate.Plan, gate.Overrides.Arms, gate.Options, gate.Out = append(args, "")[0], *specs, judging.Options, *out
 		return app.show(app.Gate(command.Context(), *gate), *format)

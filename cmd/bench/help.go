@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"wirecost/internal/plan"
+
 	"github.com/olekukonko/tablewriter/pkg/twwarp"
 	"github.com/spf13/cobra"
 )
@@ -27,11 +29,11 @@ func addHelpTopics(root *cobra.Command, app *app) {
 	help.Run, help.RunE = nil, func(command *cobra.Command, args []string) error {
 		for _, t := range topics {
 			if len(args) > 0 && strings.EqualFold(args[0], t.name) {
-				return withCode(exitUsage, t.write(app, args[1:]))
+				return plan.Invalid(t.write(app, args[1:]))
 			}
 		}
 		if _, _, err := root.Find(args); err != nil {
-			return withCode(exitUsage, fmt.Errorf("%q is no command and no topic; bench help lists them", args[0]))
+			return plan.Invalid(fmt.Errorf("%q is no command and no topic; bench help lists them", args[0]))
 		}
 		explainCommand(command, args)
 		return nil
@@ -40,7 +42,7 @@ func addHelpTopics(root *cobra.Command, app *app) {
 
 // write shows the entries and sections with these names, or without names the whole topic.
 func (t topic) write(app *app, names []string) (err error) {
-	sections := t.sections(app.protocols)
+	sections := t.sections(app.Protocols)
 	if len(names) == 0 {
 		writeWrapped(app.stdout, "", t.intro+" To see one entry, add its name to this command.")
 		fmt.Fprintln(app.stdout)

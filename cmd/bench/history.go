@@ -10,8 +10,6 @@ import (
 	"wirecost/internal/store"
 )
 
-func init() { register(newHistoryCommand) }
-
 func newHistoryCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "history DIR",
@@ -39,7 +37,7 @@ func newHistoryCommand(app *app) *cobra.Command {
 		if err != nil {
 			return experiment.SayInterrupted(err)
 		}
-		app.warn(result.Unreadable...)
+		app.Warn(result.Unreadable...)
 		return report.WriteHistory(app.stdout, *format, result)
 	}
 	return command

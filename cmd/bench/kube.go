@@ -8,13 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wirecost/internal/experiment"
 	"wirecost/internal/kube"
 	"wirecost/internal/kube/manifest"
 	"wirecost/internal/report/page"
 	"wirecost/internal/store"
 )
-
-func init() { register(newKubeCommand) }
 
 func newKubeCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
@@ -32,7 +31,7 @@ func newKubeCommand(app *app) *cobra.Command {
 }
 
 func addClusterFlags(command *cobra.Command, app *app) *kube.Cluster {
-	cluster := &kube.Cluster{Log: app.stderr}
+	cluster := &kube.Cluster{Log: app.Log}
 	command.Flags().StringVar(&cluster.Context, "context", "",
 		"the kubeconfig context's `NAME` (default: the current one)")
 	command.Flags().StringVarP(&cluster.Namespace, "namespace", "n", "",
@@ -88,11 +87,8 @@ func (a *app) concludeKube(folder *store.Run, format string, stopped error) erro
 
 // withRemedy adds a line to an error, if there is one.
 func withRemedy(err error, remedy string) error {
-	if codeOf(err) == exitInterrupted {
-		err = withCode(exitInterrupted, errors.New("interrupted"))
-	}
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w\n%s", err, remedy)
+	return fmt.Errorf("%w\n%s", experiment.SayInterrupted(err), remedy)
 }

@@ -27,7 +27,7 @@ func newKubeCleanCommand(app *app) *cobra.Command {
 		case err != nil:
 			return err
 		case len(names) == 0:
-			fmt.Fprintln(app.stderr, "nothing to remove in this namespace")
+			fmt.Fprintln(app.Log, "nothing to remove in this namespace")
 		case len(names) > 1 && !*all:
 			return withRemedy(kube.NameRequired(names), "With --all, they all go.")
 		}

@@ -1,13 +1,11 @@
 package main
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"wirecost/internal/report"
-	"wirecost/internal/report/page"
 )
 
 func newKubeFetchCommand(app *app) *cobra.Command {
@@ -34,7 +32,7 @@ func newKubeFetchCommand(app *app) *cobra.Command {
 		outcome := found.Fetch(command.Context(), *out)
 		next := "The run is still in the cluster, and can be fetched again. To remove it: " + kubeHint("clean", found)
 		if outcome.Stopped == nil {
-			fmt.Fprintln(app.stderr, page.Printable(next))
+			app.Say(next)
 		}
 		return app.concludeKube(outcome.Folder, *format, withRemedy(outcome.Stopped, next))
 	}

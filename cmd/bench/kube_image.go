@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"wirecost/internal/kube/image"
-	"wirecost/internal/report/page"
 )
 
 func newKubeImageCommand(app *app) *cobra.Command {
@@ -20,7 +19,7 @@ func newKubeImageCommand(app *app) *cobra.Command {
   bench kube image --base python:3.12-slim --runtime python --tag localhost/wirecost:2 --output wirecost.tar`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	overrides := addOverrideFlags(command, app.protocols)
+	overrides := addOverrideFlags(command, app.Protocols)
 	tag := command.Flags().String("tag", "", "the image's `NAME`")
 	output := command.Flags().String("output", "", "write a tarball to `FILE`")
 	push := command.Flags().Bool("push", false, "push to the registry in the image's name")
@@ -43,7 +42,7 @@ func newKubeImageCommand(app *app) *cobra.Command {
 			err = made.UseBase(ctx, *base)
 		}
 		if err == nil {
-			err = made.Build(ctx, p.Arms, func(line string) { fmt.Fprintln(app.stderr, page.Printable(line)) })
+			err = made.Build(ctx, p.Arms, app.Say)
 		}
 		if err == nil && *output != "" {
 			err = made.Save(*output)
@@ -55,7 +54,7 @@ func newKubeImageCommand(app *app) *cobra.Command {
 			return err
 		}
 		if err := made.RecordArch(); err != nil {
-			app.warn(fmt.Sprintf("cannot keep the image's architecture, so give each run --arch %s: %v", *arch, err))
+			app.Warn(fmt.Sprintf("cannot keep the image's architecture, so give each run --arch %s: %v", *arch, err))
 		}
 		size, err := made.Size()
 		fmt.Fprintf(app.stdout, "%s, %s compressed\n", *tag, humanize.Bytes(uint64(size)))

@@ -12,12 +12,12 @@ import (
 // newKubePodCommands returns what runs inside the pods, whose image has no shell.
 func newKubePodCommands(app *app) []*cobra.Command {
 	agent := &cobra.Command{Use: "agent", Hidden: true, Args: cobra.NoArgs}
-	agent.RunE = func(command *cobra.Command, _ []string) error { return pod.Agent(command.Context(), app.protocols) }
+	agent.RunE = func(command *cobra.Command, _ []string) error { return pod.Agent(command.Context(), app.Protocols) }
 
 	drive := &cobra.Command{Use: "drive", Hidden: true, Args: cobra.NoArgs}
 	format := addFormatFlag(drive, report.Formats...)
 	drive.RunE = func(command *cobra.Command, _ []string) error {
-		reports, err := pod.Drive(command.Context(), app.protocols, experiment.UntilPrecise, app.stderr)
+		reports, err := pod.Drive(command.Context(), app.Protocols, experiment.UntilPrecise, app.Log)
 		if !reports {
 			return err
 		}

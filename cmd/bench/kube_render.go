@@ -18,7 +18,7 @@ func newKubeRenderCommand(app *app) *cobra.Command {
   kubectl logs --follow job/wirecost-driver`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	overrides := addOverrideFlags(command, app.protocols)
+	overrides := addOverrideFlags(command, app.Protocols)
 	options := addPodFlags(command)
 	command.Flags().StringVar(&options.Name, "name", options.Name,
 		"the run's `NAME`, which begins those of its objects")
@@ -31,12 +31,12 @@ func newKubeRenderCommand(app *app) *cobra.Command {
 			return err
 		}
 		options.Command, options.Arch = repeatCommand(), cmp.Or(options.Arch, image.RecordedArch(options.Image))
-		set, err := manifest.Build(app.protocols, p, *options)
+		set, err := manifest.Build(app.Protocols, p, *options)
 		if err != nil {
 			return err
 		}
 		if set.Secret {
-			app.warn("a Secret in these manifests holds the plan's credentials and environment; " +
+			app.Warn("a Secret in these manifests holds the plan's credentials and environment; " +
 				"keep them out of version control")
 		}
 		rendered, err := manifest.YAML(set.Stages[:]...)

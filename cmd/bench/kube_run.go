@@ -27,11 +27,11 @@ func newKubeRunCommand(app *app) *cobra.Command {
   bench kube run study --image localhost/wirecost:1 --namespace lab --detach`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	overrides := addOverrideFlags(command, app.protocols)
+	overrides := addOverrideFlags(command, app.Protocols)
 	format := addFormatFlag(command, report.Formats...)
 	app.addBudgetFlag(command)
 	cluster, options := addClusterFlags(command, app), addPodFlags(command)
-	out := command.Flags().String("out", "", "the `DIR` for the run (default results/<UTC time>-<plan name>)")
+	out := addOutFlag(command)
 	resume := command.Flags().String("resume", "",
 		"finish the run in `DIR`, or add to it with --rounds or --precision; give the same flags for its pods as then")
 	detach := command.Flags().Bool("detach", false,
@@ -57,7 +57,7 @@ func newKubeRunCommand(app *app) *cobra.Command {
 				p, err = kube.Resume(folder, p, *overrides, options)
 			}
 			if err == nil {
-				err = plan.Invalid(p.CheckRunnable(app.protocols))
+				err = plan.Invalid(p.CheckRunnable(app.Protocols))
 			}
 		case *out != "":
 			// A folder that cannot be written is better found now than after the first block.
@@ -74,12 +74,12 @@ func newKubeRunCommand(app *app) *cobra.Command {
 		if options.Arch == "" {
 			options.Arch = image.RegistryArch(command.Context(), options.Image)
 		}
-		deployed, err := cluster.Deploy(command.Context(), app.protocols, p, *options, *patience)
+		deployed, err := cluster.Deploy(command.Context(), app.Protocols, p, *options, *patience)
 		if err != nil {
 			return err
 		}
 		fetch := kubeHint("fetch", deployed, "--out", dir)
-		fmt.Fprintln(app.stderr, "the run goes on without this terminal; to collect it later:", page.Printable(fetch))
+		app.Say("the run goes on without this terminal; to collect it later: " + fetch)
 		if *detach {
 			fmt.Fprintln(app.stdout, deployed.Name())
 			return nil

@@ -24,6 +24,6 @@ func mainWith(protocols arms.Set) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second interrupt ends the program at once.
 	context.AfterFunc(ctx, stop)
-	bench := &app{protocols: protocols, stdout: os.Stdout, stderr: os.Stderr}
+	bench := newApp(protocols, os.Stdout, os.Stderr)
 	os.Exit(int(bench.execute(ctx, os.Args[1:])))
 }

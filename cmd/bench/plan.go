@@ -10,8 +10,6 @@ import (
 	"wirecost/internal/report/preview"
 )
 
-func init() { register(newPlanCommand) }
-
 func newPlanCommand(app *app) *cobra.Command {
 	var list, schema bool
 	command := &cobra.Command{
@@ -24,7 +22,7 @@ func newPlanCommand(app *app) *cobra.Command {
   bench plan --schema > plan.schema.json`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	overrides := addOverrideFlags(command, app.protocols)
+	overrides := addOverrideFlags(command, app.Protocols)
 	command.Flags().BoolVar(&list, "list", false, "name the built-in plans")
 	command.Flags().BoolVar(&schema, "schema", false, "print a JSON Schema for plans, for editors")
 	command.MarkFlagsMutuallyExclusive("list", "schema")
@@ -35,14 +33,13 @@ func newPlanCommand(app *app) *cobra.Command {
 		case list:
 			return page.Terminal(app.stdout, preview.BuiltIn())
 		case schema:
-			return plan.WriteSchema(app.stdout, app.protocols)
+			return plan.WriteSchema(app.stdout, app.Protocols)
 		}
-		p, warnings, err := plan.Load(app.protocols, append(args, "")[0], *overrides)
+		p, err := app.loadPlan(args, overrides)
 		if err != nil {
 			return err
 		}
-		app.warn(warnings...)
-		return page.Terminal(app.stdout, preview.Page(app.protocols, p))
+		return page.Terminal(app.stdout, preview.Page(app.Protocols, p))
 	}
 	return command
 }

@@ -9,8 +9,6 @@ import (
 	"wirecost/internal/plan"
 )
 
-func init() { register(newProfileCommand) }
-
 func newProfileCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "profile ARM [ARM]",
@@ -20,9 +18,9 @@ func newProfileCommand(app *app) *cobra.Command {
   bench profile mcp,sdk=v1.9.1 mcp,sdk=v1.8.0
   bench profile mcp --runtime python --payload 64KiB --out profiles`,
 		Args:              cobra.RangeArgs(1, 2),
-		ValidArgsFunction: completeArm(app.protocols),
+		ValidArgsFunction: completeArm(app.Protocols),
 	}
-	overrides := addOverrideFlags(command, app.protocols)
+	overrides := addOverrideFlags(command, app.Protocols)
 	unused := []string{"arm", "precision", "max-time"}
 	for _, name := range unused {
 		command.Flags().Lookup(name).Hidden = true

@@ -112,7 +112,7 @@ func TestEverythingIsDescribed(t *testing.T) {
 
 func benchHelp(t *testing.T, args ...string) (string, exitCode) {
 	var out bytes.Buffer
-	a := &app{protocols: registry.Protocols(), stdout: &out, stderr: io.Discard}
+	a := newApp(registry.Protocols(), &out, io.Discard)
 	code := a.execute(t.Context(), append([]string{"help"}, args...))
 	return out.String(), code
 }

@@ -7,8 +7,6 @@ import (
 	"wirecost/internal/store"
 )
 
-func init() { register(newReportCommand) }
-
 func newReportCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report RUN",

@@ -27,7 +27,7 @@ func (a *app) addBudgetFlag(command *cobra.Command) {
 func (a *app) show(outcome experiment.Outcome, format string) error {
 	if outcome.Write != nil {
 		if err := outcome.Write(a.stdout, format); err != nil {
-			return withCode(exitFailed, errors.Join(outcome.Err, err))
+			return errors.New(errors.Join(outcome.Err, err).Error()) // a verdict that was not shown sets no exit code
 		}
 	}
 	return outcome.Err

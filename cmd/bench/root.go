@@ -17,15 +17,14 @@ import (
 // app is what every command works with.
 type app struct {
 	experiment.Lab
-	protocols      arms.Set
-	stdout, stderr io.Writer
+	stdout io.Writer
 	// budgets are those of --budget.
 	budgets []string
 }
 
-var commands []func(*app) *cobra.Command
-
-func register(newCommand func(*app) *cobra.Command) { commands = append(commands, newCommand) }
+func newApp(protocols arms.Set, stdout, stderr io.Writer) *app {
+	return &app{Lab: experiment.Lab{Protocols: protocols, Command: repeatCommand(), Log: stderr}, stdout: stdout}
+}
 
 func newRootCommand(app *app) *cobra.Command {
 	root := &cobra.Command{
@@ -37,18 +36,20 @@ func newRootCommand(app *app) *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand(app))
-	}
+	root.AddCommand(
+		newBisectCommand(app), newCalibrateCommand(app), newCapacityCommand(app), newCheckCommand(app),
+		newCompareCommand(app), newGateCommand(app), newHistoryCommand(app), newKubeCommand(app),
+		newPlanCommand(app), newProfileCommand(app), newReportCommand(app), newRunCommand(app),
+		newServeCommand(app), newSurveyCommand(app), newVersionCommand(app), newWireCommand(app),
+	)
 	addHelpTopics(root, app)
 	root.SetOut(app.stdout)
-	root.SetErr(app.stderr)
+	root.SetErr(app.Log)
 	return root
 }
 
 // execute runs one command line and returns its exit code.
 func (a *app) execute(ctx context.Context, args []string) exitCode {
-	a.Lab = experiment.Lab{Protocols: a.protocols, Command: repeatCommand(), Log: a.stderr}
 	root := newRootCommand(a)
 	root.SetArgs(args)
 	// Whatever cobra refuses before a command starts is a mistake in the command line.
@@ -66,15 +67,13 @@ func (a *app) execute(ctx context.Context, args []string) exitCode {
 	if err == nil {
 		return exitOK
 	}
-	fmt.Fprintln(a.stderr, "bench:", page.Printable(strings.TrimSpace(err.Error())))
+	fmt.Fprintln(a.Log, "bench:", page.Printable(strings.TrimSpace(err.Error())))
 	switch {
 	case !started:
-		fmt.Fprintf(a.stderr, "See %s --help.\n", command.CommandPath())
+		fmt.Fprintf(a.Log, "See %s --help.\n", command.CommandPath())
 		return exitUsage
 	case ctx.Err() != nil:
 		return exitInterrupted
 	}
 	return codeOf(err)
 }
-
-func (a *app) warn(warnings ...string) { a.Warn(warnings...) }

@@ -10,8 +10,6 @@ import (
 	"wirecost/internal/report"
 )
 
-func init() { register(newRunCommand) }
-
 func newRunCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [PLAN]",
@@ -25,7 +23,7 @@ func newRunCommand(app *app) *cobra.Command {
   bench run --resume results/study --rounds 20`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	overrides := addOverrideFlags(command, app.protocols)
+	overrides := addOverrideFlags(command, app.Protocols)
 	format := addFormatFlag(command, report.Formats...)
 	out := addOutFlag(command)
 	app.addBudgetFlag(command)
@@ -51,8 +49,8 @@ func newRunCommand(app *app) *cobra.Command {
 
 // loadPlan reads the plan that a command's arguments name, and shows its warnings.
 func (a *app) loadPlan(args []string, overrides *plan.Overrides) (*plan.Plan, error) {
-	p, warnings, err := plan.Load(a.protocols, append(args, "")[0], *overrides)
-	a.warn(warnings...)
+	p, warnings, err := plan.Load(a.Protocols, append(args, "")[0], *overrides)
+	a.Warn(warnings...)
 	return p, err
 }
 

@@ -11,8 +11,6 @@ import (
 	"wirecost/internal/server"
 )
 
-func init() { register(newServeCommand) }
-
 // tokenVariable holds the token that a served arm accepts; a flag would show in process lists.
 const tokenVariable = "WIRECOST_TOKEN"
 
@@ -26,14 +24,14 @@ func newServeCommand(app *app) *cobra.Command {
   bench serve a2a,store=lean --listen 127.0.0.1:8080
   bench serve http,tls=on --cert-dir certs`,
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeArm(app.protocols),
+		ValidArgsFunction: completeArm(app.Protocols),
 	}
 	listen := command.Flags().String("listen", "127.0.0.1:0", "the `ADDRESS` to listen on; port 0 is any free one")
 	certDir := command.Flags().String("cert-dir", "",
 		"with tls, the `DIR` that gets the throw-away cert.pem and key.pem")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
-		arm, err := plan.ParseArm(app.protocols, args[0])
+		arm, err := plan.ParseArm(app.Protocols, args[0])
 		if err != nil {
 			return err
 		}
@@ -45,7 +43,7 @@ func newServeCommand(app *app) *cobra.Command {
 			return err
 		}
 		launcher.Listen, launcher.Token = *listen, os.Getenv(tokenVariable)
-		if launcher.Token == "" && server.NeedsToken(app.protocols.Find(arm.Protocol), arm) {
+		if launcher.Token == "" && server.NeedsToken(app.Protocols.Find(arm.Protocol), arm) {
 			return plan.Invalid(fmt.Errorf("this arm wants a credential: set $%s to the token that it should accept",
 				tokenVariable))
 		}

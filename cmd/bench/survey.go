@@ -9,8 +9,6 @@ import (
 	"wirecost/internal/report"
 )
 
-func init() { register(newSurveyCommand) }
-
 func newSurveyCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "survey CONFIG",

@@ -6,11 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wirecost/internal/server/host"
 	"wirecost/internal/server/version"
 	"wirecost/runtimes/golang"
 )
-
-func init() { register(newVersionCommand) }
 
 func newVersionCommand(app *app) *cobra.Command {
 	return &cobra.Command{
@@ -24,7 +23,7 @@ func newVersionCommand(app *app) *cobra.Command {
 			for _, library := range golang.Runtime.Libraries {
 				if library.Name == "" {
 					fmt.Fprintf(app.stdout, "%s: %s %s\n", library.Protocol, library.Package,
-						version.Of(library.Package))
+						host.Modules()[library.Package])
 				}
 			}
 		},

@@ -7,11 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"wirecost/internal/drive/transcript"
+	"wirecost/internal/experiment"
 	"wirecost/internal/plan"
 	"wirecost/internal/report/wiretext"
 )
-
-func init() { register(newWireCommand) }
 
 func newWireCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
@@ -21,7 +20,7 @@ func newWireCommand(app *app) *cobra.Command {
   bench wire a2a --mode push
   bench wire http --mode polling --work 250ms --poll 100ms`,
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeArm(app.protocols),
+		ValidArgsFunction: completeArm(app.Protocols),
 	}
 	var request transcript.Request
 	flags := command.Flags()
@@ -33,7 +32,7 @@ func newWireCommand(app *app) *cobra.Command {
 	flags.IntVar(&request.Steps, "steps", 0, "progress events on the way")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
-		p, err := request.Plan(app.protocols, args[0])
+		p, err := request.Plan(app.Protocols, args[0])
 		if err != nil {
 			return err
 		}
@@ -41,13 +40,13 @@ func newWireCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		operation, err := transcript.Record(command.Context(), app.protocols, launcher, p)
+		operation, err := transcript.Record(command.Context(), app.Protocols, launcher, p)
 		if err != nil {
 			return err
 		}
-		app.warn(operation.Warnings...)
+		app.Warn(operation.Warnings...)
 		return cmp.Or(wiretext.Write(app.stdout, operation), operation.SetupFailure,
-			withCode(exitBadVerdict, operation.Failure))
+			experiment.Mark(operation.Failure, experiment.ErrBad))
 	}
 	return command
 }

@@ -20,6 +20,7 @@ import (
 // command is the one that repeats it.
 func NewHeader(protocols arms.Set, p *plan.Plan, command []string) store.Header {
 	header := store.Header{
+		Format:   store.Format,
 		Tool:     version.Tool(),
 		Started:  time.Now().UTC(),
 		Command:  plan.RedactArgs(command),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shirou/gopsutil/v4/cpu"
 
+	"wirecost/internal/store"
 	"wirecost/internal/store/measure"
 	"wirecost/workloads"
 )
@@ -54,5 +55,24 @@ func TestTheWorkTimeIsKeptWhenAServerIgnoresIt(t *testing.T) {
 	folder := measureAll(t, "rounds: 1\narms: ['http,url="+url+"']\nscenarios: [{rate: 20, work: 1m}]")
 	if sample := parts(t, folder)[0].Samples[0]; sample.Work != time.Minute || sample.Outcome != measure.OK {
 		t.Errorf("got %+v", sample)
+	}
+}
+
+func TestThrottledTimeBetweenWindowsIsLeftOut(t *testing.T) {
+	runner, p, folder := prepare(t, "rounds: 2\ncontrol: false")
+	var total time.Duration
+	runner.Progress = func(Upcoming) { total += time.Hour }
+	runner.Throttled = func() time.Duration {
+		total += time.Second
+		return total
+	}
+	runner.Stored = func(block store.Block) error {
+		if got := block.Parts[0].DriverThrottled; got != time.Second {
+			t.Errorf("round %d was throttled for %v", block.Round, got)
+		}
+		return nil
+	}
+	if err := runner.Measure(t.Context(), p, folder, Method{}); err != nil || len(folder.Keys) != 2 {
+		t.Fatal(folder.Keys, err)
 	}
 }

@@ -35,11 +35,13 @@ type Runner struct {
 	Protocols arms.Set
 	Launcher  server.Launcher
 	// Progress, if set, is called before each block.
-	Progress func(Step)
+	Progress func(Upcoming)
 	// Warn, if set, is told before any load of the inputs that a server is likely to refuse.
 	Warn func(warnings ...string)
 	// Stored, if set, is called when a block has been added to the run. Its error ends the run.
 	Stored func(store.Block) error
+	// Throttled, if set, returns the time so far for which a CPU limit has held the driver back.
+	Throttled func() time.Duration
 
 	// The rest is for a load that several drivers offer together.
 	Share pace.Share
@@ -152,6 +154,13 @@ func (r *Runner) agree(decide func() (bool, error)) (bool, error) {
 		return decide()
 	}
 	return r.Agree(decide)
+}
+
+func (r *Runner) throttled() time.Duration {
+	if r.Throttled == nil {
+		return 0
+	}
+	return r.Throttled()
 }
 
 func (r *Runner) most(own int64) (int64, error) {

@@ -173,7 +173,7 @@ func TestResumingRepeatsNothing(t *testing.T) {
 
 func TestADeadServerEndsTheRunAndItsFailuresAreKept(t *testing.T) {
 	runner, p, folder := prepare(t, "rounds: 3\ncontrol: false\narms: [http]\nscenarios: [{rate: 100}]")
-	runner.Progress = func(step Step) {
+	runner.Progress = func(step Upcoming) {
 		if step.Round == 2 {
 			runner.Launcher.(*watcher).servers[1].Stop()
 		}

@@ -13,8 +13,8 @@ import (
 // rounds those are to have when it looks again. The run ends when it returns no condition.
 type StopRule func(*store.Run) (open []int, rounds int, err error)
 
-// Step is a block that is about to be measured.
-type Step struct {
+// Upcoming is a block that is about to be measured.
+type Upcoming struct {
 	Round, Rounds int
 	Label         string
 	// Takes estimates how long this block runs. Left estimates the rest of the run, this block included.
@@ -56,9 +56,9 @@ func (s *schedule) blocksLeft() (total time.Duration) {
 }
 
 // step describes the block that is measured next.
-func (s *schedule) step(condition int) Step {
+func (s *schedule) step(condition int) Upcoming {
 	header := &s.Folder.Header
-	step := Step{Round: s.Number, Rounds: header.Rounds(), Label: s.Plan.Title(condition)}
+	step := Upcoming{Round: s.Number, Rounds: header.Rounds(), Label: s.Plan.Title(condition)}
 	starting := max(s.extra+s.guessed-time.Since(s.began), 0)
 	step.Takes = s.method.Takes(s.Round, condition)
 	s.guessed += step.Takes

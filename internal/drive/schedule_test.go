@@ -38,7 +38,7 @@ func TestTheTimeLeftIncludesStartingTheServers(t *testing.T) {
 	const start = 300 * time.Millisecond
 	runner, p, folder := prepare(t, "rounds: 3\ncontrol: false")
 	left := map[int]time.Duration{}
-	runner.Progress = func(step Step) { left[step.Round] = step.Left }
+	runner.Progress = func(step Upcoming) { left[step.Round] = step.Left }
 	slowly := func(ctx context.Context, round *Round) error {
 		time.Sleep(start)
 		return round.Start(ctx)

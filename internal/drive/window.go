@@ -68,13 +68,13 @@ func (r *Round) Window(ctx context.Context, load pace.Load, indexes []int) ([]st
 			return nil, err
 		}
 	}
-	coresBefore, driverCPU := readCores(), host.ProcessCPU()
+	throttled, coresBefore, driverCPU := r.throttled(), readCores(), host.ProcessCPU()
 	record, err := pace.Window(ctx, load, targets, start)
 	if err != nil {
 		return nil, err
 	}
 	driverCPU = host.ProcessCPU() - driverCPU
-	coresAfter := readCores()
+	coresAfter, throttled := readCores(), r.throttled()-throttled
 	// The counts come first: they wait until the servers have their callbacks' answers.
 	for i, arm := range traffics {
 		counted[i] = arm.Counts().Minus(counted[i])
@@ -94,20 +94,21 @@ func (r *Round) Window(ctx context.Context, load pace.Load, indexes []int) ([]st
 	parts := make([]store.Part, len(group))
 	for i, arm := range group {
 		parts[i] = store.Part{
-			Arm:          arm.spec.Name,
-			Started:      record.Started.UTC(),
-			Elapsed:      record.Elapsed,
-			DriverCPU:    driverCPU,
-			DriverStalls: record.Stalls,
-			OneCore:      r.leaveCore != nil,
-			Machine:      machine,
-			Counts:       counted[i],
-			Setup:        arm.Setup,
-			Server:       used[indexes[i]],
-			Unmetered:    arm.Server.Unmetered(),
-			FreshRSS:     arm.freshRSS,
-			Settling:     r.settling(indexes[i], condition),
-			Samples:      record.Targets[i].Samples,
+			Arm:             arm.spec.Name,
+			Started:         record.Started.UTC(),
+			Elapsed:         record.Elapsed,
+			DriverCPU:       driverCPU,
+			DriverThrottled: throttled,
+			DriverStalls:    record.Stalls,
+			OneCore:         r.leaveCore != nil,
+			Machine:         machine,
+			Counts:          counted[i],
+			Setup:           arm.Setup,
+			Server:          used[indexes[i]],
+			Unmetered:       arm.Server.Unmetered(),
+			FreshRSS:        arm.freshRSS,
+			Settling:        r.settling(indexes[i], condition),
+			Samples:         record.Targets[i].Samples,
 		}
 		record.Targets[i].CountTokens()
 		parts[i].Examples, parts[i].Replies = arm.Evidence(record.Targets[i])

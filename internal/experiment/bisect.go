@@ -93,7 +93,7 @@ func (b *bisection) search(ctx context.Context) error {
 		b.result.Candidates = append(b.result.Candidates, commit.ID)
 	}
 	if len(candidates) > 1 {
-		return cmp.Or(err, mark(fmt.Errorf("cannot tell %d commits apart", len(candidates)), ErrUndecided))
+		return cmp.Or(err, Mark(fmt.Errorf("cannot tell %d commits apart", len(candidates)), ErrUndecided))
 	}
 	b.result.FirstBad = &candidates[0].ID
 	return err
@@ -106,7 +106,7 @@ func (b *bisection) confirm(ctx context.Context, end bisect.Commit) error {
 		verdict, err = b.try(ctx, end, true)
 	}
 	if err == nil && verdict != bisect.Bad {
-		err = mark(errors.New("the two ends were not shown to differ by more than the threshold"), ErrUndecided)
+		err = Mark(errors.New("the two ends were not shown to differ by more than the threshold"), ErrUndecided)
 	}
 	return err
 }

@@ -59,7 +59,7 @@ func (l *Lab) Capacity(ctx context.Context, p *plan.Plan, search store.Search, o
 	}
 	write := func(w io.Writer, format string) error { return report.WriteCapacity(w, format, result) }
 	stopped = errors.Join(stopped, l.storePage(folder.Dir, store.ReportFile, "", write))
-	return Outcome{write, cmp.Or(stopped, mark(result.Verdict(), ErrBad))}
+	return Outcome{write, cmp.Or(stopped, Mark(result.Verdict(), ErrBad))}
 }
 
 // searchPlan returns the plan of a search and completes its settings. The plan has

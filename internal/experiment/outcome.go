@@ -27,8 +27,8 @@ type markedError struct {
 
 func (e markedError) Unwrap() []error { return []error{e.error, e.mark} }
 
-// mark returns nil for nil.
-func mark(err, as error) error {
+// Mark makes an error match another too, such as a verdict. It returns nil for nil.
+func Mark(err, as error) error {
 	if err == nil {
 		return nil
 	}
@@ -38,7 +38,7 @@ func mark(err, as error) error {
 // SayInterrupted words an interrupt for the user, and leaves any other error as it is.
 func SayInterrupted(err error) error {
 	if errors.Is(err, context.Canceled) {
-		return mark(errors.New("interrupted"), context.Canceled)
+		return Mark(errors.New("interrupted"), context.Canceled)
 	}
 	return err
 }

@@ -114,8 +114,8 @@ func (l *Lab) judge(folder *store.Run, result *analysis.Summary) error {
 		imprecise = fmt.Errorf("the precision of %s was not reached in %v; for more rounds: %s",
 			p.Precision, p.MaxTime, resumeCommand(folder))
 	}
-	return cmp.Or(mark(errors.Join(result.Verdict(), exceeded), ErrBad),
-		mark(cmp.Or(unchecked, imprecise), ErrUndecided))
+	return cmp.Or(Mark(errors.Join(result.Verdict(), exceeded), ErrBad),
+		Mark(cmp.Or(unchecked, imprecise), ErrUndecided))
 }
 
 func resumeCommand(folder *store.Run) string {

@@ -21,7 +21,7 @@ type Collector struct {
 	Folder *store.Run
 	End    *pod.End
 
-	progress func(drive.Step)
+	progress func(drive.Upcoming)
 
 	mu sync.Mutex
 	// offset counts the bytes of the whole lines that were taken.
@@ -61,8 +61,8 @@ func (c *Collector) take(line []byte) error {
 	switch {
 	case entry.Header != nil:
 		return c.takeHeader(*entry.Header)
-	case entry.Step != nil && c.progress != nil:
-		c.progress(*entry.Step)
+	case entry.Upcoming != nil && c.progress != nil:
+		c.progress(*entry.Upcoming)
 	case entry.End != nil:
 		c.End = entry.End
 	case entry.Zipped != nil && c.Folder == nil:
@@ -78,6 +78,9 @@ func (c *Collector) take(line []byte) error {
 }
 
 func (c *Collector) takeHeader(header store.Header) (err error) {
+	if header.Format != store.Format { // its servers and drivers would take this plan for another
+		return errors.New("the image was made by another release of bench; make it again with bench kube image")
+	}
 	if header.Cluster == nil {
 		return errors.New("the driver sent a header that names no cluster")
 	}

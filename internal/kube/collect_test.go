@@ -3,7 +3,9 @@ package kube
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -89,5 +91,13 @@ func TestCollectorSurvivesBrokenStreamsAndRepeats(t *testing.T) {
 	another := bytes.Replace(journal, []byte(`"started":"2`), []byte(`"started":"1`), 1)
 	if _, err := (&Collector{Dir: dir}).Write(another); err == nil {
 		t.Error("another run was written into the folder")
+	}
+}
+
+func TestCollectorRefusesTheImageOfAnotherRelease(t *testing.T) {
+	older := bytes.Replace(journalOf(t), fmt.Appendf(nil, `"format":%d`, store.Format), []byte(`"format":2`), 1)
+	c := &Collector{Dir: t.TempDir()}
+	if _, err := c.Write(older); err == nil || !strings.Contains(err.Error(), "bench kube image") || c.Folder != nil {
+		t.Errorf("got %v, and the folder %v", err, c.Folder)
 	}
 }

@@ -65,7 +65,7 @@ func (l *evictionLog) watch(ctx context.Context, r *RemoteRun) {
 			}
 		}
 		changes.Close()
-		if strings.Contains(err.Error(), "Forbidden") || clock.Pause(ctx, settleTime) != nil {
+		if strings.Contains(err.Error(), "Forbidden") || clock.Pause(ctx, statusLag) != nil {
 			return
 		}
 	}

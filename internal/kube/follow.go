@@ -20,8 +20,8 @@ import (
 const (
 	// outageTime is how long the cluster may be out of reach before bench stops following a run.
 	outageTime = 30 * time.Second
-	// settleTime lets a new pod appear and find its node.
-	settleTime = 5 * time.Second
+	// statusLag lets a new pod appear and find its node.
+	statusLag = 5 * time.Second
 )
 
 // Outcome is the result of following a run.
@@ -123,7 +123,7 @@ func (f *follower) awaitLeader(ctx context.Context, pods []podState) error {
 		return nil
 	}
 	refused, err := (&startup{RemoteRun: f.RemoteRun, timers: f.waits}).refusal(ctx, pods)
-	if !refused && f.waits.after(settleTime, "leader") {
+	if !refused && f.waits.after(statusLag, "leader") {
 		f.lost, err = true, errors.New(pod.Deleted)
 	}
 	return err
@@ -140,7 +140,7 @@ func (f *follower) findCause(ctx context.Context) error {
 			}
 		}
 		driverLost := f.End != nil && f.End.DriverLost()
-		if !driverLost || f.waits.after(settleTime, "cause") || clock.Pause(ctx, pollInterval/2) != nil {
+		if !driverLost || f.waits.after(statusLag, "cause") || clock.Pause(ctx, pollInterval/2) != nil {
 			return nil //nolint:nilerr // without a cause, the driver's own error stands
 		}
 	}
@@ -217,7 +217,7 @@ func (f *follower) inspect(pods []podState) error {
 			f.lost, fatal = f.lost || p.leads(), fmt.Errorf("%s %w", f.describe(p), fault)
 		case fault != nil && (isServer || p.main().State.Terminated == nil || errors.Is(fault, errOutOfMemory)):
 			f.warn(p, fault.Error()) // the leader reports any other way in which a driver ends
-		case p.unschedulable() != nil && f.waits.after(settleTime, "node for "+p.Metadata.Name):
+		case p.unschedulable() != nil && f.waits.after(statusLag, "node for "+p.Metadata.Name):
 			f.warn(p, p.unschedulable().Error())
 		}
 	}

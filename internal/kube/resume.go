@@ -37,7 +37,7 @@ func Resume(folder *store.Run, given *plan.Plan, flags plan.Overrides, options *
 		return nil, plan.Invalid(fmt.Errorf("cannot resume %s: it is complete; see bench report, "+
 			"or add to it with --rounds or --precision", folder.Dir))
 	}
-	options.Resume = &pod.Stored{Header: folder.Header, Keys: folder.Keys, Folder: folder}
+	options.Resume = folder
 	// The image holds each server under the name that the plan gave it, "latest" included.
 	for i, arm := range folder.Header.Plan.Arms {
 		p.Arms[i].SDK = arm.SDK
@@ -51,7 +51,7 @@ func (r *RemoteRun) sendEarlierBlocks(ctx context.Context) error {
 		return nil
 	}
 	var blocks bytes.Buffer
-	if err := pod.WriteBlocks(&blocks, r.spec.Resume.Folder); err != nil {
+	if err := pod.WriteBlocks(&blocks, r.spec.Resume); err != nil {
 		return err
 	}
 	pods, err := r.pods(ctx)

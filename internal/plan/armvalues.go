@@ -33,7 +33,7 @@ var authKind = value[Auth]{schema: oneOf(NoAuth, Bearer, OAuth).schema, read: fu
 }}
 
 var jsonTemplate = value[jsonText]{
-	schema: func() *jsonschema.Schema { return &jsonschema.Schema{} },
+	schema: &jsonschema.Schema{},
 	read: func(n *node) (jsonText, error) {
 		if n.kind == nullNode {
 			return nil, errors.New("has no value; write {} for a call without arguments")

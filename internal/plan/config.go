@@ -24,21 +24,21 @@ type FromConfig struct {
 	File   string `json:"file"`
 	Server string `json:"server"`
 	// Entry is without the variables and headers for which the arm has a value of its own. A redacted arm has none.
-	Entry *mcpconfig.Server `json:"entry,omitempty"`
+	Entry *mcpconfig.Endpoint `json:"entry,omitempty"`
 }
 
 // Shows reports whether the arm's client, if it has one, gives its model a tool.
 func (c FromConfig) Shows(tool string) bool { return c.Entry == nil || c.Entry.Shows(tool) }
 
 // Notes returns what the client would warn of in the entry.
-func (c FromConfig) Notes() []string { return cmp.Or(c.Entry, &mcpconfig.Server{}).Notes }
+func (c FromConfig) Notes() []string { return cmp.Or(c.Entry, &mcpconfig.Endpoint{}).Notes }
 
 // Withheld names the variables of this process that the arm's command does not inherit.
-func (a Arm) Withheld() []string { return cmp.Or(a.From.Entry, &mcpconfig.Server{}).Withheld }
+func (a Arm) Withheld() []string { return cmp.Or(a.From.Entry, &mcpconfig.Endpoint{}).Withheld }
 
 // Environment returns what is added to the environment of the arm's command.
 func (a Arm) Environment() map[string]string {
-	return merged(cmp.Or(a.From.Entry, &mcpconfig.Server{}).Sets, a.Env)
+	return merged(cmp.Or(a.From.Entry, &mcpconfig.Endpoint{}).Sets, a.Env)
 }
 
 var (

@@ -126,7 +126,7 @@ func (d *draft) warnings(protocols arms.Set) []string {
 		case !used[i]:
 			warnings = append(warnings, fmt.Sprintf("the arm %q can do none of the plan's conditions: %s", arm.Name,
 				arm.Offer(protocols, d.Conditions[0]).Skip))
-		case arm.lacksPort(protocols.Find(arm.Protocol)):
+		case arm.LacksPort(protocols.Find(arm.Protocol)):
 			warnings = append(warnings, fmt.Sprintf("the arm %q has {{port}} in neither command nor env, "+
 				"so its server cannot know where to listen", arm.Name))
 		case given[i] && arm.Input != nil && !bytes.Contains(arm.Input, []byte("{{work_ms}}")):
@@ -137,7 +137,8 @@ func (d *draft) warnings(protocols arms.Set) []string {
 	return warnings
 }
 
-func (a Arm) lacksPort(protocol *arms.Protocol) bool {
+// LacksPort reports whether a command must listen and is not told its port, which is a new one at every start.
+func (a Arm) LacksPort(protocol *arms.Protocol) bool {
 	texts := append(slices.Collect(maps.Values(a.Env)), a.Command...)
-	return a.Config().Command && !a.onPipes(protocol) && !strings.Contains(strings.Join(texts, " "), portPlaceholder)
+	return a.Config().Command && !a.OnPipes(protocol) && !strings.Contains(strings.Join(texts, " "), portPlaceholder)
 }

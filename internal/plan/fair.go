@@ -86,7 +86,7 @@ func (a Arm) nameWith(word string) string {
 
 // freeName numbers a name if an arm has it already.
 func (d *draft) freeName(name string) string {
-	names := namer{taken: map[string]string{}}
+	names := newNamer()
 	for _, arm := range d.Arms {
 		names.taken[arm.Name] = arm.Name
 	}

@@ -140,10 +140,7 @@ func (p *Plan) LengthenRounds(results int, overrides Overrides) {
 
 // keepSessionOnPipes leaves the script only its listing if a server is on stdio, where a process has one session.
 func (p *Plan) keepSessionOnPipes(protocols arms.Set) {
-	onPipes := func(arm Arm) bool {
-		pipes := protocols.Find(arm.Protocol).Pipes
-		return pipes != nil && pipes(arm.Config())
-	}
+	onPipes := func(arm Arm) bool { return arm.OnPipes(protocols.Find(arm.Protocol)) }
 	for i, c := range p.Conditions {
 		if c.Traffic != nil && slices.ContainsFunc(p.Arms, onPipes) {
 			p.Conditions[i].Traffic = &Traffic{Script: true, Steps: slices.DeleteFunc(slices.Clone(c.Traffic.Steps),

@@ -20,7 +20,7 @@ import (
 // Schema all come from the tables below, so a new key is one line here.
 type key struct {
 	name, help string
-	schema     func() *jsonschema.Schema
+	schema     *jsonschema.Schema
 	set        func(*node) error
 }
 
@@ -99,7 +99,7 @@ var (
 )
 
 // deferredList keeps a list's entries to be read once the plan's own keys are known.
-func deferredList(schema func() *jsonschema.Schema) value[[]*node] {
+func deferredList(schema *jsonschema.Schema) value[[]*node] {
 	return listOf(value[*node]{schema: schema, read: func(n *node) (*node, error) { return n, nil }})
 }
 

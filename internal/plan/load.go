@@ -193,7 +193,7 @@ func (d *draft) resolveArms(protocols arms.Set, root *node, overrides Overrides)
 	if d.Ladder && len(d.Arms) < 2 {
 		return errorAt(root.where("ladder"), "ladder", "needs at least two arms")
 	}
-	sources = d.addSteps(protocols, sources)
+	sources = d.addTunings(protocols, sources)
 	if err := cmp.Or(checkCallbackPorts(d.Arms, sources), d.pairArms(sources)); err != nil {
 		return err
 	}

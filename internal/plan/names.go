@@ -13,15 +13,11 @@ import (
 // nameArms names each arm that has no name after its protocol and those of its
 // written keys in which the protocol's arms differ.
 func nameArms(list []Arm, sources []armSource) error {
-	taken := map[string]string{}
+	names := newNamer()
 	for i, arm := range list {
-		if arm.Name == "" {
-			continue
+		if err := names.claim(arm.Name, "arm", sources[i].node); err != nil {
+			return err
 		}
-		if first, ok := taken[arm.Name]; ok {
-			return errorAt(sources[i].where("name"), "name", "%q is already the name of the arm at %s", arm.Name, first)
-		}
-		taken[arm.Name] = sources[i].where("name")
 	}
 	nameParts := make([]map[string]string, len(list))
 	for i, arm := range list {
@@ -40,7 +36,6 @@ func nameArms(list []Arm, sources []armSource) error {
 			}
 		}
 	}
-	names := namer{taken: taken}
 	for i := range list {
 		if list[i].Name != "" {
 			continue
@@ -63,10 +58,18 @@ type namer struct {
 	last  map[string]int
 }
 
-func (n *namer) unique(base, at string) string {
-	if n.last == nil {
-		n.last = map[string]int{}
+func newNamer() namer { return namer{map[string]string{}, map[string]int{}} }
+
+// claim takes the name, if any, that was written for an arm, a scenario or a step. It refuses a repeat.
+func (n namer) claim(name, what string, source *node) error {
+	if first := n.taken[name]; first != "" && name != "" {
+		return errorAt(source.where("name"), "name", "%q is already the name of the %s at %s", name, what, first)
 	}
+	n.taken[name] = source.where("name")
+	return nil
+}
+
+func (n namer) unique(base, at string) string {
 	name := base
 	for n.taken[name] != "" {
 		n.last[base] = max(n.last[base], 1) + 1

@@ -48,7 +48,7 @@ func KeyGroups(protocols arms.Set) []KeyGroup {
 func describe(keys []key) []KeyInfo {
 	infos := make([]KeyInfo, len(keys))
 	for i, k := range keys {
-		schema := k.schema()
+		schema := k.schema
 		info := KeyInfo{Name: k.name, Help: k.help, List: isListOf(schema)}
 		if info.List {
 			schema = schema.AnyOf[0]

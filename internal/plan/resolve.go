@@ -64,7 +64,8 @@ func (a Arm) resolve(protocol *arms.Protocol) (Arm, error) {
 		}
 	}
 
-	err := cmp.Or(a.checkServer(), a.resolveSetup())
+	err := a.checkServer()
+	a.resolveSetup()
 	if err = cmp.Or(a.checkLibrary(), err, a.checkTexts(), a.checkCallback()); err != nil {
 		return Arm{}, err
 	}
@@ -80,13 +81,14 @@ func (a Arm) resolve(protocol *arms.Protocol) (Arm, error) {
 	if a.Options = options; len(options) == 0 {
 		a.Options = nil
 	}
-	if a.onPipes(protocol) {
+	if a.OnPipes(protocol) {
 		return a, a.checkPipes()
 	}
 	return a, a.checkLink()
 }
 
-func (a Arm) onPipes(protocol *arms.Protocol) bool {
+// OnPipes reports whether the arm's server speaks on its standard input and output.
+func (a Arm) OnPipes(protocol *arms.Protocol) bool {
 	return protocol.Pipes != nil && protocol.Pipes(a.Config())
 }
 

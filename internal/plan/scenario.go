@@ -40,7 +40,7 @@ type scenario struct {
 
 func (d *draft) readScenarios(protocols arms.Set, overrides Overrides) ([]scenario, error) {
 	scenarios := make([]scenario, len(d.scenarios))
-	names, files := namer{taken: map[string]string{}}, &inputsFiles{}
+	names, files := newNamer(), &inputsFiles{}
 	for i, source := range d.scenarios {
 		s := &scenarios[i]
 		*s = scenario{
@@ -69,15 +69,9 @@ func (d *draft) readScenarios(protocols arms.Set, overrides Overrides) ([]scenar
 		if s.traffic.Has(arms.ActionStart) && s.source.find("concurrency") == nil && slices.Contains(s.rates, 0) {
 			s.concurrencies = []int{1}
 		}
-		if err := cmp.Or(s.check(), s.checkInputs(protocols, d.Arms)); err != nil {
+		if err := cmp.Or(s.check(), s.checkInputs(protocols, d.Arms),
+			names.claim(s.name, "scenario", source)); err != nil {
 			return nil, err
-		}
-		if first := names.taken[s.name]; first != "" {
-			return nil, errorAt(source.where("name"), "name", "%q is already the name of the scenario at %s", s.name,
-				first)
-		}
-		if s.name != "" {
-			names.taken[s.name] = source.where("name")
 		}
 	}
 	for i, s := range scenarios {

@@ -21,8 +21,8 @@ func WriteSchema(w io.Writer, protocols arms.Set) error {
 	return encoder.Encode(root)
 }
 
-func definition(name string) func() *jsonschema.Schema {
-	return func() *jsonschema.Schema { return &jsonschema.Schema{Ref: "#/$defs/" + name} }
+func definition(name string) *jsonschema.Schema {
+	return &jsonschema.Schema{Ref: "#/$defs/" + name}
 }
 
 func forbidden() *jsonschema.Schema { return &jsonschema.Schema{Not: &jsonschema.Schema{}} }
@@ -30,7 +30,7 @@ func forbidden() *jsonschema.Schema { return &jsonschema.Schema{Not: &jsonschema
 func objectSchema(keys []key) *jsonschema.Schema {
 	object := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
 	for _, k := range keys {
-		object.Properties[k.name] = k.schema()
+		object.Properties[k.name] = new(*k.schema) // other keys share it
 		object.Properties[k.name].Description = k.help
 	}
 	return object
@@ -41,7 +41,7 @@ func armSchema(protocols arms.Set) *jsonschema.Schema {
 	arm := objectSchema(new(Arm).keys(""))
 	arm.Required, arm.UnevaluatedProperties = []string{"protocol"}, forbidden()
 	arm.Properties["protocol"].Types = nil
-	arm.Properties["protocol"].Enum = oneOf(protocolNames(protocols)...).schema().Enum
+	arm.Properties["protocol"].Enum = oneOf(protocolNames(protocols)...).schema.Enum
 	for _, protocol := range protocols {
 		if len(protocol.Options) > 0 {
 			named := map[string]*jsonschema.Schema{"protocol": {Enum: []any{protocol.Name}}}

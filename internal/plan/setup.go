@@ -93,9 +93,9 @@ func (a Arm) withSetup(protocol *arms.Protocol, options arms.Options) (arms.Opti
 	return resolved, nil
 }
 
-// addSteps puts after each arm of setup: steps those that lead from it to the tuned server. A key that the plan set
+// addTunings puts after each arm of setup: steps those that lead from it to the tuned server. A key that the plan set
 // stays as it is in all of them.
-func (d *draft) addSteps(protocols arms.Set, sources []armSource) []armSource {
+func (d *draft) addTunings(protocols arms.Set, sources []armSource) []armSource {
 	for i := len(d.Arms) - 1; i >= 0; i-- {
 		if d.Arms[i].Setup != Steps {
 			continue

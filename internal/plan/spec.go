@@ -129,7 +129,7 @@ func ArmWords(protocols arms.Set, typed string) []string {
 	}
 	var words []string
 	for _, k := range append(new(Arm).optionKeys(protocol), new(Arm).keys("")[1:]...) {
-		choices := k.schema().Enum
+		choices := k.schema.Enum
 		for _, choice := range choices {
 			if word, ok := choice.(string); ok {
 				words = append(words, k.name+"="+word)
@@ -140,4 +140,16 @@ func ArmWords(protocols arms.Set, typed string) []string {
 		}
 	}
 	return words
+}
+
+// SpecWithout returns an arm that is written as PROTOCOL[,key=value...] without some of its keys.
+func SpecWithout(spec string, keys ...string) string {
+	parts := splitSpec(spec)
+	kept := parts[0].value
+	for _, part := range parts[1:] {
+		if !slices.Contains(keys, part.key) {
+			kept += "," + part.key + "=" + part.value
+		}
+	}
+	return kept
 }

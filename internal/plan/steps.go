@@ -20,7 +20,7 @@ var bareActions = []arms.Action{arms.ActionStart, arms.ActionConnect, arms.Actio
 func stepSchema() *jsonschema.Schema {
 	step := objectSchema(new(Step).keys(""))
 	step.AdditionalProperties = forbidden()
-	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{step, oneOf(bareActions...).schema()}}
+	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{step, oneOf(bareActions...).schema}}
 }
 
 var weight = parsed(typed("number"), func(s string) (float64, error) {
@@ -159,14 +159,10 @@ func (p *Plan) shareStepAnswers() {
 
 // nameSteps numbers the repeats of a default name, and refuses those of a written one.
 func (t *Traffic) nameSteps(sources []*node) error {
-	names := namer{taken: map[string]string{}}
+	names := newNamer()
 	for i, step := range t.Steps {
-		if first := names.taken[step.Name]; first != "" {
-			return errorAt(sources[i].where("name"), "name", "%q is already the name of the step at %s", step.Name,
-				first)
-		}
-		if step.Name != "" {
-			names.taken[step.Name] = sources[i].where("name")
+		if err := names.claim(step.Name, "step", sources[i]); err != nil {
+			return err
 		}
 	}
 	for i, step := range t.Steps {

@@ -20,8 +20,6 @@ type SurveyOptions struct {
 	// Servers names the entries to measure. With none, all are measured that are not disabled.
 	Servers []string
 	Rounds  int
-	// MaxTime, if set, ends the rounds early, though not before they give an interval.
-	MaxTime time.Duration
 	Timeout time.Duration
 }
 
@@ -60,7 +58,7 @@ func LoadSurvey(protocols arms.Set, o SurveyOptions) (*Survey, error) {
 	}
 	s := &Survey{Problems: map[string]string{}, Plan: Plan{
 		Name: "survey", Rounds: o.Rounds, Schedule: Sequential, Seed: 1, Timeout: o.Timeout, MaxWait: o.Timeout,
-		MaxTime: o.MaxTime, Conditions: []Condition{surveyCondition()},
+		Conditions: []Condition{surveyCondition()},
 	}}
 	for _, entry := range file.Entries {
 		switch {

@@ -17,16 +17,14 @@ import (
 // value is a kind of value: how to read it, and how to describe it to an editor.
 type value[V any] struct {
 	read   func(*node) (V, error)
-	schema func() *jsonschema.Schema
+	schema *jsonschema.Schema
 }
 
-func typed(types ...string) func() *jsonschema.Schema {
-	return func() *jsonschema.Schema {
-		if len(types) == 1 {
-			return &jsonschema.Schema{Type: types[0]}
-		}
-		return &jsonschema.Schema{Types: types}
+func typed(types ...string) *jsonschema.Schema {
+	if len(types) == 1 {
+		return &jsonschema.Schema{Type: types[0]}
 	}
+	return &jsonschema.Schema{Types: types}
 }
 
 // text is taken as it is typed.
@@ -53,7 +51,7 @@ var nonEmptyText = value[string]{schema: typed("string", "number"), read: func(n
 
 // parsed makes a value from a parser, which sees the text with its variables
 // filled in. Its error continues a sentence that starts with the text as typed.
-func parsed[V any](schema func() *jsonschema.Schema, parse func(string) (V, error)) value[V] {
+func parsed[V any](schema *jsonschema.Schema, parse func(string) (V, error)) value[V] {
 	return value[V]{schema: schema, read: func(n *node) (v V, err error) {
 		s, err := expanded(n)
 		if err != nil {
@@ -78,10 +76,8 @@ func expanded(n *node) (string, error) {
 // listOf reads a list, or one value in place of a list.
 func listOf[V any](item value[V]) value[[]V] {
 	return value[[]V]{
-		schema: func() *jsonschema.Schema {
-			return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{item.schema(),
-				{Type: "array", Items: item.schema(), MinItems: new(1)}}}
-		},
+		schema: &jsonschema.Schema{AnyOf: []*jsonschema.Schema{item.schema,
+			{Type: "array", Items: item.schema, MinItems: new(1)}}},
 		read: func(n *node) ([]V, error) {
 			if len(n.list()) == 0 {
 				return nil, errors.New("the list is empty")
@@ -142,7 +138,7 @@ func oneOf[W ~string](words ...W) value[W] {
 		}
 	}
 	return value[W]{
-		schema: func() *jsonschema.Schema { return &jsonschema.Schema{Enum: enum} },
+		schema: &jsonschema.Schema{Enum: enum},
 		read: func(n *node) (W, error) {
 			s, err := expanded(n)
 			if err != nil {
@@ -183,9 +179,7 @@ func parseWhole(s string, least, most int) (int, error) {
 
 func whole(least, most int) value[int] {
 	return parsed(
-		func() *jsonschema.Schema {
-			return &jsonschema.Schema{Type: "integer", Minimum: new(float64(least)), Maximum: new(float64(most))}
-		},
+		&jsonschema.Schema{Type: "integer", Minimum: new(float64(least)), Maximum: new(float64(most))},
 		func(s string) (int, error) { return parseWhole(s, least, most) },
 	)
 }
@@ -200,9 +194,7 @@ var seed = parsed(typed("integer"), func(s string) (uint64, error) {
 
 // groupSize reads "auto" as zero.
 var groupSize = parsed(
-	func() *jsonschema.Schema {
-		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Enum: []any{"auto"}}, whole(2, maxCells).schema()}}
-	},
+	&jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Enum: []any{"auto"}}, whole(2, maxCells).schema}},
 	func(s string) (int, error) {
 		if strings.EqualFold(s, "auto") {
 			return 0, nil
@@ -227,9 +219,7 @@ func parseDuration(s string) (time.Duration, error) {
 
 // duration reads a duration from least up, in whole multiples of step.
 func duration(least, step time.Duration) value[time.Duration] {
-	schema := func() *jsonschema.Schema {
-		return &jsonschema.Schema{Types: []string{"string", "integer"}, Minimum: new(0.0), Maximum: new(0.0)}
-	}
+	schema := &jsonschema.Schema{Types: []string{"string", "integer"}, Minimum: new(0.0), Maximum: new(0.0)}
 	return parsed(schema, func(s string) (time.Duration, error) {
 		length, err := parseDuration(s)
 		_, bare := parseNumber(s)
@@ -295,9 +285,7 @@ var size = parsed(typed("integer", "string"), func(s string) (int, error) {
 
 // textMap reads names and their texts, as for headers.
 var textMap = value[map[string]string]{
-	schema: func() *jsonschema.Schema {
-		return &jsonschema.Schema{Type: "object", AdditionalProperties: text.schema()}
-	},
+	schema: &jsonschema.Schema{Type: "object", AdditionalProperties: text.schema},
 	read: func(n *node) (map[string]string, error) {
 		if n.kind != mapNode {
 			return nil, errors.New("takes a mapping, as in {NAME: value}")

@@ -50,7 +50,7 @@ func New(out io.Writer) *Meter {
 }
 
 // Show announces a step. Plain output gets one line for each round.
-func (m *Meter) Show(step drive.Step) {
+func (m *Meter) Show(step drive.Upcoming) {
 	stage := fmt.Sprintf("round %d of %d", step.Round, step.Rounds)
 	m.mu.Lock()
 	defer m.mu.Unlock()

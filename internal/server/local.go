@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"os"
 	"slices"
@@ -63,24 +62,14 @@ func (l *Local) Start(ctx context.Context, arm plan.Arm) (*Server, error) {
 		address, err := url.Parse(arm.URL)
 		return &Server{URL: address}, err
 	case plan.FromCommand:
-		if l.Protocols.Find(arm.Protocol).Pipes != nil && !l.onPipes(arm) && !takesPort(arm) {
+		protocol := l.Protocols.Find(arm.Protocol)
+		if protocol.Pipes != nil && arm.LacksPort(protocol) {
 			return nil, errors.New("neither command nor env has {{port}}, so it could never be reached over HTTP; " +
 				"if it speaks on its standard input and output, set transport: stdio")
 		}
-		return startCommand(ctx, arm, l.onPipes(arm), l.cold)
+		return startCommand(ctx, arm, arm.OnPipes(protocol), l.cold)
 	}
 	return l.startBuiltIn(ctx, arm)
-}
-
-// takesPort reports whether a command learns its port, which is a new one at every start.
-func takesPort(arm plan.Arm) bool {
-	texts := slices.AppendSeq(slices.Clone(arm.Command), maps.Values(arm.Env))
-	return strings.Contains(strings.Join(texts, " "), "{{port}}")
-}
-
-func (l *Local) onPipes(arm plan.Arm) bool {
-	protocol := l.Protocols.Find(arm.Protocol)
-	return protocol.Pipes != nil && protocol.Pipes(arm.Config())
 }
 
 // HostConfig returns what a built-in server needs to know, apart from its folder and backend.
@@ -152,7 +141,7 @@ func (l *Local) startBuiltIn(ctx context.Context, arm plan.Arm) (_ *Server, err 
 
 	command := program(l.Installed[arm.Name].Command)
 	args := slices.Concat(command[1:], []string{serveRole, arm.Protocol})
-	if process.child, err = startChild(ctx, command[0], args, l.onPipes(arm)); err != nil {
+	if process.child, err = startChild(ctx, command[0], args, arm.OnPipes(protocol)); err != nil {
 		return nil, err
 	}
 	var hello host.Hello

@@ -67,15 +67,8 @@ func runCommand() (exitCode int, err error) {
 		return 1, err
 	}
 
-	driverGone := make(chan struct{})
-	go func() {
-		defer close(driverGone)
-		for query := (host.Query{}); control.Decode(&query) == nil && control.Encode(usage.read(query)) == nil; {
-			query = host.Query{}
-		}
-	}()
 	select {
-	case <-driverGone:
+	case <-host.Answer(control, usage.read):
 		return 0, nil
 	case err := <-ended:
 		if code := program.ProcessState.ExitCode(); code >= 0 {

@@ -21,6 +21,14 @@ type meters struct {
 	Run      time.Time `json:"run,omitzero"`
 }
 
+// dropSamples leaves the samples to their own file.
+func (m *meters) dropSamples() {
+	m.Parts = slices.Clone(m.Parts)
+	for i := range m.Parts {
+		m.Parts[i].Samples = nil
+	}
+}
+
 func (k Key) name() string { return fmt.Sprintf("r%03d-c%03d", k.Round, k.Condition) }
 
 func (r *Run) metersPath(key Key) string {
@@ -55,6 +63,7 @@ func (r *Run) Add(block Block) error {
 	if err := WriteFile(r.samplesPath(block.Key), stored.writeSamples); err != nil {
 		return err
 	}
+	stored.dropSamples()
 	if err := writeJSON(r.metersPath(block.Key), stored); err != nil {
 		_ = os.Remove(r.samplesPath(block.Key)) // of no use alone
 		return err
@@ -89,6 +98,7 @@ func (r *Run) readMeters(key Key) (meters, error) {
 	if err := json.Unmarshal(data, &stored); err != nil {
 		return stored, err
 	}
+	stored.dropSamples()
 	return stored, stored.check(&r.Header, key)
 }
 

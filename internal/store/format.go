@@ -195,6 +195,6 @@ type Part struct {
 	// SessionMemory is nil unless many sessions were opened on a fresh server whose memory can be seen.
 	SessionMemory *measure.SessionMemory `json:"session_memory,omitempty"`
 
-	// Samples are in the order of Seq, and stored apart as CSV.
-	Samples []measure.Sample `json:"-"`
+	// Samples are in the order of Seq. A folder has them apart, as CSV.
+	Samples []measure.Sample `json:"samples,omitempty"`
 }

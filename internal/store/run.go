@@ -31,10 +31,10 @@ const (
 // Run is an open run folder. It is not safe for concurrent use.
 type Run struct {
 	// Dir is empty for a run that keeps its header and keys in memory, and no block.
-	Dir    string
-	Header Header
+	Dir    string `json:"-"`
+	Header Header `json:"header"`
 	// Keys names the stored blocks, by round and then by condition.
-	Keys []Key
+	Keys []Key `json:"keys"`
 }
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pN._]+`)

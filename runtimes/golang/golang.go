@@ -111,7 +111,7 @@ func install(ctx context.Context, job runtimes.Job) error {
 		mains["client"] = fmt.Sprintf(clientMain, wanted.Protocol)
 	}
 	for role, main := range mains {
-		job.Step("building the " + role)
+		job.Progress("building the " + role)
 		if err := os.WriteFile(filepath.Join(job.Dir, "cmd", "main.go"), []byte(main), 0o600); err != nil {
 			return err
 		}

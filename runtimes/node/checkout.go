@@ -76,7 +76,7 @@ func packWorkspace(ctx context.Context, job runtimes.Job, root, packed string) e
 		{"packing it", slices.Concat(wanted,
 			[]string{"pack", "--config.ignore-scripts=true", "--pack-destination", packed})},
 	} {
-		job.Step(step.what)
+		job.Progress(step.what)
 		// npm fetches pnpm from outside the workspace, whose manifests it cannot read.
 		args := slices.Concat([]string{"--yes", "--", manager, "--dir", root}, step.args)
 		if _, err := npm(ctx, job, packed, "exec", args...); err != nil {
@@ -97,11 +97,11 @@ func packPackage(ctx context.Context, job runtimes.Job, packed string) (released
 		return nil, fmt.Errorf("this is the source of %q", found.Name)
 	}
 	if exists(filepath.Join(job.Checkout, "src")) && exists(filepath.Join(job.Checkout, "package-lock.json")) {
-		job.Step("installing its build tools with npm")
+		job.Progress("installing its build tools with npm")
 		if _, err := npm(ctx, job, job.Checkout, "ci", "--include=dev"); err != nil {
 			return nil, err
 		}
-		job.Step("building it")
+		job.Progress("building it")
 		build := []string{"build", "--", "--no-dts"}
 		if job.Package == mcpV1 {
 			build = []string{"build:esm"}

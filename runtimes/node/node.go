@@ -154,7 +154,7 @@ func install(ctx context.Context, job runtimes.Job) error {
 		return err
 	}
 
-	job.Step("downloading and installing its packages with npm")
+	job.Progress("downloading and installing its packages with npm")
 	command, args := "ci", []string{"--omit=dev"}
 	if replacements != nil {
 		// The 1.x line is in the lock file for the type checker, and would be left out with it.
@@ -165,7 +165,7 @@ func install(ctx context.Context, job runtimes.Job) error {
 		return err
 	}
 	// This shows at once if an SDK lacks something that the servers or clients use.
-	job.Step("loading the servers and clients once")
+	job.Progress("loading the servers and clients once")
 	_, err = job.Run(ctx, job.Dir, interpreter, "main.js", "load")
 	return err
 }

@@ -20,13 +20,13 @@ import (
 var porter = &runtimes.Porter{Port: port, Command: startPorted}
 
 // startPorted keeps out the image's own packages. Python compiles each module on first use, and keeps that in scratch.
-func startPorted(target runtimes.Target, dir, scratch string) []string {
+func startPorted(target runtimes.Platform, dir, scratch string) []string {
 	return []string{target.Interpreter, "-E", "-S", "-X", "pycache_prefix=" + path.Join(scratch, "pycache"),
 		path.Join(dir, "main.py")}
 }
 
 // port copies the packages that are pure Python, and downloads the same versions of the others for the target.
-func port(ctx context.Context, job runtimes.Job, from string, target runtimes.Target) error {
+func port(ctx context.Context, job runtimes.Job, from string, target runtimes.Platform) error {
 	if target.Version == "" {
 		return fmt.Errorf("the image does not tell the version of %s; that must be a link to a file such as "+
 			"python3.12, or the image must set PYTHON_VERSION", target.Interpreter)
@@ -53,7 +53,7 @@ func port(ctx context.Context, job runtimes.Job, from string, target runtimes.Ta
 			args = append(args, strings.Replace(strings.TrimSuffix(filepath.Base(info), ".dist-info"), "-", "==", 1))
 		}
 	}
-	job.Step("downloading the packages with native code for Python " + target.Version + " on " + target.Arch)
+	job.Progress("downloading the packages with native code for Python " + target.Version + " on " + target.Arch)
 	if _, err := job.Run(ctx, job.Dir, python(job.Pinned), args...); err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func installedPackages(installations ...string) ([]string, error) {
 }
 
 // platforms lists the kinds of wheel that run on a target, the newest first.
-func platforms(target runtimes.Target) []string {
+func platforms(target runtimes.Platform) []string {
 	machine := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[target.Arch]
 	if target.Glibc == 0 {
 		return []string{"musllinux_1_2_" + machine, "musllinux_1_1_" + machine}

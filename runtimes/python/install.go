@@ -30,18 +30,18 @@ func install(ctx context.Context, job runtimes.Job) error {
 		return err
 	}
 	// This compiles only the modules in use, and shows at once if an SDK lacks something.
-	job.Step("loading the servers and clients once")
+	job.Progress("loading the servers and clients once")
 	command := start(job.Dir)
 	_, err := job.Run(ctx, job.Dir, command[0], append(command[1:], "load")...)
 	return err
 }
 
 func installPinned(ctx context.Context, job runtimes.Job) error {
-	job.Step("making a virtual environment")
+	job.Progress("making a virtual environment")
 	if _, err := job.Run(ctx, job.Dir, interpreter, "-I", "-m", "venv", "env"); err != nil {
 		return err
 	}
-	job.Step("downloading and installing its packages with pip")
+	job.Progress("downloading and installing its packages with pip")
 	_, err := pipInstall(ctx, job, job.Dir, "--requirement", "requirements.txt")
 	return err
 }
@@ -57,7 +57,7 @@ func replaceSDK(ctx context.Context, job runtimes.Job) error {
 		return err
 	}
 	if older := olderDependencies(os.DirFS(job.Dir)); older != nil {
-		job.Step("going back to " + strings.Join(older, ", ") + ", which this version needs")
+		job.Progress("going back to " + strings.Join(older, ", ") + ", which this version needs")
 		_, err := pipInstall(ctx, job, job.Dir, older...)
 		return err
 	}

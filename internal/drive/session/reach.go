@@ -17,7 +17,7 @@ import (
 func SeeksPath(protocol *arms.Protocol, arm plan.Arm) bool {
 	origin := arm.Server().Origin
 	return (origin == plan.FromCommand || origin == plan.FromImage) && arm.Path == "" && protocol.Path != "" &&
-		(protocol.Pipes == nil || !protocol.Pipes(arm.Config()))
+		!arm.OnPipes(protocol)
 }
 
 // reach connects at the arm's path. Without one it tries the root and the protocol's

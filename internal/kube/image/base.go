@@ -149,11 +149,11 @@ func (c *contents) resolve(file string) string {
 }
 
 // target finds a runtime's interpreter, or says why its servers cannot run in the image.
-func (c *contents) target(runtime *runtimes.Runtime, arch string) (runtimes.Target, error) {
+func (c *contents) target(runtime *runtimes.Runtime, arch string) (runtimes.Platform, error) {
 	needs := fmt.Sprintf("the %s servers need %s %s or later", runtime.Name, runtime.Interpreter, runtime.Oldest)
 	search := cmp.Or(c.env["PATH"], defaultPath)
 	for dir := range strings.SplitSeq(search, ":") {
-		target := runtimes.Target{Arch: arch, Interpreter: path.Join(dir, runtime.Interpreter), Glibc: c.glibc}
+		target := runtimes.Platform{Arch: arch, Interpreter: path.Join(dir, runtime.Interpreter), Glibc: c.glibc}
 		file := c.resolve(target.Interpreter)
 		if !c.programs[file] {
 			continue
@@ -165,6 +165,6 @@ func (c *contents) target(runtime *runtimes.Runtime, arch string) (runtimes.Targ
 		}
 		return target, nil
 	}
-	return runtimes.Target{}, plan.Invalid(fmt.Errorf("%s, and the base image has none on its PATH (%s)", needs,
+	return runtimes.Platform{}, plan.Invalid(fmt.Errorf("%s, and the base image has none on its PATH (%s)", needs,
 		search))
 }

@@ -53,14 +53,14 @@ func TestTheBaseTellsItsInterpreter(t *testing.T) {
 	for _, c := range []struct {
 		runtime plan.Runtime
 		base    v1.Image
-		want    runtimes.Target
+		want    runtimes.Platform
 		refusal string
 	}{
 		{runtime: "python",
-			want: runtimes.Target{Arch: "arm64", Interpreter: "/bin/python3", Version: "3.12", Glibc: 36},
+			want: runtimes.Platform{Arch: "arm64", Interpreter: "/bin/python3", Version: "3.12", Glibc: 36},
 			base: baseWith(t, []string{"PATH=/opt:/bin"}, "bin -> usr/bin", "usr/bin/python3 -> ../lib/python3.12",
 				"usr/lib/python3.12", "usr/lib/libc.so.6 GLIBC_2.4 GLIBC_2.36 GLIBC_2.17")},
-		{runtime: "node", want: runtimes.Target{Arch: "arm64", Interpreter: "/usr/bin/node", Version: "22.1.0"},
+		{runtime: "node", want: runtimes.Platform{Arch: "arm64", Interpreter: "/usr/bin/node", Version: "22.1.0"},
 			base: baseWith(t, []string{"NODE_VERSION=22.1.0"}, "usr/bin/node")},
 		{runtime: "node", refusal: "has version 18.9.0",
 			base: baseWith(t, []string{"NODE_VERSION=18.9.0"}, "bin/node")},

@@ -54,9 +54,9 @@ func (i *Image) Build(ctx context.Context, all []plan.Arm, progress func(line st
 }
 
 // targets finds in the base image each interpreter that an arm needs.
-func (i *Image) targets(all []plan.Arm) (_ map[*runtimes.Runtime]runtimes.Target, err error) {
+func (i *Image) targets(all []plan.Arm) (_ map[*runtimes.Runtime]runtimes.Platform, err error) {
 	var held *contents
-	targets := map[*runtimes.Runtime]runtimes.Target{}
+	targets := map[*runtimes.Runtime]runtimes.Platform{}
 	for _, arm := range all {
 		runtime := arm.Language()
 		switch {

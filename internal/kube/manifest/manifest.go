@@ -7,7 +7,6 @@ package manifest
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -67,7 +66,7 @@ func Build(protocols arms.Set, p *plan.Plan, options Options) (Set, error) {
 	}
 	b := &builder{Options: options, secrets: map[string]string{}}
 	b.Plan, b.Command = p.Redacted(), plan.RedactArgs(b.Command)
-	if err := cmp.Or(b.hideArms(p.Arms), b.addSteps(p)); err != nil {
+	if err := b.hide(p); err != nil {
 		return Set{}, plan.Invalid(err)
 	}
 	spec, err := asciiJSON(b.Spec)
@@ -137,9 +136,9 @@ func (b *builder) settings(spec string) []Object {
 
 func encode(data []byte) string { return base64.StdEncoding.EncodeToString(data) }
 
-// hideArms puts the arms' secrets and PEM files where the drivers find them.
-func (b *builder) hideArms(all []plan.Arm) error {
-	for i, arm := range all {
+// hide puts the plan's secrets, inputs and PEM files where the drivers find them.
+func (b *builder) hide(p *plan.Plan) error {
+	for i, arm := range p.Arms {
 		for name, file := range pod.PEMFiles(i, &arm) {
 			data, err := os.ReadFile(*file)
 			if err != nil {
@@ -148,24 +147,14 @@ func (b *builder) hideArms(all []plan.Arm) error {
 			b.secrets[name] = encode(data)
 		}
 	}
-	// An input must keep its bytes, and the spec indents and escapes it.
-	hasInput := func(arm plan.Arm) bool { return arm.Input != nil }
-	if reflect.DeepEqual(all, b.Plan.Arms) && !slices.ContainsFunc(all, hasInput) {
-		return nil
-	}
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(all)
-	b.secrets[pod.ArmsFile] = encode(data.Bytes())
-	return err
-}
-
-// addSteps puts the scripts and mixes, with their secrets and inputs, beside the arms' secrets.
-func (b *builder) addSteps(p *plan.Plan) error {
-	steps, err := pod.PackSteps(p)
-	if steps != nil {
-		b.secrets[pod.StepsFile] = encode(steps)
+	if !reflect.DeepEqual(p.Arms, b.Plan.Arms) ||
+		slices.ContainsFunc(p.Arms, func(arm plan.Arm) bool { return arm.Input != nil || arm.Answer != nil }) ||
+		slices.ContainsFunc(p.Conditions, func(c plan.Condition) bool { return c.Traffic != nil }) {
+		packed, err := pod.PackSecrets(p)
+		if err != nil {
+			return err
+		}
+		b.secrets[pod.SecretsFile] = encode(packed)
 	}
 	size := 0
 	for _, encoded := range b.secrets {
@@ -175,7 +164,7 @@ func (b *builder) addSteps(p *plan.Plan) error {
 		return fmt.Errorf("the plan's inputs and secrets take %d KiB with its inputs files compressed, and pass the "+
 			"1 MiB that a Secret holds; use fewer or shorter inputs", size>>10)
 	}
-	return err
+	return nil
 }
 
 // asciiJSON returns JSON that can stand in a YAML block as it is.

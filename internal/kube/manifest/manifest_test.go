@@ -137,7 +137,10 @@ func TestSecretsAreOnlyInSecrets(t *testing.T) {
 		t.Errorf("the secret is in plain text:\n%s", rendered)
 	}
 	data := decode(t, rendered)["Secret/wirecost"].Data
-	for _, key := range []string{pod.ArmsFile, "arm0-env0", "arm0-env1"} {
+	if got := planInPod(t, rendered).Arms[0].Token; got != secret {
+		t.Errorf("the drivers get the token %q", got)
+	}
+	for _, key := range []string{"arm0-env0", "arm0-env1"} {
 		if value, _ := base64.StdEncoding.DecodeString(data[key]); !bytes.Contains(value, []byte(secret)) {
 			t.Errorf("the Secret's %s is %q", key, value)
 		}

@@ -134,7 +134,7 @@ func (o Options) unsupported(protocol *arms.Protocol, arm plan.Arm) string {
 		return "a pod has no browser to sign in with; set client_id and client_secret, or use bench run"
 	case len(arm.BeforeRound) > 0:
 		return "before_round runs on this machine, and the rounds are in the cluster; leave it out, or use bench run"
-	case protocol.Pipes != nil && protocol.Pipes(arm.Config()):
+	case arm.OnPipes(protocol):
 		return "standard input and output do not reach from one pod to another; measure this arm with bench run"
 	case arm.Language() != nil && arm.Language().GRPCPort && arm.Options["binding"] == "grpc":
 		return "this runtime serves gRPC on a second port, to which no Service leads; measure this arm with bench run"

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -28,26 +29,37 @@ func write(t *testing.T, content []byte) string {
 
 func TestDriversGetStepsAndInputsByteForByte(t *testing.T) {
 	t.Setenv("KEY", "hunter2-hunter2")
-	p := parse(t, fmt.Sprintf(`{arms: [{protocol: mcp, url: "http://a/mcp", call: c, input: {q: "<b>"}}], scenarios: [
+	p := parse(t, fmt.Sprintf(`{arms: [{protocol: mcp, url: "http://a/mcp", call: c, input: {q: "<é>"}}], scenarios: [
 		{name: plain}, {name: mix, mix: [{call: a, inputs: %q}, {call: b, input: {key: "${KEY}", q: "<&>"}}]}]}`,
 		write(t, []byte(`{"q":"a<b"}`+"\n"+`{"q":"é"}`))))
 	rendered, err := render(t, p, func(*Options) {})
 	if err != nil || bytes.Contains(rendered, []byte("hunter2")) {
 		t.Fatalf("%v, or the secret is in plain text:\n%s", err, rendered)
 	}
-	data := decode(t, rendered)["Secret/wirecost"].Data
-	steps, _ := base64.StdEncoding.DecodeString(data[pod.StepsFile])
-	stored := p.Redacted().Conditions
-	got, err := pod.ReadSteps(write(t, steps), stored)
-	if diff := cmp.Diff(p.Conditions, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
-		t.Error(err, diff)
+	got := planInPod(t, rendered)
+	if diff := cmp.Diff(*p, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Error(diff)
 	}
-	if strings.Contains(string(stored[1].Traffic.Steps[1].Input), "hunter2") {
-		t.Error("the secret got into the plan that is stored")
+	// The driver stores this, and a resumed run must find the same bytes in it.
+	if diff := cmp.Diff(p.Redacted(), got.Redacted(), cmpopts.EquateEmpty()); diff != "" {
+		t.Error(diff)
 	}
-	if arms, _ := base64.StdEncoding.DecodeString(data[pod.ArmsFile]); !bytes.Contains(arms, p.Arms[0].Input) {
-		t.Errorf("the arm's input %s is not in %s", p.Arms[0].Input, arms)
+}
+
+// planInPod reads the plan from some manifests as a driver does.
+func planInPod(t *testing.T, rendered []byte) plan.Plan {
+	t.Helper()
+	objects := decode(t, rendered)
+	var spec pod.Spec
+	if err := json.Unmarshal([]byte(objects["ConfigMap/wirecost"].Data[pod.SpecFile]), &spec); err != nil {
+		t.Fatal(err)
 	}
+	packed, _ := base64.StdEncoding.DecodeString(objects["Secret/wirecost"].Data[pod.SecretsFile])
+	p, err := pod.WithSecrets(spec.Plan, packed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
 }
 
 func TestWhatAClusterCannotDoIsRefused(t *testing.T) {

@@ -35,29 +35,3 @@ func (c cgroup) counter(file, name string) int64 {
 	}
 	return 0
 }
-
-// throttleLog keeps the driver's throttled time for each window of a block.
-type throttleLog struct {
-	open    bool
-	before  time.Duration
-	windows []time.Duration
-}
-
-func (l *throttleLog) begin() {
-	l.end()
-	l.open, l.before = true, ownCgroup.throttled()
-}
-
-// end closes the open window, if there is one.
-func (l *throttleLog) end() {
-	if l.open {
-		l.open, l.windows = false, append(l.windows, ownCgroup.throttled()-l.before)
-	}
-}
-
-func (l *throttleLog) take() []time.Duration {
-	l.end()
-	windows := l.windows
-	l.windows = nil
-	return windows
-}

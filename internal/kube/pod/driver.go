@@ -72,7 +72,7 @@ func Drive(ctx context.Context, protocols arms.Set, until drive.StopRule, log io
 	entries := json.NewEncoder(journal)
 	entries.SetEscapeHTML(false) // or a resumed run would send other bytes for an input
 	d := &driver{until: until, journal: entries, launcher: &launcher{
-		ctx: running, protocols: protocols, spec: spec, throttle: &throttleLog{},
+		ctx: running, protocols: protocols, spec: spec,
 		barrier: newBarrier(running, abort, newControl(token), pace.Share{Index: index, Count: spec.Drivers}, leader),
 		nodes:   map[string][]string{}, agents: map[string][]string{},
 	}}
@@ -117,9 +117,8 @@ func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	d.share = &store.Run{Header: d.header(p)}
-	if d.spec.Resume != nil {
-		d.share.Keys = d.spec.Resume.Keys
+	if d.share = d.spec.Resume; d.share == nil {
+		d.share = &store.Run{Header: d.header(p)}
 	}
 	if err := d.keepWhole(d.ctx); err != nil {
 		return err
@@ -139,10 +138,10 @@ func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
 	runner.Most = func(own int64) (int64, error) {
 		return gather(d.ctx, d.barrier, "most", own, func(all []int64) (int64, error) { return slices.Max(all), nil })
 	}
-	runner.Agree, runner.Stored = d.agree, d.publish
-	runner.Progress = func(step drive.Step) {
+	runner.Agree, runner.Stored, runner.Throttled = d.agree, d.publish, ownCgroup.throttled
+	runner.Progress = func(step drive.Upcoming) {
 		meter.Show(step)
-		_ = d.journal.Encode(Entry{Step: &step}) // a journal that cannot be written fails at the block
+		_ = d.journal.Encode(Entry{Upcoming: &step}) // a journal that cannot be written fails at the block
 	}
 	err = runner.Measure(d.ctx, p, d.share, drive.Method{Until: d.onWhole(d.until)})
 	if errors.Is(err, context.Canceled) {
@@ -152,11 +151,7 @@ func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
 }
 
 func (d *driver) header(p *plan.Plan) store.Header {
-	if d.spec.Resume != nil {
-		return d.spec.Resume.Header
-	}
 	header := drive.NewHeader(d.protocols, p, d.spec.Command)
-	header.Plan, header.Format = d.spec.Plan, store.Format
 	header.Cluster = &store.Cluster{
 		Version: d.spec.ClusterVersion, Image: d.spec.Image, Drivers: d.spec.Drivers, Replicas: d.spec.Replicas,
 	}
@@ -172,22 +167,16 @@ func (d *driver) header(p *plan.Plan) store.Header {
 
 // await makes all drivers start a window together.
 func (d *driver) await(ctx context.Context) (start time.Time, err error) {
-	d.throttle.end()
 	if d.barrier.Count > 1 {
 		_, err = onLeader(ctx, d.barrier, "window", func() (bool, error) { return true, nil })
 		start = time.Now().Add(startLead)
 	}
-	d.throttle.begin()
 	return start, err
 }
 
 // publish sends this driver's share of a block to the leader, which merges all shares and writes them to the journal.
 func (d *driver) publish(block store.Block) error {
-	throttled := d.throttle.take()
-	for i, part := range block.Parts {
-		block.Parts[i].DriverThrottled = throttled[part.Window]
-	}
-	_, err := gather(d.ctx, d.barrier, "block", pack(block), func(shares []driverResult) (bool, error) {
+	_, err := gather(d.ctx, d.barrier, "block", block, func(shares []store.Block) (bool, error) {
 		whole, err := merge(shares)
 		if err == nil && d.whole != nil {
 			err = d.whole.Add(whole)

@@ -28,8 +28,8 @@ const (
 
 // Entry is a line of the journal. One field is set.
 type Entry struct {
-	Header *store.Header `json:"header,omitempty"`
-	Step   *drive.Step   `json:"step,omitempty"`
+	Header   *store.Header   `json:"header,omitempty"`
+	Upcoming *drive.Upcoming `json:"step,omitempty"`
 	// Zipped holds a block.
 	Zipped []byte `json:"block,omitempty"`
 	End    *End   `json:"end,omitempty"`
@@ -72,21 +72,17 @@ func BlockEntry(block store.Block) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
-	err = cmp.Or(json.NewEncoder(writer).Encode(pack(block)), writer.Close())
+	err = cmp.Or(json.NewEncoder(writer).Encode(block), writer.Close())
 	return Entry{Zipped: zipped.Bytes()}, err
 }
 
 // Block returns the block in Zipped.
-func (e Entry) Block() (store.Block, error) {
+func (e Entry) Block() (block store.Block, err error) {
 	reader, err := gzip.NewReader(bytes.NewReader(e.Zipped))
-	if err != nil {
-		return store.Block{}, err
+	if err == nil {
+		err = json.NewDecoder(reader).Decode(&block)
 	}
-	var p driverResult
-	if err := json.NewDecoder(reader).Decode(&p); err != nil {
-		return store.Block{}, err
-	}
-	return p.unpack()
+	return block, err
 }
 
 // Tail copies the journal from an offset on: what is there now or, with follow, up to its end.

@@ -32,7 +32,6 @@ type launcher struct {
 	protocols arms.Set
 	spec      Spec
 	barrier   *barrier
-	throttle  *throttleLog
 
 	mu sync.Mutex
 	// nodes and agents are keyed by arm name. Only the leader fills them.
@@ -52,7 +51,7 @@ func (l *launcher) Start(ctx context.Context, arm plan.Arm) (*server.Server, err
 	if arm.URL != "" {
 		return new(server.Local).Start(ctx, arm)
 	}
-	index := slices.IndexFunc(l.spec.Plan.Arms, func(other plan.Arm) bool { return other.Name == arm.Name })
+	index := l.spec.Plan.ArmIndex(arm.Name)
 	at, err := onLeader(ctx, l.barrier, "start "+arm.Name, func() (endpoint, error) { return l.restart(ctx, index) })
 	if err != nil {
 		return nil, err
@@ -184,7 +183,6 @@ type replicas struct {
 // Read sums the replicas' readings. It waits for all drivers first, so that the time between two readings covers
 // every driver's load and no driver's warm-up.
 func (r *replicas) Read(query host.Query) (host.Reading, error) {
-	r.throttle.end()
 	return onLeader(r.ctx, r.barrier, "read "+r.arm, func() (total host.Reading, _ error) {
 		ctx, cancel := context.WithTimeout(r.ctx, readTime)
 		defer cancel()

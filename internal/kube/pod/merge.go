@@ -9,44 +9,13 @@ import (
 	"wirecost/internal/store/measure"
 )
 
-// driverResult is a block as a driver sends it. It adds the samples, which a block's own JSON leaves out.
-type driverResult struct {
-	Block   store.Block
-	Samples [][]measure.Sample
-}
-
-func pack(block store.Block) driverResult {
-	p := driverResult{Block: block}
-	for _, part := range block.Parts {
-		p.Samples = append(p.Samples, part.Samples)
-	}
-	return p
-}
-
-func (p driverResult) unpack() (store.Block, error) {
-	if len(p.Samples) != len(p.Block.Parts) {
-		return store.Block{}, errors.New("a block's samples do not match its parts")
-	}
-	for i := range p.Block.Parts {
-		p.Block.Parts[i].Samples = p.Samples[i]
-	}
-	return p.Block, nil
-}
-
 // merge joins the drivers' shares of a block. Samples, traffic and the drivers'
 // CPU add up. The servers' usage and a client's setup are the same for all, and
 // count once. The throttled time is that of the driver who was held back most,
 // and the machine is the one that lost most time. A stall of any driver counts.
-func merge(shares []driverResult) (store.Block, error) {
-	whole, err := shares[0].unpack()
-	if err != nil {
-		return whole, err
-	}
-	for _, share := range shares[1:] {
-		block, err := share.unpack()
-		if err != nil {
-			return whole, err
-		}
+func merge(shares []store.Block) (store.Block, error) {
+	whole := shares[0]
+	for _, block := range shares[1:] {
 		alike := func(a, b store.Part) bool { return a.Arm == b.Arm && a.Window == b.Window }
 		if block.Key != whole.Key || !slices.EqualFunc(whole.Parts, block.Parts, alike) {
 			return whole, errors.New("the drivers did not measure the same cells: " +

@@ -3,7 +3,6 @@ package pod
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http/httptest"
 	"strings"
 	"sync"
@@ -96,7 +95,7 @@ func TestLeaderDoesNotWaitForADriverThatFailed(t *testing.T) {
 
 func TestReadingsOfReplicasAddUp(t *testing.T) {
 	ctx, barriers := newBarriers(t, 1)
-	l := &launcher{ctx: ctx, barrier: barriers[0], throttle: &throttleLog{}, agents: map[string][]string{}}
+	l := &launcher{ctx: ctx, barrier: barriers[0], agents: map[string][]string{}}
 	for _, throttled := range []time.Duration{3, 4} {
 		c := newControl("token")
 		handle(c, "read", func(context.Context, host.Query) (host.Reading, error) {
@@ -106,21 +105,6 @@ func TestReadingsOfReplicasAddUp(t *testing.T) {
 	}
 	if got, err := (&replicas{launcher: l, arm: "mcp"}).Read(host.Query{}); err != nil || got.Throttled != 7 {
 		t.Errorf("got %+v, %v", got, err)
-	}
-}
-
-func TestThrottledTimeBetweenWindowsIsLeftOut(t *testing.T) {
-	files, own := fstest.MapFS{}, ownCgroup
-	ownCgroup = cgroup{files}
-	defer func() { ownCgroup = own }()
-	var log throttleLog
-	// The counter reads 0, 1, 4, 9 and 16 µs at these five steps.
-	for i, step := range []func(){log.begin, log.end, log.end, log.begin, log.end} {
-		files["cpu.stat"] = &fstest.MapFile{Data: fmt.Append(nil, "throttled_usec ", i*i)}
-		step()
-	}
-	if diff := cmp.Diff([]time.Duration{time.Microsecond, 7 * time.Microsecond}, log.take()); diff != "" {
-		t.Error(diff)
 	}
 }
 
@@ -152,7 +136,7 @@ func TestMerge(t *testing.T) {
 		}
 		return store.Block{Key: store.Key{Round: 1}, Parts: []store.Part{part}}
 	}
-	whole, err := merge([]driverResult{pack(block(3, 10, 5, 0, 2, 4)), pack(block(2, 20, 6, 1, 3))})
+	whole, err := merge([]store.Block{block(3, 10, 5, 0, 2, 4), block(2, 20, 6, 1, 3)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -166,19 +150,19 @@ func TestMerge(t *testing.T) {
 	}
 	other := block(1, 1, 1, 1)
 	other.Parts[0].Arm = "a2a"
-	if _, err := merge([]driverResult{pack(block(1, 1, 1, 0)), pack(other)}); err == nil {
+	if _, err := merge([]store.Block{block(1, 1, 1, 0), other}); err == nil {
 		t.Error("the samples of two arms were merged")
 	}
 }
 
 func TestMergeKeepsEveryStallAndTheWorstNode(t *testing.T) {
-	share := func(stolen time.Duration) driverResult {
-		return pack(store.Block{Parts: []store.Part{{
+	share := func(stolen time.Duration) store.Block {
+		return store.Block{Parts: []store.Part{{
 			Machine:      &measure.MachineLoad{Cores: 2, Span: 100, Stolen: stolen, Others: 50},
 			DriverStalls: []measure.Stall{{To: stolen}},
-		}}})
+		}}}
 	}
-	whole, err := merge([]driverResult{share(1), share(9), share(3)})
+	whole, err := merge([]store.Block{share(1), share(9), share(3)})
 	want := measure.MachineLoad{Cores: 2, Span: 100, Stolen: 9, OthersIncludeServers: true}
 	if part := whole.Parts[0]; err != nil || *part.Machine != want || len(part.DriverStalls) != 3 {
 		t.Errorf("got %+v and %v: %v", part.Machine, part.DriverStalls, err)

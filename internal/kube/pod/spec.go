@@ -35,8 +35,6 @@ const (
 	SpecDir    = "/etc/wirecost/spec"
 	SpecFile   = "spec.json"
 	SecretDir  = "/etc/wirecost/secret"
-	// ArmsFile holds the arms with their secrets, if they have any or an input.
-	ArmsFile = "arms.json"
 	// ServersFile lists the image's installations, by install.Request.Key.
 	ServersFile = "/servers/index.json"
 )
@@ -62,16 +60,8 @@ type Spec struct {
 	// Keep makes the first driver wait with its results. Otherwise it prints the report and ends.
 	Keep bool      `json:"keep"`
 	Plan plan.Plan `json:"plan"`
-	// Resume is set for a run that is partly done.
-	Resume *Stored `json:"resume,omitempty"`
-}
-
-// Stored is what a run has stored so far.
-type Stored struct {
-	Header store.Header `json:"header"`
-	Keys   []store.Key  `json:"keys"`
-	// Folder is the run on the user's machine. It is nil in a pod.
-	Folder *store.Run `json:"-"`
+	// Resume is set for a run that is partly done. In a pod it has no folder.
+	Resume *store.Run `json:"resume,omitempty"`
 }
 
 // Service names the Service and the Deployment of an arm, given as an index into the plan's.
@@ -99,14 +89,13 @@ func readSpec() (spec Spec, p plan.Plan, err error) {
 	if err := readJSON(path.Join(SpecDir, SpecFile), &spec); err != nil {
 		return spec, p, err
 	}
-	p = spec.Plan
-	var secret []plan.Arm
-	if err := readJSON(path.Join(SecretDir, ArmsFile), &secret); err == nil {
-		p.Arms = secret
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	packed, err := os.ReadFile(path.Join(SecretDir, SecretsFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return spec, spec.Plan, nil
+	} else if err != nil {
 		return spec, p, err
 	}
-	p.Conditions, err = ReadSteps(path.Join(SecretDir, StepsFile), p.Conditions)
+	p, err = WithSecrets(spec.Plan, packed)
 	return spec, p, err
 }
 

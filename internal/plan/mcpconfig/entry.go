@@ -111,8 +111,8 @@ func newEntry(name string, data []byte) Entry {
 	return e
 }
 
-// Server is an entry with its variables filled in. It has a Command or a URL. Any of it may be secret but the Notes.
-type Server struct {
+// Endpoint is an entry with its variables filled in. It has a Command or a URL. Any of it may be secret but the Notes.
+type Endpoint struct {
 	// Transport is stdio, http or sse.
 	Transport string
 	Command   []string
@@ -132,16 +132,17 @@ type Server struct {
 }
 
 // Server returns what the client would start or connect to.
-func (e Entry) Server() (Server, error) {
+func (e Entry) Server() (Endpoint, error) {
 	w := e.written
 	transport, err := w.transport(e.file.client)
 	if err := cmp.Or(e.err, err); err != nil {
-		return Server{}, err
+		return Endpoint{}, err
 	}
-	f := &filler{file: e.file, Server: Server{Transport: transport, Tools: e.tools, Variables: map[string]string{}}}
+	f := &filler{file: e.file}
+	f.Transport, f.Tools, f.Variables = transport, e.tools, map[string]string{}
 	if transport != "stdio" {
 		f.URL, f.Headers = f.fill("url", w.url()), f.headers(w)
-		return f.Server, f.err
+		return f.Endpoint, f.err
 	}
 	f.Env, f.Withheld, f.Sets = f.environment(w), e.file.client.withheld(w), map[string]string{}
 	for name, value := range e.file.client.sets {
@@ -151,7 +152,7 @@ func (e Entry) Server() (Server, error) {
 	if info, err := os.Stat(f.Dir); err != nil || !info.IsDir() {
 		f.fail("cwd", fmt.Errorf("there is no such folder; a relative path starts at %s", e.file.workspace))
 	}
-	return f.Server, f.err
+	return f.Endpoint, f.err
 }
 
 func (w written) transport(c *client) (string, error) {

@@ -21,7 +21,7 @@ type ToolRule struct {
 }
 
 // Shows reports whether the client gives its model a tool. The last rule that matches decides.
-func (s *Server) Shows(tool string) bool {
+func (s *Endpoint) Shows(tool string) bool {
 	for _, rule := range slices.Backward(s.Tools) {
 		pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(rule.Pattern), `\*`, ".*") + "$"
 		if matches, _ := regexp.MatchString(pattern, rule.Prefix+tool); matches {

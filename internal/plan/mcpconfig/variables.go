@@ -25,7 +25,7 @@ type input struct {
 
 // filler fills in the variables of one entry, and keeps the first error.
 type filler struct {
-	Server
+	Endpoint
 	file *File
 	err  error
 }

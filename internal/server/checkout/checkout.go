@@ -7,6 +7,7 @@ package checkout
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -68,10 +69,7 @@ func (s *Source) readRepository(ctx context.Context) (err error) {
 	if s.prefix, err = git(ctx, s.Dir, "rev-parse", "--show-prefix"); err != nil {
 		return err
 	}
-	ref := s.Ref
-	if ref == "" {
-		ref = "HEAD"
-	}
+	ref := cmp.Or(s.Ref, "HEAD")
 	if s.Commit, err = git(ctx, s.Dir, "rev-parse", "--verify", "--end-of-options", ref+"^{commit}"); err != nil {
 		return fmt.Errorf("the repository at %s has no commit, branch or tag %q", s.top, ref)
 	}

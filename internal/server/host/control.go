@@ -116,7 +116,7 @@ func CallDriver() (Control, error) {
 }
 
 // Answer replies to every Query. The channel closes when the socket does.
-func (c Control) Answer(read func(Query) Reading) <-chan struct{} {
+func Answer[Reply any](c Control, read func(Query) Reply) <-chan struct{} {
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)

@@ -33,22 +33,22 @@ func serveDriver(serve serveFunc) error {
 		return err
 	}
 	if !config.Cold {
-		settleHeap()
+		cycleHeap()
 	}
-	if err := control.Encode(Hello{Address: server.Address, Go: runtime.Version(), Modules: modules()}); err != nil {
+	if err := control.Encode(Hello{Address: server.Address, Go: runtime.Version(), Modules: Modules()}); err != nil {
 		return err
 	}
 
 	select {
 	case err := <-server.ended:
 		return err
-	case <-control.Answer(server.readWithProfiles()):
+	case <-Answer(control, server.readWithProfiles()):
 		// A driver stops a child by killing it. A closed socket means that the driver died and cannot clean up.
 		return errors.Join(server.Close(), os.RemoveAll(config.Dir))
 	}
 }
 
-func (s *Server) read(query Query) Reading {
+func (s *Running) read(query Query) Reading {
 	var reading Reading
 	var memory runtime.MemStats
 	reading.JobsStarted, reading.JobsRunning = s.worker.Activity()
@@ -57,7 +57,7 @@ func (s *Server) read(query Query) Reading {
 	}
 	if query.Collect {
 		debug.FreeOSMemory()
-		defer settleHeap()
+		defer cycleHeap()
 	}
 	// Reading costs CPU and allocations itself, so the costly parts stay outside the span at both its ends.
 	if query.ResetPeak {
@@ -74,7 +74,8 @@ func (s *Server) read(query Query) Reading {
 	return reading
 }
 
-func modules() map[string]string {
+// Modules returns the version of each module that is linked into this program.
+func Modules() map[string]string {
 	versions := map[string]string{}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range info.Deps {
@@ -87,13 +88,13 @@ func modules() map[string]string {
 	return versions
 }
 
-// garbage keeps the compiler from removing settleHeap's allocations.
+// garbage keeps the compiler from removing cycleHeap's allocations.
 var garbage []byte
 
-// settleHeap takes the heap through a few collections. Until its first one, a
+// cycleHeap takes the heap through a few collections. Until its first one, a
 // Go process pays a page fault for every page that it allocates, and a server
 // that allocates little would pay so for seconds: a cost no running service has.
-func settleHeap() {
+func cycleHeap() {
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	for range 2 * memory.NextGC / 1024 {

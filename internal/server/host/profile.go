@@ -63,7 +63,7 @@ func (p *profiler) handle(query ProfileQuery) error {
 }
 
 // readWithProfiles is read for a server that also takes profiles. One that fails ends the server, with the cause.
-func (s *Server) readWithProfiles() func(Query) Reading {
+func (s *Running) readWithProfiles() func(Query) Reading {
 	var p profiler
 	return func(query Query) Reading {
 		if query.Profile != nil {

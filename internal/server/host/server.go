@@ -16,8 +16,8 @@ import (
 	"wirecost/workloads"
 )
 
-// Server is a built-in server that is running in this process.
-type Server struct {
+// Running is a built-in server that is running in this process.
+type Running struct {
 	// Address is HOST:PORT, or empty for a server on pipes.
 	Address string
 
@@ -30,12 +30,12 @@ type Server struct {
 type serveFunc = func(arms.Host) (*arms.Server, error)
 
 // Start makes a server and lets it listen, or speak on input and output.
-func Start(serve serveFunc, config Config, input io.ReadCloser, output io.WriteCloser) (*Server, error) {
+func Start(serve serveFunc, config Config, input io.ReadCloser, output io.WriteCloser) (*Running, error) {
 	serverTLS, clientTLS, err := config.TLS.Configs()
 	if err != nil {
 		return nil, err
 	}
-	server := &Server{worker: &workloads.Worker{Handicap: config.Handicap}, ended: make(chan error, 2)}
+	server := &Running{worker: &workloads.Worker{Handicap: config.Handicap}, ended: make(chan error, 2)}
 	host := arms.Host{
 		Options:      config.Options,
 		Worker:       server.worker,
@@ -73,7 +73,7 @@ func Start(serve serveFunc, config Config, input io.ReadCloser, output io.WriteC
 	return server, nil
 }
 
-func (s *Server) listen(listener net.Listener, made *arms.Server, host arms.Host) {
+func (s *Running) listen(listener net.Listener, made *arms.Server, host arms.Host) {
 	if made.HTTP2 != nil {
 		var http2 net.Listener
 		listener, http2 = splitByVersion(listener)
@@ -90,10 +90,10 @@ func (s *Server) listen(listener net.Listener, made *arms.Server, host arms.Host
 	go func() { s.ended <- web.Serve(listener) }()
 }
 
-func (s *Server) onClose(release func() error) { s.closers = append(s.closers, release) }
+func (s *Running) onClose(release func() error) { s.closers = append(s.closers, release) }
 
 // Close stops the server at once.
-func (s *Server) Close() error {
+func (s *Running) Close() error {
 	var errs []error
 	for _, release := range slices.Backward(s.closers) {
 		errs = append(errs, release())

@@ -13,7 +13,7 @@ import (
 // Port returns a folder on this machine that holds an installation for a target, and the installation that this is
 // once it has been copied to dir in that image. The pods can write to scratch.
 func (in Installer) Port(
-	ctx context.Context, runtime *runtimes.Runtime, from Installation, target runtimes.Target, dir, scratch string,
+	ctx context.Context, runtime *runtimes.Runtime, from Installation, target runtimes.Platform, dir, scratch string,
 ) (folder string, ported Installation, err error) {
 	ported = installedIn(dir, runtime)
 	ported.Checkout = from.Checkout
@@ -32,7 +32,7 @@ func (in Installer) Port(
 		if err := copySource(dir, runtime); err != nil {
 			return err
 		}
-		job := runtimes.Job{Dir: dir, Pinned: from.Pinned().Dir, Step: in.Progress, Exec: in.Exec}
+		job := runtimes.Job{Dir: dir, Pinned: from.Pinned().Dir, Progress: in.Progress, Exec: in.Exec}
 		return runtime.Porter.Port(ctx, job, from.Dir, target)
 	})
 	if err != nil {

@@ -186,7 +186,7 @@ func (in Installer) Install(ctx context.Context, request Request) (Installation,
 
 // prepare returns a job for a runtime, and all that shapes its installations apart from the library.
 func (in Installer) prepare(ctx context.Context, runtime *runtimes.Runtime) (runtimes.Job, []string, error) {
-	job := runtimes.Job{Step: func(what string) { in.Progress("  " + what) }, Exec: in.Exec}
+	job := runtimes.Job{Progress: func(what string) { in.Progress("  " + what) }, Exec: in.Exec}
 	if runtime.Compiler != "" {
 		job.Arch = in.Arch
 	}

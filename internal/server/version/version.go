@@ -19,15 +19,3 @@ func Tool() string {
 
 // LinkerFlag makes a program that is built from this one's source report this one's version.
 func LinkerFlag() string { return "-X wirecost/internal/server/version.stamp=" + Tool() }
-
-// Of returns the version of a module that is linked in, or "".
-func Of(module string) string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, dependency := range info.Deps {
-			if dependency.Path == module {
-				return dependency.Version
-			}
-		}
-	}
-	return ""
-}
