@@ -98,6 +98,14 @@ func (f *Failure) Error() string {
 	return text
 }
 
+// FailureIn returns the Failure in an error, or an empty one.
+func FailureIn(err error) Failure {
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return *failure
+	}
+	return Failure{}
+}
+
 // ScrubError returns an error's text without the secrets that scrub removes.
 // It scrubs a Failure's reply before cutting it, so that no half of a secret stays.
 func ScrubError(err error, scrub func(string) string) string {

@@ -43,7 +43,7 @@ func (t Tool) Definition() string {
 		InputSchema json.RawMessage `json:"inputSchema,omitempty"`
 	}
 	_ = json.Unmarshal(t.JSON, &parts) // what is no object has no parts
-	return PlainJSON(encodePlainly(parts))
+	return PlainJSON(EncodePlainly(parts))
 }
 
 // ForModel is false for a tool that its server offers only to an app's own interface.
@@ -73,19 +73,19 @@ var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 // PlainJSON returns valid JSON without the spaces and escapes that it does not need, and with
 // its keys in their order. Servers write "<" or "é" in different ways, and a model sees none of that.
 func PlainJSON(value json.RawMessage) string {
-	compact := encodePlainly(value)
+	compact := EncodePlainly(value)
 	if !bytes.Contains(compact, []byte(`\u`)) && !bytes.Contains(compact, []byte(`\/`)) {
 		return string(compact)
 	}
 	return string(jsonString.ReplaceAllFunc(compact, func(quoted []byte) []byte {
 		var text string
 		_ = json.Unmarshal(quoted, &text) // a string in valid JSON always decodes
-		return encodePlainly(text)
+		return EncodePlainly(text)
 	}))
 }
 
-// encodePlainly is for strings and valid JSON, which always encode.
-func encodePlainly(value any) []byte {
+// EncodePlainly returns JSON without the escapes for HTML. It is for values that always encode.
+func EncodePlainly(value any) []byte {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

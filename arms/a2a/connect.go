@@ -2,7 +2,6 @@ package a2a
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -119,8 +118,7 @@ func fetchCard(op *arms.Op, link arms.Link, config arms.Config) (card *message.C
 		_, err := link.Do(op, &request, func([]byte) error { return nil })
 		return err
 	})
-	failure, ok := errors.AsType[*arms.Failure](err)
-	if err == nil || (ok && failure.Status == http.StatusNotModified) {
+	if err == nil || arms.FailureIn(err).Status == http.StatusNotModified {
 		return card, address, nil
 	}
 	return nil, nil, fmt.Errorf("revalidating the agent card: %w", err)

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -56,7 +55,7 @@ func (c *toolClient) listStep(op *arms.Op) (arms.Update, error) {
 // ListTools implements arms.Lister.
 func (c *toolClient) ListTools(op *arms.Op) (arms.ToolList, error) {
 	list, err := c.session.ListTools(op)
-	if refusal, ok := errors.AsType[*arms.Failure](err); ok && !c.server.Tools && methodUnknown(refusal) {
+	if err != nil && !c.server.Tools && methodUnknown(err) {
 		return arms.ToolList{}, nil // a server may offer only resources or prompts
 	}
 	return list, err
@@ -87,7 +86,7 @@ func (c *toolClient) CountOthers(op *arms.Op) (resources, prompts int, err error
 			return 0, nil
 		}
 		count, err := client.Pager(c.session.ListPage).Count(op, method)
-		if refusal, ok := errors.AsType[*arms.Failure](err); err == nil || ok && methodUnknown(refusal) {
+		if err == nil || methodUnknown(err) {
 			return count, nil
 		}
 		return 0, fmt.Errorf("%s: %w", method, err)
@@ -99,7 +98,8 @@ func (c *toolClient) CountOthers(op *arms.Op) (resources, prompts int, err error
 }
 
 // methodUnknown looks for JSON-RPC's code in the text, where both clients put it.
-func methodUnknown(refusal *arms.Failure) bool {
+func methodUnknown(err error) bool {
+	refusal := arms.FailureIn(err)
 	return strings.Contains(refusal.Message+refusal.Reply, "-32601")
 }
 

@@ -3,19 +3,17 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"wirecost/internal/check"
+	"wirecost/internal/check/probe"
+	"wirecost/internal/experiment"
 	"wirecost/internal/plan"
 	"wirecost/internal/report/conformance"
-	"wirecost/internal/report/page"
 )
-
-func init() { register(newCheckCommand) }
 
 func newCheckCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
@@ -26,7 +24,7 @@ func newCheckCommand(app *app) *cobra.Command {
   bench check a2a,profile=hardened --format markdown
   bench check 'a2a,url=http://127.0.0.1:9999,token=${TOKEN}' --long-job 'Write a long report'
   bench check a2a,url=http://127.0.0.1:9999 --expected-failures known.txt --format junit`,
-		ValidArgsFunction: completeArm(app.protocols),
+		ValidArgsFunction: completeArm(app.Protocols),
 	}
 	var request check.Request
 	format := addFormatFlag(command, conformance.Formats...)
@@ -43,7 +41,7 @@ func newCheckCommand(app *app) *cobra.Command {
 		if len(specs) == 0 {
 			specs = check.DefaultArms
 		}
-		all, err := plan.ParseArms(app.protocols, specs)
+		all, err := plan.ParseArms(app.Protocols, specs)
 		if err != nil {
 			return err
 		}
@@ -51,7 +49,7 @@ func newCheckCommand(app *app) *cobra.Command {
 			return plan.Invalid(errors.New("check repeats one call, so it does not fill in {{seq}}; " +
 				"write a fixed value"))
 		}
-		checker, err := check.New(app.protocols, request)
+		checker, err := check.New(app.Protocols, request)
 		if err != nil {
 			return err
 		}
@@ -59,17 +57,17 @@ func newCheckCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		checker.Progress = func(arm string) { fmt.Fprintln(app.stderr, "checking", page.Printable(arm)) }
+		checker.Progress = func(arm string) { app.Say("checking " + arm) }
 		result, err := checker.Run(command.Context(), *launcher, all)
 		if err != nil {
 			return err
 		}
-		app.warn(result.Warnings...)
-		code, verdict := exitBadVerdict, result.Err()
-		if errors.Is(verdict, check.ErrUntested) {
-			code = exitUndecided
+		app.Warn(result.Warnings...)
+		kind, verdict := experiment.ErrBad, result.Err()
+		if errors.Is(verdict, probe.ErrUntested) {
+			kind = experiment.ErrUndecided
 		}
-		return cmp.Or(conformance.Write(app.stdout, *format, result), withCode(code, verdict))
+		return cmp.Or(conformance.Write(app.stdout, *format, result), experiment.Mark(verdict, kind))
 	}
 	return command
 }

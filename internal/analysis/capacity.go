@@ -83,18 +83,15 @@ type CapacitySkip struct {
 // CapacityOf reads a run that bench capacity stored.
 func CapacityOf(run Source) (*Capacity, error) {
 	header, keys := run.Contents()
-	searches := map[int]map[string][]CapacityRound{}
+	searches := map[Place][]CapacityRound{}
 	for _, key := range keys {
 		block, err := run.Block(key)
 		if err != nil {
 			return nil, err
 		}
-		if searches[key.Condition] == nil {
-			searches[key.Condition] = map[string][]CapacityRound{}
-		}
-		byArm := searches[key.Condition]
 		for _, parts := range GroupBy(block.Parts, func(p store.Part) string { return p.Arm }) {
-			byArm[parts[0].Arm] = append(byArm[parts[0].Arm], replaySearch(header, key, parts))
+			cell := Place{Condition: key.Condition, Arm: parts[0].Arm}
+			searches[cell] = append(searches[cell], replaySearch(header, key, parts))
 		}
 	}
 	c := &Capacity{
@@ -103,7 +100,8 @@ func CapacityOf(run Source) (*Capacity, error) {
 		Tool: header.Tool, Header: header,
 	}
 	for _, planned := range header.Cells {
-		condition, rounds := header.Plan.Conditions[planned.Condition], searches[planned.Condition][planned.Arm]
+		condition := header.Plan.Conditions[planned.Condition]
+		rounds := searches[Place{Condition: planned.Condition, Arm: planned.Arm}]
 		if planned.Skip != "" {
 			c.Skipped = append(c.Skipped, CapacitySkip{condition.Scenario, planned.Arm, condition.Mode, planned.Skip})
 			continue
@@ -140,16 +138,13 @@ func replaySearch(header *store.Header, key store.Key, parts []store.Part) Capac
 }
 
 func capacityCell(arm string, c plan.Condition, rounds []CapacityRound) CapacityCell {
-	median := func(figure func(CapacityRound) *float64) *float64 {
-		return Known(stats.Median(collect(rounds, figure)))
-	}
 	rates := collect(rounds, func(r CapacityRound) *float64 { return &r.Rate })
 	cell := CapacityCell{
 		Scenario: c.Scenario, Arm: arm, Mode: c.Mode, Connection: c.Connection, Payload: c.Payload,
 		Work: c.Work.Microseconds(), Poll: c.Poll.Microseconds(), Concurrency: c.Concurrency,
 		Rate: stats.Median(rates), Low: slices.Min(rates), High: slices.Max(rates), Rounds: rounds,
-		P99:             median(func(r CapacityRound) *float64 { return r.P99 }),
-		OpsPerCPUSecond: median(func(r CapacityRound) *float64 { return r.OpsPerCPUSecond }),
+		P99:             medianOf(rounds, func(r CapacityRound) *float64 { return r.P99 }),
+		OpsPerCPUSecond: medianOf(rounds, func(r CapacityRound) *float64 { return r.OpsPerCPUSecond }),
 	}
 	met := map[Limit]int{}
 	var loads machineLoads

@@ -149,10 +149,3 @@ func storedRemedy(parts []*part, kind string) string {
 	}
 	return ""
 }
-
-func (s *Summary) setupNotes() (findings []Finding) {
-	for _, note := range s.Header.Notes {
-		findings = append(findings, Finding{Message: note})
-	}
-	return findings
-}

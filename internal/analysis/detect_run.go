@@ -29,9 +29,12 @@ func (s *Summary) incomplete() []Finding {
 	}}
 }
 
-func (s *Summary) storedWarnings() (findings []Finding) {
-	for _, warning := range s.Header.Warnings {
-		findings = append(findings, Finding{Message: warning})
+func (s *Summary) storedWarnings() []Finding { return eachOf(s.Header.Warnings) }
+func (s *Summary) setupNotes() []Finding     { return eachOf(s.Header.Notes) }
+
+func eachOf(messages []string) (findings []Finding) {
+	for _, message := range messages {
+		findings = append(findings, Finding{Message: message})
 	}
 	return findings
 }

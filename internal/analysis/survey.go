@@ -84,9 +84,9 @@ func rulesFor(header *store.Header) []rule {
 	return rules
 }
 
-// inventories returns what the cell's successful passes found, the list with the fewest tokens first.
-func (c *cellData) inventories() (found []*store.Inventory) {
-	for _, p := range c.parts {
+// inventories returns what the successful passes found, the list with the fewest tokens first.
+func inventories(parts []*part) (found []*store.Inventory) {
+	for _, p := range parts {
 		if p.Inventory != nil {
 			found = append(found, p.Inventory)
 		}
@@ -96,7 +96,7 @@ func (c *cellData) inventories() (found []*store.Inventory) {
 }
 
 func (c *cellData) listChanged() string {
-	found := c.inventories()
+	found := inventories(c.parts)
 	if len(found) == 0 || found[0].Tokens() == found[len(found)-1].Tokens() {
 		return ""
 	}
@@ -107,7 +107,7 @@ func (c *cellData) listChanged() string {
 func (c *cellData) oddStart() string {
 	// A start is odd at this many times the median, if it is also this many microseconds longer.
 	const oddRatio, oddExcess = 3, 100_000
-	starts := collect(c.inventories(), func(i *store.Inventory) *float64 { return aboveZero(Micros(i.Start)) })
+	starts := collect(inventories(c.parts), func(i *store.Inventory) *float64 { return aboveZero(Micros(i.Start)) })
 	if len(starts) < stats.MinRounds {
 		return ""
 	}
@@ -134,7 +134,7 @@ func surveyOf(header *store.Header, cells []*cellData) []Surveyed {
 				row.Error = new(fmt.Sprintf("%d of %d passes failed: %s", c.Failed, c.Offered, example))
 			}
 		}
-		if found := c.inventories(); len(found) > 0 {
+		if found := inventories(c.parts); len(found) > 0 {
 			row.Revision, row.FirstStart = c.Revision, aboveZero(Micros(header.Survey.FirstStarts[c.Arm]))
 			row.Memory, row.Unmetered = c.Figure(Memory), c.relayReason()
 			row.fill(found, c.arm)
@@ -146,7 +146,7 @@ func surveyOf(header *store.Header, cells []*cellData) []Surveyed {
 func (row *Surveyed) fill(found []*store.Inventory, arm plan.Arm) {
 	row.Rounds = len(found)
 	if arm.Server().Origin != plan.AtURL {
-		row.Start = timingOf(found, func(i *store.Inventory) time.Duration { return i.Start })
+		row.Start = timingOf(found, startTime)
 	}
 	row.Handshake = timingOf(found, func(i *store.Inventory) time.Duration { return i.Handshake })
 	row.List = timingOf(found, func(i *store.Inventory) time.Duration { return i.List })

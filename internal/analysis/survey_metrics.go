@@ -1,11 +1,10 @@
 package analysis
 
 import (
-	"math"
+	"time"
 
 	"wirecost/internal/analysis/units"
 	"wirecost/internal/plan"
-	"wirecost/internal/stats"
 	"wirecost/internal/store"
 )
 
@@ -46,22 +45,16 @@ var surveyMetrics = []MetricInfo{
 
 // fromInventory is the median of what the passes found.
 func fromInventory(read func(*store.Inventory) *float64) figure {
-	return func(parts []*part) *float64 { return Known(stats.Median(inventoryValues(parts, read))) }
+	return func(parts []*part) *float64 { return medianOf(inventories(parts), read) }
 }
 
-func inventoryValues(parts []*part, read func(*store.Inventory) *float64) []float64 {
-	return collect(parts, func(p *part) *float64 {
-		if p.Inventory == nil {
-			return nil
-		}
-		return read(p.Inventory)
-	})
-}
+func startTime(i *store.Inventory) time.Duration { return i.Start }
 
-// coldStart averages logarithms, as the interval of a survey's Timing does.
 func coldStart(parts []*part) *float64 {
-	starts := inventoryValues(parts, func(i *store.Inventory) *float64 { return aboveZero(Micros(i.Start)) })
-	return Known(math.Exp(stats.Estimate(stats.Logs(starts), Confidence).Value))
+	if start := timingOf(inventories(parts), startTime); start != nil {
+		return &start.P50
+	}
+	return nil
 }
 
 func inSurvey(c *cellData) bool { return c.header.Survey != nil }

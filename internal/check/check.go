@@ -1,8 +1,9 @@
 // Package check tests whether a server does what it and its protocol declare.
 //
 // A promise is one such declaration, for example "a cancelled task stays cancelled". A probe tests one promise on one
-// interface of a running server, and keeps the requests and replies as evidence. Package probe holds what all probes
-// share, conform has those for the A2A specification, and lifecycle those for a job on any protocol.
+// interface of a running server, and keeps the requests and replies as evidence. Package live has that server,
+// probe what the probes find, conform the probes for the A2A specification, and lifecycle those for a job on any
+// protocol.
 //
 // This package starts each arm's server, runs the probes on it, and marks the failures that the user expects. It
 // returns the verdicts as data, which report/conformance renders.
@@ -11,22 +12,23 @@ package check
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"cmp"
+
 	"wirecost/arms"
 	"wirecost/internal/check/conform"
 	"wirecost/internal/check/lifecycle"
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 	"wirecost/internal/drive"
 	"wirecost/internal/plan"
 	"wirecost/internal/server"
 	"wirecost/internal/server/version"
-	"wirecost/internal/store"
 )
 
 // DefaultArms are checked when none is named. With binding=grpc, an agent's card lists all three bindings.
@@ -53,14 +55,14 @@ type Checker struct {
 	// Progress, if set, is told of each arm before it is checked.
 	Progress func(arm string)
 
-	settings probe.Settings
+	settings live.Settings
 	expected []expectation
 }
 
 // New refuses a bad request before any server starts.
 func New(protocols arms.Set, request Request) (_ *Checker, err error) {
 	defer func() { err = plan.Invalid(err) }()
-	c := &Checker{Protocols: protocols, settings: probe.Settings{Timeout: request.Timeout, Only: request.Only}}
+	c := &Checker{Protocols: protocols, settings: live.Settings{Timeout: request.Timeout, Only: request.Only}}
 	jobs := &c.settings.Jobs
 	jobs.Answer = request.Answer
 	if request.Timeout <= 0 {
@@ -85,25 +87,11 @@ func New(protocols arms.Set, request Request) (_ *Checker, err error) {
 	return c, nil
 }
 
-// Verdicts is all that was found on all arms.
-type Verdicts struct {
-	Format int `json:"format"`
-	// Tool is the version of bench, and Machine where it ran.
-	Tool    string        `json:"tool"`
-	Started time.Time     `json:"started"`
-	Machine store.Machine `json:"machine"`
-	Arms    []Arm         `json:"arms"`
-	Checks  []probe.Check `json:"checks"`
-	// Learn is what a client must learn about each arm.
-	Learn    []lifecycle.Term `json:"learn"`
-	Warnings []string         `json:"warnings"`
-}
-
 // Run checks one arm after another, each on a server of its own.
-func (c *Checker) Run(ctx context.Context, launcher server.Local, all []plan.Arm) (*Verdicts, error) {
-	result := &Verdicts{
+func (c *Checker) Run(ctx context.Context, launcher server.Local, all []plan.Arm) (*probe.Verdicts, error) {
+	result := &probe.Verdicts{
 		Format: 1, Tool: version.Tool(), Started: time.Now().UTC(), Machine: drive.ThisMachine(),
-		Checks: []probe.Check{}, Learn: []lifecycle.Term{},
+		Checks: []probe.Check{}, Learn: []probe.Term{},
 	}
 	for _, arm := range all {
 		if c.Progress != nil {
@@ -121,22 +109,23 @@ func (c *Checker) Run(ctx context.Context, launcher server.Local, all []plan.Arm
 	return result, nil
 }
 
-func (c *Checker) checkArm(ctx context.Context, launcher server.Local, arm plan.Arm, result *Verdicts) (err error) {
+func (c *Checker) checkArm(ctx context.Context, launcher server.Local, arm plan.Arm, v *probe.Verdicts) (err error) {
 	// The folder and the token are fixed here, so that a restarted server gets the same ones.
 	if launcher.Dir, err = os.MkdirTemp("", "wirecost-"); err != nil {
 		return err
 	}
 	defer os.RemoveAll(launcher.Dir)
 	launcher.Token = rand.Text()
-	subject, err := probe.Start(ctx, c.Protocols.Find(arm.Protocol), arm, &launcher, c.settings)
+	subject, err := live.Start(ctx, c.Protocols.Find(arm.Protocol), arm, &launcher, c.settings)
 	if err != nil {
 		return err
 	}
 	defer subject.Stop()
-	return result.add(subject)
+	return probeArm(subject, v)
 }
 
-func (v *Verdicts) add(subject *probe.Subject) error {
+// probeArm adds to the verdicts what the probes find on one server.
+func probeArm(subject *live.Subject, v *probe.Verdicts) error {
 	v.Arms = append(v.Arms, armOf(subject))
 	isAgent := subject.Arm.Protocol == "a2a"
 	if isAgent {
@@ -165,41 +154,11 @@ func IDs() (ids []string) {
 	return ids
 }
 
-// ErrUntested is in the error of Verdicts.Err where there is no verdict either way.
-var ErrUntested = errors.New("nothing could be tested")
-
-// Err returns an error if a MUST fails unexpectedly, or else if an arm could not be tested.
-func (v *Verdicts) Err() error {
-	switch broken := len(v.Where(probe.Check.BreaksMust)); {
-	case broken == 1:
-		return errors.New("1 MUST fails")
-	case broken > 1:
-		return fmt.Errorf("%d MUSTs fail", broken)
-	case len(v.Checks) == 0:
-		return fmt.Errorf("%w: no check in --only applies to these arms", ErrUntested)
+func armOf(subject *live.Subject) probe.Arm {
+	spec, server, protocol := subject.Arm.Redacted(), subject.Server, subject.Protocol()
+	return probe.Arm{
+		Name: subject.Arm.Name, Protocol: spec.Protocol, URL: spec.URL, Command: spec.Command,
+		Runtime: cmp.Or(server.Runtime, strings.Replace(server.Go, "go", "go ", 1)),
+		SDKName: server.SDK, SDK: server.SDKVersion, Options: spec.UnusualOptions(protocol),
 	}
-	var untested []string
-	for _, arm := range v.Arms {
-		if v.Untested(arm.Name) {
-			untested = append(untested, arm.Name)
-		}
-	}
-	if untested != nil {
-		return fmt.Errorf("%w on %s", ErrUntested, strings.Join(untested, ", "))
-	}
-	return nil
-}
-
-// Untested reports whether checks apply to an arm and none has a verdict. A good card says nothing of the agent behind
-// it, so it counts only if nothing else was asked for.
-func (v *Verdicts) Untested(arm string) bool {
-	checks := v.Where(func(check probe.Check) bool { return check.Arm == arm })
-	return len(checks) > 0 && !slices.ContainsFunc(checks, func(check probe.Check) bool {
-		return check.Verdict != probe.Untested && (check.ID != conform.CardID || len(checks) == 1)
-	})
-}
-
-// Where returns the checks for which keep is true.
-func (v *Verdicts) Where(keep func(probe.Check) bool) []probe.Check {
-	return slices.DeleteFunc(slices.Clone(v.Checks), func(check probe.Check) bool { return !keep(check) })
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
@@ -26,7 +27,7 @@ func TestBothProfiles(t *testing.T) {
 	} {
 		t.Run(spec, func(t *testing.T) {
 			t.Parallel()
-			result := checkThrough(t, spec+",binding=grpc", nil, probe.Settings{Timeout: patient})
+			result := checkThrough(t, spec+",binding=grpc", nil, live.Settings{Timeout: patient})
 			for _, id := range IDs() {
 				want(t, result, id, cmp.Or(own[id], usual[id], probe.Holds), "")
 			}
@@ -56,7 +57,7 @@ func TestQuestionIsMeasured(t *testing.T) {
 		tasks + ",response=json":             {{4, true}},
 		"a2a":                                {{2, false}},
 	} {
-		check := checkThrough(t, spec, nil, probe.Settings{Timeout: patient, Only: []string{"job-question"}}).Checks[0]
+		check := checkThrough(t, spec, nil, live.Settings{Timeout: patient, Only: []string{"job-question"}}).Checks[0]
 		var got []cost
 		var counted, shown int64
 		for _, finding := range check.Findings {
@@ -81,7 +82,7 @@ func TestQuestionIsMeasured(t *testing.T) {
 func TestForeignServerNeedsWhatOnlyItsUserKnows(t *testing.T) {
 	t.Parallel()
 	arm := "a2a,binding=rest,version=1.0,url=" + serve(t, hardened, nil)
-	settings := probe.Settings{Timeout: patient}
+	settings := live.Settings{Timeout: patient}
 	result := checkThrough(t, arm, nil, settings)
 	for _, id := range []string{"a2a-02", "a2a-03", "a2a-04", "a2a-05", "job-unknown"} {
 		want(t, result, id, probe.Untested, "token or headers")
@@ -112,7 +113,7 @@ func TestLongJobThatEndsTooSoonBlamesNoServer(t *testing.T) {
 					editReply("STATE_COMPLETED", "STATE_WORKING")(w, r, call, next)
 				}))
 		}))
-	settings := probe.Settings{Timeout: patient, Only: []string{"a2a-07", "job-cancel"},
+	settings := live.Settings{Timeout: patient, Only: []string{"a2a-07", "job-cancel"},
 		Jobs: probe.Jobs{Long: probe.Job(`{"text":"x"}`)}}
 	result := checkThrough(t, "a2a,version=1.0,url="+address, nil, settings)
 	want(t, result, "a2a-07", probe.Untested, "a longer one")
@@ -128,7 +129,7 @@ func TestForeignToolsAreNotGuessed(t *testing.T) {
 		editReply("processed", "other")(w, r, call, next)
 	})
 	result := checkThrough(t, "mcp,url="+address, nil,
-		probe.Settings{Timeout: patient, Jobs: probe.Jobs{Long: probe.Job(`{"text":"x"}`)}})
+		live.Settings{Timeout: patient, Jobs: probe.Jobs{Long: probe.Job(`{"text":"x"}`)}})
 	want(t, result, "job-cancel", probe.Untested, "not known to bench")
 	want(t, result, "job-unknown", probe.Untested, "not known to bench")
 }
@@ -143,9 +144,9 @@ func TestCardCannotSendCredentialsElsewhere(t *testing.T) {
 		w.WriteHeader(http.StatusUnauthorized)
 	}))
 	defer other.Close()
-	listing := func(address string) *Verdicts {
+	listing := func(address string) *probe.Verdicts {
 		f := on("agent-card", editReply(`"url":"http://[^"]*/"`, `"url":"`+address+`"`))
-		return checkThrough(t, hardened, f, probe.Settings{Timeout: patient, Only: []string{"a2a-02", "a2a-03"}})
+		return checkThrough(t, hardened, f, live.Settings{Timeout: patient, Only: []string{"a2a-02", "a2a-03"}})
 	}
 
 	want(t, listing(other.URL), "a2a-02", probe.Conditional, "do not go to another port")
@@ -162,13 +163,13 @@ func TestCardCannotSendCredentialsElsewhere(t *testing.T) {
 }
 
 // EchoingVerdicts returns the verdicts on servers that quote their caller's token, and that token.
-func EchoingVerdicts(t *testing.T) ([]*Verdicts, string) {
+func EchoingVerdicts(t *testing.T) ([]*probe.Verdicts, string) {
 	// This server repeats the request, credential and all, in every result.
 	echo := func(w http.ResponseWriter, r *http.Request, call string, next http.Handler) {
 		editReply("processed", r.URL.Path+r.Header.Get("Authorization"))(w, r, call, next)
 	}
-	settings := probe.Settings{Timeout: patient, Only: []string{"a2a-02", "a2a-10", "a2a-11"}}
-	return []*Verdicts{
+	settings := live.Settings{Timeout: patient, Only: []string{"a2a-02", "a2a-10", "a2a-11"}}
+	return []*probe.Verdicts{
 		checkThrough(t, hardened, echo, settings),
 		checkThrough(t, "a2a,token="+token+",url="+serve(t, hardened, echo), nil, settings),
 	}, token
@@ -196,7 +197,7 @@ func TestACredentialAtTheCutOfALongErrorIsNotShown(t *testing.T) {
 	t.Parallel()
 	body := strings.Repeat("x", 2048-len(token)+1) + token + strings.Repeat("y", 5000)
 	f := on("message", answer(http.StatusInternalServerError, body))
-	result := checkThrough(t, hardened, f, probe.Settings{Timeout: patient, Only: []string{"a2a-02"}})
+	result := checkThrough(t, hardened, f, live.Settings{Timeout: patient, Only: []string{"a2a-02"}})
 	if said := result.Checks[0].Transcript(); strings.Contains(said, token[:len(token)-1]) ||
 		!strings.Contains(said, "xx") {
 		t.Errorf("the evidence is:\n%s", said)

@@ -22,6 +22,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
@@ -31,7 +32,7 @@ func listen(t *testing.T, handler http.Handler) string {
 	return web.URL
 }
 
-func wantNoFailure(t *testing.T, result *Verdicts) {
+func wantNoFailure(t *testing.T, result *probe.Verdicts) {
 	t.Helper()
 	for _, check := range result.Where(func(check probe.Check) bool { return check.Verdict == probe.Fails }) {
 		t.Errorf("%s fails: %s\n%s", check.ID, check.Summary, check.Transcript())
@@ -40,9 +41,9 @@ func wantNoFailure(t *testing.T, result *Verdicts) {
 
 func TestAConformingAgentFailsNothing(t *testing.T) {
 	t.Parallel()
-	settings := probe.Settings{Timeout: patient}
+	settings := live.Settings{Timeout: patient}
 	settings.Jobs = probe.Jobs{Long: probe.Job(`{"text":"long"}`), Question: probe.Job(`{"text":"ask"}`)}
-	checkAgent := func(agent *unusualAgent, credential string) *Verdicts {
+	checkAgent := func(agent *unusualAgent, credential string) *probe.Verdicts {
 		result := checkThrough(t, "a2a,url="+listen(t, agent)+credential, nil, settings)
 		wantNoFailure(t, result)
 		return result
@@ -100,14 +101,14 @@ func TestWhatTheSpecificationAllowsIsNoFailure(t *testing.T) {
 		{id: "a2a-05", verdict: probe.Conditional, words: "too quick", fault: editRequest("returnImmediately", "x")},
 	} {
 		arm := "a2a,binding=jsonrpc,version=1.0,token=" + token + ",url=" + serve(t, "a2a", b.fault)
-		settings := probe.Settings{Timeout: cmp.Or(b.timeout, patient), Only: []string{b.id}}
+		settings := live.Settings{Timeout: cmp.Or(b.timeout, patient), Only: []string{b.id}}
 		want(t, checkThrough(t, arm, nil, settings), b.id, b.verdict, b.words)
 	}
 }
 
 func TestAnInterfaceThatOnlyTheArmNamesIsTriedAndNotBlamed(t *testing.T) {
 	t.Parallel()
-	settings := probe.Settings{Timeout: patient, Only: []string{"a2a-02"}}
+	settings := live.Settings{Timeout: patient, Only: []string{"a2a-02"}}
 	unlisted := serve(t, "a2a", on("agent-card", editReply(`HTTP\+JSON`, "JSONRPC")))
 	want(t, checkThrough(t, "a2a,binding=rest,url="+unlisted, nil, settings), "a2a-02", probe.Holds, "")
 	want(t, checkThrough(t, "a2a,binding=grpc,url="+unlisted, nil, settings), "a2a-02", probe.Untested, "does not list")
@@ -141,7 +142,7 @@ func TestGRPCErrorsMayFollowHeadersAndTheTableOf100(t *testing.T) {
 	address := listen(t, a2asrv.NewStaticAgentCardHandler(&sdk.AgentCard{SupportedInterfaces: []*sdk.AgentInterface{
 		sdk.NewAgentInterface(listener.Addr().String(), sdk.TransportProtocolGRPC),
 	}}))
-	result := checkThrough(t, "a2a,url="+address, nil, probe.Settings{Timeout: patient, Only: []string{"a2a-12"}})
+	result := checkThrough(t, "a2a,url="+address, nil, live.Settings{Timeout: patient, Only: []string{"a2a-12"}})
 	want(t, result, "a2a-12", probe.Holds, "")
 	if said := result.Checks[0].Transcript(); !strings.Contains(said, "gRPC status 12") {
 		t.Errorf("no error had the code of 1.0.0:\n%s", said)
@@ -175,7 +176,7 @@ func TestAConformingMCPServerFailsNothing(t *testing.T) {
 		const log = `{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":"x"}}`
 		fmt.Fprintf(w, "id: 1\ndata:\n\ndata: %s\n\ndata: %s\n\n", log, body)
 	})
-	settings := probe.Settings{Timeout: patient, Jobs: probe.Jobs{
+	settings := live.Settings{Timeout: patient, Jobs: probe.Jobs{
 		Long: probe.Job(`{"text":"x","work_ms":600000}`), Question: probe.Job(`{"text":"x","ask":true}`),
 	}}
 	result := checkThrough(t, tasks+",url="+address, nil, settings)

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"wirecost/internal/check/probe"
 )
 
@@ -25,6 +28,7 @@ func readExpectations(path string) ([]expectation, error) {
 	if err != nil {
 		return nil, err
 	}
+	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // bad bytes are replaced
 	isID := func(word string) bool { return slices.Contains(IDs(), word) }
 	var all []expectation
 	for i, line := range strings.Split(string(data), "\n") {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
@@ -134,7 +135,7 @@ func TestEachProbeSeesItsPromiseBroken(t *testing.T) {
 	for _, b := range breaches {
 		run := func() {
 			t.Run(b.id, func(t *testing.T) {
-				settings := probe.Settings{Timeout: cmp.Or(b.timeout, patient), Only: []string{b.id}}
+				settings := live.Settings{Timeout: cmp.Or(b.timeout, patient), Only: []string{b.id}}
 				want(t, checkThrough(t, cmp.Or(b.arm, hardened), b.fault, settings), b.id,
 					cmp.Or(b.verdict, probe.Fails), b.words)
 			})
@@ -159,13 +160,13 @@ func TestAFailedPushThatShowsHolds(t *testing.T) {
 		`"contextId":$1,"metadata":{"webhook":"refused"},$2`))
 	address := serve(t, "a2a", tell)
 	result := checkThrough(t, "a2a,binding=jsonrpc,version=1.0,url="+address, nil,
-		probe.Settings{Timeout: patient, Only: []string{"a2a-push-failure"}})
+		live.Settings{Timeout: patient, Only: []string{"a2a-push-failure"}})
 	want(t, result, "a2a-push-failure", probe.Holds, "tells of the failed delivery")
 }
 
 func TestAnAgentThatAlwaysWaitsIsCaughtByItsOrdinaryJob(t *testing.T) {
 	t.Parallel()
-	settings := probe.Settings{Timeout: patient, Only: []string{"a2a-05"}}
+	settings := live.Settings{Timeout: patient, Only: []string{"a2a-05"}}
 	waits := editRequest(`("parts":\[[^]]*\])(.*)"returnImmediately"`, `$1,"metadata":{"work_ms":1000}$2"x"`)
 	result := checkThrough(t, "a2a,binding=jsonrpc,version=1.0,url="+serve(t, "a2a", waits), nil, settings)
 	want(t, result, "a2a-05", probe.Fails, "waits for the task's end")
@@ -185,8 +186,8 @@ func TestWithoutAVerdictThereIsNoPass(t *testing.T) {
 		{"mcp,call=work,input={text: x},url=" + serve(t, "mcp", nil), nil, true},
 		{"http", []string{"a2a-03"}, true},
 	} {
-		err := checkThrough(t, c.arm, nil, probe.Settings{Timeout: patient, Only: c.only}).Err()
-		if errors.Is(err, ErrUntested) != c.untested || (err == nil) == c.untested {
+		err := checkThrough(t, c.arm, nil, live.Settings{Timeout: patient, Only: c.only}).Err()
+		if errors.Is(err, probe.ErrUntested) != c.untested || (err == nil) == c.untested {
 			t.Errorf("%s %v: %v", c.arm, c.only, err)
 		}
 	}
@@ -203,7 +204,7 @@ func TestAnAgentThatAProbeBringsDownIsBlamedOnce(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	settings := probe.Settings{Timeout: patient, Only: []string{"a2a-12", "a2a-history"}}
+	settings := live.Settings{Timeout: patient, Only: []string{"a2a-12", "a2a-history"}}
 	result := checkThrough(t, "a2a,binding=jsonrpc,version=1.0,url="+address, nil, settings)
 	want(t, result, "a2a-12", probe.Fails, "no longer answers")
 	want(t, result, "a2a-history", probe.Untested, "since a2a-12")

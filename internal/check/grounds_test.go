@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
@@ -17,7 +18,7 @@ func TestTheGroundsOfAVerdictEndWithTheExchangeThatShowsIt(t *testing.T) {
 		{"a2a-03", hardened, on("X-Api-Key", admit), "X-API-Key: not-a-valid"}, // the probe goes on after it
 		{"a2a-history", "a2a", nil, `"configuration":{"historyLength":0}`},
 	} {
-		result := checkThrough(t, c.arm, c.fault, probe.Settings{Timeout: patient, Only: []string{c.id}})
+		result := checkThrough(t, c.arm, c.fault, live.Settings{Timeout: patient, Only: []string{c.id}})
 		finding, exchanges := result.Checks[0].Grounds()
 		if finding.Verdict != probe.Fails || !strings.Contains(exchanges[len(exchanges)-1].Request, c.last) {
 			t.Errorf("%s: %+v after %+v", c.id, finding.Outcome, exchanges)

@@ -9,6 +9,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 	"wirecost/workloads"
 )
@@ -41,7 +42,7 @@ func TestCheckSpeaksToOtherMCPServers(t *testing.T) {
 			}))
 			defer listening.Close()
 			arm := "mcp,url=" + listening.URL + ",headers={X-Key: " + token + "}"
-			result := checkThrough(t, arm, nil, probe.Settings{Timeout: patient, Only: []string{"job-unknown"}})
+			result := checkThrough(t, arm, nil, live.Settings{Timeout: patient, Only: []string{"job-unknown"}})
 			want(t, result, "job-unknown", probe.Holds, "-32602")
 		})
 	}

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 	"wirecost/internal/plan"
 	"wirecost/internal/registry"
@@ -127,16 +128,16 @@ func parseArm(t *testing.T, spec string) plan.Arm {
 }
 
 // checkThrough checks an arm behind a fault, which may be nil.
-func checkThrough(t *testing.T, spec string, f fault, settings probe.Settings) *Verdicts {
+func checkThrough(t *testing.T, spec string, f fault, settings live.Settings) *probe.Verdicts {
 	t.Helper()
 	arm := parseArm(t, spec)
-	subject, err := probe.Start(t.Context(), registry.Protocols().Find(arm.Protocol), arm, newProxy(t, f), settings)
+	subject, err := live.Start(t.Context(), registry.Protocols().Find(arm.Protocol), arm, newProxy(t, f), settings)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer subject.Stop()
-	result := &Verdicts{}
-	if err := result.add(subject); err != nil {
+	result := &probe.Verdicts{}
+	if err := probeArm(subject, result); err != nil {
 		t.Fatal(err)
 	}
 	return result
@@ -153,7 +154,7 @@ func serve(t *testing.T, spec string, f fault) string {
 	return server.URL.String()
 }
 
-func want(t *testing.T, result *Verdicts, id string, verdict probe.Verdict, words string) {
+func want(t *testing.T, result *probe.Verdicts, id string, verdict probe.Verdict, words string) {
 	t.Helper()
 	found := result.Where(func(check probe.Check) bool { return check.ID == id })
 	if len(found) != 1 {

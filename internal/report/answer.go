@@ -137,8 +137,5 @@ func listed(items []string) string {
 	if len(items) > mostNamed {
 		items = append(slices.Clone(items[:mostNamed-1]), fmt.Sprint(len(items)-mostNamed+1, " more"))
 	}
-	if last := len(items) - 1; last > 0 {
-		return strings.Join(items[:last], ", ") + " and " + items[last]
-	}
-	return items[0]
+	return english.WordSeries(items, "and")
 }

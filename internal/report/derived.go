@@ -83,38 +83,34 @@ func (v view) stepBytes(ladder analysis.Ladder, step analysis.Step) string {
 
 func (v view) payloadFits() page.Section {
 	table := newTable([]string{"mode", "arm"}, "fixed", "per payload byte", "worst miss")
-	payload := page.Axis{Label: "payload (bytes)", Log: true}
-	var modes []string
-	charts := map[string][]page.Chart{}
+	mode := func(fit analysis.PayloadFit) string { return fmt.Sprintf("%s, %s", fit.Mode, fit.Connection.Title()) }
 	for _, fit := range v.PayloadFits {
-		mode := fmt.Sprintf("%s, %s", fit.Mode, fit.Connection.Title())
-		table.Add(mode, fit.Arm, units.Bytes(fit.Fixed), bytesPerByte(fit.PerByte),
-			units.Percent(fit.WorstError))
-		if charts[mode] == nil {
-			modes, charts[mode] = append(modes, mode), []page.Chart{
-				{Title: "Bytes: " + mode, X: payload, Y: page.Axis{Label: wireAxis, Log: true}},
-				{Title: "Latency: " + mode, X: payload, Y: page.Axis{Label: "p50 latency (µs)", Log: true}},
-			}
-		}
-		lines := [2]page.Line{{Series: fit.Arm}, {Series: fit.Arm}}
-		for _, condition := range fit.Conditions {
-			cell := v.Cell(condition, fit.Arm)
-			for i, y := range []float64{cell.PerOp.WireBytes(), cell.Latency.P50} {
-				lines[i].Points = append(lines[i].Points, page.Point{X: float64(cell.Payload), Y: y})
-			}
-		}
-		for i, line := range lines {
-			charts[mode][i].Lines = append(charts[mode][i].Lines, line)
-		}
+		table.Add(mode(fit), fit.Arm, units.Bytes(fit.Fixed), bytesPerByte(fit.PerByte), units.Percent(fit.WorstError))
 	}
 	section := page.Section{Title: "Bytes by payload", Table: table, Notes: []string{
 		"Wire bytes, both ways, as a line through the smallest and the largest payload. " +
 			"worst miss: how far another size is from it.",
 	}}
-	for _, mode := range modes {
-		section.Charts = append(section.Charts, charts[mode]...)
+	for _, fits := range analysis.GroupBy(v.PayloadFits, mode) {
+		section.Charts = append(section.Charts,
+			v.payloadChart(fits, "Bytes: "+mode(fits[0]), wireAxis, analysis.Bytes),
+			v.payloadChart(fits, "Latency: "+mode(fits[0]), "p50 latency (µs)", analysis.P50))
 	}
 	return section
+}
+
+func (v view) payloadChart(fits []analysis.PayloadFit, title, axis string, metric analysis.Metric) page.Chart {
+	chart := page.Chart{Title: title,
+		X: page.Axis{Label: "payload (bytes)", Log: true}, Y: page.Axis{Label: axis, Log: true}}
+	for _, fit := range fits {
+		line := page.Line{Series: fit.Arm}
+		for _, condition := range fit.Conditions {
+			cell := v.Cell(condition, fit.Arm)
+			line.Points = append(line.Points, page.Point{X: float64(cell.Payload), Y: *cell.Figure(metric)})
+		}
+		chart.Lines = append(chart.Lines, line)
+	}
+	return chart
 }
 
 func (v view) crossovers() page.Section {

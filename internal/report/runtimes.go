@@ -108,10 +108,7 @@ func ownCosts(c *analysis.Cell, floors bool) []string {
 	if !c.Quotable() {
 		return []string{"no figures", "", "", "", ""}
 	}
-	time := median(*c.ResultLag)
-	if floors {
-		time = units.Optional(c.ResultLag.P10, units.Micros)
-	}
+	time := basis{floors}.own(c)
 	if c.Work > 0 {
 		time = "lag " + time
 	}

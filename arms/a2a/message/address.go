@@ -2,7 +2,6 @@ package message
 
 import (
 	"cmp"
-	"errors"
 	"net"
 	"net/http"
 	"net/url"
@@ -52,9 +51,8 @@ func FindCard(base *url.URL, fetch func(*url.URL) error) (*url.URL, error) {
 // isAbsent reports whether a server has answered, but not with a card. That includes a refusal, since a guard that
 // lets only the old path through refuses the new one.
 func isAbsent(err error) bool {
-	failure, ok := errors.AsType[*arms.Failure](err)
-	return ok &&
-		(failure.Kind == arms.Malformed || failure.Status/100 == 4 && failure.Status != http.StatusTooManyRequests)
+	failure := arms.FailureIn(err)
+	return failure.Kind == arms.Malformed || failure.Status/100 == 4 && failure.Status != http.StatusTooManyRequests
 }
 
 // SameHost reports whether the host that a card names is the one at which the client reached it. The names of

@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"strings"
+
+	"wirecost/arms"
 )
 
 // Part is a piece of a message or an artifact.
@@ -58,13 +60,9 @@ func Readable(parts []Part) string {
 		var value any
 		if parts[i].Data == nil || json.Unmarshal(parts[i].Data, &value) != nil {
 			text.WriteString(parts[i].content())
-			continue
+		} else {
+			text.Write(arms.EncodePlainly(value))
 		}
-		var line strings.Builder
-		encoder := json.NewEncoder(&line)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(value) // it has just been JSON
-		text.WriteString(strings.TrimSuffix(line.String(), "\n"))
 	}
 	return text.String()
 }

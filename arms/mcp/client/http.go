@@ -69,7 +69,7 @@ func (t *httpTransport) send(op *arms.Op, r request, each func([]byte) error) er
 	if !settled && r.revision != CurrentRevision && canResume(response, err) {
 		err = t.resume(op, r, response, receive, &settled)
 	}
-	if failure := failureIn(err); t.session != "" && MeansSessionLost(failure) {
+	if failure := arms.FailureIn(err); t.session != "" && MeansSessionLost(failure) {
 		t.isLost.Store(true)
 		return SessionLost(failure)
 	}
@@ -90,7 +90,7 @@ func (t *httpTransport) identify(revision string, first ...arms.Header) []arms.H
 
 // canResume reports whether the server closed a stream on purpose, and left an event id to go on from.
 func canResume(response arms.Response, err error) bool {
-	kind := failureIn(err).Kind
+	kind := arms.FailureIn(err).Kind
 	dropped := kind == arms.Truncated || kind == arms.Connection
 	return response.LastEventID != "" && (err == nil || dropped && response.Retry > 0)
 }
@@ -104,7 +104,7 @@ func (t *httpTransport) resume(
 	for wait := closed.Retry; pause(ctx, wait); {
 		get := t.streamRequest(r.revision, closed.LastEventID)
 		response, err := r.linkFor(t.link).Do(op, get, receive)
-		if failure := failureIn(err); failure.Status == http.StatusMethodNotAllowed || err == nil && !response.Stream {
+		if arms.FailureIn(err).Status == http.StatusMethodNotAllowed || err == nil && !response.Stream {
 			return arms.Fail(arms.Truncated, nil, "the reply to %s ended early, and cannot be resumed", r.method)
 		}
 		closed.Retry = cmp.Or(response.Retry, closed.Retry)
@@ -182,7 +182,7 @@ func (t *httpTransport) close(op *arms.Op, revision string) error {
 		return nil
 	}
 	_, err := t.link.Do(op, &arms.Request{Method: http.MethodDelete, Headers: t.identify(revision)}, ignore)
-	if failure := failureIn(err); failure.Status == http.StatusMethodNotAllowed || MeansSessionLost(failure) {
+	if failure := arms.FailureIn(err); failure.Status == http.StatusMethodNotAllowed || MeansSessionLost(failure) {
 		return nil // the server ends its sessions itself
 	}
 	return err

@@ -115,7 +115,7 @@ func (s *Session) Open(op *arms.Op, wanted string) (Server, error) {
 	if server, sseErr := s.openOverSSE(brief, op); sseErr == nil || server.Hint == SSEHint {
 		return server, sseErr
 	}
-	if failureIn(err).Status == http.StatusNotFound {
+	if arms.FailureIn(err).Status == http.StatusNotFound {
 		err = fmt.Errorf("nothing at this path (url or path usually ends in /mcp or /sse): %w", err)
 	}
 	return Server{}, err
@@ -123,7 +123,7 @@ func (s *Session) Open(op *arms.Op, wanted string) (Server, error) {
 
 // SuggestsSSE reports whether a server of the SSE transport might fail a handshake over Streamable HTTP in this way.
 func SuggestsSSE(err error) bool {
-	failure := failureIn(err)
+	failure := arms.FailureIn(err)
 	statuses := []int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}
 	return errors.Is(err, errEndpoint) ||
 		slices.Contains(statuses, failure.Status) && failure.Kind != arms.SessionLost && !isCurrentError(err)
@@ -201,7 +201,7 @@ func (s *Session) discover(op *arms.Op) (*discoverResult, error) {
 		refused := func(revision string) bool { return revision == CurrentRevision }
 		return &discoverResult{SupportedVersions: slices.DeleteFunc(listed, refused)}, nil
 	}
-	if notUnderstood(failureIn(err)) && !isCurrentError(err) {
+	if notUnderstood(arms.FailureIn(err)) && !isCurrentError(err) {
 		return &discoverResult{}, nil
 	}
 	return found, err

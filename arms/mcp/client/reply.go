@@ -2,7 +2,6 @@ package client
 
 import (
 	"encoding/json"
-	"errors"
 	"strconv"
 
 	"wirecost/arms"
@@ -75,16 +74,8 @@ func parseError(err error, message []byte) error {
 
 // withErrorCode looks for a JSON-RPC error in the body of an HTTP error.
 func withErrorCode(err error) error {
-	if failure := failureIn(err); failure.Status != 0 {
+	if failure := arms.FailureIn(err); failure.Status != 0 {
 		return parseError(err, []byte(failure.Body))
 	}
 	return err
-}
-
-// failureIn returns the Failure in an error, or an empty one.
-func failureIn(err error) arms.Failure {
-	if failure, ok := errors.AsType[*arms.Failure](err); ok {
-		return *failure
-	}
-	return arms.Failure{}
 }

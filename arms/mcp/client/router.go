@@ -145,7 +145,7 @@ func (r *router) explain(w *waiter, err error) error {
 	r.mu.Lock()
 	last := r.unmatched
 	r.mu.Unlock()
-	if failureIn(err).Kind != arms.Timeout || last.at.Before(w.since) {
+	if arms.FailureIn(err).Kind != arms.Timeout || last.at.Before(w.since) {
 		return err
 	}
 	var reply struct{ ID, Result json.RawMessage }

@@ -76,7 +76,7 @@ func (t *sseTransport) read(op *arms.Op, get *arms.Request) {
 		return nil
 	})
 	switch {
-	case t.endpoint != nil && failureIn(err).Kind != arms.TooLarge:
+	case t.endpoint != nil && arms.FailureIn(err).Kind != arms.TooLarge:
 		err = arms.Fail(arms.SessionLost, nil, "the server's event stream ended, and the session with it")
 	case err == nil:
 		err = arms.Fail(arms.Malformed, nil,
@@ -91,7 +91,7 @@ func (t *sseTransport) send(op *arms.Op, r request, each func([]byte) error) err
 	waiter := t.expect(r.id)
 	defer t.forget(waiter)
 	_, err := r.linkFor(t.link).Do(op, t.message(r.body), ignore)
-	if failure := failureIn(err); MeansSessionLost(failure) {
+	if failure := arms.FailureIn(err); MeansSessionLost(failure) {
 		err = SessionLost(failure)
 		t.end(err)
 	}

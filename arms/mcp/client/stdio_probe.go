@@ -83,7 +83,7 @@ func (s *Session) probeStdio(op *arms.Op) (Server, error) {
 // discoverFailure asks for a restart if the server has ended, as some do unless the first request is initialize.
 func discoverFailure(err error) error {
 	err = fmt.Errorf("%s: %w", discoverMethod, err)
-	if failureIn(err).Kind == arms.Connection {
+	if arms.FailureIn(err).Kind == arms.Connection {
 		return &arms.RestartError{Hint: HandshakeHint, Err: err}
 	}
 	return err

@@ -81,8 +81,7 @@ func (r *Comparison) pairUp(older, newer *Side) map[string]string {
 			continue
 		}
 		pair, metrics := newPair(before, after), absolute
-		was, _ := older.baselineOf(before)
-		is, hasBaseline := newer.baselineOf(after)
+		was, is := before.baseline, after.baseline
 		// In proportion to a baseline that has changed, times could hide a regression or invent one.
 		if !unchanged(cmp.Or(was, before), cmp.Or(is, after), successor) {
 			name := cmp.Or(is, after).Arm.Name
@@ -92,7 +91,7 @@ func (r *Comparison) pairUp(older, newer *Side) map[string]string {
 			if timesDecide && !pair.Control {
 				pair.Unfit = fmt.Sprintf("Times cannot be compared, since the baseline itself has changed (%s).", name)
 			}
-		} else if hasBaseline {
+		} else if after.paired {
 			metrics, timed = analysis.Metrics(), timed || !pair.Control
 			r.noteDrift(&pair, was, is)
 		}

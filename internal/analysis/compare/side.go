@@ -58,8 +58,9 @@ type Subject struct {
 	index int
 	// cell is nil unless the subject was measured.
 	cell *analysis.Cell
-	// baseline is the subject that this one is paired with, if that was planned.
+	// baseline is the subject that this one is paired with. It is nil even if paired, unless the run has that subject.
 	baseline *Subject
+	paired   bool
 }
 
 // NewSide prepares a run for comparing. It refuses a calibration, whose differences are planted.
@@ -78,7 +79,7 @@ func sideOf(dir string, summary *analysis.Summary) *Side {
 	side, p := &Side{Dir: dir, Summary: summary, index: map[subjectKey]*Subject{}}, &summary.Header.Plan
 	side.unpaired, side.gated = summary.Header.Survey != nil, summary.Header.Gate != nil
 	for _, planned := range summary.Header.Cells {
-		arm := side.armIndex(planned.Arm)
+		arm := p.ArmIndex(planned.Arm)
 		subject := &Subject{
 			Label: p.Label(planned.Condition), Condition: p.Conditions[planned.Condition],
 			Arm: p.Arms[arm], Server: summary.Header.Servers[arm], Skip: planned.Skip,
@@ -100,7 +101,9 @@ func sideOf(dir string, summary *analysis.Summary) *Side {
 		}
 	}
 	for _, subject := range side.Subjects {
-		subject.baseline, _ = side.baselineOf(subject)
+		if arm, paired := p.BaselineOf(p.ArmIndex(subject.Arm.Name)); paired {
+			subject.baseline, subject.paired = side.counterpart(subject, p.Arms[arm].Name), true
+		}
 	}
 	return side
 }
@@ -138,20 +141,6 @@ func (s *Side) addCalls(whole Subject, cell *analysis.Cell) {
 func (s *Side) add(subject *Subject) {
 	s.Subjects = append(s.Subjects, subject)
 	s.index[subjectKey{subject.Load, subject.Arm.Name, subject.Call}] = subject
-}
-
-func (s *Side) armIndex(name string) int {
-	return slices.IndexFunc(s.Header.Servers, func(server store.Server) bool { return server.Arm == name })
-}
-
-// baselineOf returns the subject that another is paired with, which may be nil
-// even if it is paired.
-func (s *Side) baselineOf(subject *Subject) (baseline *Subject, paired bool) {
-	arm, paired := s.Header.Plan.BaselineOf(s.armIndex(subject.Arm.Name))
-	if !paired {
-		return nil, false
-	}
-	return s.counterpart(subject, s.Header.Plan.Arms[arm].Name), true
 }
 
 // counterpart returns an arm's subject with the load and the call of another, or nil if the run has none.

@@ -16,9 +16,10 @@ const totalName = "all servers"
 // HasNewServer reports whether this is a survey that lists a server which an older survey does not.
 // A model is given the tools of all, so that is growth even if no other server has changed.
 func (s *Side) HasNewServer(older *Side) bool {
-	return s.Survey != nil && older.Survey != nil &&
-		slices.ContainsFunc(s.Subjects, func(server *Subject) bool { return older.armIndex(server.Arm.Name) < 0 })
+	return s.Survey != nil && older.Survey != nil && slices.ContainsFunc(s.Subjects, older.lacks)
 }
+
+func (s *Side) lacks(server *Subject) bool { return s.Header.Plan.ArmIndex(server.Arm.Name) < 0 }
 
 // Total returns the sum over the servers of a survey, or nil.
 func (s *Side) Total() *Subject {
@@ -43,7 +44,7 @@ func (r *Comparison) addTotals(older, newer *Side) {
 		r.add(newPair(before, after), summed, fromOlder(before, after))
 	}
 	for _, server := range newer.Subjects {
-		if !server.Measured() && older.armIndex(server.Arm.Name) < 0 {
+		if !server.Measured() && older.lacks(server) {
 			r.gap("%s is new, and could not be measured: %s", server, server.Skip)
 		}
 	}

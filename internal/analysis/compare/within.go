@@ -19,8 +19,8 @@ func Within(run *Side, options Options) (*Comparison, error) {
 	r := newComparison(options, run)
 	compared := map[string]bool{}
 	for _, cell := range run.Subjects {
-		switch baseline, paired := run.baselineOf(cell); {
-		case !paired, baseline == nil && cell.Call != "":
+		switch baseline := cell.baseline; {
+		case !cell.paired, baseline == nil && cell.Call != "":
 		case cell.Skip != "" && r.Gated && baseline.Measured() && !cell.Arm.Control &&
 			cell.Arm.Protocol == baseline.Arm.Protocol:
 			r.gap("%s cannot do what %s can: %s", cell, baseline.Arm.Name, cell.Skip)
@@ -78,12 +78,11 @@ func (r *Comparison) pairWithin(run *Side, baseline, cell *Subject) Pair {
 // noteUncovered names what a gate set out to measure and did not.
 func (r *Comparison) noteUncovered(run *Side) {
 	for _, cell := range run.Subjects {
-		baseline, paired := run.baselineOf(cell)
 		path := "“" + cell.Title + "”"
 		switch {
-		case !paired || cell.Arm.Control || cell.Call != "":
+		case !cell.paired || cell.Arm.Control || cell.Call != "":
 			continue
-		case cell.Measured() && baseline.Measured():
+		case cell.Measured() && cell.baseline.Measured():
 			if !run.found("not_polled", cell) {
 				continue
 			}

@@ -1,5 +1,5 @@
 // Package agent is an A2A agent as the probes see it. It sends the messages of arms/a2a/message through a
-// probe.Subject, which keeps each exchange as evidence. Where a load client makes the best of a reply, this package
+// live.Subject, which keeps each exchange as evidence. Where a load client makes the best of a reply, this package
 // is strict about its form, and returns a refusal as a probe.Refusal for the probe to judge.
 package agent
 
@@ -14,6 +14,7 @@ import (
 
 	"wirecost/arms"
 	"wirecost/arms/a2a/message"
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
@@ -46,7 +47,7 @@ type Card struct {
 var ErrElsewhere = errors.New("a redirect to another host")
 
 // FetchCard gets the card that the arm's address leads to.
-func FetchCard(s *probe.Subject) (*Card, error) {
+func FetchCard(s *live.Subject) (*Card, error) {
 	card := &Card{}
 	var body []byte
 	var err error
@@ -73,12 +74,12 @@ func FetchCard(s *probe.Subject) (*Card, error) {
 }
 
 // get follows the redirects that leave the arm's origin, which the link does not, and sends no credentials there.
-func get(s *probe.Subject, address *url.URL) (body []byte, err error) {
+func get(s *live.Subject, address *url.URL) (body []byte, err error) {
 	const maxRedirects = 5
-	request := probe.Request{WithCredentials: true}
+	request := live.Request{WithCredentials: true}
 	request.Method, request.URL, request.Headers = http.MethodGet, address, message.Headers(message.V10, nil)
 	for range maxRedirects {
-		var reply probe.Reply
+		var reply live.Reply
 		reply, err = s.Do(request)
 		location := reply.Header.Get("Location")
 		next, invalid := request.URL.Parse(location)

@@ -5,6 +5,7 @@ import (
 	"net/url"
 
 	"wirecost/arms/a2a/message"
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
@@ -21,7 +22,7 @@ type Interface struct {
 	// Trusted is set where the arm's credentials may go.
 	Trusted bool
 
-	subject *probe.Subject
+	subject *live.Subject
 	address *url.URL
 	caller  Caller
 	// announced is the value of A2A-Version; empty leaves the header out.
@@ -32,7 +33,7 @@ type Interface struct {
 
 // Interfaces returns what the card lists, in its order. On someone else's
 // server, the arm's binding and version narrow the list.
-func (c *Card) Interfaces(s *probe.Subject) []Interface {
+func (c *Card) Interfaces(s *live.Subject) []Interface {
 	var all []Interface
 	seen := map[string]int{}
 	choices := c.Card.Interfaces()
@@ -92,7 +93,7 @@ func (i *Interface) locate() {
 }
 
 // Local reports whether the interface is on this machine.
-func (i Interface) Local() bool { return probe.Loopback(i.address.Hostname()) }
+func (i Interface) Local() bool { return live.Loopback(i.address.Hostname()) }
 
 // As returns the interface as another caller sees it.
 func (i Interface) As(caller Caller) Interface {

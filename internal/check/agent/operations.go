@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"wirecost/arms/a2a/message"
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
@@ -177,12 +178,6 @@ func (i Interface) Settle(request message.Request) (*message.Event, error) {
 }
 
 // Follow polls a task until it meets a condition or the time is up, and returns it as it last was.
-func (i Interface) Follow(task *message.Event, until func(*message.Event) bool) (_ *message.Event, err error) {
-	if id := task.ID; !until(task) {
-		i.subject.Await(func() bool {
-			task, err = i.Get(id, nil)
-			return err != nil || until(task)
-		})
-	}
-	return task, err
+func (i Interface) Follow(task *message.Event, until func(*message.Event) bool) (*message.Event, error) {
+	return live.Follow(i.subject, task, func() (*message.Event, error) { return i.Get(task.ID, nil) }, until)
 }

@@ -11,6 +11,7 @@ import (
 
 	"wirecost/arms"
 	"wirecost/arms/a2a/message"
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
@@ -30,7 +31,7 @@ func (i Interface) do(r *message.Request) (replies []json.RawMessage, err error)
 	if err != nil {
 		return nil, err
 	}
-	request := probe.Request{Request: *encoded}
+	request := live.Request{Request: *encoded}
 	request.WithCredentials, request.WithoutCert = i.Trusted && i.caller.Name == "", i.elsewhere ||
 		i.caller.NoCertificate
 	var head arms.Response
@@ -52,7 +53,7 @@ func (i Interface) do(r *message.Request) (replies []json.RawMessage, err error)
 }
 
 // doPlain sends a request of REST or gRPC, whose replies have no envelope.
-func (i Interface) doPlain(request probe.Request) (replies []json.RawMessage, _ arms.Response, _ error) {
+func (i Interface) doPlain(request live.Request) (replies []json.RawMessage, _ arms.Response, _ error) {
 	httpRefusal := func(status int, reason string) error {
 		return &probe.Refusal{Code: fmt.Sprintf("HTTP %d", status), Reason: reason, Status: status}
 	}

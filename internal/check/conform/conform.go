@@ -13,12 +13,13 @@ import (
 	"wirecost/arms"
 	"wirecost/arms/a2a/message"
 	"wirecost/internal/check/agent"
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
 // suite is what the probes of one agent share.
 type suite struct {
-	*probe.Subject
+	*live.Subject
 	card  *agent.Card
 	peers []*peer
 	hooks *webhooks
@@ -37,7 +38,7 @@ type peer struct {
 }
 
 // Run tests every promise. Its error means that there was no server to test.
-func Run(s *probe.Subject) ([]probe.Check, error) {
+func Run(s *live.Subject) ([]probe.Check, error) {
 	v := &suite{Subject: s}
 	defer func() { v.hooks.close() }()
 	var err error
@@ -48,7 +49,7 @@ func Run(s *probe.Subject) ([]probe.Check, error) {
 	if err := s.Unreachable(err); err != nil {
 		return nil, err
 	}
-	checks := []probe.Check{s.Conclude(cardPromise, card)}
+	checks := []probe.Check{probe.Conclude(s.Arm.Name, cardPromise, card)}
 	if v.card != nil {
 		for _, listed := range v.card.Interfaces(s) {
 			v.peers = append(v.peers, &peer{suite: v, Interface: listed, first: &message.Event{}})
@@ -114,7 +115,7 @@ func (v *suite) each(promise probe.Promise, peers []*peer, run func(*peer) probe
 		}
 		findings = []probe.Finding{{Interface: "card", Outcome: outcome}}
 	}
-	return v.Conclude(promise, findings...)
+	return probe.Conclude(v.Arm.Name, promise, findings...)
 }
 
 // broke is probe.StepFailed for a step about a task, which the agent may have dropped once it had ended.

@@ -84,13 +84,13 @@ func (p *peer) refusesInput(err error) bool {
 
 // sameWork compares this interface with the first live one. Another tenant is another agent.
 func (p *peer) sameWork() probe.Outcome {
-	live := slices.DeleteFunc(slices.Clone(p.peers), func(other *peer) bool {
+	answering := slices.DeleteFunc(slices.Clone(p.peers), func(other *peer) bool {
 		return other.blocked.Verdict != "" || other.Tenant != p.Tenant
 	})
-	if len(live) < 2 {
+	if len(answering) < 2 {
 		return probe.Untested.Because("there is no second interface to compare with")
 	}
-	model := live[0]
+	model := answering[0]
 	theirs, err := model.settledFirst()
 	if err != nil {
 		return probe.Untested.Because("the task on %s cannot be followed", model.Name).Advise("See a2a-05.")

@@ -7,6 +7,7 @@ import (
 	"wirecost/arms"
 	"wirecost/arms/a2a/message"
 	"wirecost/internal/check/agent"
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
@@ -201,7 +202,7 @@ func (v *suite) restart() probe.Check {
 	return v.each(restartPromise, v.peers[index:index+1], func(p *peer) probe.Outcome {
 		switch {
 		case !p.CanRestart():
-			return probe.NoRestart
+			return live.NoRestart
 		case p.first.Kind != message.Task:
 			return noTasks
 		}

@@ -4,6 +4,7 @@ import (
 	"wirecost/arms"
 	"wirecost/arms/a2a/message"
 	"wirecost/internal/check/agent"
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
@@ -15,7 +16,7 @@ type a2aTasks struct {
 }
 
 // connectA2A takes the card's first interface that makes a task.
-func connectA2A(s *probe.Subject) (adapter, error) {
+func connectA2A(s *live.Subject) (adapter, error) {
 	w := adapter{unknownSection: "3.3.2, 5.4"}
 	card, err := agent.FetchCard(s)
 	if err != nil {
@@ -42,7 +43,7 @@ func connectA2A(s *probe.Subject) (adapter, error) {
 	return w, nil
 }
 
-func a2aTerms(on agent.Interface) []Term {
+func a2aTerms(on agent.Interface) []probe.Term {
 	const states = "TASK_STATE_SUBMITTED, _WORKING, _INPUT_REQUIRED, _COMPLETED, …"
 	switch {
 	case on.IsV03JSON():

@@ -14,6 +14,7 @@ import (
 
 	"wirecost/arms"
 	"wirecost/arms/mcp/client"
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
@@ -81,7 +82,7 @@ type adapter struct {
 	unknownSection string
 	// skip, if it has a verdict, says why the jobAPI cannot be used.
 	skip  probe.Outcome
-	terms []Term
+	terms []probe.Term
 	// cancelCall and askInCall are further probes, for a protocol whose plain calls can be cancelled or can ask.
 	cancelCall, askInCall func() probe.Outcome
 	// close, if set, ends what the adapter has opened.
@@ -89,11 +90,11 @@ type adapter struct {
 }
 
 // jobProbe tests one promise.
-type jobProbe func(*probe.Subject, jobAPI) probe.Outcome
+type jobProbe func(*live.Subject, jobAPI) probe.Outcome
 
 // Run runs the probes on one arm, and returns what its client must learn. Its
 // error means that there was no server to test; the checks then say so too.
-func Run(s *probe.Subject) (checks []probe.Check, _ []Term, err error) {
+func Run(s *live.Subject) (checks []probe.Check, _ []probe.Term, err error) {
 	if !slices.ContainsFunc(Promises(), s.Wants) {
 		return nil, nil, nil
 	}
@@ -122,7 +123,7 @@ func Run(s *probe.Subject) (checks []probe.Check, _ []Term, err error) {
 		if direct != nil {
 			findings = append(findings, s.Observe(plainCall, direct))
 		}
-		checks = append(checks, s.Conclude(promise, findings...))
+		checks = append(checks, probe.Conclude(s.Arm.Name, promise, findings...))
 	}
 
 	demanded := unknownPromise
@@ -139,7 +140,7 @@ func Run(s *probe.Subject) (checks []probe.Check, _ []Term, err error) {
 	return checks, a.terms, s.Unreachable(err)
 }
 
-func connect(s *probe.Subject) (adapter, error) {
+func connect(s *live.Subject) (adapter, error) {
 	switch s.Arm.Protocol {
 	case "a2a":
 		return connectA2A(s)
@@ -149,4 +150,12 @@ func connect(s *probe.Subject) (adapter, error) {
 		return connectHTTP(s)
 	}
 	return adapter{}, errors.New("no probes for this protocol")
+}
+
+func newTerms(contract arms.Contract, values [len(probe.Topics)]string) []probe.Term {
+	terms := make([]probe.Term, len(probe.Topics))
+	for i, topic := range probe.Topics {
+		terms[i] = probe.Term{Topic: topic, Value: values[i], Contract: contract}
+	}
+	return terms
 }

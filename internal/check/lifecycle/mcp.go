@@ -8,18 +8,19 @@ import (
 
 	"wirecost/arms"
 	"wirecost/arms/mcp/client"
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
 // mcpSession is an open session with the server under test.
 type mcpSession struct {
-	*probe.Subject
+	*live.Subject
 	session *client.Session
 	link    *evidenceLink
 	server  client.Server
 }
 
-func connectMCP(s *probe.Subject) (adapter, error) {
+func connectMCP(s *live.Subject) (adapter, error) {
 	m := &mcpSession{Subject: s}
 	if err := m.open(); err != nil {
 		return adapter{close: m.close}, err

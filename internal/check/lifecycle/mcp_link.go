@@ -8,13 +8,14 @@ import (
 
 	"wirecost/arms"
 	"wirecost/arms/mcp/client"
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
 // evidenceLink sends the MCP client's HTTP requests as a probe's, so that they are kept as evidence.
 type evidenceLink struct {
 	arms.Link
-	subject     *probe.Subject
+	subject     *live.Subject
 	credentials []arms.Header
 	// hangUp, if set, drops the request in flight when it closes.
 	hangUp  <-chan struct{}
@@ -25,7 +26,7 @@ func (l *evidenceLink) Do(op *arms.Op, request *arms.Request, each func([]byte) 
 	if request.Standing {
 		return signedLink{l.Link, l.credentials}.Do(op, request, each)
 	}
-	reply, err := l.subject.Do(probe.Request{Request: *request, WithCredentials: true, HangUp: l.hangUp, Each: each})
+	reply, err := l.subject.Do(live.Request{Request: *request, WithCredentials: true, HangUp: l.hangUp, Each: each})
 	if id := reply.Header.Get(client.SessionHeader); id != "" {
 		l.subject.Conceal(id)
 	}

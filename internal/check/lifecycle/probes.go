@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"wirecost/arms"
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
@@ -12,26 +13,19 @@ const (
 	unseen    = "cannot be seen from outside"
 )
 
-// follow polls a job until it meets a condition or the time is up.
-func follow(s *probe.Subject, api jobAPI, job status, until func(status) bool) (_ status, err error) {
-	if id := job.id; !until(job) {
-		s.Await(func() bool {
-			job, err = api.status(id)
-			return err != nil || until(job)
-		})
-	}
-	return job, err
+func follow(s *live.Subject, api jobAPI, job status, until func(status) bool) (status, error) {
+	return live.Follow(s, job, func() (status, error) { return api.status(job.id) }, until)
 }
 
 // watch compares the work function's counters with their values at its own start.
 // Only a built-in server shows them.
 type watch struct {
-	*probe.Subject
+	*live.Subject
 	started, running int64
 	visible          bool
 }
 
-func newWatch(s *probe.Subject) watch {
+func newWatch(s *live.Subject) watch {
 	w := watch{Subject: s}
 	w.started, w.running, w.visible = s.Activity()
 	return w
@@ -89,7 +83,7 @@ func startLong(w watch, api jobAPI) (status, probe.Outcome) {
 	return job, probe.Outcome{}
 }
 
-func cancel(s *probe.Subject, api jobAPI) probe.Outcome {
+func cancel(s *live.Subject, api jobAPI) probe.Outcome {
 	if s.Jobs.Long == nil {
 		return probe.NoLongJob
 	}
@@ -121,7 +115,7 @@ func cancel(s *probe.Subject, api jobAPI) probe.Outcome {
 	return outcome
 }
 
-func question(s *probe.Subject, api jobAPI) probe.Outcome {
+func question(s *live.Subject, api jobAPI) probe.Outcome {
 	if s.Jobs.Question == nil {
 		return probe.NoQuestion
 	}
@@ -152,7 +146,7 @@ const betterAnswer = "Supply an --answer that completes the job, or mend the ser
 
 var asksNothing = probe.Untested.Because("the job asks nothing").Advise(probe.NoQuestion.Remedy)
 
-func unknown(_ *probe.Subject, api jobAPI) probe.Outcome {
+func unknown(_ *live.Subject, api jobAPI) probe.Outcome {
 	_, err := api.status(noSuchJob)
 	return api.unknown(err)
 }
@@ -168,10 +162,10 @@ func refuses(err error) probe.Outcome {
 	return probe.Holds.Because("asking about an unknown job gives %v", err)
 }
 
-func restart(s *probe.Subject, api jobAPI) probe.Outcome {
+func restart(s *live.Subject, api jobAPI) probe.Outcome {
 	switch {
 	case !s.CanRestart():
-		return probe.NoRestart
+		return live.NoRestart
 	case s.Jobs.Long == nil:
 		return probe.NoLongJob
 	}

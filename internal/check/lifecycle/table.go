@@ -6,6 +6,8 @@ import (
 
 	"wirecost/arms"
 	"wirecost/arms/jobs"
+	"wirecost/arms/jsonrpc"
+	"wirecost/internal/check/live"
 	"wirecost/internal/check/probe"
 )
 
@@ -53,7 +55,7 @@ func (jobTable) unknown(err error) probe.Outcome { return refuses(err) }
 
 // adapter first makes sure that someone else's server has the work function: a
 // call named "start" could mean anything elsewhere.
-func (t jobTable) adapter(s *probe.Subject, noun string, doWork func() (string, error)) (adapter, error) {
+func (t jobTable) adapter(s *live.Subject, noun string, doWork func() (string, error)) (adapter, error) {
 	a := adapter{jobAPI: t, name: "job " + noun + "s"}
 	const states = "submitted, working, input_required, completed, canceled, failed"
 	a.terms = newTerms(arms.ByApplication, [...]string{
@@ -79,10 +81,13 @@ func (t jobTable) adapter(s *probe.Subject, noun string, doWork func() (string, 
 	return a, nil
 }
 
-func connectHTTP(s *probe.Subject) (adapter, error) {
+func connectHTTP(s *live.Subject) (adapter, error) {
 	table := jobTable{reconnect: s.Restart}
 	table.call = func(method string, params json.RawMessage) (json.RawMessage, error) {
-		results, _, err := s.CallRPC(probe.Request{WithCredentials: true}, method, params)
+		id, request := s.NextID(), live.Request{WithCredentials: true}
+		request.Body = jsonrpc.Request(id, method, params)
+		request.Headers = []arms.Header{{Name: "Content-Type", Value: "application/json"}}
+		results, _, err := s.DoRPC(request, id)
 		if err != nil {
 			return nil, err
 		}

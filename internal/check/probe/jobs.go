@@ -52,7 +52,8 @@ func Encode(value any) json.RawMessage {
 	return text
 }
 
-func (j Jobs) forArm(arm plan.Arm) Jobs {
+// ForArm adds the ordinary job, and gives a built-in server the jobs that it is known to have.
+func (j Jobs) ForArm(arm plan.Arm) Jobs {
 	if arm.Server().BuiltIn() {
 		j = Jobs{
 			Long:     Encode(workloads.Job{Text: Greeting.Text, WorkMS: 600_000}),

@@ -1,13 +1,11 @@
 package probe
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 
 	"wirecost/arms"
-	"wirecost/arms/jsonrpc"
 )
 
 // Refusal is an error that the server sent on purpose, as opposed to a timeout or an unreadable reply.
@@ -61,51 +59,17 @@ func StepFailed(step string, err error) Outcome {
 
 // HTTPRefusal turns a status outside 2xx into a Refusal, and returns its body.
 func HTTPRefusal(err error) (*Refusal, []byte) {
-	failure, ok := errors.AsType[*arms.Failure](err)
-	if !ok || failure.Status == 0 {
+	failure := arms.FailureIn(err)
+	if failure.Status == 0 {
 		return nil, nil
 	}
 	return &Refusal{Code: fmt.Sprintf("HTTP %d", failure.Status), Status: failure.Status}, []byte(failure.Body)
 }
 
-// firstID gives all ids one width, so that byte counts do not depend on what came before.
-const firstID = 1000
-
-// NextID returns the id for a JSON-RPC request.
-func (s *Subject) NextID() int64 {
-	s.lastID++
-	return firstID + s.lastID
+// Unreadable is the error for a reply that the protocol does not allow.
+func Unreadable(format string, args ...any) error {
+	return arms.Fail(arms.Malformed, nil, "an unreadable reply ("+format+")", args...)
 }
 
-// CallRPC sends one JSON-RPC request and returns its results: one, or a stream's.
-func (s *Subject) CallRPC(request Request, method string, params []byte) ([]json.RawMessage, arms.Response, error) {
-	id := s.NextID()
-	request.Body = jsonrpc.Request(id, method, params)
-	request.Headers = append(request.Headers, arms.Header{Name: "Content-Type", Value: "application/json"})
-	return s.DoRPC(request, id)
-}
-
-// DoRPC is CallRPC for a request that is written already.
-func (s *Subject) DoRPC(request Request, id int64) (results []json.RawMessage, _ arms.Response, _ error) {
-	reply, err := s.Do(request)
-	if refusal, body := HTTPRefusal(err); refusal != nil {
-		if message, _ := jsonrpc.Decode[json.RawMessage](body, id); message.Version != "" && message.Error != nil {
-			refusal.Code = fmt.Sprint(message.Error.Code)
-		}
-		return nil, reply.Response, refusal
-	}
-	for _, data := range reply.Messages {
-		switch message, err := jsonrpc.Decode[json.RawMessage](data, id); {
-		case Is(err, arms.RPCError):
-			return results, reply.Response, &Refusal{Code: fmt.Sprint(message.Error.Code), Status: reply.Status}
-		case err != nil:
-			return results, reply.Response, Unreadable("not the JSON-RPC reply to this request")
-		case message.Method == "":
-			results = append(results, *message.Result)
-		}
-	}
-	if err == nil && results == nil {
-		err = Unreadable("it is empty")
-	}
-	return results, reply.Response, err
-}
+// Is reports whether an error is a failure of that kind.
+func Is(err error, kind arms.Kind) bool { return arms.FailureIn(err).Kind == kind }

@@ -1,8 +1,7 @@
-// Package probe holds what all probes share. It knows no agent protocol.
+// Package probe holds what probes find, as data. It sends nothing, and knows no agent protocol.
 //
-// A Subject is a running server. A probe sends it requests inside Subject.Observe, which keeps each request and reply
-// as evidence, without secrets. The probe's Outcome on one interface, with that evidence, is a Finding.
-// Subject.Conclude joins the findings of all interfaces into the Check of one Promise.
+// A probe's Outcome on one interface, with the Exchanges behind it, is a Finding. Conclude joins the findings of all
+// interfaces into the Check of one Promise, and Verdicts holds the checks of all arms.
 package probe
 
 import (
@@ -29,7 +28,6 @@ type Level string
 // The levels. Only a broken Must decides the exit code.
 const (
 	Must        Level = "MUST"
-	Should      Level = "SHOULD"
 	Unspecified Level = "none"
 )
 
@@ -44,6 +42,8 @@ type Promise struct {
 	DefaultRemedy string `json:"-"`
 	// Detail tells users what the probe fails and what it tolerates. It may be empty.
 	Detail string `json:"-"`
+	// CardOnly marks a promise that is tested without a request to the agent itself.
+	CardOnly bool `json:"-"`
 }
 
 // Outcome is a verdict in words.
@@ -74,7 +74,7 @@ type Finding struct {
 	Interface string `json:"interface"`
 	Outcome
 	Measures
-	evidence []Exchange
+	Evidence []Exchange `json:"-"`
 }
 
 // Measures are a finding's numbers. What was not measured is left out.
@@ -114,7 +114,7 @@ func (c Check) Transcript() string {
 	}
 	for _, exchange := range c.Evidence {
 		if shown == "" || exchange.Interface == shown {
-			fmt.Fprintf(&text, "\n%s\n", exchange.Quote(maxEvidence*2))
+			fmt.Fprintf(&text, "\n%s\n", exchange.Quote(MaxEvidence*2))
 		}
 	}
 	return text.String()
@@ -124,23 +124,23 @@ func (c Check) Transcript() string {
 func (c Check) Grounds() (Finding, []Exchange) {
 	finding := c.Findings[max(0, slices.IndexFunc(c.Findings, func(f Finding) bool { return f.Verdict == c.Verdict }))]
 	// An outcome that was made in advance is older than all exchanges, and rests on them all.
-	later := slices.IndexFunc(finding.evidence, func(e Exchange) bool { return e.number > finding.after })
+	later := slices.IndexFunc(finding.Evidence, func(e Exchange) bool { return e.number > finding.after })
 	if later > 0 {
-		return finding, finding.evidence[:later]
+		return finding, finding.Evidence[:later]
 	}
-	return finding, finding.evidence
+	return finding, finding.Evidence
 }
 
 // Conclude joins one or more findings into a check, which gets the worst of their verdicts. A promise that holds on
 // some interfaces and is untested on the others is Conditional.
-func (s *Subject) Conclude(promise Promise, findings ...Finding) Check {
-	check := Check{Arm: s.Arm.Name, Promise: promise, Findings: findings, Evidence: []Exchange{}}
+func Conclude(arm string, promise Promise, findings ...Finding) Check {
+	check := Check{Arm: arm, Promise: promise, Findings: findings, Evidence: []Exchange{}}
 	for i := range findings {
 		finding := &findings[i]
 		if finding.Verdict == Fails || finding.Verdict == Conditional {
 			finding.Remedy = cmp.Or(finding.Remedy, promise.DefaultRemedy)
 		}
-		check.Evidence = append(check.Evidence, finding.evidence...)
+		check.Evidence = append(check.Evidence, finding.Evidence...)
 	}
 	worstFirst := []Verdict{Fails, Conditional, Untested, Holds}
 	worst := slices.MinFunc(findings, func(a, b Finding) int {

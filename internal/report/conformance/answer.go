@@ -8,19 +8,18 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"wirecost/internal/analysis"
-	"wirecost/internal/check"
 	"wirecost/internal/check/probe"
 )
 
 // answer says what is broken, how the other arms stand, and how much was tested.
-func answer(v *check.Verdicts) (sentences []string) {
+func answer(v *probe.Verdicts) (sentences []string) {
 	for _, broken := range analysis.GroupBy(v.Where(probe.Check.BreaksMust), armOf) {
 		sentences = append(sentences, brokenSentence(broken))
 	}
-	stands := func(arm check.Arm) standing { return standingOf(v, arm.Name) }
+	stands := func(arm probe.Arm) standing { return standingOf(v, arm.Name) }
 	for _, alike := range analysis.GroupBy(v.Arms, stands) {
 		if s := stands(alike[0]); s != (standing{}) {
-			sentences = append(sentences, series(alike, func(arm check.Arm) string { return arm.Name })+" "+
+			sentences = append(sentences, series(alike, func(arm probe.Arm) string { return arm.Name })+" "+
 				english.PluralWord(len(alike), s.one, s.several)+s.rest)
 		}
 	}
@@ -48,7 +47,7 @@ func brokenSentence(broken []probe.Check) string {
 type standing struct{ one, several, rest string }
 
 // standingOf is empty for an arm that breaks a MUST, which has a sentence of its own.
-func standingOf(v *check.Verdicts, arm string) standing {
+func standingOf(v *probe.Verdicts, arm string) standing {
 	checks := v.Where(func(c probe.Check) bool { return c.Arm == arm })
 	has := func(kind func(probe.Check) bool) bool { return slices.ContainsFunc(checks, kind) }
 	switch {
@@ -90,9 +89,5 @@ func totals(checks []probe.Check) string {
 
 // series lists the names of some things, as in "a, b and c".
 func series[T any](things []T, name func(T) string) string {
-	names := make([]string, len(things))
-	for i, thing := range things {
-		names[i] = name(thing)
-	}
-	return english.WordSeries(names, "and")
+	return english.WordSeries(analysis.Distinct(things, name), "and")
 }

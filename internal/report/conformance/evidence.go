@@ -8,14 +8,13 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"wirecost/internal/analysis"
-	"wirecost/internal/check"
 	"wirecost/internal/check/probe"
 	"wirecost/internal/report/page"
 )
 
 // brokenSections has a section for each MUST that is broken, with the exchanges that show it. Arms that break it in
 // the same way share one.
-func brokenSections(v *check.Verdicts) (sections []page.Section) {
+func brokenSections(v *probe.Verdicts) (sections []page.Section) {
 	fault := func(c probe.Check) [2]string { return [2]string{c.ID, c.Explanation()} }
 	for _, same := range analysis.GroupBy(v.Where(probe.Check.BreaksMust), fault) {
 		sections = append(sections, brokenSection(same[0], series(same, armOf)))
@@ -66,7 +65,7 @@ func evidenceTitle(c probe.Check) string {
 }
 
 // evidenceSection has a fold for each arm, and in that one for each check.
-func evidenceSection(v *check.Verdicts) page.Section {
+func evidenceSection(v *probe.Verdicts) page.Section {
 	section := page.Section{Title: "All the evidence", Text: []string{
 		"The formats html and markdown have the requests and replies behind each verdict, over one binding. " +
 			"The format json has them over all.",

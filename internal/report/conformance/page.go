@@ -10,8 +10,6 @@ import (
 	"wirecost/arms"
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/units"
-	"wirecost/internal/check"
-	"wirecost/internal/check/lifecycle"
 	"wirecost/internal/check/probe"
 	"wirecost/internal/report"
 	"wirecost/internal/report/page"
@@ -48,7 +46,7 @@ func verdictPhrase(c probe.Check) string {
 // named is a promise in a sentence.
 func named(promise probe.Promise) string { return "“" + promise.Title + "” (" + promise.ID + ")" }
 
-func layOut(v *check.Verdicts) page.Page {
+func layOut(v *probe.Verdicts) page.Page {
 	p := page.Page{
 		Title: "Do these servers keep their promises?", Subtitle: v.Started.UTC().Format("2006-01-02 15:04 UTC"),
 		Answer: answer(v), Facts: facts(v), Sections: brokenSections(v),
@@ -56,7 +54,7 @@ func layOut(v *check.Verdicts) page.Page {
 	if len(v.Arms) == 1 {
 		p.Title = "Does " + v.Arms[0].Name + " keep its promises?"
 	}
-	if err := v.Err(); errors.Is(err, check.ErrUntested) {
+	if err := v.Err(); errors.Is(err, probe.ErrUntested) {
 		p.Tone = page.Doubtful
 	} else if err != nil {
 		p.Tone = page.Bad
@@ -87,7 +85,7 @@ func layOut(v *check.Verdicts) page.Page {
 }
 
 // facts says what each server is, and where it was checked.
-func facts(v *check.Verdicts) (facts []page.Fact) {
+func facts(v *probe.Verdicts) (facts []page.Fact) {
 	for _, arm := range v.Arms {
 		protocol := report.ProtocolTitle(arm.Protocol)
 		text := "bench's own " + protocol + " server, on " + arm.Runtime
@@ -147,13 +145,13 @@ func matrix(checks []probe.Check) page.Section {
 
 const verdictsNote = "conditional: holds with a catch, or only in part. untested: there is no verdict either way."
 
-func jobsSection(v *check.Verdicts) page.Section {
+func jobsSection(v *probe.Verdicts) page.Section {
 	table := page.NewTable("promise", "arm", "verdict", "through", "what happens")
 	notes := []string{"Each arm runs a job in the background in its own way, which \"through\" names. " + verdictsNote}
 	var timed, counted bool
-	for _, promise := range lifecycle.Promises() {
-		title := promise.Title + " (" + promise.ID + ")"
-		for _, c := range v.Where(func(c probe.Check) bool { return c.ID == promise.ID }) {
+	for _, same := range analysis.GroupBy(v.Where(aboutJobs), idOf) {
+		title := same[0].Title + " (" + same[0].ID + ")"
+		for _, c := range same {
 			for _, f := range c.Findings {
 				row := table.Add(title, c.Arm, string(f.Verdict), f.Interface, f.Summary+measures(f.Measures))
 				row.Tones, row.Break = map[int]page.Tone{2: tones[f.Verdict]}, title != "" && len(table.Rows) > 1
@@ -182,10 +180,10 @@ func measures(m probe.Measures) string {
 	return ""
 }
 
-func lessonSection(v *check.Verdicts) page.Section {
-	table := page.NewTable(append([]string{"arm"}, lifecycle.Topics[:]...)...)
+func lessonSection(v *probe.Verdicts) page.Section {
+	table := page.NewTable(append([]string{"arm"}, probe.Topics[:]...)...)
 	table.Columns[0].Label = true
-	for terms := range slices.Chunk(v.Learn, len(lifecycle.Topics)) {
+	for terms := range slices.Chunk(v.Learn, len(probe.Topics)) {
 		row := table.Add(terms[0].Arm)
 		for _, term := range terms {
 			if term.Contract == arms.ByApplication {
@@ -202,7 +200,7 @@ func lessonSection(v *check.Verdicts) page.Section {
 
 // advice explains all that does not hold and has no section of its own, the most severe first. Advice that several
 // arms or checks share is given once.
-func advice(v *check.Verdicts) []string {
+func advice(v *probe.Verdicts) []string {
 	checks := v.Where(func(c probe.Check) bool { return c.Verdict != probe.Holds && !c.BreaksMust() })
 	severity := func(c probe.Check) int {
 		return slices.Index([]probe.Verdict{probe.Fails, probe.Conditional, probe.Untested}, c.Verdict)

@@ -5,17 +5,16 @@ import (
 	"strings"
 	"testing"
 
-	"wirecost/internal/check"
 	"wirecost/internal/check/probe"
 	"wirecost/internal/report/page"
 	"wirecost/internal/store"
 )
 
 // twoAgents has an arm that keeps two promises, and one that breaks the first.
-func twoAgents() *check.Verdicts {
-	v := &check.Verdicts{
+func twoAgents() *probe.Verdicts {
+	v := &probe.Verdicts{
 		Tool: "v0.0.0-20260102030405-0123456789ab", Machine: store.Machine{CPU: "some CPU", Cores: 2},
-		Arms: []check.Arm{
+		Arms: []probe.Arm{
 			{Name: "good", Protocol: "a2a", Runtime: "go 1.26", SDKName: "sdk", SDK: "v2",
 				Options: []string{"store=lean"}},
 			{Name: "bad", Protocol: "a2a", URL: "http://127.0.0.1:1"},

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 
-	"wirecost/internal/check"
 	"wirecost/internal/check/probe"
 	"wirecost/internal/report/page"
 )
@@ -16,7 +15,7 @@ import (
 var Formats = []string{"table", "markdown", "json", "junit", "html"}
 
 // Write renders the verdicts in one of the Formats.
-func Write(w io.Writer, format string, v *check.Verdicts) error {
+func Write(w io.Writer, format string, v *probe.Verdicts) error {
 	switch format {
 	case "json":
 		return page.JSON(w, v)
@@ -27,7 +26,7 @@ func Write(w io.Writer, format string, v *check.Verdicts) error {
 }
 
 // suite has a failure exactly where the exit code does. Whatever else does not hold is skipped, with its verdict.
-func suite(v *check.Verdicts) page.Suite {
+func suite(v *probe.Verdicts) page.Suite {
 	suite := page.Suite{Name: "bench check"}
 	for _, c := range v.Checks {
 		next := page.Case{Class: c.Arm, Name: c.ID + " " + c.Title, Detail: c.Transcript()}

@@ -1,4 +1,6 @@
-package probe
+// Package live is a running server as the probes see it. A probe sends its requests inside Subject.Observe, which
+// keeps each request and reply as evidence, without secrets.
+package live
 
 import (
 	"cmp"
@@ -11,6 +13,7 @@ import (
 	"time"
 
 	"wirecost/arms"
+	"wirecost/internal/check/probe"
 	"wirecost/internal/drive/session"
 	"wirecost/internal/drive/wire"
 	"wirecost/internal/plan"
@@ -20,7 +23,7 @@ import (
 
 // Settings are the user's choices for every arm.
 type Settings struct {
-	Jobs Jobs
+	Jobs probe.Jobs
 	// Timeout bounds each request, and each wait for a change.
 	Timeout time.Duration
 	// Only holds the ids of the promises to test; empty means all.
@@ -28,7 +31,7 @@ type Settings struct {
 }
 
 // Wants reports whether a promise is to be tested.
-func (s Settings) Wants(promise Promise) bool {
+func (s Settings) Wants(promise probe.Promise) bool {
 	return len(s.Only) == 0 || slices.Contains(s.Only, promise.ID)
 }
 
@@ -51,7 +54,7 @@ type Subject struct {
 	// signedIn is the closed session that has signed in or found the path, if one was needed.
 	signedIn *session.Session
 	lastID   int64
-	finding  Finding
+	finding  probe.Finding
 }
 
 // Start starts an arm's server, if it is ours to start. For a restart to mean
@@ -59,7 +62,7 @@ type Subject struct {
 func Start(
 	ctx context.Context, protocol *arms.Protocol, arm plan.Arm, launcher server.Launcher, settings Settings,
 ) (*Subject, error) {
-	settings.Jobs = settings.Jobs.forArm(arm)
+	settings.Jobs = settings.Jobs.ForArm(arm)
 	s := &Subject{Arm: arm, Settings: settings, ctx: ctx, protocol: protocol, launcher: launcher}
 	return s, s.start()
 }
@@ -138,7 +141,7 @@ func (s *Subject) Stop() {
 }
 
 // NoRestart is the outcome for a server that someone else runs.
-var NoRestart = Untested.Because("bench cannot restart a server that it did not start").
+var NoRestart = probe.Untested.Because("bench cannot restart a server that it did not start").
 	Advise("Give the server as a command arm.")
 
 // CanRestart reports whether the server is ours to restart.
@@ -162,14 +165,25 @@ func (s *Subject) Activity() (started, running int64, known bool) {
 // Await calls done, at growing intervals, until it returns true or Timeout has passed. Only the exchanges of the last
 // attempt stay in the evidence.
 func (s *Subject) Await(done func() bool) bool {
-	deadline, kept := time.Now().Add(s.Timeout), len(s.finding.evidence)
+	deadline, kept := time.Now().Add(s.Timeout), len(s.finding.Evidence)
 	for pause := 10 * time.Millisecond; !done(); pause = min(2*pause, time.Second) {
 		if time.Now().After(deadline) || !s.Pause(pause) {
 			return false
 		}
-		s.finding.evidence = s.finding.evidence[:kept]
+		s.finding.Evidence = s.finding.Evidence[:kept]
 	}
 	return true
+}
+
+// Follow fetches a job again until it meets a condition or the time is up, and returns it as it last was.
+func Follow[J any](s *Subject, job J, fetch func() (J, error), until func(J) bool) (_ J, err error) {
+	if !until(job) {
+		s.Await(func() bool {
+			job, err = fetch()
+			return err != nil || until(job)
+		})
+	}
+	return job, err
 }
 
 // Pause waits, and returns false if the check was interrupted.
@@ -183,24 +197,24 @@ func (s *Subject) Pause(length time.Duration) bool {
 }
 
 // Observe runs a probe on one interface and keeps its exchanges as the finding's evidence.
-func (s *Subject) Observe(name string, run func() Outcome) Finding {
-	s.finding = Finding{Interface: s.Scrub(name)}
+func (s *Subject) Observe(name string, run func() probe.Outcome) probe.Finding {
+	s.finding = probe.Finding{Interface: s.Scrub(name)}
 	outcome := run()
-	outcome.Summary = excerpt(s.Scrub(outcome.Summary), maxSummary)
+	outcome.Summary = probe.Excerpt(s.Scrub(outcome.Summary), maxSummary)
 	s.finding.Outcome = outcome
 	return s.finding
 }
 
 // Measures returns the numbers of the finding that is being observed.
-func (s *Subject) Measures() *Measures { return &s.finding.Measures }
+func (s *Subject) Measures() *probe.Measures { return &s.finding.Measures }
 
 // NoteTraffic notes the round trips and bytes of the finding so far among its Measures.
 func (s *Subject) NoteTraffic() {
 	var bytes int64
-	for _, exchange := range s.finding.evidence {
+	for _, exchange := range s.finding.Evidence {
 		bytes += exchange.RequestBytes + exchange.ReplyBytes
 	}
-	s.finding.RoundTrips, s.finding.BodyBytes = new(len(s.finding.evidence)), &bytes
+	s.finding.RoundTrips, s.finding.BodyBytes = new(len(s.finding.Evidence)), &bytes
 }
 
 // Conceal adds a secret that a probe has made to those that Scrub removes.
@@ -228,7 +242,7 @@ func (s *Subject) Scrub(text string) string {
 
 // Unreachable returns an error for the user if err says that there is no server to check.
 func (s *Subject) Unreachable(err error) error {
-	if Is(err, arms.Unreachable) || Is(err, arms.TLS) {
+	if probe.Is(err, arms.Unreachable) || probe.Is(err, arms.TLS) {
 		return fmt.Errorf("cannot reach the server: %s", s.Scrub(err.Error()))
 	}
 	return nil
