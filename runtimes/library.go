@@ -55,5 +55,21 @@ func Older(version, than string) bool {
 	}) < 0
 }
 
+var finalRelease, digits = regexp.MustCompile(`^v?\d+(\.\d+)*(\.post\d+|\+.*)?$`), regexp.MustCompile(`\d+`)
+
+// InOrder returns the versions that are no pre-releases, the oldest first.
+func InOrder(versions []string) []string {
+	numbers := func(version string) (all []int) {
+		for _, text := range digits.FindAllString(version, -1) {
+			n, _ := strconv.Atoi(text) // one that is too large is the largest
+			all = append(all, n)
+		}
+		return all
+	}
+	final := slices.DeleteFunc(slices.Clone(versions), func(v string) bool { return !finalRelease.MatchString(v) })
+	slices.SortFunc(final, func(a, b string) int { return slices.Compare(numbers(a), numbers(b)) })
+	return slices.Compact(final)
+}
+
 // SemanticVersion is a Runtime.Version for the registries that want all three numbers.
 var SemanticVersion = regexp.MustCompile(`^\d+\.\d+\.\d+([-+][0-9A-Za-z.+-]+)?$`)

@@ -39,8 +39,9 @@ type Runtime struct {
 	// Install adds the dependencies to Job.Dir, or builds the program there. The folder is renamed afterwards, so
 	// nothing in it may depend on its path.
 	Install func(context.Context, Job) error
-	// Latest returns the newest released version of Job.Package. Job.Dir is an empty folder.
-	Latest func(context.Context, Job) (string, error)
+	// Releases lists the versions of Job.Package that have not been withdrawn, in any order. Pre-releases may be
+	// among them. Job.Dir is an empty folder.
+	Releases func(context.Context, Job) ([]string, error)
 	// Command returns what starts the program that was installed in dir. ClientCommand is nil unless the official
 	// clients are a second program.
 	Command, ClientCommand func(dir string) []string

@@ -37,7 +37,7 @@ var Runtime = &runtimes.Runtime{
 	Manifest:      "go.mod",
 
 	Install:       install,
-	Latest:        latest,
+	Releases:      releases,
 	Command:       func(dir string) []string { return []string{program(dir, "server")} },
 	ClientCommand: func(dir string) []string { return []string{program(dir, "client")} },
 	Lacks:         lacks,
@@ -183,8 +183,9 @@ func removeSource(dir string) error {
 	return err
 }
 
-func latest(ctx context.Context, job runtimes.Job) (string, error) {
-	return goTool(ctx, job, "list", "-m", "-f", "{{.Version}}", job.Package+"@latest")
+func releases(ctx context.Context, job runtimes.Job) ([]string, error) {
+	output, err := goTool(ctx, job, "list", "-m", "-versions", "-f", "{{range .Versions}}{{.}} {{end}}", job.Package)
+	return strings.Fields(output), err
 }
 
 // goTool runs the go command. The user's proxy settings apply, and their build flags do not.

@@ -28,7 +28,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"wirecost/arms"
 	"wirecost/runtimes"
@@ -55,10 +54,10 @@ var Runtime = &runtimes.Runtime{
 	Settings: settings,
 	Version:  runtimes.SemanticVersion, // npm would take anything else as a range or an address
 
-	Install: install,
-	Latest:  latest,
-	Command: start,
-	Lacks:   lacks,
+	Install:  install,
+	Releases: releases,
+	Command:  start,
+	Lacks:    lacks,
 
 	JIT: true,
 	Layers: runtimes.Layers{
@@ -168,9 +167,4 @@ func install(ctx context.Context, job runtimes.Job) error {
 	job.Progress("loading the servers and clients once")
 	_, err = job.Run(ctx, job.Dir, interpreter, "main.js", "load")
 	return err
-}
-
-func latest(ctx context.Context, job runtimes.Job) (string, error) {
-	output, err := npm(ctx, job, job.Dir, "view", "--json=false", job.Package, "dist-tags.latest")
-	return strings.TrimSpace(output), err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/semver"
@@ -16,7 +17,9 @@ import (
 // manifest is a package.json.
 type manifest struct {
 	Name, Version, PackageManager string
-	PeerDependencies              map[string]string
+	// Deprecated, in the registry's copy, is a reason or a boolean.
+	Deprecated       json.RawMessage
+	PeerDependencies map[string]string
 }
 
 func readManifest(dir string) (found manifest, err error) {
@@ -25,6 +28,38 @@ func readManifest(dir string) (found manifest, err error) {
 		err = json.Unmarshal(data, &found)
 	}
 	return found, err
+}
+
+// published returns the registry's manifest of each version in a range, such as "zod@>=3".
+func published(ctx context.Context, job runtimes.Job, versions string) (found []manifest, _ error) {
+	output, err := npm(ctx, job, job.Dir, "view", "--json", versions,
+		"name", "version", "deprecated", "peerDependencies")
+	if err != nil {
+		return nil, err
+	}
+	if strings.HasPrefix(output, "{") { // npm makes no list of one
+		output = "[" + output + "]"
+	}
+	if err := json.Unmarshal([]byte(output), &found); err != nil {
+		return nil, fmt.Errorf("npm's list of %s: %w", versions, err)
+	}
+	return found, nil
+}
+
+// releases takes a deprecated version for a withdrawn one, unless the whole package is deprecated.
+func releases(ctx context.Context, job runtimes.Job) ([]string, error) {
+	manifests, err := published(ctx, job, job.Package+"@>=0.0.1")
+	var all, current []string
+	for _, m := range manifests {
+		if all = append(all, m.Version); !slices.Contains([]string{"", `""`, "false"}, string(m.Deprecated)) {
+			continue
+		}
+		current = append(current, m.Version)
+	}
+	if current == nil {
+		return all, err
+	}
+	return current, err
 }
 
 // release returns the packages that make up a released version of the SDK, as npm names them.
@@ -52,13 +87,9 @@ func companions(ctx context.Context, job runtimes.Job, version string) ([]string
 	}
 
 	// The adapter has version numbers of its own, and each names the oldest server that it works with.
-	output, err := npm(ctx, job, job.Dir, "view", "--json", mcpAdapter+"@>=2", "version", "peerDependencies")
+	adapters, err := published(ctx, job, mcpAdapter+"@>=2")
 	if err != nil {
 		return nil, err
-	}
-	var adapters []manifest
-	if err := json.Unmarshal([]byte(output), &adapters); err != nil {
-		return nil, fmt.Errorf("npm's list of the versions of %s: %w", mcpAdapter, err)
 	}
 	if newest := newestAccepting(adapters, version); newest != "" {
 		packages = append(packages, mcpAdapter+"@"+newest)

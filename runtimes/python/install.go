@@ -2,8 +2,6 @@ package python
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
@@ -134,17 +132,11 @@ func inheritPackages(ctx context.Context, job runtimes.Job) error {
 	return os.WriteFile(filepath.Join(own, "pinned.pth"), []byte(pinned+"\n"), 0o600)
 }
 
-func latest(ctx context.Context, job runtimes.Job) (string, error) {
-	output, err := pipInstall(ctx, job, job.Pinned,
-		"--dry-run", "--no-deps", "--ignore-installed", "--report", "-", job.Package)
-	if err != nil {
-		return "", err
-	}
-	var report struct {
-		Install []struct{ Metadata struct{ Version string } }
-	}
-	if err := json.Unmarshal([]byte(output), &report); err != nil || len(report.Install) != 1 {
-		return "", fmt.Errorf("pip named no version of %s: %.200q", job.Package, output)
-	}
-	return report.Install[0].Metadata.Version, nil
+// releases asks pip, which leaves out what is yanked or does not run on this interpreter.
+func releases(ctx context.Context, job runtimes.Job) ([]string, error) {
+	output, err := job.Run(ctx, job.Dir, python(job.Pinned),
+		"-I", "-m", "pip", "index", "versions", "--disable-pip-version-check", "--no-input", job.Package)
+	_, rest, _ := strings.Cut(output, "Available versions:") // It has JSON only from pip 25.1 on.
+	line, _, _ := strings.Cut(rest, "\n")
+	return strings.Fields(strings.ReplaceAll(line, ",", " ")), err
 }

@@ -64,10 +64,10 @@ var Runtime = &runtimes.Runtime{
 	Settings: settings,
 	Version:  regexp.MustCompile(`^\d+\.\d[0-9A-Za-z.+-]*$`), // such as 2.0 and 1.1.2rc1
 
-	Install: install,
-	Latest:  latest,
-	Command: start,
-	Lacks:   lacks,
+	Install:  install,
+	Releases: releases,
+	Command:  start,
+	Lacks:    lacks,
 
 	GRPCPort: true,
 	Layers: runtimes.Layers{

@@ -223,19 +223,15 @@ func copySource(dir string, runtime *runtimes.Runtime) (err error) {
 }
 
 // release returns the version that a request stands for, which is empty for the pinned one.
-func release(ctx context.Context, job runtimes.Job, request Request) (version string, err error) {
+func release(ctx context.Context, job runtimes.Job, request Request) (string, error) {
 	if request.SDK != plan.Latest {
 		return request.SDK, nil
 	}
-	err = withScratch(func(dir string) (err error) {
-		job.Dir = dir
-		version, err = request.Runtime.Latest(ctx, job)
-		return err
-	})
+	versions, err := list(ctx, request.Runtime, job)
 	if err != nil {
-		return "", fmt.Errorf("cannot find the latest version of %s: %w", job.Package, err)
+		return "", err
 	}
-	return version, nil
+	return versions[len(versions)-1], nil
 }
 
 func (in Installer) fill(ctx context.Context, runtime *runtimes.Runtime, job runtimes.Job, dir, what string) error {

@@ -50,7 +50,9 @@ func newFake(t *testing.T) *fake {
 		Name: "shell", Interpreter: "sh", Oldest: "3.9", Identify: []string{"-c", "echo 3.11.7 here"},
 		Source:  fstest.MapFS{"main": {Data: []byte("source")}},
 		Command: func(dir string) []string { return []string{dir} },
-		Latest:  func(context.Context, runtimes.Job) (string, error) { return f.latest, nil },
+		Releases: func(context.Context, runtimes.Job) ([]string, error) {
+			return []string{"1.9.0", f.latest, "3.0.0rc1", "1.10.0"}, nil
+		},
 		Install: func(ctx context.Context, job runtimes.Job) error {
 			f.installs.Add(1)
 			if err := f.midway(ctx, job); err != nil {
