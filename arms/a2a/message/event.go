@@ -131,8 +131,8 @@ func (e *Event) Final() bool {
 	return state == arms.Completed || state == arms.Failed || state == arms.Canceled || state == Rejected
 }
 
-// Settled reports whether the task has ended or waits for its client.
-func (e *Event) Settled() bool {
+// AtRest reports whether the task has ended or waits for its client.
+func (e *Event) AtRest() bool {
 	return e.Final() || e.State() == arms.InputRequired || e.State() == AuthRequired
 }
 

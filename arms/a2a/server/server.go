@@ -125,7 +125,7 @@ func routes(host arms.Host, handler a2asrv.RequestHandler) http.Handler {
 	rest10, rest03 := a2asrv.NewRESTHandler(handler), a2av0.NewRESTHandler(handler)
 	guarded := hardened(host)
 	return http.MaxBytesHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		version := settleVersion(r)
+		version := askedVersion(r)
 		r.Header.Set(authorityParam, r.Host)
 		switch path := r.URL.Path; {
 		case path == a2asrv.WellKnownAgentCardPath:
@@ -146,9 +146,9 @@ func routes(host arms.Host, handler a2asrv.RequestHandler) http.Handler {
 	}), arms.MaxRequest)
 }
 
-// settleVersion returns the version that a request asks for. It drops a patch
+// askedVersion returns the version that a request asks for. It drops a patch
 // number, which the specification says to ignore and the SDK would refuse.
-func settleVersion(r *http.Request) a2a.ProtocolVersion {
+func askedVersion(r *http.Request) a2a.ProtocolVersion {
 	version := r.Header.Get(a2a.SvcParamVersion)
 	if version == "" && r.URL.RawQuery != "" {
 		version = r.URL.Query().Get(a2a.SvcParamVersion)

@@ -59,15 +59,15 @@ func (t *httpTransport) send(op *arms.Op, r request, each func([]byte) error) er
 		post.Urgent = mayBeRequest
 	}
 
-	settled := r.id == 0
+	answered := r.id == 0
 	receive := func(data []byte) error {
 		err := eachInBatch(data, each)
-		settled = settled || err != nil
+		answered = answered || err != nil
 		return err
 	}
 	response, err := r.linkFor(t.link).Do(op, &post, receive)
-	if !settled && r.revision != CurrentRevision && canResume(response, err) {
-		err = t.resume(op, r, response, receive, &settled)
+	if !answered && r.revision != CurrentRevision && canResume(response, err) {
+		err = t.resume(op, r, response, receive, &answered)
 	}
 	if failure := arms.FailureIn(err); t.session != "" && MeansSessionLost(failure) {
 		t.isLost.Store(true)
@@ -97,7 +97,7 @@ func canResume(response arms.Response, err error) bool {
 
 // resume fetches the rest of a reply. The wait and the further requests are part of the call.
 func (t *httpTransport) resume(
-	op *arms.Op, r request, closed arms.Response, receive func([]byte) error, settled *bool,
+	op *arms.Op, r request, closed arms.Response, receive func([]byte) error, answered *bool,
 ) error {
 	ctx, cancel := Context(op)
 	defer cancel()
@@ -112,7 +112,7 @@ func (t *httpTransport) resume(
 			wait = cmp.Or(wait, reconnectWait) // there was nothing new
 		}
 		closed.LastEventID = cmp.Or(response.LastEventID, closed.LastEventID)
-		if *settled || !canResume(closed, err) {
+		if *answered || !canResume(closed, err) {
 			return err
 		}
 	}

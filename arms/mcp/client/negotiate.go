@@ -165,11 +165,11 @@ func (s *Session) negotiate(op *arms.Op, wanted string) (Server, error) {
 			return Server{}, err
 		}
 	}
-	return s.settle(op, found)
+	return s.choose(op, found)
 }
 
-// settle takes the newest revision of those that a server has listed, or lets the handshake find one.
-func (s *Session) settle(op *arms.Op, found *discoverResult) (Server, error) {
+// choose takes the newest revision of those that a server has listed, or lets the handshake find one.
+func (s *Session) choose(op *arms.Op, found *discoverResult) (Server, error) {
 	c := s.current.Load()
 	if slices.Contains(found.SupportedVersions, CurrentRevision) {
 		c.revision, found.Capabilities.instructions = CurrentRevision, found.Instructions

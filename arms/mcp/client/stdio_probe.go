@@ -48,7 +48,7 @@ func (s *Session) probeStdio(op *arms.Op) (Server, error) {
 	if answered && discoverErr != nil {
 		return Server{}, discoverFailure(discoverErr)
 	} else if answered {
-		server, err := s.settle(op, found)
+		server, err := s.choose(op, found)
 		server.Hint = DiscoverHint
 		return server, err
 	}

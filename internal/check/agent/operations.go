@@ -164,9 +164,9 @@ func (i Interface) NoSuchMethod() error {
 	return err
 }
 
-// Settle sends a blocking message and follows its task, since 0.3 may return before that has settled. An agent may
+// SendAndWait sends a blocking message and follows its task, since 0.3 may return before that is at rest. An agent may
 // also answer a message to a task with a message; the result is then the task itself.
-func (i Interface) Settle(request message.Request) (*message.Event, error) {
+func (i Interface) SendAndWait(request message.Request) (*message.Event, error) {
 	reply, err := i.Send(request)
 	if err == nil && reply.Kind == message.Message && request.TaskID != "" {
 		reply, err = i.Get(request.TaskID, nil)
@@ -174,7 +174,7 @@ func (i Interface) Settle(request message.Request) (*message.Event, error) {
 	if err != nil || reply.Kind != message.Task {
 		return reply, err
 	}
-	return i.Follow(reply, (*message.Event).Settled)
+	return i.Follow(reply, (*message.Event).AtRest)
 }
 
 // Follow polls a task until it meets a condition or the time is up, and returns it as it last was.

@@ -91,16 +91,16 @@ func (p *peer) sameWork() probe.Outcome {
 		return probe.Untested.Because("there is no second interface to compare with")
 	}
 	model := answering[0]
-	theirs, err := model.settledFirst()
+	theirs, err := model.firstAtRest()
 	if err != nil {
 		return probe.Untested.Because("the task on %s cannot be followed", model.Name).Advise("See a2a-05.")
 	}
-	ours, err := p.Settle(message.Request{})
+	ours, err := p.SendAndWait(message.Request{})
 	if err != nil {
 		return p.broke("sending a message", err)
 	}
 	if ours.Kind == message.Task && theirs.Kind == message.Task {
-		if !ours.Settled() || !theirs.Settled() {
+		if !ours.AtRest() || !theirs.AtRest() {
 			return tooSlow
 		}
 		if _, err := p.Get(theirs.ID, nil); err != nil && !model.dropsTasks() {
@@ -108,7 +108,7 @@ func (p *peer) sameWork() probe.Outcome {
 		}
 	}
 
-	earlier, _ := p.settledFirst() // after an error it is unlike any reply
+	earlier, _ := p.firstAtRest() // after an error it is unlike any reply
 	expect := strings.ReplaceAll(p.Arm.Expect, "{{text}}", probe.Greeting.Text)
 	here, there := p.resultOf(ours), model.resultOf(theirs)
 	switch {
@@ -132,12 +132,12 @@ func (p *peer) sameWork() probe.Outcome {
 	return probe.Fails.Because("the same message gives %q here and %q on %s", here, there, model.Name)
 }
 
-// settledFirst returns the first reply, or its task once that has settled.
-func (p *peer) settledFirst() (*message.Event, error) {
+// firstAtRest returns the first reply, or its task once that is at rest.
+func (p *peer) firstAtRest() (*message.Event, error) {
 	if p.first.Kind != message.Task {
 		return p.first, nil
 	}
-	return p.Follow(p.first, (*message.Event).Settled)
+	return p.Follow(p.first, (*message.Event).AtRest)
 }
 
 // resultOf returns what a message or a task says, in a form that is the same on every interface. That is the artifacts

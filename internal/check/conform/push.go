@@ -42,14 +42,14 @@ func (p *peer) withWebhook(status int, judge func(*message.Event, *webhook) prob
 			Advise(reachable)
 	}
 	if err == nil && task.Kind == message.Task {
-		task, err = p.Follow(task, (*message.Event).Settled)
+		task, err = p.Follow(task, (*message.Event).AtRest)
 	}
 	switch {
 	case err != nil:
 		return p.broke("a task with a webhook", err)
 	case task.Kind != message.Task:
 		return noTasks
-	case !task.Settled():
+	case !task.AtRest():
 		return tooSlow
 	}
 	return judge(task, hook)
@@ -65,7 +65,7 @@ func (p *peer) push() probe.Outcome {
 			return slices.ContainsFunc(posts, func(candidate post) bool {
 				shown = candidate
 				final, _ = agent.ReadEvent([]byte(candidate.body)) // what is unreadable has no state
-				return final.ID == task.ID && final.Settled()
+				return final.ID == task.ID && final.AtRest()
 			})
 		})
 		if len(posts) == 0 {
@@ -74,7 +74,7 @@ func (p *peer) push() probe.Outcome {
 		p.Record(hook.evidence(shown))
 		scheme, credential, _ := strings.Cut(shown.authorization, " ")
 		switch {
-		case final.ID != task.ID || !final.Settled():
+		case final.ID != task.ID || !final.AtRest():
 			return p.failsIn10("no post tells of the task's end in a readable form")
 		case !strings.EqualFold(scheme, "Bearer") || credential != hook.Token:
 			return p.failsIn10("the posts lack the Authorization that the webhook was registered with")
@@ -114,7 +114,7 @@ func (p *peer) failedPush() probe.Outcome {
 		switch {
 		case tells(task) && !tells(p.first):
 			return probe.Holds.Because("the task tells of the failed delivery")
-		case p.first.Settled() && task.State() != p.first.State():
+		case p.first.AtRest() && task.State() != p.first.State():
 			return probe.Conditional.Because("it shows only in that the task is %s", task.State())
 		case len(slices.Compact(slices.Clone(posts))) < len(posts):
 			return probe.Conditional.Because("a refused post is tried again, but the task does not tell of it")

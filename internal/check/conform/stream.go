@@ -27,7 +27,7 @@ func (p *peer) stream() probe.Outcome {
 	switch timedOut := probe.Is(err, arms.Timeout); {
 	case timedOut && (last.Final() || len(events) == 1 && isMessage(first)):
 		return p.failsIn10("the stream stays open after its end")
-	case timedOut && last.Settled():
+	case timedOut && last.AtRest():
 		return probe.Untested.Because("the task stops as %s", last.State()).Advise(supplyInput)
 	case timedOut:
 		return tooSlow
@@ -41,7 +41,7 @@ func (p *peer) stream() probe.Outcome {
 		return p.failsIn10("the stream opens with %s, not the task", describe(first))
 	case slices.ContainsFunc(events, isMessage):
 		return p.failsIn10("the stream of a task has a message in it")
-	case !last.Settled():
+	case !last.AtRest():
 		return p.failsIn10("the stream ends with %s, not a final state", describe(last))
 	}
 	return probe.Holds.Because("the stream opens with the task and closes at %s", last.State())

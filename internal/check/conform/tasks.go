@@ -22,7 +22,7 @@ func (p *peer) states() probe.Outcome {
 	if p.first.Kind != message.Task {
 		return noTasks
 	}
-	if !p.first.Settled() && p.Version == message.V10 {
+	if !p.first.AtRest() && p.Version == message.V10 {
 		return probe.Fails.Because("a blocking call returns a task that is still %s", p.first.State())
 	}
 	task, err := p.Send(message.Request{AtOnce: true})
@@ -45,12 +45,12 @@ func (p *peer) movesForwards(task *message.Event) probe.Outcome {
 		if task.State() != message.Unknown {
 			seen = append(seen, task.State())
 		}
-		return task.Settled()
+		return task.AtRest()
 	})
 	switch {
 	case err != nil:
 		return p.broke("fetching the task", err)
-	case !task.Settled():
+	case !task.AtRest():
 		return tooSlow
 	case task.State() != arms.Completed:
 		return probe.Untested.Because("the task ends as %s", task.State()).Advise(supplyInput)
@@ -106,7 +106,7 @@ func (p *peer) question() probe.Outcome {
 	if p.first.Kind != message.Task && p.Arm.Server().BuiltIn() {
 		return noTasks
 	}
-	asked, err := p.Settle(agent.WithJob(p.Jobs.Question, false))
+	asked, err := p.SendAndWait(agent.WithJob(p.Jobs.Question, false))
 	switch {
 	case probe.Is(err, arms.Timeout):
 		return tooSlow
@@ -116,7 +116,7 @@ func (p *peer) question() probe.Outcome {
 		return probe.Untested.Because("the job asks nothing: it gives %s", describe(asked)).
 			Advise(probe.NoQuestion.Remedy)
 	}
-	resumed, err := p.Settle(agent.Answer(asked.ID, p.Jobs.Answer))
+	resumed, err := p.SendAndWait(agent.Answer(asked.ID, p.Jobs.Answer))
 	switch {
 	case probe.Is(err, arms.Timeout):
 		return tooSlow
@@ -126,7 +126,7 @@ func (p *peer) question() probe.Outcome {
 		return probe.Fails.Because("the answer does not continue the task that asked")
 	case resumed.ContextID != asked.ContextID && resumed.ContextID != "" && asked.ContextID != "":
 		return probe.Fails.Because("the answer moves the task to another context")
-	case !resumed.Settled():
+	case !resumed.AtRest():
 		return tooSlow
 	case resumed.State() != arms.Completed:
 		_, _ = p.Cancel(resumed.ID) // only to leave nothing waiting
@@ -140,7 +140,7 @@ func (p *peer) cancel() probe.Outcome {
 	if p.first.Kind != message.Task {
 		return noTasks
 	}
-	finished, err := p.settledFirst()
+	finished, err := p.firstAtRest()
 	refused := probe.Untested.Because("no task finished, to try a late cancellation on").Advise(supplyInput)
 	if p.dropsTasks() {
 		refused = tasksDropped

@@ -58,12 +58,12 @@ func (s status) ended() bool {
 	return s.state != arms.Submitted && s.state != arms.Working && s.state != arms.InputRequired
 }
 
-// settled reports whether the job will stay as it is until the client acts.
-func (s status) settled() bool { return s.ended() || s.state == arms.InputRequired }
+// atRest reports whether the job will stay as it is until the client acts.
+func (s status) atRest() bool { return s.ended() || s.state == arms.InputRequired }
 
 // jobAPI is how a client runs a job in the background.
 type jobAPI interface {
-	// start returns at once or, with wait and where the protocol can, when the job has settled.
+	// start returns at once or, with wait and where the protocol can, when the job is at rest.
 	start(job probe.Job, wait bool) (status, error)
 	status(id string) (status, error)
 	cancel(id string) error

@@ -122,7 +122,7 @@ func question(s *live.Subject, api jobAPI) probe.Outcome {
 	w := newWatch(s)
 	job, err := api.start(s.Jobs.Question, true)
 	if err == nil {
-		job, err = follow(s, api, job, status.settled)
+		job, err = follow(s, api, job, status.atRest)
 	}
 	switch {
 	case err != nil:

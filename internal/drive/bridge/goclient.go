@@ -156,9 +156,9 @@ func (p *goClient) perform(wanted *operation) (reply, error) {
 
 // counts leaves out wire bytes and connections, which the driver's relay counts.
 func (p *goClient) counts() measure.Counts {
-	p.link.Settle()
+	p.link.Drain()
 	if p.Receiver != nil {
-		p.Receiver.Settle()
+		p.Receiver.Drain()
 	}
 	counts := p.link.Counts()
 	counts.Dials, counts.SentBytes, counts.ReceivedBytes = 0, 0, 0

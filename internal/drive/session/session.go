@@ -246,9 +246,9 @@ func (s *Session) Counts() measure.Counts {
 	if s.bridge != nil {
 		return s.bridge.Counts().Plus(s.Link.Counts())
 	}
-	s.Link.Settle()
+	s.Link.Drain()
 	if s.Receiver != nil {
-		s.Receiver.Settle()
+		s.Receiver.Drain()
 	}
 	return s.Link.Counts()
 }

@@ -254,7 +254,7 @@ func TestAStreamThatStaysOpenDoesNotHoldItsOperation(t *testing.T) {
 			t.Fatalf("the second stream: %q, %v", got, err)
 		}
 		close(end)
-		link.Settle()
+		link.Drain()
 		if counts := link.Counts().Minus(before); counts.ResponseBodyBytes != 23 || counts.OpenStreams != 0 {
 			t.Errorf("the rest of the stream was not read: %+v", counts)
 		}

@@ -29,8 +29,8 @@ type streamEnds struct {
 	unfinished sync.RWMutex
 }
 
-// Settle returns once the rest of every reply has been read and counted.
-func (l *Link) Settle() {
+// Drain returns once the rest of every reply has been read and counted.
+func (l *Link) Drain() {
 	l.ends.unfinished.Lock()
 	defer l.ends.unfinished.Unlock()
 }

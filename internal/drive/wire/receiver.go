@@ -160,8 +160,8 @@ func (r *Receiver) carriesToken(header http.Header) bool {
 	return false
 }
 
-// Settle returns once the answer to every delivered callback has been counted.
-func (r *Receiver) Settle() {
+// Drain returns once the answer to every delivered callback has been counted.
+func (r *Receiver) Drain() {
 	r.answering.Lock()
 	defer r.answering.Unlock()
 }

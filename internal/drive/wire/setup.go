@@ -167,7 +167,7 @@ func (l *Link) Step(step arms.Step, run func() error) error {
 	}
 	before := l.Counts()
 	err := run()
-	l.Settle()
+	l.Drain()
 	counts := l.Counts().Minus(before)
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -177,7 +177,7 @@ func (l *Link) Step(step arms.Step, run func() error) error {
 
 // Setup returns the traffic so far as a setup, with its steps.
 func (l *Link) Setup() measure.Setup {
-	l.Settle()
+	l.Drain()
 	total := l.Counts()
 	l.mu.Lock()
 	defer l.mu.Unlock()
