@@ -50,6 +50,7 @@ func newRootCommand(app *app) *cobra.Command {
 
 // execute runs one command line and returns its exit code.
 func (a *app) execute(ctx context.Context, args []string) exitCode {
+	defer a.Close()
 	root := newRootCommand(a)
 	root.SetArgs(args)
 	// Whatever cobra refuses before a command starts is a mistake in the command line.

@@ -132,6 +132,13 @@ func (s *Summary) buildOf(arm plan.Arm) string {
 	if !filepath.IsAbs(arm.SDK) || server.SDKCommit != "" && !server.SDKDirty {
 		arm.SDK, arm.SDKRef = "", ""
 	}
+	if server.Content != "" {
+		if relative, inside := arm.InSource(arm.Dir); inside {
+			arm.Dir = relative
+		}
+		arm.SDK, arm.SDKRef, arm.Source, arm.SourceRef = "", "", "", ""
+		server.SDKVersion, server.SDKCommit, server.SDKDirty = "", "", false
+	}
 	arm.Options = maps.Clone(arm.Options)
 	maps.DeleteFunc(arm.Options, func(_, value string) bool { return value == server.Revision })
 	arm.Name, arm.Baseline, arm.Setup, server.Arm = "", "", "", ""

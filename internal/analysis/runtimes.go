@@ -70,7 +70,7 @@ func (s *Summary) runtimeCosts() (costs []RuntimeCost) {
 }
 
 // Versions names, in one line for each runtime, its version and those of its SDKs, as the running servers told them.
-// Where a run has several versions of one SDK, each is followed by its arms.
+// Where a run has several versions of one SDK, each is followed by its arms. An arm with a source gets a line.
 func Versions(header *store.Header) (lines []string) {
 	builtIn := Filter(header.Plan.Arms, func(a plan.Arm) bool { return a.Server().BuiltIn() })
 	server := func(a plan.Arm) store.Server { return serverOf(header, a.Name) }
@@ -96,6 +96,11 @@ func Versions(header *store.Header) (lines []string) {
 		}
 		if runtime != "" {
 			lines = append(lines, runtime)
+		}
+	}
+	for _, arm := range header.Plan.Arms {
+		if own := server(arm); arm.Source != "" && own.SDKCommit != "" && !arm.Control {
+			lines = append(lines, arm.Name+sdkOf(own))
 		}
 	}
 	return lines

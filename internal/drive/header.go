@@ -107,6 +107,7 @@ func (r *Round) describe(arm liveArm) store.Server {
 		Arm: arm.spec.Name, Go: arm.Server.Go, RuntimeVersion: arm.Server.Runtime, Packages: arm.Server.Packages,
 		SDK: arm.Server.SDK, SDKVersion: arm.Server.SDKVersion,
 		SDKCommit: arm.Server.Checkout.Commit, SDKDirty: arm.Server.Checkout.Dirty,
+		Content:  arm.Server.Checkout.Content,
 		Revision: arm.Scrub(info.Revision), Transport: store.HTTP1,
 	}
 	if arm.Server.Pipes != nil {

@@ -76,6 +76,8 @@ func planToResume(header *store.Header, given *plan.Plan, flags plan.Overrides) 
 		// A branch or "latest" may have moved since.
 		if commit := header.Servers[i].SDKCommit; arm.SDKRef != "" && commit != "" {
 			p.Arms[i].SDKRef = commit
+		} else if arm.SourceRef != "" && commit != "" {
+			p.Arms[i].SourceRef = commit
 		}
 		if built := header.Servers[i].SDKVersion; arm.SDK == plan.Latest && built != "" {
 			p.Arms[i].SDK = built

@@ -51,7 +51,7 @@ type liveArm struct {
 // An arm that is not built in gets its trial call, once in a run.
 func (r *Round) Start(ctx context.Context) error {
 	r.Stop()
-	if err := cmp.Or(ctx.Err(), server.BeforeRound(ctx, r.Plan.Arms)); err != nil {
+	if err := cmp.Or(ctx.Err(), server.BeforeRound(ctx, r.Launcher, r.Plan.Arms)); err != nil {
 		return err
 	}
 	r.arms = make([]liveArm, len(r.Plan.Arms))

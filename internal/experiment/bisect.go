@@ -41,8 +41,8 @@ func (l *Lab) Bisect(ctx context.Context, g Gate, good, bad string) Outcome {
 type bisection struct {
 	lab  *Lab
 	gate Gate
-	// spec is the arm as it was typed, and checkout is its sdk.
-	spec, checkout string
+	// spec is the arm as it was typed, and checkout is the folder that its key sdk or source names.
+	spec, key, checkout string
 	// worse holds the pairs that were worse at the bad end. It is empty until that has been measured.
 	worse  []compare.Pair
 	result report.Bisection
@@ -53,8 +53,10 @@ func (b *bisection) readHistory(ctx context.Context, goodRef, badRef string) err
 	if err != nil {
 		return err
 	}
-	if b.checkout = parsed[0].SDK; !filepath.IsAbs(b.checkout) || parsed[0].SDKRef != "" {
-		return errors.New("the arm's sdk must be a git checkout without a ref, as in mcp,sdk=../go-sdk")
+	var ref string
+	if b.key, b.checkout, ref = parsed[0].Checkout(); b.key == "" || ref != "" {
+		return errors.New("the arm's sdk or source must be a git checkout without a ref, " +
+			"as in mcp,sdk=../go-sdk or mcp,source=.,command=[…]")
 	}
 	if goodRef == "" || badRef == "" {
 		return errors.New("--good and --bad each need a commit, a branch or a tag")
@@ -146,7 +148,8 @@ func (b *bisection) try(ctx context.Context, commit bisect.Commit, longer bool) 
 
 // armAt returns the arm at a commit, under a name of its own.
 func (b *bisection) armAt(name, commit string) string {
-	return plan.SpecWithout(b.spec, "name", "sdk") + ",name=" + name + ",sdk=" + strconv.Quote(b.checkout+"@"+commit)
+	return plan.SpecWithout(b.spec, "name", b.key) + ",name=" + name + "," + b.key + "=" +
+		strconv.Quote(b.checkout+"@"+commit)
 }
 
 // heeds reports whether a change counts. Once the metrics that were worse at the bad end are known, only those do.

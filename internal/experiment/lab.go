@@ -30,7 +30,12 @@ type Lab struct {
 	Command []string
 	// Log takes progress and warnings, for a person.
 	Log io.Writer
+
+	trees server.Trees
 }
+
+// Close removes the copies of the arms' sources.
+func (l *Lab) Close() { l.trees.Remove() }
 
 // Say logs a line, which may hold text from a user or a server.
 func (l *Lab) Say(line string) { fmt.Fprintln(l.Log, page.Printable(line)) }
@@ -45,7 +50,11 @@ func (l *Lab) Warn(warnings ...string) {
 // Launcher builds and installs what the arms need and returns a launcher for them on this machine.
 func (l *Lab) Launcher(ctx context.Context, all ...plan.Arm) (*server.Local, error) {
 	installed, err := server.Installer(l.Say).Arms(ctx, all)
-	return &server.Local{Protocols: l.Protocols, Installed: installed}, err
+	local := &server.Local{Protocols: l.Protocols, Installed: installed}
+	if err == nil {
+		local.Trees, err = l.trees.For(ctx, all, l.Say)
+	}
+	return local, err
 }
 
 func (l *Lab) header(p *plan.Plan) store.Header { return drive.NewHeader(l.Protocols, p, l.Command) }

@@ -59,6 +59,7 @@ func asMappings(sources []armSource) (err error) {
 			}
 		}
 	}
+	repeatSourceArms(sources)
 	return nil
 }
 
@@ -98,9 +99,10 @@ func readArm(protocols arms.Set, source armSource) (Arm, error) {
 	if arm.Runtime == Go && arm.Server().BuiltIn() && arm.From.File == "" {
 		arm.Runtime = ""
 	}
-	if err = cmp.Or(arm.resolveSDK(source.dir), arm.fillVariables(), arm.readConfig()); err == nil {
+	err = cmp.Or(arm.resolveSDK(source.dir), arm.resolveSource(source.dir), arm.fillVariables(), arm.readConfig())
+	if err == nil {
 		if arm.runsCommands() {
-			arm.Dir = cmp.Or(arm.Dir, source.dir)
+			arm.Dir = cmp.Or(arm.Dir, arm.Source, source.dir)
 		}
 		arm, err = arm.resolve(protocol)
 	}

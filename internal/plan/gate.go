@@ -31,7 +31,7 @@ const (
 // LoadGate reads the plan of a gate: a user's as it is, or the built-in one fitted to the arms.
 func LoadGate(protocols arms.Set, source string, overrides Overrides) (*Plan, []string, error) {
 	builtIn := source == "" || source == GatePlan
-	if builtIn && len(overrides.Arms) < 2 {
+	if builtIn && len(overrides.Arms) == 0 {
 		return nil, nil, Invalid(errors.New("a gate needs two arms, the old one first: --arm OLD --arm NEW"))
 	}
 	if builtIn {
@@ -40,13 +40,14 @@ func LoadGate(protocols arms.Set, source string, overrides Overrides) (*Plan, []
 	if builtIn && overrides.Duration == "" && len(overrides.Rate) > 0 {
 		overrides.Duration = pacedGateTime
 	}
+	overrides.paired = true
 	p, warnings, err := Load(protocols, source, overrides)
 	switch {
 	case err != nil:
 		return nil, nil, err
 	case !slices.ContainsFunc(p.Pairs(), func(pair Pair) bool { return !p.Arms[pair.Arm].Control }):
 		return nil, nil, Invalid(fmt.Errorf("%s has no arm to judge against its baseline: "+
-			"give two, the old one first, with --arm OLD --arm NEW", source))
+			"a gate needs two arms, the old one first, as in --arm OLD --arm NEW, or one at a git ref", source))
 	case p.Rounds < fewestGateRounds:
 		return nil, nil, Invalid(fmt.Errorf("a gate needs at least %d rounds before it can judge", fewestGateRounds))
 	case !p.Precision.IsZero():

@@ -217,6 +217,11 @@ func (a *Arm) keys(dir string) []key {
 		newKey("command", &a.Command, command,
 			"A server to start each round, as a list of arguments. No shell sees it. {{port}} becomes a free "+
 				"port, on which the server must listen unless its transport is stdio."),
+		newKey("source", &a.Source, sdkText,
+			"The folder of the command's server, as PATH or at a git ref as PATH@REF. The command runs in a copy. "+
+				"An arm with a source and no command takes the keys that it lacks from the arm before it."),
+		newKey("build", &a.Build, command,
+			"A command to run once in the copy of source, as a list of arguments. It gets the arm's env."),
 		newKey("config", &a.From.File, pathFrom(dir),
 			"An MCP client's file that lists the server, such as .mcp.json. The arm's own env, headers, cwd and "+
 				"transport win over the entry's. A resumed run reads the file again, and refuses an entry that has "+
@@ -228,8 +233,8 @@ func (a *Arm) keys(dir string) []key {
 		newKey("env", &a.Env, textMap,
 			"Variables for a command or an image. A command also gets those of bench. {{port}} is filled in."),
 		newKey("cwd", &a.Dir, pathFrom(dir),
-			"The folder in which command and before_round run. Default: the plan's, or for --arm the current "+
-				"one."),
+			"The folder in which command and before_round run. Default: source, the plan's, or for --arm the "+
+				"current one."),
 		newKey("before_round", &a.BeforeRound, command,
 			"A command to run before each round, as a list of arguments. It gets the arm's env and 5 minutes, "+
 				"before the servers start. If it fails, the run stops and shows its output."),

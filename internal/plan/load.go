@@ -170,6 +170,9 @@ func (d *draft) resolveArms(protocols arms.Set, root *node, overrides Overrides)
 	if err := asMappings(sources); err != nil {
 		return err
 	}
+	if overrides.paired {
+		sources = withWorkingFiles(sources)
+	}
 	if sources, err = copyToRuntimes(sources, d.runtimes); err != nil {
 		return err
 	}

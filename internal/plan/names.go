@@ -91,13 +91,13 @@ func (a Arm) nameParts() map[string]string {
 		"setup":   map[Setup]string{QuickStart: string(QuickStart), Tuned: string(Tuned)}[a.Setup],
 		"library": cmp.Or(a.Library, officialLibrary),
 	}
-	for key, path := range map[string]string{"sdk": a.SDK, "image": a.Image} {
+	for key, path := range map[string]string{"sdk": a.SDK, "source": a.Source, "image": a.Image} {
 		if path != "" {
 			nameParts[key] = filepath.Base(path)
 		}
 	}
-	if a.SDKRef != "" {
-		nameParts["sdk"] += "@" + a.SDKRef
+	if key, _, ref := a.Checkout(); ref != "" {
+		nameParts[key] += "@" + ref
 	}
 	for key, length := range map[string]time.Duration{"rtt": a.RTT, "handicap": a.Handicap} {
 		if length > 0 {

@@ -18,6 +18,9 @@ type Overrides struct {
 	Mode, Rate, Concurrency, Connection, Payload, Runtime []string
 
 	Rounds, Duration, Warmup, Schedule, Seed, Precision, MaxTime string
+
+	// paired says that a lone arm at a git ref is followed by the same arm on the working files.
+	paired bool
 }
 
 // override replaces a key of a mapping with a flag's values, if it has any.

@@ -88,8 +88,13 @@ type Arm struct {
 	From FromConfig `json:"config,omitzero"`
 	// BeforeRound is a command that runs before each round, to reset the server's state.
 	BeforeRound []string `json:"before_round,omitempty"`
-	// Dir is where Command and BeforeRound run: cwd, or else the folder of the plan's file.
+	// Dir is where Command and BeforeRound run: cwd, or else Source or the folder of the plan's file.
 	Dir string `json:"dir,omitempty"`
+	// Source is the absolute path of a folder that holds Dir. The commands run in a copy of it, after Build.
+	// SourceRef is the git ref to copy; empty takes the files as they are.
+	Source    string   `json:"source,omitempty"`
+	SourceRef string   `json:"source_ref,omitempty"`
+	Build     []string `json:"build,omitempty"`
 
 	// Runtime is the language of the built-in server; empty is Go.
 	Runtime Runtime `json:"runtime,omitempty"`

@@ -61,7 +61,7 @@ func filterSecrets(key, name, text string, filter textFilter) string {
 		return filter(key, text)
 	case "url", "callback_url", "path":
 		return filterURL(text, filter)
-	case "command", "before_round":
+	case "command", "build", "before_round":
 		return filterArgument(name, text, filter)
 	case "call": // a step's target may be a resource's URI
 		return filterText(text, filter)

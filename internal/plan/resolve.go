@@ -64,7 +64,7 @@ func (a Arm) resolve(protocol *arms.Protocol) (Arm, error) {
 		}
 	}
 
-	err := a.checkServer()
+	err := cmp.Or(a.checkSource(), a.checkServer())
 	a.resolveSetup()
 	if err = cmp.Or(a.checkLibrary(), err, a.checkTexts(), a.checkCallback()); err != nil {
 		return Arm{}, err
@@ -114,7 +114,7 @@ func (a Arm) checkServer() error {
 			"completes the address of a command or an image; a url holds its own path"},
 		rule{"env", len(a.Env) > 0 && len(a.Command) == 0 && a.Image == "",
 			"is for a command or an image; a built-in server inherits the environment of bench"},
-		rule{"sdk", a.SDK != "" && foreign, builtInOnly},
+		rule{"sdk", a.SDK != "" && foreign, builtInOnly + "; a command's own folder goes in source"},
 		rule{"before_round", len(a.BeforeRound) > 0 && a.BeforeRound[0] == "", "the program's name is empty"},
 		rule{"cwd", a.Dir != "" && !a.runsCommands(), "is for a command or before_round"},
 		rule{"runtime", a.Runtime != "" && foreign, builtInOnly},

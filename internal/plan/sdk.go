@@ -24,19 +24,16 @@ func (a *Arm) resolveSDK(dir string) error {
 		a.SDK = runtime.VersionPrefix + version
 	default:
 		a.SDK, a.SDKRef = splitRef(dir, typed)
-		switch {
-		case a.SDK == "" || a.SDKRef == "" && !exists(filepath.Join(a.SDK, runtime.Manifest)):
+		hasAt := absolute(dir, typed) != a.SDK
+		if a.SDK == "" || !hasAt && !exists(filepath.Join(a.SDK, runtime.Manifest)) {
 			folder := "a checkout's folder"
 			if runtime.Manifest != "" {
 				folder = "a folder with a " + runtime.Manifest
 			}
 			return keyError("sdk", "%s is not a version such as %s2.0.0, nor latest, nor %s; a relative path starts "+
 				"at %s", quoteIfSafe(typed), runtime.VersionPrefix, folder, dir)
-		case a.SDKRef == "" && absolute(dir, typed) != a.SDK:
-			return keyError("sdk", "%s has no git ref after the @; is a variable unset?", quoteIfSafe(typed))
-		case strings.HasPrefix(a.SDKRef, "-"):
-			return keyError("sdk", "a git ref cannot start with -")
 		}
+		return checkRef("sdk", typed, hasAt, a.SDKRef)
 	}
 	return nil
 }

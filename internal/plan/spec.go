@@ -46,7 +46,7 @@ func (p specPart) isYAML() bool {
 	if strings.HasPrefix(p.value, `"`) || strings.HasPrefix(p.value, "'") {
 		return true
 	}
-	return slices.Contains([]string{"input", "answer", "command", "before_round", "headers", "env"}, p.key) &&
+	return slices.Contains([]string{"input", "answer", "command", "build", "before_round", "headers", "env"}, p.key) &&
 		(strings.HasPrefix(p.value, "[") || strings.HasPrefix(p.value, "{") && !strings.HasPrefix(p.value, "{{"))
 }
 

@@ -73,6 +73,7 @@ func (a Arm) mapTexts(replace func(key, name, text string) string) Arm {
 		return replaced
 	}
 	a.Command, a.BeforeRound = arguments("command", a.Command), arguments("before_round", a.BeforeRound)
+	a.Build = arguments("build", a.Build)
 	named := func(key string, texts map[string]string) map[string]string {
 		texts = maps.Clone(texts)
 		for _, name := range slices.Sorted(maps.Keys(texts)) {

@@ -145,10 +145,12 @@ func (b Bisection) answer() []string {
 }
 
 func (b Bisection) facts() []page.Fact {
-	server := b.Header.Servers[0]
-	runtime := cmp.Or(server.RuntimeVersion, server.Go)
+	subject := page.Fact{Name: "Server", Value: page.Command(b.Header.Plan.Arms[0].Command...)}
+	if server := b.Header.Servers[0]; server.SDK != "" {
+		subject = page.Fact{Name: "SDK", Value: server.SDK + ", on " + cmp.Or(server.RuntimeVersion, server.Go)}
+	}
 	facts := []page.Fact{
-		{Name: "SDK", Value: fmt.Sprintf("%s, on %s", server.SDK, runtime)},
+		subject,
 		{Name: "Searched", Value: fmt.Sprintf("%s after the good end, %.12s, up to the bad end, %.12s",
 			counted(len(b.History), "commit"), b.Good, b.Bad)},
 		{Name: "Bad means", Value: "against the good end, " + describeGate(b.Options)},

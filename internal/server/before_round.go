@@ -17,7 +17,13 @@ import (
 const beforeRoundTimeout = 5 * time.Minute
 
 // BeforeRound runs the arms' before_round commands one after another. A command that several arms share runs once.
-func BeforeRound(ctx context.Context, all []plan.Arm) error {
+func BeforeRound(ctx context.Context, launcher Launcher, all []plan.Arm) error {
+	if local, ok := launcher.(*Local); ok {
+		all = slices.Clone(all)
+		for i, arm := range all {
+			all[i] = local.inTree(arm)
+		}
+	}
 	for i, arm := range all {
 		same := func(other plan.Arm) bool {
 			return slices.Equal(other.BeforeRound, arm.BeforeRound) && other.Dir == arm.Dir &&

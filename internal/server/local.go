@@ -26,6 +26,8 @@ type Local struct {
 	Protocols arms.Set
 	// Installed holds, by arm name, the programs of the built-in servers that this program does not hold itself.
 	Installed map[string]install.Installation
+	// Trees holds, by arm name, the copy of each source.
+	Trees map[string]Tree
 	// StartTimeout is how long a server may take to start; the default is DefaultStartTimeout.
 	StartTimeout time.Duration
 
@@ -67,7 +69,9 @@ func (l *Local) Start(ctx context.Context, arm plan.Arm) (*Server, error) {
 			return nil, errors.New("neither command nor env has {{port}}, so it could never be reached over HTTP; " +
 				"if it speaks on its standard input and output, set transport: stdio")
 		}
-		return startCommand(ctx, arm, arm.OnPipes(protocol), l.cold)
+		return l.startInTree(ctx, arm, func(arm plan.Arm) (*Server, error) {
+			return startCommand(ctx, arm, arm.OnPipes(protocol), l.cold)
+		})
 	}
 	return l.startBuiltIn(ctx, arm)
 }

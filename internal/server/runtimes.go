@@ -58,7 +58,7 @@ type Identity struct {
 	Go, Runtime, Packages string
 	// SDK is the package of its library.
 	SDK, SDKVersion string
-	// Checkout is where that came from, if it is no release.
+	// Checkout is where that came from, if it is no release. A command has its source here and in SDKVersion.
 	Checkout checkout.Source
 	// Client starts the official client, once a role and a protocol are added. It is nil if that runs in the driver.
 	Client []string

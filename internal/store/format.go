@@ -99,9 +99,12 @@ type Server struct {
 	// SDK is a module path or a package's name; SDKVersion was read from the running server.
 	SDK        string `json:"sdk"`
 	SDKVersion string `json:"sdk_version"`
-	// SDKCommit is set if the SDK came from a git checkout, and SDKDirty if that had uncommitted changes.
+	// SDKCommit is set if the SDK came from a git checkout, and SDKDirty if that had uncommitted changes. For an arm
+	// with a source, these two and SDKVersion tell of that.
 	SDKCommit string `json:"sdk_commit,omitempty"`
 	SDKDirty  bool   `json:"sdk_dirty,omitempty"`
+	// Content is a hash of a checkout's files.
+	Content string `json:"content,omitempty"`
 	// RuntimeVersion and Packages are for a built-in server that is not in Go: its
 	// interpreter with the version, and its main packages other than the SDK.
 	RuntimeVersion string `json:"runtime_version,omitempty"`

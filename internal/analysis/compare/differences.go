@@ -50,7 +50,7 @@ func (r *Comparison) noteDifferences(older, newer *Side, successor map[string]st
 
 func (r *Comparison) noteServers(subject string, before, after store.Server) {
 	before.SDKVersion, after.SDKVersion = before.SDKLabel(), after.SDKLabel()
-	r.note(subject, changes(before, after, "Arm", "SDKCommit", "SDKDirty"))
+	r.note(subject, changes(before, after, "Arm", "SDKCommit", "SDKDirty", "Content"))
 	if before.RuntimeVersion != after.RuntimeVersion || before.Packages != after.Packages {
 		r.Caveats = append(r.Caveats, fmt.Sprintf(
 			"The interpreter or other packages differ too (%s), so a change may not be the SDK's.", subject))
@@ -75,7 +75,8 @@ func armChanges(before, after plan.Arm) []string {
 	if maps.Equal(before.Options, after.Options) {
 		before.Setup = after.Setup
 	}
-	list := changes(before, after, "Name", "SDK", "SDKRef", "Dir", "From", "Baseline", "Unstored")
+	list := changes(before, after, "Name", "SDK", "SDKRef", "Source", "SourceRef", "Dir", "From", "Baseline",
+		"Unstored")
 	for _, key := range slices.Sorted(maps.Keys(before.Unstored)) {
 		if mark := after.Unstored[key]; mark != "" && mark != before.Unstored[key] {
 			list = append(list, key+" has another value")

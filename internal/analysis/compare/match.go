@@ -14,7 +14,7 @@ func matchArms(older, newer []plan.Arm) map[string]string {
 	ways := []func(a, b plan.Arm) bool{
 		func(a, b plan.Arm) bool { return a.Name == b.Name },
 		func(a, b plan.Arm) bool { return NameWithoutSDK(a) == NameWithoutSDK(b) },
-		func(a, b plan.Arm) bool { return a.SDK == b.SDK && len(armChanges(a, b)) == 0 },
+		func(a, b plan.Arm) bool { return a.SDK+a.Source == b.SDK+b.Source && len(armChanges(a, b)) == 0 },
 		func(a, b plan.Arm) bool { return len(armChanges(a, b)) == 0 },
 	}
 	successor, taken := map[string]string{}, map[string]bool{}
@@ -41,12 +41,12 @@ func matchArms(older, newer []plan.Arm) map[string]string {
 
 // NameWithoutSDK is the name that an arm keeps from one SDK version to the next.
 func NameWithoutSDK(arm plan.Arm) string {
-	if arm.SDK == "" {
+	if arm.SDK+arm.Source == "" {
 		return arm.Name
 	}
-	word := "-" + filepath.Base(arm.SDK)
-	if arm.SDKRef != "" {
-		word += "@" + arm.SDKRef
+	word := "-" + filepath.Base(arm.SDK+arm.Source)
+	if _, _, ref := arm.Checkout(); ref != "" {
+		word += "@" + ref
 	}
 	return strings.Replace(arm.Name, word, "", 1)
 }

@@ -128,6 +128,8 @@ func (o Options) unsupported(protocol *arms.Protocol, arm plan.Arm) string {
 	address, _ := url.Parse(arm.URL) // the plan has checked both
 	listen, _, _ := net.SplitHostPort(arm.CallbackListen)
 	switch {
+	case arm.Source != "":
+		return "a source is built on this machine; on a cluster, give an image of that version, or use bench run"
 	case len(arm.Command) > 0 && arm.Image == "":
 		return "a command runs on this machine; on a cluster, give the server's image or its url"
 	case arm.Auth == plan.OAuth && arm.ClientSecret == "":

@@ -143,6 +143,8 @@ func armSettings(a plan.Arm) []string {
 	add("url", a.URL, "")
 	add("image", a.Image, "")
 	add("command", "["+strings.Join(a.Command, ", ")+"]", "[]")
+	add("source", strings.TrimSuffix(a.Source+"@"+a.SourceRef, "@"), "")
+	add("build", "["+strings.Join(a.Build, ", ")+"]", "[]")
 	add("before_round", "["+strings.Join(a.BeforeRound, ", ")+"]", "[]")
 	add("path", a.Path, "")
 	addAll("env.", a.Env)

@@ -1,4 +1,4 @@
-// Package checkout reads a folder with an SDK's source, and never changes it.
+// Package checkout reads a folder with the source of an SDK or a server, and never changes it.
 //
 // A Source is either the folder as it is now, edits included, or its git
 // repository at a ref. A build works on a copy. If the folder is in a
@@ -34,6 +34,8 @@ type Source struct {
 	Dirty bool
 	// Digest changes whenever the source does.
 	Digest string
+	// Content is the same for the same files, in whichever clone and commit.
+	Content string
 
 	// top is the repository's folder, and prefix the path from there to Dir.
 	top, prefix string
@@ -58,7 +60,9 @@ func Open(ctx context.Context, dir, ref string) (Source, error) {
 	if err != nil { // It is a plain folder, or git is missing.
 		s = Source{Dir: dir}
 	}
-	s.Digest, err = digest(dir)
+	if s.Digest, err = digest(dir); s.Commit == "" || s.Dirty {
+		s.Content = fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.Content+s.Digest)))
+	}
 	return s, errors.Join(err, ctx.Err())
 }
 
@@ -77,8 +81,9 @@ func (s *Source) readRepository(ctx context.Context) (err error) {
 	if _, err := git(ctx, s.Dir, "cat-file", "-e", s.Commit+":"+s.prefix); err != nil {
 		return fmt.Errorf("the repository at %s has no folder %s at %s", s.top, s.prefix, ref)
 	}
-	if s.Ref != "" {
-		return nil
+	files, err := git(ctx, s.Dir, "rev-parse", s.Commit+"^{tree}")
+	if s.Content = fmt.Sprintf("%.8x", sha256.Sum256([]byte(files+s.prefix))); err != nil || s.Ref != "" {
+		return err
 	}
 	edits, statusErr := git(ctx, s.Dir, "status", "--porcelain", "--untracked-files=no", ".")
 	untracked, listErr := git(ctx, s.Dir, "ls-files", "-z", "--others", "--exclude-standard")
@@ -145,8 +150,14 @@ func (f sourceFiles) ReadDir(name string) ([]fs.DirEntry, error) {
 	entries, err := fs.ReadDir(f.FS, name)
 	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
 		return slices.Contains(toolFolders, entry.Name()) || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 ||
-			entry.IsDir() && store.IsResult(f.FS, path.Join(name, entry.Name()))
+			entry.IsDir() && f.isOutput(path.Join(name, entry.Name()))
 	}), err
+}
+
+// isOutput reports whether a folder is one of bench's results, or is tagged as a cache, as Cargo's target is.
+func (f sourceFiles) isOutput(dir string) bool {
+	_, err := fs.Stat(f.FS, path.Join(dir, "CACHEDIR.TAG"))
+	return err == nil || store.IsResult(f.FS, dir)
 }
 
 func (f sourceFiles) ReadLink(name string) (string, error)   { return fs.ReadLink(f.FS, name) }
