@@ -102,8 +102,8 @@ type Config struct {
 	Library string
 	// SDKClient asks for the protocol's official client.
 	SDKClient bool
-	// HTTP2 is set when the link speaks HTTP/2 for all requests.
-	HTTP2 bool
+	// HTTP2 is set when the link speaks HTTP/2 for all requests, and TLS when it is encrypted.
+	HTTP2, TLS bool
 
 	// Call names the tool or method to use in place of the work function.
 	Call string

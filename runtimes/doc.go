@@ -8,7 +8,7 @@
 //
 // Add a folder here, named as the runtime, and one line in internal/registry/runtimelist. Work until package contract
 // passes, and then renew the generated files as docs/architecture.md says. The folder python is the example to read
-// for an interpreter, and golang for a compiler.
+// for an interpreter, and rust for a compiler.
 //
 // The folder holds one program, which bench starts as "PROGRAM serve PROTOCOL" or "PROGRAM client
 // PROTOCOL". The protocol is http, mcp or a2a. The program loads only that protocol's SDK, so that
@@ -90,6 +90,9 @@
 // wire bytes and connections. TLS passes through the relay, so the client counts the messages
 // itself. On stdio, the client's standard output and input are the server's input and output,
 // through the same kind of relay.
+//
+// A client whose HTTP library hides its traffic puts "relay_counts":true in its hello, and counts
+// only callbacks and stdio. The relay then reads the messages, which takes HTTP/1.1 without TLS.
 //
 // Bench sends a config, and the client answers once it listens for callbacks. It sends nothing to
 // the server yet.

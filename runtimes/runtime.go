@@ -43,7 +43,7 @@ type Runtime struct {
 	// among them. Job.Dir is an empty folder.
 	Releases func(context.Context, Job) ([]string, error)
 	// Command returns what starts the program that was installed in dir. ClientCommand is nil unless the official
-	// clients are a second program.
+	// clients are a second program. Where each server is one, Command's first word has ProtocolWord for its name.
 	Command, ClientCommand func(dir string) []string
 	// Lacks gives the reason why this runtime cannot be used in some way, or "".
 	Lacks func(arms.Config, arms.Use) string
@@ -61,6 +61,9 @@ type Runtime struct {
 	// Porter is for an interpreter's installation that holds native code. Any other runs in an image as it is.
 	Porter *Porter
 }
+
+// ProtocolWord stands for the arm's protocol in a Runtime.Command.
+const ProtocolWord = "{{protocol}}"
 
 // Tool returns the program that must be on the PATH to install the servers.
 func (r *Runtime) Tool() string { return cmp.Or(r.Interpreter, r.Compiler) }
@@ -80,6 +83,9 @@ type Job struct {
 	// Pinned comes with a Package, unless the runtime is InBench. It is the finished installation of the pinned
 	// versions, which may be copied or referred to, but not changed.
 	Pinned string
+	// Shared is a folder for what all installations of a runtime may reuse, such as compiled dependencies. It need not
+	// exist, and other jobs may be using it.
+	Shared string
 	// Client says that Runtime.ClientCommand will be used.
 	Client bool
 	// Arch, if set, asks a Compiler for a static program for Linux on amd64 or arm64, to go into a container image.

@@ -188,6 +188,7 @@ func (a Arm) Config() arms.Config {
 		Library:   a.Library,
 		SDKClient: a.Client == SDKClient,
 		HTTP2:     a.HTTP == HTTP2,
+		TLS:       a.TLS == TLSOn || a.TLS == TLSMutual,
 		Call:      a.Call,
 		Input:     a.Input,
 		Answer:    a.Answer,

@@ -16,6 +16,7 @@ import (
 	"wirecost/internal/plan"
 	"wirecost/internal/server/host"
 	"wirecost/internal/server/install"
+	"wirecost/runtimes"
 )
 
 // DefaultStartTimeout is enough for a server that has to load a runtime first.
@@ -145,7 +146,8 @@ func (l *Local) startBuiltIn(ctx context.Context, arm plan.Arm) (_ *Server, err 
 
 	command := program(l.Installed[arm.Name].Command)
 	args := slices.Concat(command[1:], []string{serveRole, arm.Protocol})
-	if process.child, err = startChild(ctx, command[0], args, arm.OnPipes(protocol)); err != nil {
+	path := strings.ReplaceAll(command[0], runtimes.ProtocolWord, arm.Protocol)
+	if process.child, err = startChild(ctx, path, args, arm.OnPipes(protocol)); err != nil {
 		return nil, err
 	}
 	var hello host.Hello

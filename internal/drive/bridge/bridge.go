@@ -10,6 +10,7 @@
 // TLS passes through them, so the client pays for it, and so the client itself
 // counts round trips, events and bodies. A relay's own time is in every latency.
 // It is the same for a baseline with client: sdk, and so leaves the overhead.
+// For a client that cannot see its messages, the relay counts those too.
 //
 // The comment of package runtimes describes the messages.
 package bridge
@@ -33,7 +34,7 @@ const (
 	grace = time.Second
 	// countsTimeout bounds the wait for the counts, which wait for open replies themselves.
 	countsTimeout = 10 * time.Second
-	// relayDrain lets the answer to the last callback pass the relay, which the client cannot see.
+	// relayDrain lets what the client cannot see pass the relay: the answer to the last callback, or a reply's end.
 	relayDrain = 2 * time.Millisecond
 )
 
@@ -55,7 +56,7 @@ type Client struct {
 	control *control
 	link    *wire.Link
 	info    arms.Info
-	push    bool
+	drains  bool
 	clock   clockOffset
 	// totals is the latest answer to a request for the counts.
 	totals atomic.Pointer[reply]
@@ -71,7 +72,8 @@ func Start(ctx context.Context, target *server.Server, link *wire.Link, options 
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the client: %w", err)
 	}
-	c := &Client{control: newControl(process), link: link, push: first.Push}
+	c := &Client{control: newControl(process), link: link, drains: first.Push || process.Hello.RelayCounts}
+	link.CountInRelay(process.Hello.RelayCounts)
 	c.totals.Store(&reply{})
 	if err := c.connect(ctx, process, options); err != nil {
 		process.Stop()
@@ -110,7 +112,7 @@ func (c *Client) connect(ctx context.Context, process *server.Client, options Op
 		c.link.RelayPipes(process.Pipes)
 	}
 	wanted := &setup{Timeout: options.Timeout}
-	if c.push {
+	if options.Receiver != nil {
 		if wanted.WebhookURL, err = c.link.RelayCallbacks(*options.Receiver, process.Hello.Address); err != nil {
 			return err
 		}
@@ -152,7 +154,7 @@ func (c *Client) Counts() measure.Counts {
 	if answer, err := c.control.ask(context.Background(), request{Counts: true}, countsTimeout); err == nil {
 		c.totals.Store(&answer)
 	}
-	if c.push {
+	if c.drains {
 		time.Sleep(relayDrain)
 	}
 	return c.totals.Load().Counts

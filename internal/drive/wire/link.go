@@ -66,6 +66,7 @@ type Link struct {
 	meter  meter
 	// closeEach is set while each request gets a connection of its own.
 	closeEach      atomic.Bool
+	relayCounts    atomic.Bool
 	starved        atomic.Bool
 	inSetup        atomic.Bool
 	largestRequest atomic.Int64

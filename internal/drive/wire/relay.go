@@ -96,12 +96,16 @@ func (l *Link) join(client, server net.Conn, callback bool) {
 	counted := l.tapConn(l.track(server, func() {}), callback)
 	defer counted.Close()
 	near := rawio.Wrap(client)
+	toServer, toClient := forward, forward
+	if !callback && l.relayCounts.Load() {
+		toServer, toClient = counting(l.countRequest), counting(l.countResponse)
+	}
 	var both sync.WaitGroup
 	both.Go(func() {
-		forward(counted, near)
+		toServer(counted, near)
 		_ = server.(*net.TCPConn).CloseWrite()
 	})
-	forward(near, counted)
+	toClient(near, counted)
 	_ = client.(*net.TCPConn).CloseWrite()
 	both.Wait()
 }

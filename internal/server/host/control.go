@@ -51,6 +51,8 @@ type Hello struct {
 	Modules map[string]string `json:"modules"`
 	// SDKPath is the folder from which an interpreter loaded the protocol's SDK.
 	SDKPath string `json:"sdk_path"`
+	// RelayCounts says that a client cannot see its own HTTP messages, so the relay must count them.
+	RelayCounts bool `json:"relay_counts,omitempty"`
 }
 
 // Query asks a child for a Reading.

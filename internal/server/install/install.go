@@ -236,7 +236,7 @@ func release(ctx context.Context, job runtimes.Job, request Request) (string, er
 
 func (in Installer) fill(ctx context.Context, runtime *runtimes.Runtime, job runtimes.Job, dir, what string) error {
 	in.Progress(fmt.Sprintf("installing %s into %s (first use only)", what, filepath.Dir(dir)))
-	job.Dir = dir
+	job.Dir, job.Shared = dir, filepath.Join(filepath.Dir(dir), runtime.Name+"-shared")
 	err := copySource(dir, runtime)
 	if err == nil {
 		err = runtime.Install(ctx, job)
