@@ -7,8 +7,15 @@ import (
 	"encoding/json"
 	"strconv"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"wirecost/arms"
 )
+
+// Replies are read by the second version of encoding/json, which takes under half the CPU time of the first.
+// lenient lets it accept what the SDKs' clients do.
+var lenient = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // Request returns a request with params, which is JSON already, or none if nil.
 // The method must need no escaping.
@@ -47,7 +54,7 @@ type Message[R any] struct {
 // error, the message has either a Method or that request's Result.
 func Decode[R any](data []byte, id int64) (Message[R], error) {
 	var message Message[R]
-	if err := json.Unmarshal(data, &message); err != nil {
+	if err := jsonv2.Unmarshal(data, &message, lenient); err != nil {
 		return message, arms.Fail(arms.Malformed, data, "not the expected JSON-RPC message (%v)", err)
 	}
 	var digits [20]byte

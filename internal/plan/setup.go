@@ -48,7 +48,7 @@ func (s Setup) valueOf(setting runtimes.Setting) string {
 
 // Settings returns the choices that Setup stands for in this arm's runtime and library.
 func (a Arm) Settings() runtimes.Settings {
-	if a.Language() == nil {
+	if a.Language() == nil || a.From.File != "" { // an entry that cannot be started has no command
 		return nil
 	}
 	return a.Language().Settings.For(a.Config())

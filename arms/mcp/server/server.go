@@ -24,7 +24,8 @@ const Path = "/mcp"
 func Serve(host arms.Host) (*arms.Server, error) {
 	var options mcp.ServerOptions
 	if host.Options["tasks"] == "extension" {
-		options.Capabilities = &mcp.ServerCapabilities{}
+		// This is the SDK's own default, spelt out so that the extension can be added.
+		options.Capabilities = &mcp.ServerCapabilities{Logging: &mcp.LoggingCapabilities{}}
 	}
 	table, structured := jobs.NewTable(host), host.Options["output"] == "structured"
 	identity := &mcp.Implementation{Name: "wirecost", Version: "1"}
