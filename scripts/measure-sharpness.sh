@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Repeats a serial run of the Go MCP server, its twin, and a copy with 5 µs planted.
-# Usage: measure-sharpness.sh [RUNS [ROUNDS]]; 90 rounds take under 20 s. Run it on a quiet machine.
+# Usage: measure-sharpness.sh [RUNS [ROUNDS]]; 55 rounds take under 20 s. Run it on a quiet machine.
 set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 need jq
@@ -9,7 +9,7 @@ cd "$work"
 
 for ((run = 1; run <= ${1:-20}; run++)); do
   began=$SECONDS
-  "$BENCH" run serial --arm mcp --arm mcp,name=planted,handicap=5us --rounds "${2:-90}" --seed "$run" \
+  "$BENCH" run serial --arm mcp --arm mcp,name=planted,handicap=5us --rounds "${2:-55}" --seed "$run" \
     --out "run-$run" --format json 2>/dev/null |
     jq -c '{twin: .cells[1].ratio, planted: .cells[2].overhead_us}' |
     tee -a readings | jq -r '"twin \(.twin | [.p50, .low, .high] | map((. - 1) * 1000 | round / 10))%, " +

@@ -36,7 +36,7 @@ func (a Arm) LeastWarmCalls() int {
 	case a.hasJIT():
 		return 3000 // about when V8 optimizes a small function that each call runs once
 	case a.Server().BuiltIn():
-		return 100
+		return 48 // these are flat after a dozen calls, and each further one makes every round dearer
 	}
 	return 1000
 }

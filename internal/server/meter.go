@@ -123,9 +123,10 @@ func (m *meter) onlyRelays(all processes, tree []*process.Process, before map[in
 type processes map[int32][]*process.Process
 
 func listProcesses() processes {
-	all, _ := process.Processes() // a partial list is still worth using
+	all, _ := process.Pids() // a partial list is still worth using
 	children := processes{}
-	for _, candidate := range all {
+	for _, pid := range all {
+		candidate := &process.Process{Pid: pid} // NewProcess would read each one's start as well
 		if parent, err := candidate.Ppid(); err == nil {
 			children[parent] = append(children[parent], candidate)
 		}
