@@ -75,7 +75,8 @@ With two runs:
     named.`
 
 const historyHelp = `Show each cell of the runs under DIR over time, with its SDK version. Runs are
-found at any depth, and those that cannot be read are named and skipped.
+found at any depth, and those that cannot be read are named and skipped. A run
+is named by its SDK's release if that tells all runs apart, and else by its date.
 
 A step is a change from the cell's previous run that bench compare calls worse
 or better. A metric that this leaves undecided is compared with the runs

@@ -273,7 +273,7 @@ func TestHistoryHasNoStepWhereNothingGotWorse(t *testing.T) {
 			t.Fatalf("%s: compare says %s, and history %+v (%v)", c.says, result.Verdict, h.Cells[1].Points, err)
 		}
 		wantText(t, text(t, result, "table"), []string{c.says})
-		wantText(t, strings.Join(historyView{h}.answer(), " "), []string{c.says})
+		wantText(t, strings.Join(newHistoryView(h).answer(), " "), []string{c.says})
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"wirecost/internal/analysis"
@@ -23,14 +22,20 @@ const (
 )
 
 // historyView lays a history out.
-type historyView struct{ *history.History }
+type historyView struct {
+	*history.History
+	// labels name the runs.
+	labels []string
+}
+
+func newHistoryView(h *history.History) historyView { return historyView{h, runLabels(h)} }
 
 // WriteHistory writes a history as table, markdown, html, json or junit.
 func WriteHistory(w io.Writer, format string, h *history.History) error {
 	if format == "junit" {
-		return page.JUnit(w, historyView{h}.suite())
+		return page.JUnit(w, newHistoryView(h).suite())
 	}
-	return writeResult(w, format, h, historyView{h}.page)
+	return writeResult(w, format, h, newHistoryView(h).page)
 }
 
 func (h historyView) page() page.Page {
@@ -43,7 +48,7 @@ func (h historyView) page() page.Page {
 			{Name: "A step is", Value: describeGate(h.Options) + "; or a fall of that size. " +
 				"It is from one run to the next, and more than noise can explain. A slow creep makes no step: " +
 				"to find one, run bench compare on the first run and the last."},
-			{Name: "Latest run", Value: fmt.Sprintf("run %d, which the lines below describe", len(h.Runs))},
+			{Name: "Latest run", Value: h.labels[len(h.Runs)-1] + ", which the lines below describe"},
 		}, aboutJudged(last)...),
 	}
 	p.Sections = slices.Concat([]page.Section{h.stepSection()}, h.trendSections(), h.runSections(),
@@ -105,7 +110,7 @@ func (h historyView) answer() (answer []string) {
 		text := fmt.Sprintf("%d of %d changes from one run to the next are undecided, so a step could hide there.",
 			len(open), len(all))
 		if at := slices.IndexFunc(open, func(p trackPoint) bool { return p.Reason != "" }); at >= 0 {
-			text += fmt.Sprintf(" Run %d: %s", open[at].Run+1, open[at].Reason)
+			text += fmt.Sprintf(" At %s: %s", h.labels[open[at].Run], open[at].Reason)
 		} else {
 			text += " Runs with more rounds would decide more of them."
 		}
@@ -141,11 +146,11 @@ func (h historyView) sentence(p trackPoint) string {
 	for _, step := range p.Steps {
 		clause := changeClause(&step.Change)
 		if step.Against != *p.Against {
-			clause += fmt.Sprintf(", since run %d", step.Against+1)
+			clause += ", since " + h.labels[step.Against]
 		}
 		clauses = append(clauses, clause)
 	}
-	text := fmt.Sprintf("From run %d to run %d, %s: %s.", *p.Against+1, p.Run+1, nameOfTrack(p.track),
+	text := fmt.Sprintf("From %s to %s, %s: %s.", h.labels[*p.Against], h.labels[p.Run], nameOfTrack(p.track),
 		cmp.Or(strings.Join(clauses, "; "), verdictWord(p.Verdict)))
 	if others := h.alsoChanged(p); len(others) > 0 {
 		text += " Also changed: " + strings.Join(others, "; ") + "."
@@ -182,7 +187,7 @@ func (h historyView) stepSection() page.Section {
 	for _, p := range h.pointsWhere(isStep) {
 		for _, step := range p.Steps {
 			before, after := figures(&step.Change)
-			row := table.Add(fmt.Sprintf("%d → %d", step.Against+1, p.Run+1), nameOfTrack(p.track), step.Label(),
+			row := table.Add(h.labels[step.Against]+" → "+h.labels[p.Run], nameOfTrack(p.track), step.Label(),
 				string(step.Verdict), before, after, formatChange(step.Metric, step.Size))
 			row.Tone = verdictTones[step.Verdict]
 			multiples, lags = multiples || step.RatioAfter != nil, lags || step.LagAfter != nil
@@ -206,7 +211,7 @@ func (h historyView) runSections() []page.Section {
 	list := func(from int) *page.Table {
 		table := page.NewTable("run", "started (UTC)", "folder", "plan", "remarks")
 		for i := from; i < len(h.Runs); i++ {
-			table.Add(strconv.Itoa(i+1), startOf(h.Runs[i].Header), h.Runs[i].Dir, h.Runs[i].Plan,
+			table.Add(h.labels[i], startOf(h.Runs[i].Header), h.Runs[i].Dir, h.Runs[i].Plan,
 				strings.Join(h.remarks(i), "; "))
 		}
 		return table

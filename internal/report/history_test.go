@@ -59,7 +59,7 @@ func TestStepsAreMarkedAndDriftIsNot(t *testing.T) {
 
 	for format, wanted := range map[string][]string{
 		"table": {"SDK v1 → v2", "broken", "▲ 2.50×", "▼ 2.00×"},
-		"html":  {`<circle r="9"`},
+		"html":  {`<circle r="9"`, ">2026-01-05</text>", "25%</text>", ">SDK v2</text>"},
 		"json":  {`"verdict": "worse"`},
 		"junit": {`tests="4" failures="0" errors="0" skipped="2"`},
 	} {
@@ -71,6 +71,20 @@ func TestStepsAreMarkedAndDriftIsNot(t *testing.T) {
 			if !strings.Contains(out.String(), want) {
 				t.Errorf("%s lacks %q:\n%s", format, want, &out)
 			}
+		}
+	}
+}
+
+func TestARunIsNamedByItsVersionOrElseItsDate(t *testing.T) {
+	for want, runs := range map[string][]planted{
+		"v1,v2":                               {day(0, "v1", 300, 600), day(0, "v2", 300, 600)},
+		"2026-01-02,2026-01-03":               {day(0, "v1", 300, 600), day(1, "v1", 300, 600)},
+		"Jan 2 03:04:05 #1,Jan 2 03:04:05 #2": {day(0, "v1", 300, 600), day(0, "v1", 300, 600)},
+	} {
+		sides := []*compare.Side{sideOf(t, "a", runs[0]), sideOf(t, "b", runs[1])}
+		h, err := history.Of(t.Context(), "results", sides, nil, defaults)
+		if got := strings.Join(runLabels(h), ","); err != nil || got != want {
+			t.Errorf("got %s, want %s: %v", got, want, err)
 		}
 	}
 }
@@ -92,8 +106,9 @@ func TestAShortRunDoesNotHideAStep(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		wantText(t, strings.Join(historyView{h}.answer(), " "),
-			[]string{"in 4 runs: 1 for the worse and 0", "From run 1 to run 3, mcp-v1 (short): p50 +600.0% (worse)"})
+		wantText(t, strings.Join(newHistoryView(h).answer(), " "),
+			[]string{"in 4 runs: 1 for the worse and 0",
+				"From 2026-01-02 to 2026-01-04, mcp-v1 (short): p50 +600.0% (worse)"})
 	}
 }
 
@@ -126,7 +141,7 @@ func TestAHistorySaysWhyItCannotDecide(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantText(t, strings.Join(historyView{h}.answer(), " "),
+	wantText(t, strings.Join(newHistoryView(h).answer(), " "),
 		[]string{"2 of 2 changes", "the baseline itself has changed (mcp)"}, "more rounds")
 }
 

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/compare"
@@ -53,7 +52,7 @@ func (h historyView) trendSections() (sections []page.Section) {
 	plans := analysis.GroupBy(h.Cells, planOf)
 	for _, tracks := range plans {
 		for _, metric := range trendMetrics(tracks) {
-			section := trend(tracks, metric)
+			section := h.trend(tracks, metric)
 			if len(plans) > 1 {
 				section.Title += ", in the plan " + planOf(tracks[0])
 			}
@@ -64,16 +63,10 @@ func (h historyView) trendSections() (sections []page.Section) {
 }
 
 // trend has a row for each track and a column for each of their latest runs.
-func trend(tracks []*history.Track, metric analysis.Metric) page.Section {
-	seen := map[int]bool{}
-	for _, track := range tracks {
-		for _, point := range track.Points {
-			seen[point.Run] = true
-		}
-	}
-	runs := slices.Sorted(maps.Keys(seen))
+func (h historyView) trend(tracks []*history.Track, metric analysis.Metric) page.Section {
+	runs := runsOf(tracks)
 	runs = runs[max(len(runs)-trendRuns, 0):]
-	titles := analysis.Distinct(runs, func(run int) string { return fmt.Sprint("run ", run+1) })
+	titles := analysis.Distinct(runs, func(run int) string { return h.labels[run] })
 	names := []string{"load", "arm"}
 	if tracks[0].Latest.Title == "" {
 		names = []string{"server"}
@@ -129,16 +122,11 @@ func trendCell(p history.Point, metric analysis.Metric) string {
 // conditionSections has the charts of one load, and its figures in a fold.
 func (h historyView) conditionSections(tracks []*history.Track) []page.Section {
 	title := cmp.Or(tracks[0].Latest.Where(), "The survey")
-	charts := page.Section{Title: title + ": every run"}
+	charts := page.Section{Title: "Run by run, under " + quoted(title)}
 	for _, metric := range trendMetrics(tracks) {
 		if chart := h.chart(tracks, metric); len(chart.Lines) > 0 {
 			charts.Charts = append(charts.Charts, chart)
 		}
-	}
-	if slices.ContainsFunc(tracks, func(t *history.Track) bool {
-		return slices.ContainsFunc(t.Points, func(p history.Point) bool { return isStep(&p) })
-	}) {
-		charts.Notes = []string{"A ring marks a step. Higher costs more."}
 	}
 	gate := tracks[0].Gate
 	titles := append([]string{"run"}, analysis.Distinct(gate, analysis.Metric.Label)...)
@@ -153,14 +141,14 @@ func (h historyView) conditionSections(tracks []*history.Track) []page.Section {
 				}
 				continue
 			}
-			table.Rows = append(table.Rows, historyRow(point, gate, i == 0))
+			table.Rows = append(table.Rows, h.row(point, gate, i == 0))
 		}
 	}
 	return []page.Section{charts, figures}
 }
 
-func historyRow(p history.Point, gate compare.Gate, first bool) page.Row {
-	cells := []string{p.Arm, cmp.Or(p.SDK, units.Missing), strconv.Itoa(p.Run + 1)}
+func (h historyView) row(p history.Point, gate compare.Gate, first bool) page.Row {
+	cells := []string{p.Arm, cmp.Or(p.SDK, units.Missing), h.labels[p.Run]}
 	for _, metric := range gate {
 		text := metric.Format(measured(p, metric))
 		if p.Lags[metric] != nil && metric.Info().Quantile > 0 {
@@ -186,30 +174,82 @@ func stepsOf(p history.Point) string {
 
 // chart plots what steps are judged by. That leaves out a baseline's own times, unless there is no other arm.
 func (h historyView) chart(tracks []*history.Track, metric analysis.Metric) page.Chart {
-	chart := page.Chart{
-		Title: cmp.Or(tracks[0].Latest.Where(), "survey") + ": " + metric.Label() + " over time",
-		X:     page.Axis{Label: "run, oldest first"},
-		Y:     page.Axis{Label: metric.Label() + " (" + metric.Info().Unit.Symbol + ")"},
-	}
-	value := func(p history.Point) *float64 { return measured(p, metric) }
+	chart := trendChart{metric: metric, along: "run, oldest first",
+		threshold: h.ThresholdOf(metric), lag: tracks[0].Latest.Lags[metric] != nil}
 	paired := analysis.Filter(tracks, func(t *history.Track) bool { return !t.Latest.IsBaseline() })
-	if metric.Info().Relative && len(paired) > 0 {
-		tracks, chart.Y.Label = paired, metric.Label()+" (× the baseline's)"
-		value = func(p history.Point) *float64 { return p.Ratios[metric] }
+	if chart.ratio = metric.Info().Relative && len(paired) > 0; chart.ratio {
+		tracks = paired
 	}
-	for i := range h.Runs {
-		chart.X.Ticks = append(chart.X.Ticks, page.Tick{Value: float64(i + 1), Label: strconv.Itoa(i + 1)})
+	runs := runsOf(tracks)
+	for _, run := range runs {
+		chart.stops = append(chart.stops, h.labels[run])
 	}
 	for _, track := range tracks {
-		line := page.Line{Series: track.Arm}
-		for _, point := range track.Points {
-			next := page.Point{X: float64(point.Run + 1), Y: *cmp.Or(value(point), new(math.NaN()))}
-			if step := stepIn(point, metric); step != nil {
-				next.Marked, next.Tone = true, verdictTones[step.Verdict]
+		line := trendLine{name: track.Arm}
+		for i, point := range track.Points {
+			next := trendPoint{stop: slices.Index(runs, point.Run), value: measured(point, metric)}
+			if next.Bounds = point.Bounds[metric]; chart.ratio {
+				next.value = point.Ratios[metric]
 			}
-			line.Points = append(line.Points, next)
+			if step := stepIn(point, metric); step != nil {
+				next.change, next.verdict = step.Size, step.Verdict
+			}
+			if before := track.Points[max(i-1, 0)]; before.Revision != point.Revision {
+				next.news = "protocol " + point.Revision
+			} else if before.SDK != point.SDK && point.SDKCommit == "" && h.labels[point.Run] != point.SDK {
+				next.news = "SDK " + point.SDK
+			}
+			line.points = append(line.points, next)
 		}
-		chart.Lines = append(chart.Lines, line)
+		chart.lines = append(chart.lines, line)
 	}
-	return chart
+	first, last := h.Runs[runs[0]], h.Runs[runs[len(runs)-1]]
+	source := fmt.Sprintf("wirecost: %s, %s to %s, the last on %s", counted(len(runs), "run"),
+		first.Started.UTC().Format(time.DateOnly), last.Started.UTC().Format(time.DateOnly), ranOn(last.Machine))
+	if chart.ratio {
+		source += "; the baseline is " + last.Baseline
+	}
+	return chart.draw(source)
+}
+
+// runsOf returns the runs in which any of some tracks has a point, the oldest first.
+func runsOf(tracks []*history.Track) []int {
+	seen := map[int]bool{}
+	for _, track := range tracks {
+		for _, point := range track.Points {
+			seen[point.Run] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(seen))
+}
+
+// runLabels names each run by the first of these that tells them all apart: the release of some arm's SDK, the date,
+// or the time.
+func runLabels(h *history.History) []string {
+	distinct := func(labels []string) bool {
+		return !slices.Contains(labels, "") && len(slices.Compact(slices.Sorted(slices.Values(labels)))) == len(h.Runs)
+	}
+	labels := make([]string, len(h.Runs))
+	for _, track := range analysis.Filter(h.Cells, func(t *history.Track) bool { return len(t.Points) == len(h.Runs) }) {
+		for i, point := range track.Points {
+			if labels[i] = point.SDK; point.SDKCommit != "" {
+				labels[i] = "" // a date tells a reader more than a commit
+			}
+		}
+		if distinct(labels) && len(labels) > 1 {
+			return labels
+		}
+	}
+	for _, layout := range []string{time.DateOnly, "Jan 2 15:04", "Jan 2 15:04:05"} {
+		for i, run := range h.Runs {
+			labels[i] = run.Started.UTC().Format(layout)
+		}
+		if distinct(labels) {
+			return labels
+		}
+	}
+	for i := range labels {
+		labels[i] += fmt.Sprintf(" #%d", i+1)
+	}
+	return labels
 }

@@ -89,6 +89,8 @@ type Point struct {
 	Lags analysis.Values `json:"-"`
 	// Ratios has each time and allocation in proportion to the baseline's, as steps judge them. A baseline has none.
 	Ratios analysis.Values `json:"-"`
+	// Bounds has the interval of each of the Ratios, and for any other metric that of its lag or its value.
+	Bounds map[analysis.Metric]analysis.Bounds `json:"-"`
 	// Verdict is empty for the first point. Against is the run that it is against: that of the
 	// point before, or an earlier one if that leaves a metric open.
 	Against *int            `json:"against,omitempty"`
@@ -213,6 +215,7 @@ func newPoint(run int, cell *compare.Subject) Point {
 		Run: run, Arm: cell.Arm.Name, SDKVersion: server.SDKVersion, SDKCommit: server.SDKCommit,
 		SDKDirty: server.SDKDirty, SDK: server.SDKLabel(), Revision: server.Revision, Values: analysis.Values{},
 		P50Ratio: cell.LatencyRatio(), Ratios: analysis.Values{}, Lags: cell.Lags,
+		Bounds: map[analysis.Metric]analysis.Bounds{},
 	}
 	if point.Lag = cell.Lags[analysis.P50]; point.Lag != nil {
 		point.LagRatio = cell.InProportion(analysis.P50)
@@ -221,7 +224,9 @@ func newPoint(run int, cell *compare.Subject) Point {
 		if point.Values[metric] = cell.Figure(metric); !cell.Support(metric) {
 			point.Unsupported = append(point.Unsupported, metric)
 		} else if metric.Info().Relative && !cell.IsBaseline() {
-			point.Ratios[metric] = cell.InProportion(metric)
+			point.Ratios[metric], point.Bounds[metric] = cell.InProportion(metric), cell.RatioBounds(metric)
+		} else {
+			point.Bounds[metric] = cell.Bounds(metric)
 		}
 	}
 	return point

@@ -29,7 +29,11 @@ type figure struct {
 	Band           *box
 	Rows           []chartRow
 	Curves         []curve
-	Legend         []legendEntry
+	Dividers       []gridLine
+	Remarks        []remark
+	// Upright is the height that the labels on X take beyond one line, if they are turned.
+	Upright float64
+	Legend  []legendEntry
 	// Named says that the names at the ends of the lines are whole, so that they can stand in for the legend.
 	Named bool
 }
@@ -96,10 +100,18 @@ func overhang(ticks []Tick) (left, right float64) {
 
 // addXAxis adds the horizontal axis, and widens the margins for its outer labels.
 func (f *figure) addXAxis(x scale) {
-	left, right := overhang(x.ticks)
-	f.Left, f.Right = max(f.Left, left), max(f.Right, right)
-	wide := x.legible(f.room.wide-f.Left-f.Right, tickWidth, x.ticks)
-	narrow := x.legible(f.room.narrow-f.Left-f.Right, tickWidth, wide)
+	size := tickWidth
+	if !x.named {
+		left, right := overhang(x.ticks)
+		f.Left, f.Right = max(f.Left, left), max(f.Right, right)
+	} else if across := f.room.narrow - f.Left - f.Right; len(x.legible(across, size, x.ticks)) < len(x.ticks) {
+		size = func(Tick) float64 { return nameSpace }
+		for _, tick := range x.ticks {
+			f.Upright = max(f.Upright, tickWidth(tick)-tickSpace)
+		}
+	}
+	wide := x.legible(f.room.wide-f.Left-f.Right, size, x.ticks)
+	narrow := x.legible(f.room.narrow-f.Left-f.Right, size, wide)
 	for _, tick := range wide {
 		f.XTicks = append(f.XTicks, gridLine{
 			At: x.percent(tick.Value), Label: tickLabel(tick),

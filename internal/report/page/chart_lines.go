@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ type curve struct {
 	// Strokes are the pieces of the line between its gaps.
 	Strokes [][]dot
 	Dots    []dot
+	// Whiskers hold the two ends of each interval.
+	Whiskers [][2]dot
 	// End is nil unless the chart names its lines where they end.
 	End *lineEnd
 }
@@ -39,6 +42,8 @@ const (
 	// nameSpace is the height of a name at the end of a line, and leaderWidth the room before it, in pixels.
 	nameSpace, leaderWidth = 17, 32
 	widestName             = 176
+	// mostNamedDots is the most points of a line that all get a marker, where each has a name.
+	mostNamedDots = 60
 )
 
 func (p Point) drawable() bool { return units.Finite(p.X) && units.Finite(p.Y) }
@@ -53,21 +58,32 @@ func (f *figure) lines(c Chart, l *seriesStyles) {
 		f.PlotHeight, mostDots = max(320, float64(len(lines)+1)*nameSpace), 4
 	}
 	var xs, ys []float64
+	headroom := float64(inset)
 	for _, line := range lines {
 		for _, point := range line.Points {
 			if point.drawable() {
 				xs, ys = append(xs, point.X), append(ys, point.Y)
 			}
+			if point.drawable() && point.Low < point.High {
+				// One wide interval must not flatten the line, so it may run off the chart.
+				ys = append(ys, min(point.High, point.Y+math.Abs(point.Y)/2))
+			}
+			if point.Label != "" {
+				headroom = remarkRoom + 2
+			}
 		}
 	}
 	x, y := newScale(c.X, xs), newScale(c.Y, ys)
-	down := func(value float64) float64 { return tenths(f.PlotHeight - y.share(value)*(f.PlotHeight-inset)) }
+	down := func(value float64) float64 { return tenths(f.PlotHeight - y.share(value)*(f.PlotHeight-headroom)) }
 	for _, tick := range y.legible(f.PlotHeight, func(Tick) float64 { return tickSpace }, y.ticks) {
 		label := shorten(tick.Label, 84)
 		f.YTicks = append(f.YTicks, gridLine{At: down(tick.Value), Label: label, Zero: tick.Value == 0})
 		f.Left = max(f.Left, textWidth(label)+12)
 	}
 	for _, line := range lines {
+		if c.X.Named {
+			mostDots = mostNamedDots
+		}
 		next := trace(line, mostDots, x.percent, down)
 		next.Style = l.of(line.Series)
 		f.Curves = append(f.Curves, next)
@@ -81,6 +97,7 @@ func (f *figure) lines(c Chart, l *seriesStyles) {
 		}
 	}
 	f.addXAxis(x)
+	f.addRemarks(c, x.percent, down)
 }
 
 // trace lays out a line, with a gap at each point that is not a number. A long line gets a marker only now and then,
@@ -93,6 +110,9 @@ func trace(line Line, mostDots int, across, down func(float64) float64) curve {
 			continue
 		}
 		at := dot{X: across(point.X), Y: down(point.Y)}
+		if point.Low < point.High {
+			c.Whiskers = append(c.Whiskers, [2]dot{{X: at.X, Y: down(point.Low)}, {X: at.X, Y: down(point.High)}})
+		}
 		if point.Marked {
 			at.Ring = cmp.Or(toneColours[point.Tone], "currentColor")
 		}

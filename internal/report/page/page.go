@@ -118,12 +118,16 @@ type Chart struct {
 	Key  []string
 	// Facts are for the exported chart, which has no page around it to tell them.
 	Facts []Fact
+	// Source, if set, is the one line that it has in place of those and of the page's own.
+	Source string
 
 	Intervals []Interval
 	// Band shades a range of X behind Intervals.
 	Band *Band
 
 	Lines []Line
+	// Dividers cross the Lines at places on X where something else changed. Each label names what holds from there on.
+	Dividers []Tick
 
 	Bars []Bar
 	// Parts names the stacked values of each bar, which have a colour each. With no
@@ -137,6 +141,10 @@ type Axis struct {
 	// Log and Ticks, which replace the automatic ones, are for Lines alone.
 	Log   bool
 	Ticks []Tick
+	// Named says that each of the Ticks on X names a point. They stand upright rather than give way to each other.
+	Named bool
+	// Zero makes Y reach zero, so that a step looks as large as it is.
+	Zero bool
 }
 
 // Tick is a labelled place on an axis.
@@ -174,6 +182,10 @@ type Point struct {
 	X, Y   float64
 	Marked bool
 	Tone   Tone
+	// Low and High are the ends of its interval, if they differ.
+	Low, High float64
+	// Label is written beside the point, in bold if that is marked.
+	Label string
 }
 
 // Bar is a horizontal bar from Start, which is zero except in a waterfall.

@@ -75,7 +75,8 @@ func choose(all []drawing, choice string) (found []drawing) {
 	return found
 }
 
-// picture is a figure of a fixed width on a white ground, with its own title, legend and small print.
+// picture is a figure of a fixed width on a ground of its own, light or dark as the reader prefers,
+// with its own title, legend and small print.
 type picture struct {
 	*figure
 	Heading            string
@@ -118,7 +119,7 @@ func (d drawing) writePicture(w io.Writer, of Page, styles *seriesStyles) error 
 	p.write(small, d.section.Text...)
 	p.Bottom += 8
 	p.write(plain, f.YLabel)
-	p.Top, p.Bottom = p.Bottom, p.Bottom+f.PlotHeight+2*tickSpace+4
+	p.Top, p.Bottom = p.Bottom, p.Bottom+f.PlotHeight+2*tickSpace+f.Upright+4
 	if !f.Named {
 		p.placeLegend()
 	}
@@ -130,6 +131,9 @@ func (d drawing) writePicture(w io.Writer, of Page, styles *seriesStyles) error 
 
 // provenance says in one paragraph what was measured for a chart, and whether its page has warnings.
 func (p Page) provenance(c Chart) string {
+	if c.Source != "" {
+		return c.Source
+	}
 	texts := []string{p.Title, p.Subtitle}
 	picked := slices.ContainsFunc(p.Facts, func(f Fact) bool { return f.Brief })
 	brief := slices.DeleteFunc(slices.Clone(p.Facts), func(f Fact) bool { return picked && !f.Brief })
@@ -174,6 +178,9 @@ func (p *picture) placeLegend() {
 		x += size
 	}
 }
+
+// XLabelDrop is how far below the plot the name of X stands.
+func (p picture) XLabelDrop() float64 { return 36 + p.Upright }
 
 // Frame is the picture with its margin.
 func (p picture) Frame() (frame struct{ Corner, Width, Height float64 }) {

@@ -13,9 +13,9 @@ import (
 
 // scale maps an axis's values to shares of its length.
 type scale struct {
-	low, high float64
-	log       bool
-	ticks     []Tick
+	low, high  float64
+	log, named bool
+	ticks      []Tick
 }
 
 // newScale covers the finite values. An axis that would have to hide one of
@@ -26,14 +26,22 @@ func newScale(axis Axis, values []float64) scale {
 		values = []float64{1}
 	}
 	s := scale{low: slices.Min(values), high: slices.Max(values)}
+	if axis.Zero {
+		s.low, s.high = min(s.low, 0), max(s.high, 0)
+	}
 	s.log = axis.Log && s.low > 0
 	if s.high-s.low <= 1e-9*math.Abs(s.high) {
 		margin := cmp.Or(math.Abs(s.high)/10, 1)
-		s.low, s.high = s.low-margin, s.high+margin
+		if s.high += margin; !axis.Zero {
+			s.low -= margin
+		}
 	}
 	switch {
 	case len(axis.Ticks) > 0:
 		s.adopt(axis.Ticks)
+		if s.named = axis.Named; s.named { // each point stands in the middle of a column of its own
+			s.low, s.high = s.ticks[0].Value-0.5, s.ticks[len(s.ticks)-1].Value+0.5
+		}
 	case s.log:
 		s.logTicks()
 	default:
@@ -114,9 +122,12 @@ func (s scale) share(value float64) float64 {
 }
 
 // legible says which ticks have room for their label on an axis of that many
-// pixels. It keeps an even stride, and a tick at zero.
+// pixels. It keeps an even stride, and a tick at zero or the last of those that name points.
 func (s scale) legible(pixels float64, size func(Tick) float64, among []Tick) []Tick {
 	anchor := max(0, slices.IndexFunc(among, func(t Tick) bool { return t.Value == 0 }))
+	if s.named {
+		anchor = len(among) - 1
+	}
 	for stride := 1; ; stride++ {
 		var kept []Tick
 		fits := true
