@@ -39,8 +39,8 @@ func newRootCommand(app *app) *cobra.Command {
 	root.AddCommand(
 		newBisectCommand(app), newCalibrateCommand(app), newCapacityCommand(app), newCheckCommand(app),
 		newCompareCommand(app), newGateCommand(app), newHistoryCommand(app), newKubeCommand(app),
-		newPlanCommand(app), newProfileCommand(app), newReportCommand(app), newRunCommand(app),
-		newServeCommand(app), newSurveyCommand(app), newVersionCommand(app), newWireCommand(app),
+		newPlanCommand(app), newProfileCommand(app), newReleasesCommand(app), newReportCommand(app),
+		newRunCommand(app), newServeCommand(app), newSurveyCommand(app), newVersionCommand(app), newWireCommand(app),
 	)
 	addHelpTopics(root, app)
 	root.SetOut(app.stdout)

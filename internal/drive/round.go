@@ -3,7 +3,7 @@ package drive
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -61,7 +61,7 @@ func (r *Round) Start(ctx context.Context) error {
 		r.arms[i] = liveArm{spec: arm, memory: &r.memories[i]}
 		starting.Go(func() {
 			if err := r.startArm(ctx, &r.arms[i]); err != nil {
-				errs[i] = fmt.Errorf("arm %s: %w", arm.Name, err)
+				errs[i] = &ArmError{arm.Name, err}
 			}
 		})
 	}
@@ -142,7 +142,7 @@ func (r *Round) lacks(arm int, mode arms.Mode) string {
 func (r *Round) Err() error {
 	for _, arm := range r.arms {
 		if err := arm.Err(); err != nil {
-			return fmt.Errorf("arm %s: %s", arm.spec.Name, arm.Scrub(err.Error()))
+			return &ArmError{arm.spec.Name, errors.New(arm.Scrub(err.Error()))}
 		}
 	}
 	return nil

@@ -3,7 +3,6 @@ package drive
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"runtime"
 	"time"
@@ -40,7 +39,7 @@ func (r *Round) Window(ctx context.Context, load pace.Load, indexes []int) ([]st
 		traffics[i] = r.newTraffic(ctx, arm, load)
 		defer traffics[i].Close()
 		if err := traffics[i].Open(ctx, !arm.loaded); err != nil {
-			return nil, fmt.Errorf("arm %s: %w", arm.spec.Name, err)
+			return nil, &ArmError{arm.spec.Name, err}
 		}
 		arm.loaded = true
 	}

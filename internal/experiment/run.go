@@ -40,6 +40,8 @@ func (l *Lab) Resume(
 		err = fmt.Errorf("%s is a capacity search, which cannot be resumed: run bench capacity again", dir)
 	case header.Survey != nil && flags.Precision != "":
 		err = errors.New("a survey has no overheads for a precision to apply to; use --rounds")
+	case header.Releases != nil && (flags.Precision != "" || len(budgets) > 0):
+		err = errors.New("releases are judged against each other, with no precision or budget; use --rounds")
 	}
 	if err != nil {
 		return Outcome{Err: plan.Invalid(err)}
@@ -54,6 +56,8 @@ func (l *Lab) Resume(
 	switch {
 	case err != nil:
 		return Outcome{Err: err}
+	case header.Releases != nil:
+		return l.measureReleases(ctx, p, folder)
 	case header.Survey != nil:
 		err = l.measureSurvey(ctx, p, folder, 0)
 	case header.Gate != nil && p.Precision.IsZero():

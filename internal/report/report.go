@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/releases"
 	"wirecost/internal/report/page"
 )
 
@@ -44,6 +45,12 @@ func WriteStored(w io.Writer, format string, run analysis.Source) error {
 			return err
 		}
 		return WriteCapacity(w, format, capacity)
+	case common && header.Releases != nil:
+		result, err := releases.Of(run)
+		if err != nil {
+			return err
+		}
+		return writeReleases(w, format, result)
 	case common && header.Calibration != nil:
 		calibration, err := analysis.CalibrationOf(run)
 		if err != nil {

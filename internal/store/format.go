@@ -58,6 +58,8 @@ type Header struct {
 	Survey *Survey `json:"survey,omitempty"`
 	// Gate is set in a run of bench gate.
 	Gate *Gate `json:"gate,omitempty"`
+	// Releases is set beside Gate in a run of bench releases, the oldest first.
+	Releases []Release `json:"releases,omitempty"`
 }
 
 // Learnt is what a run has found out or decided as it went.

@@ -1,0 +1,266 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/compare"
+	"wirecost/internal/analysis/releases"
+	"wirecost/internal/analysis/units"
+	"wirecost/internal/plan"
+	"wirecost/internal/report/page"
+	"wirecost/internal/store"
+)
+
+// headline holds the metrics that stand side by side in a table of releases.
+var headline = []analysis.Metric{
+	analysis.P50, analysis.Bytes, analysis.CPU, analysis.AllocBytes, analysis.Memory, analysis.ColdStart,
+}
+
+// releasesView lays out the releases of an SDK.
+type releasesView struct {
+	*releases.Result
+	// measured are those without an error, and loads has one subject for each load that any of them has done.
+	measured []releases.Release
+	loads    []*compare.Subject
+}
+
+// writeReleases writes releases in one of the ResultFormats.
+func writeReleases(w io.Writer, format string, r *releases.Result) error {
+	v := releasesView{Result: r}
+	v.measured = analysis.Filter(r.Releases, func(r releases.Release) bool { return r.Error == nil })
+	for _, same := range analysis.GroupBy(analysis.Filter(r.Run.Subjects, (*compare.Subject).Measured),
+		(*compare.Subject).Key) {
+		v.loads = append(v.loads, same[0])
+	}
+	return writeResult(w, format, r, func() page.Page { return v.page(page.IsChart(format)) })
+}
+
+// page has the charts of the headline and of each step. With everyChart, all others follow those.
+func (v releasesView) page(everyChart bool) page.Page {
+	header := v.Run.Header
+	p := page.Page{Title: v.title(), Subtitle: v.source(), Answer: v.answer()}
+	first := v.table(func(r releases.Release, metric analysis.Metric) *releases.Figure {
+		if at := slices.IndexFunc(r.Metrics, func(f releases.Figure) bool { return f.Metric == metric }); at >= 0 {
+			return &r.Metrics[at]
+		}
+		return nil
+	})
+	p.Sections = []page.Section{
+		{Title: "Under the load " + quoted(v.loads[0].Title), Table: first, Notes: []string{fmt.Sprintf(
+			"▲ ▼: proved to differ from the release before by more than %s.", v.DescribeThresholds())}},
+		{Title: "Steps, under every load", Table: v.steps()},
+		{Title: "Not measured", Items: v.errors(), Alert: true},
+	}
+	var rest []page.Section
+	for _, load := range v.loads {
+		shown := page.Section{Title: v.title() + ", under the load " + quoted(load.Where())}
+		others := shown
+		for _, metric := range analysis.Metrics() {
+			chart, stepped := v.chart(load, metric)
+			usual := load.Call == "" && (metric == analysis.P50 || load == v.loads[0] && slices.Contains(headline, metric))
+			if usual || stepped && tellsMore(metric) {
+				shown.Charts = append(shown.Charts, chart)
+			} else if everyChart {
+				others.Charts = append(others.Charts, chart)
+			}
+		}
+		table := v.table(func(r releases.Release, m analysis.Metric) *releases.Figure { return r.Figure(load.Key(), m) })
+		p.Sections = append(p.Sections, shown, page.Section{Title: load.Where() + ": the figures", Table: table,
+			Folded: true})
+		rest = append(rest, others)
+	}
+	setup := page.Section{Title: "What was measured", Folded: true}
+	for _, fact := range about(header) {
+		setup.Items = append(setup.Items, fact.Name+": "+fact.Value)
+	}
+	p.Sections = slices.Concat(p.Sections, rest, []page.Section{setup, {Title: "Warnings", Items: v.Warnings, Folded: true}})
+	return p
+}
+
+// tellsMore leaves out the times that mostly repeat the median and p99.
+func tellsMore(metric analysis.Metric) bool {
+	return !slices.Contains([]analysis.Metric{analysis.P10, analysis.P90, analysis.P95, analysis.ResultLag}, metric)
+}
+
+func (v releasesView) title() string {
+	arm := v.Run.Header.Plan.Arms[0]
+	name := cmp.Or(arm.Library, "The "+ProtocolTitle(arm.Protocol)+" SDK")
+	return fmt.Sprintf("%s for %s, release by release", name, runtimeTitle(cmp.Or(arm.Runtime, plan.Go)))
+}
+
+// source says in one line what ran where.
+func (v releasesView) source() string {
+	header := v.Run.Header
+	last := header.Servers[len(header.Servers)-1]
+	what := cmp.Or(last.RuntimeVersion, last.Go)
+	if options := header.UnusualOptions[last.Arm]; len(options) > 0 {
+		what += " (" + strings.Join(options, ", ") + ")"
+	}
+	text := fmt.Sprintf("wirecost, %s: %s on %s; %s", header.Started.UTC().Format(time.DateOnly), what,
+		ranOn(header.Machine), roundsBetween(v.Run.StoredRounds()))
+	if slices.ContainsFunc(v.Run.Cells, func(c analysis.Cell) bool { return c.Disturbed != nil }) {
+		text += "; the machine was busy"
+	}
+	return text
+}
+
+func (v releasesView) answer() (answer []string) {
+	var worse, better []string
+	open := 0
+	for _, release := range v.measured {
+		seen := map[compare.Verdict]bool{}
+		for _, f := range figuresOf(release) {
+			seen[*f.Verdict] = seen[*f.Verdict] || f.IsStep() || slices.Contains(v.Gate, f.Metric)
+		}
+		if seen[compare.Worse] {
+			worse = append(worse, release.Version)
+		}
+		if seen[compare.Better] {
+			better = append(better, release.Version)
+		}
+		if seen[compare.Undecided] {
+			open++
+		}
+	}
+	list := func(versions []string) string { return cmp.Or(english.WordSeries(versions, "and"), "none") }
+	answer = []string{fmt.Sprintf("Of %s, a cost rose in %s; a cost fell in %s.",
+		counted(len(v.measured), "release"), list(worse), list(better))}
+	if len(v.measured) == 1 {
+		answer[0] = "Only " + v.measured[0].Version + " was measured, so nothing is compared."
+	}
+	var more []string
+	for _, release := range v.measured {
+		if release.NewRevision {
+			more = append(more, fmt.Sprintf("%s moves to protocol revision %s, so its step is not the SDK's alone.",
+				release.Version, release.Revision))
+		}
+	}
+	if open > 0 {
+		more = append(more, fmt.Sprintf("In %s, noise leaves room for a further rise.", counted(open, "release")))
+	}
+	if len(v.Warnings) > 0 {
+		more = append(more, fmt.Sprintf("The Markdown and HTML pages list %s.", counted(len(v.Warnings), "warning")))
+	}
+	if !v.Complete {
+		more = append(more, "The run is incomplete.")
+	}
+	if len(more) > 0 {
+		answer = append(answer, strings.Join(more, " "))
+	}
+	return answer
+}
+
+// figuresOf returns a release's figures that have a verdict, under all loads.
+func figuresOf(release releases.Release) (all []releases.Figure) {
+	for _, load := range release.Loads {
+		all = append(all, analysis.Filter(load.Metrics,
+			func(f releases.Figure) bool { return f.Verdict != nil && tellsMore(f.Metric) })...)
+	}
+	return all
+}
+
+var stepMarks = map[compare.Verdict]string{compare.Worse: "▲", compare.Better: "▼"}
+
+// table has a row for each release, and a column for each metric of the headline that any has.
+func (v releasesView) table(figure func(releases.Release, analysis.Metric) *releases.Figure) *page.Table {
+	metrics := analysis.Filter(headline, func(metric analysis.Metric) bool {
+		return slices.ContainsFunc(v.measured, func(r releases.Release) bool { return figure(r, metric) != nil })
+	})
+	table := newTable([]string{"release", "revision"}, analysis.Distinct(metrics, analysis.Metric.Label)...)
+	table.Columns[0].Label = true
+	for _, release := range v.Releases {
+		row := table.Add(release.Version, release.Revision)
+		if row.Break, row.Tones = release.NewRevision, map[int]page.Tone{}; release.Error != nil {
+			row.Cells[1], row.Tone = "not measured", page.Doubtful
+		}
+		for _, metric := range metrics {
+			text := units.Missing
+			if f := figure(release, metric); f != nil {
+				if text = metric.Format(&f.Value); f.Lag {
+					text = "lag " + text
+				}
+				if f.IsStep() {
+					text = stepMarks[*f.Verdict] + " " + text
+					row.Tones[len(row.Cells)] = verdictTones[*f.Verdict]
+				}
+			}
+			row.Cells = append(row.Cells, text)
+		}
+	}
+	return table
+}
+
+// steps has a row for each metric that a release moved one way, with the largest of its changes.
+func (v releasesView) steps() *page.Table {
+	table := newTable([]string{"release", "metric", "most under"}, "change", "loads")
+	for _, release := range v.measured {
+		steps := analysis.Filter(figuresOf(release), func(f releases.Figure) bool { return f.IsStep() })
+		for _, same := range analysis.GroupBy(steps, func(f releases.Figure) string {
+			return string(f.Metric) + string(*f.Verdict)
+		}) {
+			size := func(f releases.Figure) float64 { return math.Abs(*cmp.Or(f.Change, new(0.0))) }
+			most := slices.MaxFunc(same, func(a, b releases.Figure) int { return cmp.Compare(size(a), size(b)) })
+			load := v.loads[slices.IndexFunc(v.loads, func(s *compare.Subject) bool { return s.Key() == most.Condition })]
+			table.Add(release.Version, most.Metric.Label(), load.Where(),
+				stepMarks[*most.Verdict]+" "+stepSize(most.Metric, most.Change), fmt.Sprint(len(same)),
+			).Tone = verdictTones[*most.Verdict]
+		}
+	}
+	return table
+}
+
+// errors tells each reason once, and what the releases that were measured cannot do.
+func (v releasesView) errors() (items []string) {
+	failed := analysis.Filter(v.Releases, func(r releases.Release) bool { return r.Error != nil })
+	for _, same := range analysis.GroupBy(failed, func(r releases.Release) string { return *r.Error }) {
+		versions := analysis.Distinct(same, func(r releases.Release) string { return r.Version })
+		items = append(items, strings.Join(versions, ", ")+": "+*same[0].Error)
+	}
+	skipped := analysis.Filter(v.Run.Subjects, func(s *compare.Subject) bool { return s.Skip != "" })
+	for _, same := range analysis.GroupBy(skipped, func(s *compare.Subject) string { return s.Skip }) {
+		items = append(items, fmt.Sprintf("%s in %s: %s",
+			strings.Join(analysis.Distinct(same, (*compare.Subject).Where), ", "),
+			strings.Join(analysis.Distinct(same, func(s *compare.Subject) string { return s.Arm.Name }), ", "),
+			same[0].Skip))
+	}
+	return items
+}
+
+// chart also reports whether any release made a step. A release that was lost between two others stays on the axis.
+func (v releasesView) chart(load *compare.Subject, metric analysis.Metric) (_ page.Chart, stepped bool) {
+	chart := trendChart{metric: metric, along: "release", threshold: v.ThresholdOf(metric)}
+	packages := analysis.Distinct(v.Run.Header.Servers, func(s store.Server) string { return s.SDK })
+	line := trendLine{name: strings.Join(slices.Compact(packages), ", then ")}
+	for _, release := range v.Releases {
+		if release.Error != nil && len(chart.stops) == 0 {
+			continue
+		}
+		point := trendPoint{stop: len(chart.stops)}
+		chart.stops = append(chart.stops, release.Version)
+		if f := release.Figure(load.Key(), metric); f != nil {
+			point.value, point.Bounds, point.change = &f.Value, f.Bounds, f.Change
+			point.verdict, chart.lag, stepped = *cmp.Or(f.Verdict, &point.verdict), f.Lag, stepped || f.IsStep()
+		}
+		if release.NewRevision {
+			point.news = "protocol " + release.Revision
+		}
+		line.points = append(line.points, point)
+	}
+	chart.lines = []trendLine{line}
+	drawn := chart.draw(v.source())
+	drawn.Note = "The SDK's server under this load: " + describeLoad([]plan.Condition{load.Condition}, true) + "."
+	if len(drawn.Dividers) > 0 {
+		drawn.Key = append(drawn.Key, "At a dashed line the protocol's revision changes too, so a step there is "+
+			"not the SDK's alone.")
+	}
+	return drawn, stepped
+}
