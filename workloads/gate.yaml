@@ -1,8 +1,8 @@
 name: gate
-description: The paths through an SDK, one call at a time; bench gate adds the SDK's own client
+description: The paths through a server, and the loads that have shown regressions; bench gate fits them to its arms
 # Servers differ more from one start to the next than within a round, so many short rounds decide soonest.
 rounds: 6
-max_time: 160s
+max_time: 4m
 control: false
 arms: [mcp, mcp]
 scenarios:
@@ -14,3 +14,10 @@ scenarios:
   # The job ends well before the first poll, so that every operation makes the same requests.
   - {name: poll, rate: serial, mode: polling, work: 2ms, poll: 6ms}
   - {name: session, rate: serial, script: [connect, list, close]}
+  # These four show costs that grow by multiples. A round has few of their calls, so their threshold is wide.
+  - {name: catalog, rate: serial, options: {tools: 300, skills: 300}, threshold: 25%}
+  - {name: huge, rate: serial, payload: 4MiB, options: [{}, {transport: stdio}], warmup: 0, threshold: 25%}
+  - {name: chunks, rate: serial, mode: streaming, steps: 1000, options: {progress: chunks}, threshold: 25%}
+  - {name: burst, rate: serial, burst: 8, work: 10ms, duration: 400ms, threshold: 25%}
+  # The round's own servers have just put the files into the system's cache.
+  - {name: start, rate: serial, script: [start, connect, call], warmup: 0}

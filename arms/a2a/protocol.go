@@ -2,6 +2,7 @@ package a2a
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -25,6 +26,8 @@ var Protocol = &arms.Protocol{
 	Connect:    connect,
 }
 
+const maxSkills = 1000
+
 var options = []arms.Option{
 	{Key: "version", Values: []string{message.V10, message.V03},
 		Help: "The protocol's version. Default: 1.0, or the newest in your agent's card."},
@@ -42,6 +45,10 @@ var options = []arms.Option{
 	{Key: "reply", Values: []string{"task", "message"}, ServerOnly: true,
 		Help: "Answer with a task, or with a bare message. A message has no steps and no history, and polling and " +
 			"push are skipped. Default: task."},
+	{Key: "progress", Values: []string{"status", "chunks"}, ServerOnly: true,
+		Help: "Report each step as a change of status, or as a chunk appended to an artifact. The result then " +
+			"replaces the chunks. Default: status."},
+	{Key: "skills", ServerOnly: true, Help: "How many skills the card lists, up to 1000. Default: 1."},
 	{Key: "part", Values: []string{"text", "data", "file"},
 		Help: "The kind of part that carries the payload. The result always comes back as text. An input decides " +
 			"the kind itself. Default: text."},
@@ -82,7 +89,10 @@ func contradiction(config arms.Config, version, binding string) error {
 	refuse := func(key, reason string) error { return &arms.OptionError{Key: key, Reason: reason} }
 	set := config.Options
 	history, historyErr := strconv.ParseInt(set["history"], 10, 32)
+	skills, skillsErr := strconv.Atoi(cmp.Or(set["skills"], "1"))
 	switch {
+	case skillsErr != nil || skills < 1 || skills > maxSkills:
+		return refuse("skills", fmt.Sprint("must be a whole number from 1 to ", maxSkills))
 	case config.Call != "":
 		return refuse("call", "an A2A agent has no tools or methods to choose from; put the request in input")
 	case config.Input != nil && set["part"] != "text":

@@ -31,7 +31,8 @@ var Protocol = &arms.Protocol{
 		{Key: "output", Values: []string{"structured", "text"}, ServerOnly: true, Setting: true,
 			Help: "Whether tools declare an output type, and so send each result twice. Default: by setup."},
 		{Key: "handler", Values: []string{"plain", "async"}, ServerOnly: true, Setting: true,
-			Help: "In Python, whether a tool is a plain function or a coroutine. Default: by setup."},
+			Help: "In Python, whether a tool is a plain function or a coroutine. A job of over 10ms is always a " +
+				"coroutine. Default: by setup."},
 		{Key: "schema", Values: []string{"inline", "shared"}, ServerOnly: true, Setting: true,
 			Help: "In Node, whether the work tool makes its zod schema for each server object. Default: by setup."},
 		{Key: "tracing", Values: []string{"on", "off"}, ServerOnly: true, Setting: true,

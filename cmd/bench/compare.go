@@ -78,8 +78,8 @@ func addJudgingFlags(command *cobra.Command) *judgingFlags {
 		j.thresholdGiven = j.thresholdGiven || !strings.Contains(text, "=")
 		return j.SetThreshold(text)
 	})
-	command.Flags().Func("gate", fmt.Sprintf("the `METRICS` that decide (default %s), from %s",
-		compare.DefaultGate, analysis.Join(analysis.Metrics())), j.Gate.Add)
+	command.Flags().Func("gate", fmt.Sprintf("the `METRICS` that decide (default %s,%s), from %s",
+		compare.DefaultGate, compare.Harms(), analysis.Join(analysis.Metrics())), j.Gate.Add)
 	return j
 }
 
@@ -93,7 +93,7 @@ func (j *judgingFlags) over(stored *store.Gate) (compare.Options, error) {
 		options.Threshold = j.Threshold
 	}
 	if j.Gate != nil {
-		options.Gate = j.Gate
+		options.Gate, options.Usual = j.Gate, false
 	}
 	maps.Copy(options.Thresholds, j.Thresholds)
 	return options, err

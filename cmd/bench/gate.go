@@ -32,11 +32,12 @@ func addGateFlags(command *cobra.Command) (*experiment.Gate, *judgingFlags) {
 	g := &experiment.Gate{}
 	flags, o := command.Flags(), &g.Overrides
 	flags.StringVar(&o.MaxTime, "max-time", "", "start no round that would end after this `TIME` "+
-		"(default 160s for Go's built-in servers, 15m for others, 10m for a plan of your own)")
+		"(default 4m for Go's built-in servers, 15m for others, 10m for a plan of your own)")
+	flags.StringSliceVar(&o.Scenarios, "scenario", nil, "measure only the scenarios in this `LIST`, such as huge,start")
 	flags.StringVar(&o.Rounds, "rounds", "", "the `N` rounds before the first verdict")
 	flags.StringVar(&o.Duration, "duration", "", "measured `TIME` for each cell and round, such as 1s")
 	flags.StringVar(&o.Warmup, "warmup", "", "unrecorded `TIME` before each measured one")
-	flags.StringArrayVar(&o.Rate, "rate", nil, "a `LIST` of operations a second for each arm")
+	flags.StringArrayVar(&o.Rate, "rate", nil, "a `LIST` of operations a second for each arm, in the first five loads or your own")
 	flags.StringVar(&o.Seed, "seed", "", "the `N` that fixes the texts, the jitter and the order of arms")
 	return g, addJudgingFlags(command)
 }

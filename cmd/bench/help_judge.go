@@ -6,22 +6,28 @@ const gateHelp = `Measure an old and a new arm until it is decided whether the n
 "bench help metrics" lists the costs, and "bench compare --help" has the rules
 for judging them.
 
-The built-in plan has five scenarios, each with rate: serial.
+In the built-in plan the arms take turns. A load that cannot apply is left out.
   short      a blocking call of 11 B
   large      a blocking call of 64 KiB
   progress   a stream with four steps of progress
   poll       starting a job and polling for its result
   session    connecting, listing the tools and closing
+  catalog    a call to a built-in server with 300 tools, or 300 skills
+  huge       a call of 4 MiB, on stdio too; it is halved until both arms take it
+  chunks     a stream of 1,000 steps; in A2A, chunks appended to an artifact
+  burst      eight calls at once; with the work function, one of them takes 10ms
+  start      a cold start, up to the first result
 
 Each built-in arm also gets a twin, NAME-sdk-client, which is called through its
-SDK's own client. If a percentile such as p99 is to decide, the rounds and the
-time limit grow until it has enough results. A PLAN of your own runs as it is
-written, without twins.
+SDK's own client. If a percentile such as p99 is to decide, the first five loads
+and the time limit grow until it has enough results. A PLAN of your own runs
+without twins. If it has a mix, it gains the built-in loads, made of those calls.
 
 The plan's rounds come before the first verdict. Rounds are then added only
-where the verdict is still open. Building does not count toward --max-time. The
-time to a stream's first event decides too, unless --gate is given. The run is
-stored, and bench compare gives the same verdict on it.
+where the verdict is still open; after a regression, only where another load
+looks worse, up to 14. Building does not count toward --max-time. The time to a
+stream's first event decides too, unless --gate is given. The run is stored, and
+bench compare gives the same verdict on it.
 
 Exits 0 if nothing is worse by more than the threshold, 3 on a regression, and 4
 if the time ran out or something is missing. Exits 2 if the arms have no cell in
@@ -37,7 +43,14 @@ about how many rounds would decide.
 A threshold of 5 means 5%; 0.05 is refused as ambiguous. A metric with a
 threshold of its own decides too, unless --gate is given.
 
+Without --gate, the server's own costs decide wherever both sides have them.
+They have wider thresholds, and a least size: 25% and 20us for cpu, 15% and
+8 MiB for memory, 10% and 10ms for start. A metric's own threshold replaces both.
+
 Special cases:
+  - Unless it is named, memory does not decide for an arm that got over a tenth
+    more calls, and its least size is at least 16 times the payload. Nor does
+    start between two runs.
   - Failures have no threshold. One failure is worse if the other arm has none
     in any cell. If both arms fail, a higher share is worse once it is proved
     higher, and undecided until then.

@@ -27,6 +27,9 @@ type Place struct {
 	Poll        float64         `json:"poll_us"`
 	// Sessions is how many open sessions the operations were spread over.
 	Sessions int `json:"sessions"`
+	// Burst is how many operations were sent at once in a turn, and Options those that servers had here alone.
+	Burst   int    `json:"burst,omitempty"`
+	Options string `json:"options,omitempty"`
 	// Condition is an index into the plan's conditions, Label its name for programs, and Title that for people.
 	Condition int    `json:"condition"`
 	Label     string `json:"label"`
@@ -39,7 +42,7 @@ func placeOf(header *store.Header, index int, arm string) Place {
 		Scenario: c.Scenario, Arm: arm, Mode: c.Mode, Rate: c.Rate, Serial: c.Serial, Concurrency: c.Concurrency,
 		Connection: c.Connection, Payload: c.Payload, Work: Micros(c.Work), Jitter: Micros(c.Jitter), Steps: c.Steps,
 		Poll: Micros(c.Poll), Sessions: max(c.Sessions, 1), Condition: index, Label: p.Label(index),
-		Title: p.Title(index),
+		Title: p.Title(index), Burst: c.Burst, Options: c.Variant.String(),
 	}
 }
 

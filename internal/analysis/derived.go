@@ -134,7 +134,7 @@ func (s *Summary) payloadFits() []PayloadFit {
 	for _, cells := range GroupBy(s.cellsWhere((*Cell).Quotable), func(c *Cell) Place {
 		return Place{
 			Scenario: c.Traffic(), Arm: c.Arm, Mode: c.Mode, Connection: c.Connection, Work: c.Work, Steps: c.Steps,
-			Poll: c.Poll,
+			Poll: c.Poll, Options: c.Options,
 		}
 	}) {
 		slices.SortStableFunc(cells, func(a, b *Cell) int { return cmp.Compare(a.Payload, b.Payload) })
@@ -184,7 +184,10 @@ type Crossover struct {
 func (s *Summary) crossovers() []Crossover {
 	crossovers := []Crossover{}
 	for _, cells := range GroupBy(s.cellsWhere((*Cell).Quotable), func(c *Cell) Place {
-		return Place{Scenario: c.Traffic(), Arm: c.Arm, Connection: c.Connection, Payload: c.Payload, Steps: c.Steps}
+		return Place{
+			Scenario: c.Traffic(), Arm: c.Arm, Connection: c.Connection, Payload: c.Payload, Steps: c.Steps,
+			Options: c.Options,
+		}
 	}) {
 		polled := Filter(cells, func(c *Cell) bool { return c.Mode == arms.Polling })
 		if len(GroupBy(polled, func(c *Cell) Place { return Place{Work: c.Work, Poll: c.Poll} })) < 2 {

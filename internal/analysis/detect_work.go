@@ -20,7 +20,7 @@ func skippedWork(s measure.Sample, condition plan.Condition) bool {
 	}
 	if s.Work == 0 {
 		// Older runs stored no work time for such a result.
-		return succeeded(s) && condition.Work > condition.Jitter && s.Detail == nil
+		return succeeded(s) && condition.Work > condition.Jitter && s.Detail == nil && condition.Burst == 0
 	}
 	return succeeded(s) && s.Service() < max(s.Work/2, s.Work*9/10-earlyTimer)
 }

@@ -51,7 +51,7 @@ var metrics = append([]MetricInfo{
 		read:   resultTokens},
 	{Name: CPU, Label: "CPU", Unit: units.Time, Relative: true, Help: "The server's CPU time for one operation.",
 		Gloss: "the server's", Column: "the server's, on all its threads, so it can exceed the latency.",
-		Benchstat: "cpu-ns/op", OfServer: true,
+		Benchstat: "cpu-ns/op", OfServer: true, Harm: &Harm{Threshold: 0.25, Least: 20},
 		read: perOp(func(p *part) *float64 {
 			if p.Server == nil {
 				return nil
@@ -84,7 +84,7 @@ var metrics = append([]MetricInfo{
 		read: medianRound(perOp(used(func(u *measure.Usage) *int64 { return u.AllocBytes })))},
 	{Name: Memory, Unit: units.Size, Optional: true, OfServer: true, Gloss: "the server's peak",
 		Help:   "The server's peak resident memory. In a survey, what it holds after listing, in a median round.",
-		Column: "the server's peak.", read: memory},
+		Column: "the server's peak.", read: memory, Harm: &Harm{Threshold: 0.15, Least: 8 << 20}},
 }, surveyMetrics...)
 
 // MetricInfo is the definition of a metric.
@@ -110,6 +110,8 @@ type MetricInfo struct {
 	Optional bool
 	// OfServer says that the metric is read from the server's processes, so that a single call has none.
 	OfServer bool
+	// Harm, if set, has the metric decide a verdict by default, wherever both sides have it.
+	Harm *Harm
 
 	read figure
 	// lag, if set, is read less what the plan itself adds to a time. A verdict on a long or a polled job is about that.
@@ -119,6 +121,10 @@ type MetricInfo struct {
 	// only, if set, picks the cells that can have the metric. In any other, its absence is no gap.
 	only func(*cellData) bool
 }
+
+// Harm is the rise that matters in a metric which scatters more than a median does: Threshold as a share of one, and
+// Least in the metric's unit. Both come from gates of a server against itself; docs/accuracy.md has the figures.
+type Harm struct{ Threshold, Least float64 }
 
 // percentile defines a quantile of latency.
 func percentile(name Metric, q float64, gloss, benchstat string) MetricInfo {

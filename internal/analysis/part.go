@@ -24,6 +24,8 @@ type part struct {
 	netLag []time.Duration
 	// polled says that the part's long jobs were polled for.
 	polled bool
+	// cold says that each operation started a server.
+	cold bool
 	// jobs are in the order of Seq, and kept only for a long job or a mix.
 	jobs []job
 	// calls has a part for each call of a mix or timed step of a script.
@@ -43,7 +45,7 @@ type part struct {
 func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm) *part {
 	p := &part{Part: stored, round: round, errors: map[string]int{}}
 	samples := p.countSkippedWork(stored.Samples, condition)
-	p.Samples, p.Offered = nil, len(samples)
+	p.Samples, p.Offered, p.cold = nil, len(samples), condition.Traffic.Has(arms.ActionStart)
 	var waited, worked bool
 	for _, sample := range samples {
 		switch sample.Outcome {

@@ -3,12 +3,13 @@ package analysis
 import (
 	"time"
 
+	"wirecost/arms"
 	"wirecost/internal/analysis/units"
 	"wirecost/internal/plan"
 	"wirecost/internal/store"
 )
 
-// The metrics that only a survey has.
+// The metrics of a survey. A run has only ColdStart.
 const (
 	ColdStart     Metric = "start"
 	ListTokens    Metric = "list_tokens"
@@ -22,9 +23,12 @@ var SurveyGate = []Metric{ColdStart, ListTokens, ContextTokens, Failures}
 // surveyMetrics are compared as they stand, since the servers of one file are not each other's baselines.
 var surveyMetrics = []MetricInfo{
 	{Name: ColdStart, Label: "cold start", Unit: units.Time, Optional: true,
-		Help:  "In a survey, the time from launching a server to the end of its handshake.",
-		Gloss: "from launch to the end of the handshake", read: coldStart,
-		only: func(c *cellData) bool { return inSurvey(c) && c.arm.Server().Origin != plan.AtURL }},
+		Help: "The time from launching a server to the end of a script with the step start. In a survey, it ends " +
+			"with the handshake.",
+		Gloss: "from a server's launch", read: coldStart, Harm: &Harm{Threshold: 0.1, Least: 10_000},
+		only: func(c *cellData) bool {
+			return inSurvey(c) && c.arm.Server().Origin != plan.AtURL || c.condition.Traffic.Has(arms.ActionStart)
+		}},
 	{Name: ListTokens, Label: "tool list tokens", Unit: units.Tokens, only: inSurvey,
 		Gloss:    "what the list takes of a model's context, estimated",
 		Optional: true, Help: "In a survey, the estimated tokens of a server's tool list.",
@@ -53,6 +57,8 @@ func startTime(i *store.Inventory) time.Duration { return i.Start }
 func coldStart(parts []*part) *float64 {
 	if start := timingOf(inventories(parts), startTime); start != nil {
 		return &start.P50
+	} else if len(parts) > 0 && parts[0].cold {
+		return quantileOf(latencies, 0.5)(parts)
 	}
 	return nil
 }

@@ -19,10 +19,11 @@ func (r *Round) Random(condition int) *rand.Rand {
 	return rand.New(rand.NewPCG(r.Plan.Seed, uint64(r.Number)<<32|uint64(condition)))
 }
 
-// Load returns what a window of a condition offers, with the slots that the run has found it to need.
+// Load returns what a window of a condition offers, with the slots and the payload that the run has found.
 func (r *Round) Load(condition int, seed uint64) pace.Load {
 	c := r.Plan.Conditions[condition]
-	c.Concurrency = r.Folder.Header.Condition(condition).Concurrency
+	found := r.Folder.Header.Condition(condition)
+	c.Concurrency, c.Payload = found.Concurrency, found.Payload
 	return pace.Load{Condition: c, Timeout: r.Plan.Timeout, MaxWait: r.Plan.MaxWait, Seed: seed, Share: r.Share}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"wirecost/arms"
 	"wirecost/internal/plan"
+	"wirecost/internal/server"
 	"wirecost/internal/server/version"
 	"wirecost/internal/store"
 )
@@ -64,7 +65,13 @@ func ThisMachine() store.Machine {
 // a block, it checks instead that the servers are still the same.
 func (r *Round) updateHeader() error {
 	folder, header := r.Folder, &r.Folder.Header
+	if r.variant != "" {
+		return nil
+	}
 	for i, arm := range r.arms {
+		if arm.idle && len(folder.Keys) > 0 {
+			continue
+		}
 		if err := folder.SetServer(i, r.describe(arm)); err != nil {
 			return err
 		}
@@ -84,9 +91,15 @@ func (r *Round) updateHeader() error {
 			}
 		}
 	}
+	_, local := r.Launcher.(server.ColdStarter)
 	for i := range header.Cells {
-		if cell := &header.Cells[i]; cell.Skip == "" {
-			cell.Skip = r.lacks(i%len(r.arms), r.Plan.Conditions[cell.Condition].Mode)
+		cell := &header.Cells[i]
+		switch c := r.Plan.Conditions[cell.Condition]; {
+		case cell.Skip != "":
+		case c.Variant != "" && !local:
+			cell.Skip = "a scenario's options need servers of their own, on the driver's machine"
+		default:
+			cell.Skip = r.lacks(i%len(r.arms), c.Mode)
 		}
 	}
 	if err := r.checkTraffic(header); err != nil {

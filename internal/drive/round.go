@@ -29,6 +29,9 @@ type Round struct {
 	arms []liveArm
 	// memories outlast the round. Both are in the order of the plan's arms.
 	memories []armMemory
+	// variant is that of the servers. Each has memories of its own, since it may speak another revision.
+	variant     plan.Variant
+	allMemories map[plan.Variant][]armMemory
 	// leaveCore is set while the driver and the servers share one core.
 	leaveCore func()
 }
@@ -38,6 +41,8 @@ type liveArm struct {
 	spec   plan.Arm
 	memory *armMemory
 	*session.Session
+	// idle says that it has no server after all.
+	idle bool
 	// local says that the server runs on the driver's machine.
 	local    bool
 	freshRSS int64
@@ -47,7 +52,42 @@ type liveArm struct {
 	warmed map[stage]bool
 }
 
-// Start runs before_round, gives each arm a fresh server in place of any that it has, and connects to it.
+// choose sets the variant of the servers that Start starts.
+func (r *Round) choose(variant plan.Variant) {
+	if r.allMemories == nil {
+		r.allMemories = map[plan.Variant][]armMemory{}
+	}
+	if r.allMemories[variant] == nil {
+		r.allMemories[variant] = make([]armMemory, len(r.Plan.Arms))
+	}
+	r.variant, r.memories = variant, r.allMemories[variant]
+}
+
+// prepare gives a condition the servers of its variant, and a payload that they take.
+func (r *Round) prepare(ctx context.Context, condition int) error {
+	if variant := r.Plan.Conditions[condition].Variant; variant != r.variant {
+		if r.choose(variant); r.arms != nil {
+			if err := r.Start(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return r.shrink(ctx, condition)
+}
+
+// needs reports whether an arm's server has anything to do in the rest of the round. At first the run must describe
+// every server that can do anything.
+func (r *Round) needs(arm int) bool {
+	if spec := r.Plan.Arms[arm]; len(r.Folder.Keys) == 0 && r.variant == "" {
+		return !spec.Server().BuiltIn() || slices.ContainsFunc(r.Plan.Conditions,
+			func(c plan.Condition) bool { return spec.Offer(r.Protocols, c).Skip == "" })
+	}
+	return slices.ContainsFunc(r.Folder.Missing(r.Number), func(condition int) bool {
+		return r.Plan.Conditions[condition].Variant == r.variant && r.Folder.Header.CellsOf(condition)[arm].Skip == ""
+	})
+}
+
+// Start runs before_round, gives each arm that needs one a fresh server in place of any that it has, and connects.
 // An arm that is not built in gets its trial call, once in a run.
 func (r *Round) Start(ctx context.Context) error {
 	r.Stop()
@@ -59,6 +99,10 @@ func (r *Round) Start(ctx context.Context) error {
 	var starting sync.WaitGroup
 	for i, arm := range r.Plan.Arms {
 		r.arms[i] = liveArm{spec: arm, memory: &r.memories[i]}
+		if !r.needs(i) {
+			r.arms[i].Session, r.arms[i].idle = session.Idle(ctx, arm), true
+			continue
+		}
 		starting.Go(func() {
 			if err := r.startArm(ctx, &r.arms[i]); err != nil {
 				errs[i] = &ArmError{arm.Name, err}
@@ -94,12 +138,10 @@ func (r *Round) startArm(ctx context.Context, arm *liveArm) (err error) {
 	if !r.makesOwnCall(arm.spec) {
 		options.Setup = arms.SetupList
 	}
-	able := func(c plan.Condition) bool { return arm.spec.Offer(r.Protocols, c).Skip == "" }
-	if arm.spec.Server().BuiltIn() && !slices.ContainsFunc(r.Plan.Conditions, able) {
-		arm.Session = session.Idle(ctx, arm.spec)
-		return nil
-	}
 	protocol := r.Protocols.Find(arm.spec.Protocol)
+	if arm.spec, err = arm.spec.In(protocol, r.variant); err != nil {
+		return err
+	}
 	if arm.Session, err = session.Start(ctx, r.Launcher, protocol, arm.spec, options); err != nil {
 		return err
 	}

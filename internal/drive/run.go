@@ -21,6 +21,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strconv"
 	"time"
 
 	"wirecost/arms"
@@ -89,7 +90,7 @@ func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run, m
 	if method.Takes == nil {
 		method.Takes = (*Round).Takes
 	}
-	round := &Round{Runner: r, Plan: p, Folder: folder, memories: make([]armMemory, len(p.Arms))}
+	round := &Round{Runner: r, Plan: p, Folder: folder}
 	schedule := newSchedule(round, method)
 	for round.Number = 1; ; round.Number++ {
 		if allowed, err := r.agree(schedule.allows); !allowed {
@@ -99,6 +100,7 @@ func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run, m
 			continue
 		}
 		schedule.begin()
+		round.choose("")
 		err := method.Begin(ctx, round)
 		if err == nil {
 			err = round.measureBlocks(ctx, method, schedule)
@@ -113,12 +115,24 @@ func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run, m
 // measureBlocks takes the conditions in a new order each round. What one condition
 // leaves behind in a server then widens the interval instead of biasing the next.
 func (r *Round) measureBlocks(ctx context.Context, method Method, schedule *schedule) error {
-	for _, condition := range rand.New(rand.NewPCG(r.Plan.Seed, uint64(r.Number))).Perm(len(r.Plan.Conditions)) {
+	order := rand.New(rand.NewPCG(r.Plan.Seed, uint64(r.Number))).Perm(len(r.Plan.Conditions))
+	// A variant's servers start once. Huge messages come last, or the heap that they leave would blur others' memory.
+	rank := func(condition int) string {
+		c := r.Plan.Conditions[condition]
+		return string(c.Variant) + " " + strconv.FormatBool(c.Huge())
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rank(a), rank(b)) })
+	for _, condition := range order {
 		if !slices.Contains(r.Folder.Missing(r.Number), condition) {
 			continue
 		}
 		if step := schedule.step(condition); r.Progress != nil {
 			r.Progress(step)
+		}
+		if err := r.prepare(ctx, condition); err != nil {
+			return err
+		} else if len(r.Folder.Header.Able(condition)) == 0 {
+			continue
 		}
 		for i := range r.memories {
 			r.memories[i].used = r.Folder.Header.Used[r.Plan.Conditions[condition].Scenario]

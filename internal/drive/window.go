@@ -43,7 +43,7 @@ func (r *Round) Window(ctx context.Context, load pace.Load, indexes []int) ([]st
 		}
 		arm.loaded = true
 	}
-	r.shareCore(condition.Serial, indexes)
+	r.shareCore(condition.Serial && condition.Burst == 0, indexes)
 	// Settling comes after the sessions are open, since its load would hide the memory that they take.
 	r.settle(ctx, condition, indexes)
 	for i, index := range indexes {

@@ -215,7 +215,7 @@ func (b *bisection) noteWorse(comparison *compare.Comparison) {
 		b.worse = append(b.worse, pair)
 		b.result.Cells = append(b.result.Cells, own.Labels("and")+" in "+report.LoadAndClient(pair.After))
 	}
-	b.gate.Options.Gate = metrics
+	b.gate.Options.Gate, b.gate.Options.Usual = metrics, comparison.Usual
 }
 
 // narrow leaves a plan the arms and the conditions in which the bad end was worse.

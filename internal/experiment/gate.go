@@ -47,8 +47,7 @@ func (l *Lab) gate(ctx context.Context, g Gate, narrow func(*plan.Plan)) (*compa
 	}
 	l.Warn(warnings...)
 	gate := g.Options.Stored(p.Rounds)
-	if cmp.Or(g.Plan, plan.GatePlan) == plan.GatePlan {
-		gate.LeftOut = p.LeftOutOfGate(l.Protocols)
+	if gate.LeftOut = p.LeftOut; cmp.Or(g.Plan, plan.GatePlan) == plan.GatePlan {
 		p.LengthenRounds(g.Options.ResultsNeeded(), g.Overrides)
 	}
 	narrow(p)

@@ -149,6 +149,13 @@ func (a Arm) Offer(protocols arms.Set, c Condition) arms.Offer {
 	if protocol == nil {
 		return arms.Offer{Skip: fmt.Sprintf("this program does not know the protocol %q", a.Protocol)}
 	}
+	if a.SitsOut(c) {
+		return arms.Offer{Skip: "this load is about the server alone"}
+	}
+	a, err := a.In(protocol, c.Variant)
+	if err != nil {
+		return arms.Offer{Skip: err.Error()}
+	}
 	if runtime := a.Language(); runtime != nil {
 		if reason := runtime.Lacks(a.Config(), c.Use()); reason != "" {
 			return arms.Offer{Skip: reason}

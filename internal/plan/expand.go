@@ -110,7 +110,7 @@ func (d *draft) warnings(protocols arms.Set) []string {
 	used, given := make([]bool, len(d.Arms)), make([]bool, len(d.Arms))
 	for i, c := range d.Conditions {
 		for _, arm := range d.Able(protocols, c) {
-			used[arm], given[arm] = true, given[arm] || c.Work > 0
+			used[arm], given[arm] = true, given[arm] || c.Work > 0 && c.Burst == 0
 		}
 		if need := c.neededSlots(rtt); need > c.Concurrency && !crowded[c.Scenario] {
 			crowded[c.Scenario] = true

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -18,8 +17,6 @@ const GatePlan = "gate"
 const (
 	// fewestGateRounds is the fewest rounds that give an interval.
 	fewestGateRounds = 3
-	// largePayload is the size from which the gate's payload is there for its size.
-	largePayload = 1 << 10
 	// slowRuntimeTime is a gate's time in Python and Node, whose servers take seconds to start and to warm.
 	slowRuntimeTime = 15 * time.Minute
 	// pacedGateTime keeps a gate's rounds short when --rate makes its loads paced.
@@ -28,14 +25,15 @@ const (
 	twinSuffix = "-sdk-client"
 )
 
-// LoadGate reads the plan of a gate: a user's as it is, or the built-in one fitted to the arms.
+// LoadGate reads the plan of a gate: the built-in one fitted to the arms, or a user's. One with a mix gains the
+// built-in loads, made of that mix's calls.
 func LoadGate(protocols arms.Set, source string, overrides Overrides) (*Plan, []string, error) {
 	builtIn := source == "" || source == GatePlan
 	if builtIn && len(overrides.Arms) == 0 {
 		return nil, nil, Invalid(errors.New("a gate needs two arms, the old one first: --arm OLD --arm NEW"))
 	}
 	if builtIn {
-		source = GatePlan
+		source, overrides.gateLoads = GatePlan, true
 	}
 	if builtIn && overrides.Duration == "" && len(overrides.Rate) > 0 {
 		overrides.Duration = pacedGateTime
@@ -57,15 +55,24 @@ func LoadGate(protocols arms.Set, source string, overrides Overrides) (*Plan, []
 	if p.MaxTime == 0 {
 		p.MaxTime = DefaultMaxTime
 	}
-	if builtIn {
+	var loads []Condition
+	if mix := p.mixOf(); builtIn {
 		p.addClientTwins(protocols)
 		if rounds, _ := p.serialDefaults(); rounds == slowSerialRounds && overrides.MaxTime == "" {
 			p.MaxTime = slowRuntimeTime
 		}
-		p.keepSessionOnPipes(protocols)
-		warnings = append(warnings, p.dropUnusedPayloads()...)
+		loads, p.Conditions = p.Conditions, nil
+	} else if mix != nil {
+		if loads, err = p.gateLoads(protocols, mix, overrides); err != nil {
+			return nil, nil, Invalid(err)
+		}
 	}
-	return p, warnings, nil
+	p.LeftOut = p.addLoads(protocols, loads)
+	if builtIn && slices.ContainsFunc(p.Arms, func(arm Arm) bool { return arm.Package() != "" }) &&
+		!slices.ContainsFunc(p.Arms, func(arm Arm) bool { return arm.Client == SDKClient }) {
+		p.LeftOut = append(p.LeftOut, "the SDK's own client")
+	}
+	return p, warnings, Invalid(p.keepScenarios(overrides.Scenarios))
 }
 
 // addClientTwins gives each arm a copy that is called through its SDK's own client. The copies are paired as the
@@ -92,30 +99,19 @@ func (p *Plan) addClientTwins(protocols arms.Set) {
 
 // TwinOf returns the name of the arm of which another is the copy with the SDK's own client, or "".
 func (p *Plan) TwinOf(arm Arm) string {
-	if name, is := strings.CutSuffix(arm.Name, twinSuffix); is && arm.Client == SDKClient && p.ArmIndex(name) >= 0 {
+	if name := strings.TrimSuffix(arm.Name, twinSuffix); arm.isTwin() && p.ArmIndex(name) >= 0 {
 		return name
 	}
 	return ""
 }
 
-// LeftOutOfGate names the paths that the built-in plan of a gate lost when it was fitted to its arms.
-func (p *Plan) LeftOutOfGate(protocols arms.Set) (paths []string) {
-	if !slices.ContainsFunc(p.Conditions, func(c Condition) bool { return c.Payload >= largePayload }) {
-		paths = append(paths, "a large payload")
-	}
-	if !slices.ContainsFunc(p.Conditions, func(c Condition) bool { return c.Traffic.Has(arms.ActionConnect) }) {
-		paths = append(paths, "starting and connecting, which bench survey measures on stdio")
-	}
-	hasSDK := func(arm Arm) bool { return arm.Package() != "" }
-	if slices.ContainsFunc(p.Arms, hasSDK) &&
-		!slices.ContainsFunc(p.Arms, func(arm Arm) bool { return arm.Client == SDKClient }) {
-		paths = append(paths, "the SDK's own client")
-	}
-	return paths
+func (a Arm) isTwin() bool {
+	return strings.HasSuffix(a.Name, twinSuffix) && a.Client == SDKClient && !a.Added
 }
 
 // LengthenRounds makes each condition long enough for some number of results a round, as a high percentile needs.
-// The time limit grows in proportion. What a flag has set stays.
+// The time limit grows in proportion. What a flag has set stays, and so do the loads whose calls take far too long for
+// that.
 func (p *Plan) LengthenRounds(results int, overrides Overrides) {
 	if overrides.Duration != "" {
 		return
@@ -123,11 +119,14 @@ func (p *Plan) LengthenRounds(results int, overrides Overrides) {
 	var before, after time.Duration
 	for i := range p.Conditions {
 		c := &p.Conditions[i]
+		if c.Steps >= manySteps || c.aboutServer() {
+			continue
+		}
 		before += c.Duration
 		if c.Serial {
 			// No call is quicker than this, so the time limit errs on the short side.
 			const perTurn = time.Millisecond
-			c.Turns, after = results, after+max(time.Duration(results)*(2*(c.Work+c.Poll)+perTurn)-c.Duration, 0)
+			c.Turns, after = max(c.Turns, results), after+max(time.Duration(results)*(2*(c.Work+c.Poll)+perTurn)-c.Duration, 0)
 		}
 		if c.Rate > 0 && c.Operations(c.Duration) < results {
 			c.Duration = time.Duration(math.Ceil(1000*float64(results)/c.Rate)) * time.Millisecond
@@ -137,26 +136,4 @@ func (p *Plan) LengthenRounds(results int, overrides Overrides) {
 	if overrides.MaxTime == "" && after > before {
 		p.MaxTime = time.Duration(float64(p.MaxTime) * float64(after) / float64(before)).Round(time.Second)
 	}
-}
-
-// keepSessionOnPipes leaves the script only its listing if a server is on stdio, where a process has one session.
-func (p *Plan) keepSessionOnPipes(protocols arms.Set) {
-	onPipes := func(arm Arm) bool { return arm.OnPipes(protocols.Find(arm.Protocol)) }
-	for i, c := range p.Conditions {
-		if c.Traffic != nil && slices.ContainsFunc(p.Arms, onPipes) {
-			p.Conditions[i].Traffic = &Traffic{Script: true, Steps: slices.DeleteFunc(slices.Clone(c.Traffic.Steps),
-				func(step Step) bool { return step.Action != arms.ActionList })}
-		}
-	}
-}
-
-// dropUnusedPayloads leaves out the large payload if no arm's input would carry it, and says so.
-func (p *Plan) dropUnusedPayloads() (warnings []string) {
-	carries := func(arm Arm) bool { return arm.Input == nil || bytes.Contains(arm.Input, []byte("{{text}}")) }
-	small := slices.DeleteFunc(slices.Clone(p.Conditions), func(c Condition) bool { return c.Payload >= largePayload })
-	if slices.ContainsFunc(p.Arms, carries) || len(small) == 0 || len(small) == len(p.Conditions) {
-		return nil
-	}
-	p.Conditions = small
-	return []string{`the large payload is left out, since no arm's input has "{{text}}" to carry it`}
 }

@@ -1,10 +1,14 @@
 package plan
 
 import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
-	"wirecost/arms"
 	"wirecost/internal/registry"
 )
 
@@ -19,23 +23,80 @@ func TestAGatePairsTheSDKsOwnClients(t *testing.T) {
 	}
 }
 
-func TestAGateLeavesOutWhatAServerCannotTake(t *testing.T) {
-	const arm = `mcp,command=[./server],transport=stdio,call=search,input={"query": "a"}`
-	p, warnings, err := LoadGate(registry.Protocols(), "", Overrides{Arms: []string{arm, arm}})
+// gateOf returns the gate of an arm against itself, and its conditions by label.
+func gateOf(t *testing.T, source, arm string) (*Plan, map[string]Condition) {
+	t.Helper()
+	p, _, err := LoadGate(registry.Protocols(), source, Overrides{Arms: []string{arm, arm}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	large := slices.ContainsFunc(p.Conditions, func(c Condition) bool { return c.Scenario == "large" })
-	if large || len(p.Arms) != 2 || len(warnings) != 1 {
-		t.Errorf("got %s, large: %v, %q", armNames(p.Arms), large, warnings)
+	loads := map[string]Condition{}
+	for i, c := range p.Conditions {
+		loads[p.Label(i)] = c
 	}
-	session := p.Conditions[len(p.Conditions)-1]
-	skip := p.Arms[0].Offer(registry.Protocols(), session).Skip
-	if skip != "" || !session.Traffic.Has(arms.ActionList) {
-		t.Errorf("the listing is not measured on stdio: %s", skip)
+	return p, loads
+}
+
+func TestAGateLeavesOutWhatAServerCannotTake(t *testing.T) {
+	const own = "mcp,command=[./server],transport=stdio,call=search,input="
+	for arm, want := range map[string]string{
+		"mcp": "", "a2a": "", "mcp,transport=stdio": "", "mcp,tools=300": "catalog",
+		own + `{query: a}`:                          "large poll catalog huge chunks",
+		own + `{query: "{{text}}"}`:                 "poll catalog chunks",
+		own + `{query: "{{text}}", n: "{{steps}}"}`: "poll catalog",
+	} {
+		p, loads := gateOf(t, "", arm)
+		if got := strings.Join(p.LeftOut, " "); got != want {
+			t.Errorf("%s: left out %q, want %q", arm, got, want)
+		}
+		if burst := loads["burst blocking"]; burst.Burst < 2 || (burst.Work > 0) != p.Arms[0].Server().BuiltIn() {
+			t.Errorf("%s: only a server that takes work_ms can have a slow job, and the burst is %+v", arm, burst)
+		}
 	}
-	if paths := p.LeftOutOfGate(registry.Protocols()); len(paths) != 2 {
-		t.Errorf("left out: %q", paths)
+}
+
+func TestAVariantKeepsTheOptionsThatItDoesNotRuleOut(t *testing.T) {
+	p, loads := gateOf(t, "", "mcp,setup=tuned,output=structured,session=stateful")
+	c, mcp := loads["huge blocking transport=stdio"], registry.Protocols().Find("mcp")
+	arm, err := p.Arms[0].In(mcp, c.Variant)
+	if err != nil || !arm.OnPipes(mcp) || arm.Options["output"] != "structured" || arm.Options["session"] != "" ||
+		arm.Options["version"] != "2025-11-25" || p.Arms[0].OnPipes(mcp) {
+		t.Errorf("got %v, %v from %v", arm.Options, err, p.Arms[0].Options)
+	}
+	if able := p.Able(registry.Protocols(), c); !slices.Equal(able, []int{0, 1}) {
+		t.Errorf("the arms %v would get servers for it", able)
+	}
+}
+
+func TestAMixGetsTheGatesLoads(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "plan.yaml")
+	err := os.WriteFile(file, []byte(`scenarios:
+  - mix: [{call: search, input: {q: "{{text}}"}, weight: 99}, {call: fetch, input: {id: 1}}]`), 0o600)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, loads := gateOf(t, file, `mcp,command=[./server,"{{port}}"]`)
+	for label, want := range map[string]string{
+		"mix blocking": "search×99 fetch×1", "burst blocking": "search×1 fetch×1", "huge blocking": "search×1",
+		"start blocking": "start×0 connect×0 search×0 fetch×0",
+	} {
+		var steps []string
+		for _, step := range cmp.Or(loads[label].Traffic, &Traffic{}).Steps {
+			steps = append(steps, fmt.Sprint(step.Name, "×", step.Weight))
+		}
+		if got := strings.Join(steps, " "); got != want {
+			t.Errorf("%s has %q, want %q", label, got, want)
+		}
+	}
+}
+
+func TestAGateCanBeLimitedToScenarios(t *testing.T) {
+	for asked, want := range map[string]string{"start": "", "strat": `did you mean "start"`, "catalog": "cannot apply"} {
+		p, _, err := LoadGate(registry.Protocols(), "",
+			Overrides{Arms: []string{"http", "http"}, Scenarios: []string{asked}})
+		if want == "" && (err != nil || len(p.Conditions) != 1) || want != "" && !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v", asked, err)
+		}
 	}
 }
 
@@ -51,8 +112,20 @@ func TestAGatesRoundsGrowForAPercentile(t *testing.T) {
 	}
 	p.LengthenRounds(100, Overrides{})
 	for _, c := range p.Conditions {
-		if c.Turns != 100 || p.MaxTime < 3*usual {
+		if light := c.Threshold == 0 && !c.aboutServer(); (c.Turns == 100) != light || p.MaxTime < 3*usual {
 			t.Errorf("%s has %d results a round, and the gate %v", c.Scenario, c.Turns, p.MaxTime)
+		}
+	}
+}
+
+func TestARateLeavesTheHeavyLoadsSerial(t *testing.T) {
+	p, _, err := LoadGate(registry.Protocols(), "", Overrides{Arms: []string{"mcp", "mcp"}, Rate: []string{"100"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range p.Conditions {
+		if c.Scenario == "short" && c.Rate != 100 || (c.Huge() || c.OnlyStarts()) && !c.Serial {
+			t.Errorf("%s has the rate %s", c.Scenario, c.RateName())
 		}
 	}
 }

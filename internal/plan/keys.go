@@ -168,6 +168,9 @@ func (s *scenario) keys() []key {
 				"twice the longest job, with its jitter, poll and round trips. It also covers twice a trial call "+
 				"that took over 25ms, and is lowered to fit the memory. A number that you set is kept, with a "+
 				"warning if it is too small. Default: enough for the rate."),
+		newKey("burst", &s.burst, whole(2, maxInFlight),
+			"With rate: serial, each turn sends this many operations at once, on all cores. With work, the first "+
+				"of them is the one slow job, and the others follow it. Default: one at a time."),
 		newKey("connection", &s.connections, setOf(oneOf(Reuse, Close)),
 			"Keep connections, or open one for each request. Default: reuse."),
 		newKey("payload", &s.payloads, setOf(size), "The size of the job's text. Default: 11B."),
@@ -198,6 +201,11 @@ func (s *scenario) keys() []key {
 				"turns. Each has its own connection, cookies, and handshake or card. An arm on stdio is skipped. "+
 				"The report gives the growth of a fresh server's memory for each session, if it grew; it takes "+
 				"hundreds to tell. That includes garbage, except in the built-in Go servers. Default: 1."),
+		newKey("options", &s.variants, setOf(variant),
+			"A protocol's arm keys that built-in servers have in this scenario alone, as in {tools: 300}. Those "+
+				"servers are started for it, and get only the timed warm-up. Any other server stays as it is."),
+		newKey("threshold", &s.threshold, percentage,
+			"In a verdict, the least rise that matters in this scenario's times and memory, as in 25%."),
 		newKey("duration", &s.duration, positiveDuration, "Replaces the plan's duration."),
 		newKey("warmup", &s.warmup, anyDuration, "Replaces the plan's warmup."),
 	}

@@ -9,7 +9,7 @@ import (
 
 // differences says which settings tell a condition from the others of its scenario.
 type differences struct {
-	mode, rate, concurrency, connection, payload, work, poll, sessions bool
+	mode, rate, concurrency, connection, payload, work, poll, sessions, variant bool
 }
 
 func (p *Plan) differences(c Condition) (d differences) {
@@ -22,6 +22,7 @@ func (p *Plan) differences(c Condition) (d differences) {
 		d.connection = d.connection || other.Connection != c.Connection
 		d.payload = d.payload || other.Payload != c.Payload
 		d.sessions = d.sessions || other.Sessions != c.Sessions
+		d.variant = d.variant || other.Variant != c.Variant
 		d.work = d.work || other.Work != c.Work
 		// The defaults of these two follow from the rest, and then add nothing.
 		if other.Mode == c.Mode && other.Work == c.Work {
@@ -66,6 +67,7 @@ func (p *Plan) Label(condition int) string {
 		{d.work, fmt.Sprint("work ", c.Work)},
 		{d.poll, fmt.Sprint("every ", c.Poll)},
 		{d.sessions, fmt.Sprint("sessions ", c.Sessions)},
+		{d.variant && c.Variant != "", c.Variant.String()},
 	})
 }
 
@@ -89,10 +91,11 @@ func (p *Plan) Title(condition int) string {
 		{d.work, fmt.Sprint(c.Work, " job")},
 		{d.mode || c.Mode != arms.Blocking, mode},
 		{d.rate, rate},
-		{d.concurrency, fmt.Sprint(c.Concurrency, " at once")},
+		{d.concurrency || c.Burst > 0, fmt.Sprint(c.Concurrency, " at once")},
 		{d.connection, c.Connection.Title()},
 		{d.payload, FormatSize(c.Payload)},
 		{d.sessions, sessions},
+		{c.Variant != "", c.Variant.String()},
 	})
 }
 

@@ -131,7 +131,7 @@ func parse(protocols arms.Set, filename string, data []byte, overrides Overrides
 	d.shareStepAnswers()
 	if overrides.reshapeGrids() {
 		d.Conditions = distinct(d.Conditions, func(c Condition) Condition {
-			c.Scenario, c.Duration, c.Warmup, c.Settle = "", 0, 0, false
+			c.Scenario, c.Duration, c.Warmup, c.Settle, c.Threshold = "", 0, 0, false, 0
 			return c
 		})
 	}

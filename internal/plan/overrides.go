@@ -16,6 +16,10 @@ type Overrides struct {
 	Arms []string
 	// An entry of these lists may hold several values, with commas between them.
 	Mode, Rate, Concurrency, Connection, Payload, Runtime []string
+	// Scenarios, if set, are the only ones that a gate measures.
+	Scenarios []string
+	// gateLoads says that the scenarios are those of the built-in gate.
+	gateLoads bool
 
 	Rounds, Duration, Warmup, Schedule, Seed, Precision, MaxTime string
 
@@ -58,7 +62,9 @@ func (o Overrides) onPlan(n *node) *node {
 
 func (o Overrides) onScenario(n *node) *node {
 	n = override(n, "mode", o.Mode...)
-	n = override(n, "rate", o.Rate...)
+	if !o.gateLoads || slices.Contains(pacedInGate, n.find("name").text) {
+		n = override(n, "rate", o.Rate...)
+	}
 	n = override(n, "concurrency", o.Concurrency...)
 	n = override(n, "connection", o.Connection...)
 	n = override(n, "payload", o.Payload...)

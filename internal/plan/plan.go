@@ -51,6 +51,8 @@ type Plan struct {
 	Arms []Arm `json:"arms"`
 	// Conditions holds every point of every scenario's grid.
 	Conditions []Condition `json:"conditions"`
+	// LeftOut names the loads of a gate that cannot apply to its arms. A run keeps them with its gate.
+	LeftOut []string `json:"-"`
 }
 
 // Schedule says whether the arms of a condition share a window.
@@ -219,6 +221,13 @@ type Condition struct {
 	// A window has at least Turns turns, however long they take.
 	Serial bool `json:"serial,omitempty"`
 	Turns  int  `json:"turns,omitempty"`
+	// Burst, if set, is how many operations an arm gets at once in its turn. Only the first has the Work.
+	Burst int `json:"burst,omitempty"`
+	// Shrinks says that a run lowers the Payload if its servers refuse it.
+	Shrinks bool    `json:"shrinks,omitempty"`
+	Variant Variant `json:"options,omitempty"`
+	// Threshold is the least rise, as a share of one, that a verdict heeds in the times and the memory.
+	Threshold float64 `json:"threshold,omitempty"`
 	// DefaultConcurrency is zero if the plan set the concurrency, and otherwise equals it.
 	// A run then gives the condition more slots if the trial call is slow.
 	DefaultConcurrency int `json:"default_concurrency,omitempty"`

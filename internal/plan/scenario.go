@@ -29,7 +29,9 @@ type scenario struct {
 	payloads         []int
 	works, polls     []time.Duration
 	jitter           time.Duration
-	steps            int
+	steps, burst     int
+	variants         []Variant
+	threshold        float64
 	sessions         []int
 	duration, warmup time.Duration
 
@@ -48,13 +50,18 @@ func (d *draft) readScenarios(protocols arms.Set, overrides Overrides) ([]scenar
 			modes:  []arms.Mode{arms.Blocking}, rates: []float64{100}, concurrencies: []int{0},
 			connections: []Connection{Reuse}, payloads: []int{11},
 			works: []time.Duration{0}, polls: []time.Duration{0}, sessions: []int{0},
-			duration: d.duration, warmup: d.warmup,
+			variants: []Variant{""}, duration: d.duration, warmup: d.warmup,
 		}
 		if err := d.checkCommas(s.source); err != nil {
 			return nil, err
 		}
 		if err := readKeys(s.source, "a scenario", s.keys()); err != nil {
 			return nil, err
+		}
+		for _, v := range s.variants {
+			if err := v.check(protocols); err != nil {
+				return nil, withPlace(s.source.where("options"), "options", err)
+			}
 		}
 		if err := s.readTraffic(d.dir, files); err != nil {
 			return nil, err
@@ -136,7 +143,10 @@ func (s *scenario) check() error {
 	if slices.Equal(s.rates, []float64{serialRate}) && slices.Max(s.concurrencies) > 1 &&
 		!strings.HasPrefix(s.source.where("rate"), "--") {
 		return errorAt(s.source.where("concurrency"), "concurrency",
-			"rate: serial makes one call at a time; leave it out")
+			"rate: serial makes one call at a time; leave it out, or write burst")
+	}
+	if s.burst > 0 && !slices.Contains(s.rates, serialRate) && !strings.HasPrefix(s.source.where("rate"), "--") {
+		return errorAt(s.source.where("burst"), "burst", "needs rate: serial, in which the arms take turns")
 	}
 	return nil
 }
@@ -150,7 +160,7 @@ func (s *scenario) points() float64 {
 		count += float64(len(s.polls) - 1)
 	}
 	for _, values := range []int{len(s.rates), len(s.concurrencies), len(s.connections), len(s.payloads),
-		len(s.works), len(s.sessions)} {
+		len(s.works), len(s.sessions), len(s.variants)} {
 		count *= float64(values)
 	}
 	return count
@@ -159,7 +169,8 @@ func (s *scenario) points() float64 {
 // grid returns the scenario's conditions, with Group and the defaults of Concurrency, Duration and Warmup still unset.
 func (s *scenario) grid() []Condition {
 	grid := []Condition{{Scenario: s.name, Jitter: s.jitter, Steps: s.steps, Duration: s.duration, Warmup: s.warmup}}
-	grid[0].Traffic, grid[0].Settle = s.traffic, s.warmup == unsetWarmup
+	grid[0].Traffic, grid[0].Settle, grid[0].Threshold = s.traffic, s.warmup == unsetWarmup, s.threshold
+	grid = cross(grid, s.variants, func(c *Condition, v Variant) { c.Variant = v })
 	grid = cross(grid, s.sessions, func(c *Condition, sessions int) { c.Sessions = sessions })
 	grid = cross(grid, s.works, func(c *Condition, work time.Duration) { c.Work = work })
 	grid = cross(grid, s.modes, func(c *Condition, mode arms.Mode) { c.Mode = mode })
@@ -179,7 +190,7 @@ func (s *scenario) grid() []Condition {
 	})
 	grid = cross(grid, s.concurrencies, func(c *Condition, slots int) {
 		if c.Concurrency = slots; c.Serial {
-			c.Concurrency = 1
+			c.Concurrency, c.Burst = max(s.burst, 1), s.burst
 		}
 	})
 	grid = distinct(grid, func(c Condition) Condition { return c })

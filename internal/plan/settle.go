@@ -19,10 +19,11 @@ const defaultWarmup = 500 * time.Millisecond
 // Settles reports whether an arm's server is warmed until it has stopped getting faster, before a condition.
 // Only a server that is fresh in each round needs that, and someone else's gets no more than a warmup that the plan
 // states. A runtime that is known to compile as it runs is warmed all the same, unless it is to be measured cold.
+// The time of a huge message goes into copying, and a variant's server is started for a few calls, so neither waits.
 func (a Arm) Settles(c Condition) bool {
 	origin := a.Server().Origin
 	return (origin == FromSource || origin == FromCommand) && !c.Traffic.Has(arms.ActionStart) &&
-		(c.Settle || c.Warmup > 0 && a.hasJIT())
+		!c.Huge() && c.Variant == "" && (c.Settle || c.Warmup > 0 && a.hasJIT())
 }
 
 func (a Arm) hasJIT() bool {

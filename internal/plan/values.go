@@ -283,6 +283,16 @@ var size = parsed(typed("integer", "string"), func(s string) (int, error) {
 	return int(bytes.Int64()), nil
 })
 
+// percentage reads "25%" as a share of one.
+var percentage = parsed(typed("string"), func(s string) (float64, error) {
+	digits, marked := strings.CutSuffix(s, "%")
+	number, ok := parseNumber(strings.TrimSpace(digits))
+	if !ok || !marked || number < 0 || number > 10_000 {
+		return 0, errors.New("is not a percentage from 0% to 10000%, such as 25%")
+	}
+	return number / 100, nil
+})
+
 // textMap reads names and their texts, as for headers.
 var textMap = value[map[string]string]{
 	schema: &jsonschema.Schema{Type: "object", AdditionalProperties: text.schema},

@@ -148,6 +148,9 @@ func describeTraffic(traffic *plan.Traffic) string {
 }
 
 func describeRate(c plan.Condition) string {
+	if c.Burst > 0 {
+		return fmt.Sprintf("%d calls at once, with the arms taking turns", c.Burst)
+	}
 	if c.Serial {
 		return "one call at a time, with the arms taking turns and no pause"
 	}
@@ -161,6 +164,8 @@ func describeJob(c plan.Condition) string {
 	switch {
 	case c.Work == 0:
 		return "a job that ends at once"
+	case c.Burst > 0:
+		return "one job of " + duration(c.Work) + " among jobs that end at once"
 	case c.Jitter > 0:
 		return fmt.Sprintf("a job of %s, give or take %s", duration(c.Work), duration(c.Jitter))
 	}

@@ -173,7 +173,7 @@ func (v view) certainty(cells []*analysis.Cell, b basis) string {
 	text += " under the load " + quoted(cells[0].Title)
 	if cells[0].OneCore {
 		text += ", taken in turn on one core: the work in a call, without waiting or waking"
-	} else if cells[0].Serial {
+	} else if cells[0].Serial && cells[0].Burst == 0 {
 		text += ", taken in turn: the work in a call, without waiting for another"
 	}
 	bounded := analysis.Filter(cells, func(c *analysis.Cell) bool {

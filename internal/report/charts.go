@@ -194,7 +194,7 @@ func (v view) modeCells() []*analysis.Cell {
 			taken := func(other *analysis.Cell) bool { return other.Mode == c.Mode && other.Condition != c.Condition }
 			if c.Work == model.Work && c.Payload == model.Payload && c.Connection == model.Connection &&
 				c.Steps == model.Steps && c.Rate == model.Rate && c.Serial == model.Serial &&
-				c.Traffic() == model.Traffic() &&
+				c.Traffic() == model.Traffic() && c.Options == model.Options && c.Burst == model.Burst &&
 				c.Sessions == model.Sessions && !slices.ContainsFunc(alike, taken) {
 				alike = append(alike, c)
 			}

@@ -142,11 +142,16 @@ func largestFirst(list []judged) []judged {
 	return list
 }
 
-// deciding returns the changes that made the verdict. A pass without a gain has none.
+// deciding returns the changes that made the verdict. A pass without a gain has none. The largest of each metric
+// comes first, so that one cost which rose under every load does not hide another.
 func (v comparisonView) deciding() []judged {
-	return largestFirst(v.changesWhere(func(_ *compare.Pair, c *compare.Change) bool {
+	var leading, rest []judged
+	for _, same := range analysis.GroupBy(largestFirst(v.changesWhere(func(_ *compare.Pair, c *compare.Change) bool {
 		return c.Decides && c.Verdict == v.Verdict && c.Verdict != compare.Same
-	}))
+	})), func(c judged) analysis.Metric { return c.Metric }) {
+		leading, rest = append(leading, same[0]), append(rest, same[1:]...)
+	}
+	return append(leading, largestFirst(rest)...)
 }
 
 // decisive lists the changes that made the verdict. All have the same one, so it stands in the title.
@@ -193,7 +198,8 @@ func (v comparisonView) largest(title string, list []judged) page.Section {
 }
 
 func (v comparisonView) details(title string, list []judged) page.Section {
-	table := v.newTable([]string{"metric", "verdict"}, "before", "after", "change", "at least", "at most")
+	table := v.newTable([]string{"metric", "verdict"}, "before", "after", "change", "at least", "at most",
+		"threshold")
 	for _, c := range list {
 		verdict, tone := verdictWord(c.Verdict), verdictTones[c.Verdict]
 		if c.TooFewSamples {
@@ -205,8 +211,15 @@ func (v comparisonView) details(title string, list []judged) page.Section {
 			verdict, tone = "("+verdict+")", page.Plain
 		}
 		before, after := figures(c.Change)
+		threshold := units.Missing
+		if c.Metric != analysis.Failures && c.Size != nil {
+			threshold = fmt.Sprintf("%.3g%%", 100*float64(c.Threshold))
+			if c.Threshold >= 1 {
+				threshold = fmt.Sprintf("%.0f%%", 100*float64(c.Threshold))
+			}
+		}
 		table.Add(append(v.nameCells(c.pair), c.Label(), verdict, before, after, formatChange(c.Metric, c.Size),
-			formatChange(c.Metric, c.AtLeast), formatChange(c.Metric, c.AtMost))...).Tone = tone
+			formatChange(c.Metric, c.AtLeast), formatChange(c.Metric, c.AtMost), threshold)...).Tone = tone
 	}
 	return page.Section{Title: title, Table: table}
 }
@@ -246,6 +259,8 @@ func (v comparisonView) suite() page.Suite {
 			Detail: changeSentence(pair, c)}
 		switch {
 		case c.Verdict != compare.Worse && c.Verdict != compare.Undecided:
+		case c.Decides && c.Verdict != v.Verdict:
+			next.Skipped = "Another cost is proved worse. " + next.Detail
 		case c.Decides:
 			next.Failure = next.Detail
 		default:

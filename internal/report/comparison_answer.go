@@ -21,7 +21,7 @@ func (v comparisonView) answer() []string {
 	if open := v.cases(compare.Undecided); v.Verdict == compare.Worse && open > 0 {
 		text := fmt.Sprintf("In %s, the rounds leave it undecided whether a cost rose.", counted(open, "other case"))
 		if v.Gated {
-			text += " The gate stops at the first regression that it proves."
+			text += " The gate does not wait for those once it has failed."
 		}
 		answer = append(answer, text)
 	}

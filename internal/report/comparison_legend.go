@@ -9,6 +9,7 @@ import (
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/compare"
+	"wirecost/internal/plan"
 	"wirecost/internal/report/page"
 	"wirecost/internal/store"
 )
@@ -58,6 +59,12 @@ func (v comparisonView) subtitle() string {
 func (v comparisonView) facts() []page.Fact {
 	newest := v.Origins[len(v.Origins)-1].Header
 	rule := page.Fact{Name: "Decided by", Value: describeGate(v.Options)}
+	for _, c := range v.All {
+		if c.Decides && c.Threshold > v.ThresholdOf(c.Metric) {
+			rule.Value += ". Heavy loads and small figures have wider thresholds."
+			break
+		}
+	}
 	if v.twoRuns() {
 		return append([]page.Fact{rule}, mergeFacts(aboutJudged(v.Origins[0].Header), aboutJudged(newest))...)
 	}
@@ -91,7 +98,11 @@ func aboutJudged(header *store.Header) []page.Fact {
 			short.Plan.Arms, short.Servers = append(short.Plan.Arms, arm), append(short.Servers, header.Servers[i])
 		}
 	}
-	return about(&short)
+	if short.Plan.Name != plan.GatePlan {
+		return about(&short)
+	}
+	short.Plan.Conditions = nil
+	return slices.Insert(about(&short), 1, page.Fact{Name: "Loads", Value: "those that bench gate --help describes"})
 }
 
 // mergeFacts has the facts of the newer of two runs, each after the older one's if that differs.
@@ -133,9 +144,8 @@ func describeGate(options compare.Options) string {
 }
 
 func (v comparisonView) ruleNote() string {
-	return fmt.Sprintf("Noise leaves the true change between “at least” (95%% sure) and “at most” (90%% sure). "+
-		"A cost is worse if “at least” is over %s, no worse if “at most” is within that, and otherwise undecided.",
-		v.DescribeThresholds())
+	return "Noise leaves the true change between “at least” (95% sure) and “at most” (90% sure). A cost is worse " +
+		"if “at least” is over its threshold, no worse if “at most” is within that, and otherwise undecided."
 }
 
 // changeNotes tells how the changes of a table follow from its figures, or why they do not.

@@ -81,6 +81,9 @@ func (v comparisonView) charts() (charts []page.Chart) {
 			if c.Metric != metric || metric == analysis.Failures || c.Size == nil {
 				continue
 			}
+			if c.Threshold != threshold {
+				chart.Band.Label = "within " + threshold.String() + "; some loads have a wider threshold"
+			}
 			moved = moved || math.Abs(*c.Size) >= 0.0005
 			row := page.Interval{
 				Label: strings.Join(v.nameCells(pair), " · "), Text: briefChange(c),

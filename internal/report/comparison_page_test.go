@@ -52,7 +52,7 @@ func TestAGateNamesWhatItDidNotCover(t *testing.T) {
 	const lacks = "it makes only one kind of call; leave out client"
 	run := of(taking("old", 600), taking("new", 600), arm{Name: "old-sdk-client", Skip: lacks},
 		arm{Name: "new-sdk-client", Skip: lacks}).Make()
-	run.Header.Gate = &store.Gate{FirstLook: 6, LeftOut: []string{"a large payload"}}
+	run.Header.Gate = &store.Gate{FirstLook: 6, LeftOut: []string{"large", "huge"}}
 	for i := 2; i < 4; i++ {
 		twin := &run.Header.Plan.Arms[i]
 		twin.Client, twin.Baseline = plan.SDKClient, "old-sdk-client"
@@ -60,7 +60,7 @@ func TestAGateNamesWhatItDidNotCover(t *testing.T) {
 	result, _ := changeIn(t, run, analysis.P50)
 	for _, format := range []string{"table", "markdown", "junit"} {
 		wantText(t, strings.ReplaceAll(text(t, result, format), "&#39;", "'"),
-			[]string{"Not covered by this verdict: “short” through the SDK's own client; a large payload."},
+			[]string{"Not covered by this verdict: “short” through the SDK's own client; large and huge, which cannot"},
 			"leave out client")
 	}
 }
@@ -130,5 +130,27 @@ func TestAComparisonNamesItsMachineAndBench(t *testing.T) {
 			(len(runs) == 2) {
 			t.Errorf("%d runs have the facts %q", len(runs), facts)
 		}
+	}
+}
+
+func TestHarmFailsInEveryFormatAndIsNamed(t *testing.T) {
+	run := of(taking("old", 600), taking("new", 540, 660)).Make()
+	for _, block := range run.Blocks {
+		block.Parts[1].Server.PeakRSS = new(int64(320 << 20))
+	}
+	side, err := compare.NewSide("run", run)
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := compare.Within(side, compare.Options{Threshold: compare.DefaultThreshold})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, format := range []string{"table", "markdown", "junit"} {
+		wantText(t, text(t, result, format), []string{"Regression", "from 20.0 MiB to 320 MiB"})
+	}
+	// The median is undecided, and must not stand beside the cause as a second failure.
+	if junit := text(t, result, "junit"); strings.Count(junit, "<failure") != 1 {
+		t.Errorf("got %s", junit)
 	}
 }

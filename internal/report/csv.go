@@ -116,6 +116,7 @@ func recordOf(c row) *record {
 	r.optional("rss_bytes_per_session", server.RSSPerSession)
 	r.optional("tokens", each.Tokens)
 	r.text("serial", strconv.FormatBool(c.Serial))
+	r.text("options", c.Options)
 	// Any metric that has no column by now gets one of its own name.
 	for _, metric := range analysis.Metrics() {
 		if metric.Info().Quantile == 0 && !slices.Contains(underOtherNames, metric) &&

@@ -72,7 +72,7 @@ func (v view) planSection() page.Section {
 		}
 		table.Add(v.plan.Title(i), string(c.Connection), c.RateName(),
 			fmt.Sprint(v.Header.Condition(i).Concurrency),
-			plan.FormatSize(c.Payload), work, poll, c.Duration.String())
+			plan.FormatSize(v.Header.Condition(i).Payload), work, poll, c.Duration.String())
 	}
 	section := page.Section{Title: "Plan", Table: table, Folded: true}
 	for i, arm := range v.plan.Arms {

@@ -68,6 +68,8 @@ type Learnt struct {
 	LastRounds []int `json:"last_rounds,omitempty"`
 	// Slots has the concurrency of each condition whose default was too low for a slow tool.
 	Slots map[int]int `json:"slots,omitempty"`
+	// Payloads has, for each condition that may shrink, the payload that its servers were found to take.
+	Payloads map[int]int `json:"payloads,omitempty"`
 	// Used has, for each scenario with a script or a mix, how far it has come in its inputs.
 	Used map[string]measure.Used `json:"used,omitempty"`
 }

@@ -9,6 +9,8 @@ type Gate struct {
 	Thresholds map[string]float64 `json:"thresholds,omitempty"`
 	// Metrics are those that decide, or nil for the usual ones.
 	Metrics []string `json:"metrics,omitempty"`
+	// Usual says that the Metrics are some of the usual ones, and keep their default thresholds.
+	Usual bool `json:"usual,omitempty"`
 	// LeftOut names the paths of the built-in plan that were taken out of it, since they do not suit the arms.
 	LeftOut []string `json:"left_out,omitempty"`
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 
 	"wirecost/internal/plan"
@@ -61,10 +62,11 @@ func (h *Header) SetRounds(rounds func(condition int) int) {
 	h.LastRounds = last
 }
 
-// Condition returns one of the plan's conditions with the concurrency that it is measured with.
+// Condition returns one of the plan's conditions with the concurrency and the payload that it is measured with.
 func (h *Header) Condition(index int) plan.Condition {
 	c := h.Plan.Conditions[index]
 	c.Concurrency = max(c.Concurrency, h.Slots[index])
+	c.Payload = cmp.Or(h.Payloads[index], c.Payload)
 	return c
 }
 
@@ -74,6 +76,14 @@ func (h *Header) SetSlots(condition, slots int) {
 		h.Slots = map[int]int{}
 	}
 	h.Slots[condition] = slots
+}
+
+// SetPayload notes the payload that a condition's servers take. The caller saves the header.
+func (h *Header) SetPayload(condition, size int) {
+	if h.Payloads == nil {
+		h.Payloads = map[int]int{}
+	}
+	h.Payloads[condition] = size
 }
 
 // CellsOf returns a condition's cells, in the order of the plan's arms.

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
@@ -59,6 +60,13 @@ func (c cards) public(authority string) *a2a.AgentCard {
 			add(authority, a2a.TransportProtocolGRPC)
 		}
 	}
+	skills := []a2a.AgentSkill{{ID: "work", Name: "Work",
+		Description: "Returns the text with its length.", Tags: []string{"benchmark"}}}
+	for count, _ := strconv.Atoi(c.host.Options["skills"]); len(skills) < count; {
+		name := fmt.Sprint("skill-", len(skills))
+		skills = append(skills,
+			a2a.AgentSkill{ID: name, Name: name, Description: "Is only listed.", Tags: []string{"benchmark"}})
+	}
 	return &a2a.AgentCard{
 		Name:                "wirecost",
 		Description:         "Does next to nothing, so that the protocol can be measured.",
@@ -67,8 +75,7 @@ func (c cards) public(authority string) *a2a.AgentCard {
 		Capabilities:        a2a.AgentCapabilities{Streaming: true, PushNotifications: true, ExtendedAgentCard: true},
 		DefaultInputModes:   []string{"text/plain", "application/json", "application/octet-stream"},
 		DefaultOutputModes:  []string{"text/plain"},
-		Skills: []a2a.AgentSkill{{ID: "work", Name: "Work",
-			Description: "Returns the text with its length.", Tags: []string{"benchmark"}}},
+		Skills:              skills,
 		SecuritySchemes: a2a.NamedSecuritySchemes{
 			"apiKey": a2a.APIKeySecurityScheme{Location: a2a.APIKeySecuritySchemeLocationHeader, Name: apiKeyHeader},
 			"bearer": a2a.HTTPAuthSecurityScheme{Scheme: "Bearer"},

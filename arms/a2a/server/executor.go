@@ -22,6 +22,8 @@ var errAsked = errors.New("the job has a question")
 type executor struct {
 	work        func(context.Context, workloads.Job, workloads.Observer) (string, error)
 	bareMessage bool
+	// chunks says that a step is a piece of an artifact, and no change of status.
+	chunks bool
 }
 
 func (e *executor) Execute(ctx context.Context, call *a2asrv.ExecutorContext) iter.Seq2[a2a.Event, error] {
@@ -63,8 +65,22 @@ func (e *executor) runTask(ctx context.Context, call *a2asrv.ExecutorContext, jo
 		emit(resumed(*call.StoredTask))
 	}
 
+	artifact := func(text string, appended bool) {
+		event := a2a.NewArtifactEvent(call, a2a.NewTextPart(text))
+		if e.chunks {
+			event.Artifact.ID, event.Append = "result", appended
+		}
+		emit(event)
+	}
+
 	result, err := e.work(ctx, job, workloads.Observer{
-		Progress: func(int) { report(a2a.TaskStateWorking) },
+		Progress: func(step int) {
+			if e.chunks {
+				artifact("chunk", step > 1)
+			} else {
+				report(a2a.TaskStateWorking)
+			}
+		},
 		Ask: func(context.Context, string) (string, error) {
 			if call.StoredTask == nil {
 				return "", errAsked
@@ -79,7 +95,7 @@ func (e *executor) runTask(ctx context.Context, call *a2asrv.ExecutorContext, jo
 	case err != nil:
 		explain(a2a.TaskStateFailed, err.Error())
 	default:
-		emit(a2a.NewArtifactEvent(call, a2a.NewTextPart(result)))
+		artifact(result, false)
 		report(a2a.TaskStateCompleted)
 	}
 }

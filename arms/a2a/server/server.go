@@ -76,6 +76,7 @@ func hardened(host arms.Host) bool { return host.Options["profile"] == "hardened
 
 func newHandler(host arms.Host, held *closers) (a2asrv.RequestHandler, error) {
 	agent := &executor{work: host.Worker.Work, bareMessage: host.Options["reply"] == "message"}
+	agent.chunks = host.Options["progress"] == "chunks"
 	if host.Options["backend"] == "mcp" {
 		tool, err := backend.Connect(host.Backend)
 		if err != nil {

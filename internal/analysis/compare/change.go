@@ -17,6 +17,8 @@ const (
 	mostFailures = 0.2
 	// instant is the time, in microseconds, under which a step is mostly the driver's own work and gets no verdict.
 	instant = 150
+	// garbageCopies is how many copies of a message a peak may hold or not, as the collector happens to run.
+	garbageCopies = 16
 )
 
 // Change is the verdict on one metric of a Pair. What is not known is nil.
@@ -39,6 +41,8 @@ type Change struct {
 	Size    *float64 `json:"change"`
 	AtLeast *float64 `json:"at_least"`
 	AtMost  *float64 `json:"at_most"`
+	// Threshold is the rise that matters here, which the metric, its size and the scenario may have widened.
+	Threshold Threshold `json:"threshold"`
 
 	// Doubt says why a change is undecided, if that is not for noise.
 	Doubt        string `json:"doubt,omitempty"`
@@ -172,10 +176,29 @@ func (r *Comparison) change(pair *Pair, metric analysis.Metric, estimate estimat
 		}
 		c = Change{Metric: metric, TooFewSamples: true}
 	default:
-		c.limit = math.Log1p(float64(r.ThresholdOf(metric)))
-		estimate(&c)
+		c.Threshold = r.thresholdIn(pair, &c)
+		c.limit = math.Log1p(float64(c.Threshold))
+		// A clock that is too coarse for a round gives no estimate, and more rounds would not mend that.
+		if estimate(&c); c.estimate.Rounds == 0 && r.harm(metric) != nil {
+			c.Decides = false
+		}
 	}
 	return c, true
+}
+
+func (r *Comparison) thresholdIn(pair *Pair, c *Change) Threshold {
+	threshold, load := r.ThresholdOf(c.Metric), pair.After.Condition
+	if _, own := r.Thresholds[c.Metric]; !own && (relative(c.Metric) || c.Metric == analysis.Memory) {
+		threshold = max(threshold, Threshold(load.Threshold))
+	}
+	if harm := r.harm(c.Metric); harm != nil && !below(c.Before, 0) {
+		least := harm.Least
+		if c.Metric == analysis.Memory {
+			least = max(least, garbageCopies*float64(load.Payload))
+		}
+		threshold = max(threshold, Threshold(least / *c.Before))
+	}
+	return threshold
 }
 
 func (p *Pair) metered() bool {
@@ -191,10 +214,23 @@ func (r *Comparison) decides(pair *Pair, c *Change) bool {
 		return false
 	case pair.Call != "" && relative(c.Metric) && below(c.Before, instant) && below(c.After, instant):
 		return false
+	case r.Gated && pair.After.Condition.OnlyStarts() && relative(c.Metric):
+		return false // these times repeat the metric start, whose threshold suits them
+	case r.harm(c.Metric) != nil && !pair.showsHarm(c):
+		return false
 	case r.hasNewSlowGroup(pair) && c.Metric == pair.highestTail():
 		return true
 	}
 	return slices.Contains(r.Gate, c.Metric)
+}
+
+// showsHarm reports whether a metric that nobody asked for is fit to decide in this pair.
+func (p *Pair) showsHarm(c *Change) bool {
+	// A server may keep each task, and then takes more memory for getting more done.
+	moreLoad := p.After.armLoad > 1.1*p.Before.armLoad
+	// Two runs have no baseline for a start, to tell a slower machine from a slower server.
+	return c.Before != nil && c.After != nil && p.After.TwinOf == "" && (c.Metric != analysis.Memory || !moreLoad) &&
+		(c.Metric != analysis.ColdStart || p.After.baseline == p.Before)
 }
 
 // hasNewSlowGroup reports whether the median decides, and misses a slow group that only the newer side has.

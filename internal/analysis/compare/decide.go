@@ -66,7 +66,8 @@ func (r *Comparison) decide() (*Comparison, error) {
 func (r *Comparison) noteOutsideGate() {
 	var worse Gate
 	for pair, change := range r.All {
-		if change.Verdict == Worse && !change.Decides && !pair.Control && !slices.Contains(worse, change.Metric) {
+		if change.Verdict == Worse && !change.Decides && !pair.Control &&
+			!slices.Contains(slices.Concat(worse, r.Gate), change.Metric) {
 			worse = append(worse, change.Metric)
 		}
 	}

@@ -12,6 +12,11 @@ import (
 // DefaultGate holds the metrics that a short run measures well.
 var DefaultGate = Gate{analysis.P50, analysis.Bytes, analysis.RoundTrips, analysis.Failures}
 
+// Harms returns the metrics that decide beside the DefaultGate, wherever both sides have them.
+func Harms() Gate {
+	return analysis.Filter(analysis.Metrics(), func(metric analysis.Metric) bool { return metric.Info().Harm != nil })
+}
+
 // Gate is the metrics that decide.
 type Gate []analysis.Metric
 

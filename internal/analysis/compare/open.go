@@ -7,8 +7,12 @@ import (
 	"wirecost/internal/stats"
 )
 
+// lastSuspicion is the number of rounds at which a gate that has failed gives up on its other loads.
+const lastSuspicion = 14
+
 // Open returns the conditions of a gate's run that need more rounds, as indexes into its plan, and the rounds of its
-// next look. There are none once a cost is proved worse, or if only what more rounds cannot mend is left.
+// next look. There are none if only what more rounds cannot mend is left. Once a cost is proved worse, only the loads
+// that look worse go on, and not for long: a second regression is worth naming, and a pass is no longer to be had.
 // A run of releases has many steps to find, and goes on after the first.
 func Open(run *Side, options Options) (conditions []int, look int, err error) {
 	header := run.Header
@@ -21,11 +25,13 @@ func Open(run *Side, options Options) (conditions []int, look int, err error) {
 	}
 	if len(open) == 0 {
 		result, err := Within(run, options)
-		if err != nil || result.Verdict == Worse && header.Releases == nil {
+		if err != nil {
 			return nil, 0, err
 		}
 		for pair, change := range result.All {
-			if change.Decides && change.Verdict == Undecided && change.Size != nil && pair.Unfit == "" {
+			suspect := change.value > change.limit && pair.Verdict() != Worse && len(pair.After.Rounds) < lastSuspicion
+			if change.Decides && change.Verdict == Undecided && change.Size != nil && pair.Unfit == "" &&
+				(result.Verdict != Worse || suspect || header.Releases != nil) {
 				open[pair.After.index] = true
 			}
 		}

@@ -17,12 +17,24 @@ type Options struct {
 	Thresholds map[analysis.Metric]Threshold `json:"thresholds,omitempty"`
 	// Gate may be nil, for the usual metrics of the kind of run and those that have a threshold of their own.
 	Gate Gate `json:"gate"`
+	// Usual says that the metrics were not named, so that each with an analysis.Harm is held to that.
+	Usual bool `json:"-"`
+}
+
+// harm returns what a metric is held to by default, or nil if it has only the plain threshold or one of its own.
+func (o Options) harm(metric analysis.Metric) *analysis.Harm {
+	if _, own := o.Thresholds[metric]; own || !o.Usual {
+		return nil
+	}
+	return metric.Info().Harm
 }
 
 // ThresholdOf returns the rise that matters in a metric.
 func (o Options) ThresholdOf(metric analysis.Metric) Threshold {
 	if own, ok := o.Thresholds[metric]; ok {
 		return own
+	} else if harm := o.harm(metric); harm != nil {
+		return max(o.Threshold, Threshold(harm.Threshold))
 	}
 	return o.Threshold
 }
@@ -54,8 +66,11 @@ func (o *Options) SetThreshold(text string) error {
 // DescribeThresholds writes the thresholds for a sentence, as in "5% (p99: 20%)".
 func (o Options) DescribeThresholds() string {
 	var own []string
-	for _, metric := range slices.Sorted(maps.Keys(o.Thresholds)) {
-		own = append(own, metric.Label()+": "+o.Thresholds[metric].String())
+	for _, metric := range analysis.Metrics() {
+		_, given := o.Thresholds[metric]
+		if given || slices.Contains(o.Gate, metric) && o.ThresholdOf(metric) != o.Threshold {
+			own = append(own, metric.Label()+": "+o.ThresholdOf(metric).String())
+		}
 	}
 	if len(own) == 0 {
 		return o.Threshold.String()
@@ -78,6 +93,11 @@ func (o Options) For(runs ...*Side) Options {
 		})
 	case run.Header.Gate != nil && slices.ContainsFunc(run.Subjects, streams):
 		o.Gate = slices.Insert(o.Gate, 1, analysis.FirstEvent)
+	}
+	if o.Usual = run.Header.Survey == nil; o.Usual {
+		o.Gate = append(o.Gate, analysis.Filter(Harms(), func(metric analysis.Metric) bool {
+			return slices.ContainsFunc(run.Subjects, func(s *Subject) bool { return s.Figure(metric) != nil })
+		})...)
 	}
 	for _, metric := range slices.Sorted(maps.Keys(o.Thresholds)) {
 		if !slices.Contains(o.Gate, metric) {
@@ -102,6 +122,7 @@ func (o Options) ResultsNeeded() (results int) {
 // Stored returns the options as the run of a gate keeps them.
 func (o Options) Stored(firstLook int) *store.Gate {
 	stored := &store.Gate{FirstLook: firstLook, Threshold: float64(o.Threshold), Thresholds: map[string]float64{}}
+	stored.Usual = o.Usual
 	for metric, own := range o.Thresholds {
 		stored.Thresholds[string(metric)] = float64(own)
 	}
@@ -114,6 +135,7 @@ func (o Options) Stored(firstLook int) *store.Gate {
 // OptionsOf returns the options that the run of a gate was judged by.
 func OptionsOf(stored *store.Gate) (Options, error) {
 	o := Options{Threshold: Threshold(stored.Threshold), Thresholds: map[analysis.Metric]Threshold{}}
+	o.Usual = stored.Usual
 	for name, own := range stored.Thresholds {
 		metric, err := analysis.ParseMetric(name)
 		if err != nil {

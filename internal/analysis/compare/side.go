@@ -54,6 +54,8 @@ type Subject struct {
 	twoSpeeds   bool
 	// armFails says that an operation of the arm failed or was shed in some cell of the run.
 	armFails bool
+	// armLoad is how many operations the arm's server was offered in a round.
+	armLoad float64
 	// index is the condition's in the plan.
 	index int
 	// cell is nil unless the subject was measured.
@@ -87,6 +89,11 @@ func sideOf(dir string, summary *analysis.Summary) *Side {
 		subject.index, subject.Load = planned.Condition, loadOf(subject.Condition)
 		subject.armFails = slices.ContainsFunc(summary.Cells,
 			func(c analysis.Cell) bool { return c.Arm == planned.Arm && c.OK < c.Offered })
+		for _, c := range summary.Cells {
+			if c.Arm == planned.Arm {
+				subject.armLoad += float64(c.Offered) / float64(c.Rounds)
+			}
+		}
 		if !side.unpaired {
 			subject.Title = p.Title(planned.Condition)
 		}
@@ -132,7 +139,7 @@ func (s *Side) addCalls(whole Subject, cell *analysis.Cell) {
 	for _, call := range cell.Calls {
 		subject := whole
 		subject.Call = call.Name
-		if subject.take(call.Cell); subject.Measured() && !s.unpaired {
+		if subject.take(call.Cell); subject.Measured() && !s.unpaired && !(s.gated && whole.Condition.OnlyStarts()) {
 			s.add(&subject)
 		}
 	}
@@ -210,5 +217,6 @@ type Load struct {
 func loadOf(c plan.Condition) Load {
 	traffic := c.Traffic.Key()
 	c.Duration, c.Turns, c.Warmup, c.Settle, c.Group, c.DefaultConcurrency, c.Traffic = 0, 0, 0, false, 0, 0, nil
+	c.Threshold, c.Shrinks = 0, false
 	return Load{c, traffic}
 }

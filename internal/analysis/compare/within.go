@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"wirecost/internal/analysis"
 	"wirecost/internal/plan"
 )
@@ -20,7 +22,7 @@ func Within(run *Side, options Options) (*Comparison, error) {
 	compared := map[string]bool{}
 	for _, cell := range run.Subjects {
 		switch baseline := cell.baseline; {
-		case !cell.paired, baseline == nil && cell.Call != "":
+		case !cell.paired, baseline == nil && cell.Call != "", cell.Arm.SitsOut(cell.Condition):
 		case cell.Skip != "" && r.Gated && baseline.Measured() && !cell.Arm.Control &&
 			cell.Arm.Protocol == baseline.Arm.Protocol:
 			r.gap("%s cannot do what %s can: %s", cell, baseline.Arm.Name, cell.Skip)
@@ -80,13 +82,16 @@ func (r *Comparison) noteUncovered(run *Side) {
 	for _, cell := range run.Subjects {
 		path := "“" + cell.Title + "”"
 		switch {
-		case !cell.paired || cell.Arm.Control || cell.Call != "":
+		case !cell.paired || cell.Arm.Control || cell.Call != "" || cell.Arm.SitsOut(cell.Condition):
 			continue
 		case cell.Measured() && cell.baseline.Measured():
-			if !run.found("not_polled", cell) {
+			if taken := run.Header.Condition(cell.index).Payload; taken < cell.Condition.Payload {
+				path += " above " + plan.FormatSize(taken) + ", the most that was not refused"
+			} else if run.found("not_polled", cell) {
+				path += ", whose results came in the first reply, as those of a blocking call do"
+			} else {
 				continue
 			}
-			path += ", whose results came in the first reply, as those of a blocking call do"
 		case cell.TwinOf != "" && run.counterpart(cell, cell.TwinOf).Measured():
 			path += " through the SDK's own client"
 		}
@@ -94,7 +99,12 @@ func (r *Comparison) noteUncovered(run *Side) {
 			r.Uncovered = append(r.Uncovered, path)
 		}
 	}
-	r.Uncovered = append(r.Uncovered, run.Header.Gate.LeftOut...)
+	if leftOut := run.Header.Gate.LeftOut; len(leftOut) > 0 {
+		r.Uncovered = append(r.Uncovered, english.WordSeries(leftOut, "and")+", which cannot apply to these servers")
+	}
+	if r.Usual && !slices.Contains(r.Gate, analysis.CPU) {
+		r.Uncovered = append(r.Uncovered, "CPU time and memory, since bench cannot see the servers' processes")
+	}
 }
 
 func newPair(before, after *Subject) Pair {

@@ -105,6 +105,9 @@ func (l Load) job(seq int) workloads.Job {
 		_, draw := math.Modf(float64(l.Seed>>11)/(1<<53) + float64(seq)*(math.Phi-1))
 		work += int64(draw*float64(2*jitter+1)) - jitter
 	}
+	if l.Burst > 0 && seq%l.Burst > 0 {
+		work = 0
+	}
 	number := l.Number(seq)
 	text := workloads.Text(l.Payload, l.Seed>>40+uint64(max(number, -number))+1)
 	return workloads.Job{Text: text, WorkMS: int(work), Steps: l.Steps}

@@ -9,8 +9,8 @@ import (
 	"wirecost/internal/server"
 )
 
-// Idle returns a session without a server, for an arm whose runtime lacks all that
-// the plan asks of it. Such an arm is in no window, and its server might not start.
+// Idle returns a session without a server, for an arm that is in no window of a round.
+// If its runtime lacks all that the plan asks of it, its server might not even start.
 func Idle(ctx context.Context, arm plan.Arm) *Session {
 	s := &Session{Server: &server.Server{}, Link: wire.NewLink(ctx, wire.Config{}), arm: arm, memory: &Memory{}}
 	s.Client, s.scrubber = idleClient{}, arm.Scrubber

@@ -15,12 +15,15 @@ export class Executor {
   #open = new Map();
   #worker;
   #bareMessage;
+  #chunks;
 
   /**
    * @param {Pick<Worker, 'work'>} worker
    * @param {boolean} bareMessage Answers with a message and makes no task.
+   * @param {boolean} chunks Sends a step as a piece of an artifact, and not as a change of status.
    */
-  constructor(worker, bareMessage) {
+  constructor(worker, bareMessage, chunks) {
+    this.#chunks = chunks;
     this.#worker = worker;
     this.#bareMessage = bareMessage;
   }
@@ -57,7 +60,16 @@ export class Executor {
     const { taskId, contextId, task, userMessage } = call;
     const stop = new AbortController();
     this.#open.set(taskId, { call, stop });
-    const progress = () => bus.publish(statusUpdate(call, TaskState.TASK_STATE_WORKING));
+    const working = () => bus.publish(statusUpdate(call, TaskState.TASK_STATE_WORKING));
+    const artifactId = this.#chunks ? 'result' : randomUUID();
+    /** @type {(text: string, append: boolean) => void} */
+    const send = (text, append) => {
+      const artifact = Artifact.fromJSON({ artifactId, parts: [{ text }] });
+      const event = { taskId, contextId, artifact, append, lastChunk: false, metadata: undefined };
+      bus.publish(AgentEvent.artifactUpdate(event));
+    };
+    /** @param {number} step */
+    const progress = (step) => (this.#chunks ? send('chunk', step > 1) : working());
     const ask = () => {
       if (!task) throw new Asked();
       return readText(userMessage);
@@ -68,15 +80,12 @@ export class Executor {
     } else {
       const created = { id: taskId, contextId, history: [userMessage], artifacts: [], metadata: undefined };
       bus.publish(AgentEvent.task({ ...created, status: status(TaskState.TASK_STATE_SUBMITTED) }));
-      progress();
+      working();
     }
 
     try {
       const job = readJob(task?.history[0] ?? userMessage);
-      const text = await this.#worker.work(job, { signal: stop.signal, progress, ask });
-      const artifact = Artifact.fromJSON({ artifactId: randomUUID(), parts: [{ text }] });
-      const event = { taskId, contextId, artifact, append: false, lastChunk: false, metadata: undefined };
-      bus.publish(AgentEvent.artifactUpdate(event));
+      send(await this.#worker.work(job, { signal: stop.signal, progress, ask }), false);
       bus.publish(statusUpdate(call, TaskState.TASK_STATE_COMPLETED));
     } catch (error) {
       if (error instanceof Asked) return bus.publish(statusUpdate(call, TaskState.TASK_STATE_INPUT_REQUIRED, QUESTION));

@@ -35,7 +35,7 @@ export async function serve(host) {
   const requestHandler = new DefaultRequestHandler(
     card(host, 'localhost'),
     options.store === 'lean' ? new LeanStore() : new InMemoryTaskStore(),
-    new Executor(worker, options.reply === 'message'),
+    new Executor(worker, options.reply === 'message', options.progress === 'chunks'),
     undefined,
     webhooks,
     createLegacyAwarePushNotificationSender(webhooks),
@@ -104,6 +104,10 @@ function card({ config, options }, authority, extended) {
   ];
   if (options.binding === 'grpc') bindings.push({ url: authority, protocolBinding: 'GRPC' });
   const skills = [{ id: 'work', name: 'Work', description: 'Returns the text with its length.', tags: ['benchmark'] }];
+  while (skills.length < Number(options.skills ?? 1)) {
+    const name = `skill-${skills.length}`;
+    skills.push({ id: name, name, description: 'Is only listed.', tags: ['benchmark'] });
+  }
   if (extended) skills.push({ id: 'ask', name: 'Ask', description: 'Asks a question half-way.', tags: ['benchmark'] });
   return AgentCard.fromJSON({
     name: 'wirecost',

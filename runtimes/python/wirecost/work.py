@@ -104,6 +104,11 @@ class Worker:
                 self.running -= 1
 
 
+async def block(seconds: float) -> None:
+    """Sleep without suspending, for a job that finish runs."""
+    time.sleep(seconds)  # noqa: ASYNC251 - to hold the thread is its purpose
+
+
 def finish(coroutine: Coroutine[object, None, T]) -> T:
     """Run a coroutine that never suspends, without an event loop."""
     try:

@@ -34,8 +34,9 @@ async def serve(host: Host) -> None:
 
     cards, guard = Cards(host), Guard(host)
     webhooks = InMemoryPushNotificationConfigStore()
+    bare_message, chunks = host.options.get("reply") == "message", host.options.get("progress") == "chunks"
     handler = DefaultRequestHandler(
-        _Executor(work, bare_message=host.options.get("reply") == "message"),
+        _Executor(work, bare_message=bare_message, chunks=chunks),
         await _open_store(host),
         cards.public("localhost"),
         push_config_store=webhooks,
@@ -81,8 +82,8 @@ async def _open_store(host: Host) -> TaskStore:
 class _Executor(AgentExecutor):
     """Turns the work function's life into a task's events."""
 
-    def __init__(self, work: Work, *, bare_message: bool) -> None:
-        self._work, self._bare_message = work, bare_message
+    def __init__(self, work: Work, *, bare_message: bool, chunks: bool) -> None:
+        self._work, self._bare_message, self._chunks = work, bare_message, chunks
 
     async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
         """Follow the SDK's pattern for a question: it ends the execution, and the answer starts another."""
@@ -101,19 +102,24 @@ class _Executor(AgentExecutor):
                 raise Asked
             return _read_text(message)
 
+        artifact_id = "result" if self._chunks else None
+
+        async def append(step: int) -> None:
+            await updater.add_artifact([Part(text="chunk")], artifact_id, append=step > 1)
+
         if not earlier:
             submitted = TaskStatus(state=TaskState.TASK_STATE_SUBMITTED)
             task = Task(id=updater.task_id, context_id=updater.context_id, status=submitted, history=[message])
             await event_queue.enqueue_event(task)
         await updater.start_work()
         try:
-            result = await self._work(job, lambda _: updater.start_work(), read_answer)
+            result = await self._work(job, append if self._chunks else lambda _: updater.start_work(), read_answer)
         except Asked:
             await updater.requires_input(updater.new_agent_message([Part(text=QUESTION)]))
         except JobError as error:
             await updater.failed(updater.new_agent_message([Part(text=str(error))]))
         else:
-            await updater.add_artifact([Part(text=result)])
+            await updater.add_artifact([Part(text=result)], artifact_id)
             await updater.complete()
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:

@@ -35,6 +35,7 @@ class Cards:
             _, port = control.split_address(self._host.grpc_address)
             addresses["GRPC"] = control.join_address(URL(base).hostname or "", port)
         flow = types.ClientCredentialsOAuthFlow(token_url=base + TOKEN_PATH, scopes={"work": "Run jobs"})
+        others = (_skill(f"skill-{n}", "Is only listed.") for n in range(1, int(self._host.options.get("skills", 1))))
         return types.AgentCard(
             name="wirecost",
             description="Does next to nothing, so that the protocol can be measured.",
@@ -47,7 +48,7 @@ class Cards:
             capabilities=types.AgentCapabilities(streaming=True, push_notifications=True, extended_agent_card=True),
             default_input_modes=["text/plain", "application/json", "application/octet-stream"],
             default_output_modes=["text/plain"],
-            skills=[_skill("Work", "Returns the text with its length.")],
+            skills=[_skill("Work", "Returns the text with its length."), *others],
             security_schemes={
                 "apiKey": types.SecurityScheme(
                     api_key_security_scheme=types.APIKeySecurityScheme(location="header", name=API_KEY_HEADER)

@@ -5,12 +5,11 @@ A call does its work on its own thread, as a plain function. Only the job table 
 
 import asyncio
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from .. import web
 from ..jobs import Table
-from ..work import finish
+from ..work import block, finish
 from . import rpc
 from .host import Host
 
@@ -32,7 +31,7 @@ def serve(host: Host, table: Table) -> None:
                 if call.method == "stream":
                     return self._stream(call)
                 if call.method == "work":
-                    reply = finish(call.answer(table, _sleep))
+                    reply = finish(call.answer(table, block))
                 else:
                     reply = asyncio.run_coroutine_threadsafe(call.answer(table), loop).result()
             except rpc.RefusedError as refusal:
@@ -46,7 +45,7 @@ def serve(host: Host, table: Table) -> None:
 
             job = call.job()
             self._begin(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
-            finish(call.stream(job, table, write_chunk, _sleep))
+            finish(call.stream(job, table, write_chunk, block))
             finish(write_chunk(b""))
 
         def _begin(self, status: int, headers: dict[str, str]) -> None:
@@ -68,7 +67,3 @@ def serve(host: Host, table: Table) -> None:
         context = web.tls_context(credentials, server=True)
         server.socket = context.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-
-
-async def _sleep(seconds: float) -> None:
-    time.sleep(seconds)  # noqa: ASYNC251 - this blocks only the call's own thread

@@ -12,6 +12,9 @@ from ..jobs import Table
 from ..work import Ask, Job, JobError
 from .host import Host
 
+BRIEF_MS = 10
+"""A plain function waits this long by itself, as a user's does for a query. Some libraries then serve nobody else."""
+
 Function = Callable[..., Any]
 Report = Callable[[int, str], Awaitable[None]]
 """Sends a progress notification with a count and a message."""
@@ -79,5 +82,7 @@ class Library(ABC):
 
 
 def needs_coroutine(arguments: Mapping[str, object], *, wants_progress: bool) -> bool:
-    """Tell whether a call of the work tool waits or reports progress, for which a user would write a coroutine."""
-    return wants_progress or any(map(arguments.get, ("work_ms", "steps", "ask")))
+    """Tell whether a call of the work tool is long or reports progress, for which a user would write a coroutine."""
+    wait = arguments.get("work_ms", 0)
+    brief = isinstance(wait, int) and 0 <= wait <= BRIEF_MS
+    return wants_progress or not brief or any(map(arguments.get, ("steps", "ask")))

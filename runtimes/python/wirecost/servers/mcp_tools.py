@@ -5,7 +5,7 @@ from collections.abc import Callable, Container
 from typing import Any, cast
 
 from ..jobs import Status, Webhook
-from ..work import Job, JobError, finish
+from ..work import Job, JobError, block, finish
 from .mcp_library import Function, Library
 
 Fields = dict[str, Any]
@@ -18,7 +18,7 @@ def add(library: Library, omit: Container[str]) -> None:
 
     def work(text: str, work_ms: int = 0, steps: int = 0, ask: bool = False) -> str:
         """Do a job and return its result."""
-        return finish(table.worker.work(Job(text)))
+        return finish(table.worker.work(Job(text, work_ms), sleep=block))
 
     def show(action: Callable[[], Status]) -> Fields:
         try:
