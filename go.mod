@@ -30,6 +30,7 @@ require (
 	github.com/valyala/fasthttp v1.81.0
 	go.etcd.io/bbolt v1.5.1
 	go.uber.org/goleak v1.3.0
+	golang.org/x/crypto/x509roots/fallback v0.0.0-20261202032733-168022f7de66
 	golang.org/x/mod v0.43.0
 	golang.org/x/net v0.65.0
 	golang.org/x/oauth2 v0.37.0

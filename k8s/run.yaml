@@ -13,6 +13,14 @@ data:
      "image": "localhost/wirecost:1",
      "drivers": 1,
      "replicas": 1,
+     "server": {
+      "cpu": "400m",
+      "memory": "512Mi"
+     },
+     "driver": {
+      "cpu": "1",
+      "memory": "1Gi"
+     },
      "command": [
       "bench",
       "kube",
@@ -74,6 +82,7 @@ data:
          "follow": "no",
          "part": "text",
          "profile": "default",
+         "progress": "status",
          "reply": "task",
          "store": "sdk",
          "version": "1.0"

@@ -38,6 +38,24 @@ npm_copy() {
   (cd "$2" && npm ci --loglevel error --ignore-scripts --no-audit --no-fund >/dev/null)
 }
 
+# Puts the gateways of examples/gateway/plan.yaml on PATH, in the versions that it names. They are installed in the
+# folder $GATEWAYS, if that is set, and then only once.
+use_gateways() {
+  local dir=${GATEWAYS:-$work/gateways-installed} package installs=()
+  PATH=$dir/mcp-proxy/bin:$dir/fastmcp/bin:$dir/node_modules/.bin:$PATH:/usr/sbin
+  need nginx npm python3
+  [[ ! -e $dir/done ]] || return 0
+  # Their versions of the MCP SDK rule out one environment for both.
+  for package in $(grep -Eo '[a-z-]+==[0-9.]+' "$root/examples/gateway/plan.yaml"); do
+    (python3 -m venv "$dir/${package%==*}" && "$dir/${package%==*}/bin/pip" install -q --disable-pip-version-check "$package") &
+    installs+=($!)
+  done
+  npm install --prefix "$dir" --loglevel error --ignore-scripts --no-audit --no-fund \
+    "$(grep -Eo 'supergateway@[0-9.]+' "$root/examples/gateway/plan.yaml")" >/dev/null
+  for package in "${installs[@]}"; do wait "$package"; done
+  touch "$dir/done"
+}
+
 # await WHAT COMMAND... repeats a command until it succeeds, for a minute at most.
 await() {
   local what=$1 deadline=$((SECONDS + 60))

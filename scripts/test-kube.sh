@@ -216,12 +216,41 @@ END
   KEY=hunter2-hunter2 exits 0 "$bench" kube render foreign.yaml --image "$image" --name own --keep --mode blocking,push --rate 20 --duration 1s --rounds 1
   # A url must be up before the run, so the Job, which comes last, is applied later.
   sed '/^apiVersion: batch/,$d' out | k apply --filename - >/dev/null
-  k wait deployments --selector "$ours" --for condition=Available --timeout 90s >/dev/null
+  await "the image's pod" k wait pods --selector wirecost/service=own-arm1 --for condition=Ready --timeout 1s
   k apply --filename out >/dev/null
   exits 0 kube fetch --out foreign --format json
-  holds "an image and a url" "$all_well"' and (.cells | length == 6) and any(.warnings[]; test("mine: an image"))'
+  holds "an image and a url" "$all_well"' and (.cells | length == 6)'
   ! grep -rq hunter2 foreign out log || fail "a secret is in the results"
   exits 0 kube clean own
+}
+
+# An image with an entry point of its own and 2 ms of work in each call, and the same image as a gateway with 6 ms.
+case_gateway() {
+  [[ ${LOAD:-} ]] || return 0 # nothing here pushes such an image
+  local known=localhost/known:$namespace
+  mkdir known
+  (cd "$root" && CGO_ENABLED=0 GOOS=linux GOARCH=$arch go build -o "$OLDPWD/known/known" ./scripts/knownrate)
+  tar -C known -cf known/layer.tar known
+  jq -n --arg architecture "$arch" --arg layer "sha256:$(openssl sha256 -r known/layer.tar | cut -c-64)" '{$architecture, os: "linux",
+    config: {Entrypoint: ["/known", "-host=", "-port=8080", "-work=2ms"]}, rootfs: {type: "layers", diff_ids: [$layer]}}' >known/config.json
+  jq -n --arg tag "$known" '[{Config: "config.json", RepoTags: [$tag], Layers: ["layer.tar"]}]' >known/manifest.json
+  tar -C known -cf known.tar manifest.json config.json layer.tar
+  load "$PWD/known.tar"
+  cat >gateway.yaml <<END
+{control: false, rounds: 2, duration: 1s, warmup: 200ms, arms: [{protocol: http, name: mine, image: "$known"},
+  {protocol: http, name: gateway, upstream: mine, image: "$known",
+   command: [/known, -host=, "-port={{port}}", -work=6ms, "-upstream={{upstream}}"]}], scenarios: [{rate: 50}]}
+END
+  exits 0 "${deploy[@]}" gateway.yaml --cpu 200m --detach
+  local name
+  name=$(<out)
+  exits 0 kube fetch "$name" --out gateway --format json
+  holds "each image's own CPU time and memory" "$all_well"' and all(.cells[]; .metrics.memory > 1e6)
+    and (.cells[0].metrics.cpu | . > 2000 and . < 4000) and (.cells[1].metrics.cpu | . > 6000 and . < 8000)'
+  holds "the gateway's throttling, and the bytes behind it" '.cells[1] | .server.throttled_us > 0 and .metrics.upstream_bytes > 200'
+  holds "the pods' limits" '.cluster.server_limits == {cpu: "200m", memory: "512Mi"}'
+  (($(k get pods --selector "wirecost/service=$name-arm0" --output name | wc -l) >= 2)) || fail "one pod served both rounds"
+  exits 0 kube clean "$name"
 }
 
 # pod_of ROLE: the name of the run's last pod in that role.
@@ -376,7 +405,7 @@ if (($# == 0)); then
       permission more_rounds
   ) &
   side=$!
-  set -- cells drivers steps runtimes replicas throttled deleted_server lost_driver precision detached foreign \
+  set -- cells drivers steps runtimes replicas throttled deleted_server lost_driver precision detached foreign gateway \
     out_of_memory kustomize
 fi
 flags=()

@@ -16,7 +16,7 @@ func newCapacityCommand(app *app) *cobra.Command {
 		Use:   "capacity [PLAN]",
 		Short: "Find the highest rate that each arm holds",
 		Long:  capacityHelp,
-		Example: `  bench capacity
+		Example: `  bench capacity --target 2000
   bench capacity --arm mcp,url=http://127.0.0.1:3001/mcp --p99 20ms --max-rate 5000`,
 		Args: cobra.MaximumNArgs(1),
 	}
@@ -29,10 +29,15 @@ func newCapacityCommand(app *app) *cobra.Command {
 	command.Flags().DurationVar(&search.P99, "p99", experiment.DefaultP99,
 		"the limit on p99 latency, beyond the job's own length and polling interval; a slower tool raises the default")
 	command.Flags().Float64Var(&search.MaxRate, "max-rate", 100_000, "never offer more operations a second than `N`")
+	command.Flags().Float64Var(&search.Target, "target", 0,
+		"also give the replicas, cores and memory for `RATE` operations a second")
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		if search.P99 <= 0 || !(search.MaxRate >= 1 && search.MaxRate <= 1e6) {
 			return plan.Invalid(errors.New("--p99 must be above zero, and --max-rate between 1 and 1000000"))
+		}
+		if command.Flags().Changed("target") && !(search.Target >= 1 && search.Target <= 1e9) {
+			return plan.Invalid(errors.New("--target is a rate between 1 and 1000000000 operations a second"))
 		}
 		if !command.Flags().Changed("p99") {
 			search.P99 = 0

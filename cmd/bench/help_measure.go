@@ -148,6 +148,10 @@ A window that misses only in its tail is tried once more, since one stall of the
 machine can cause that. A window with under 100 results has no p99, so its
 slowest results are judged.
 
+With --target, each replica is to carry at most 75% of the rate that one process
+held. Each round then measures a fresh, warm server at that share of the target.
+Its CPU time and peak memory are likewise 75% of what is advised.
+
 bench report shows the stored search again. It keeps every window that it tried,
 and cannot be resumed or compared. Exits 3 if an arm holds no rate at all.`
 

@@ -14,6 +14,14 @@ func newKubePodCommands(app *app) []*cobra.Command {
 	agent := &cobra.Command{Use: "agent", Hidden: true, Args: cobra.NoArgs}
 	agent.RunE = func(command *cobra.Command, _ []string) error { return pod.Agent(command.Context(), app.Protocols) }
 
+	watch := &cobra.Command{Use: "watch", Hidden: true, Args: cobra.NoArgs}
+	watch.RunE = func(command *cobra.Command, _ []string) error { return pod.Watch(command.Context()) }
+
+	await := &cobra.Command{Use: "await LEADER SLOT", Hidden: true, Args: cobra.ExactArgs(2)}
+	await.RunE = func(command *cobra.Command, args []string) error {
+		return pod.Await(command.Context(), args[0], args[1])
+	}
+
 	drive := &cobra.Command{Use: "drive", Hidden: true, Args: cobra.NoArgs}
 	format := addFormatFlag(drive, report.Formats...)
 	drive.RunE = func(command *cobra.Command, _ []string) error {
@@ -37,5 +45,5 @@ func newKubePodCommands(app *app) []*cobra.Command {
 
 	receive := &cobra.Command{Use: "receive", Hidden: true, Args: cobra.NoArgs}
 	receive.RunE = func(command *cobra.Command, _ []string) error { return pod.Receive(command.InOrStdin()) }
-	return []*cobra.Command{agent, drive, tail, receive}
+	return []*cobra.Command{agent, watch, await, drive, tail, receive}
 }

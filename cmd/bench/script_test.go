@@ -17,6 +17,7 @@ import (
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"bench":      main,
+		"gateway":    gateway,
 		"mcp-server": surveyedServer,
 		"bench-plus": func() { mainWith(append(registry.Protocols(), plain.Protocol)) },
 	})

@@ -1,27 +1,50 @@
-# Measures one server direct and through a real nginx. See docs/networks.md.
-# Needs nginx 1.19.5 or later, bash, and bench on PATH or its absolute path in $BENCH.
-# It needs no root and listens only on loopback.
+# What four gateways add to one MCP server. See docs/networks.md. Install them first:
 #
-# For each gateway arm, gateway.sh starts bench serve and an nginx, afresh in each round. The arm's CPU time
-# and memory include both. To try another protocol, change mcp in both protocol and command.
+#   apt-get install nginx-light        # 1.19.5 or later; it needs no root to run
+#   pipx install mcp-proxy==0.13.0 && pipx install fastmcp==4.2.12
+#   npm install --global supergateway@4.0.0
 #
-# In the scenario stream, all three arms succeed and finish at about the same time. Only the time to the
-# first event tells them apart. nginx-buffered also dials the server for each request, so its overhead in
-# the scenario short is not that of buffering alone.
+# To measure only some, name them: --arm nginx --arm fastmcp
 name: gateway
-description: The built-in MCP server direct, through nginx, and through an nginx that buffers
+description: The built-in MCP server direct, and behind nginx, mcp-proxy, supergateway and FastMCP's proxy
 rounds: 6
+control: false
 arms:
-  - {protocol: mcp, name: direct}
-  - {protocol: mcp, name: nginx, command: [./gateway.sh, "{{port}}", mcp], path: /mcp}
-  - {protocol: mcp, name: nginx-buffered, command: [./gateway.sh, "{{port}}", mcp], path: /buffered/mcp}
+  # Every gateway here speaks this revision, so none is charged for translating another.
+  - {protocol: mcp, name: direct, version: "2025-11-25"}
+  - &nginx
+    protocol: mcp
+    name: nginx
+    upstream: direct
+    # nginx takes its ports only from a file.
+    command:
+      - sh
+      - -c
+      - >-
+        dir=$(mktemp -d); trap 'rm -r "$dir"' EXIT; trap exit TERM;
+        sed 's/@PORT@/{{port}}/; s/@UPSTREAM@/{{upstream_port}}/' nginx.conf >"$dir/nginx.conf";
+        PATH=$PATH:/usr/sbin nginx -p "$dir" -c nginx.conf -e stderr
+  - {<<: *nginx, name: nginx-buffered, path: /buffered/mcp}
+  - protocol: mcp
+    name: fastmcp
+    upstream: direct
+    version: "2025-11-25"
+    command: [fastmcp, run, "{{upstream}}", --transport, http, --port, "{{port}}", --no-banner, --log-level, ERROR]
+    env: {FASTMCP_CHECK_FOR_UPDATES: "off"}
+  # These two offer a server at an address to a client that has only stdio.
+  - protocol: mcp
+    name: mcp-proxy
+    upstream: direct
+    transport: stdio
+    version: "2025-11-25"
+    command: [mcp-proxy, --log-level, ERROR, --transport, streamablehttp, "{{upstream}}"]
+  - protocol: mcp
+    name: supergateway
+    upstream: direct
+    transport: stdio
+    version: "2025-11-25"
+    command: [supergateway, --logLevel, none, --streamableHttp, "{{upstream}}"]
 scenarios:
-  - name: short
-    rate: 100
-    connection: [reuse, close]
-  - name: stream
-    mode: streaming
-    rate: 20
-    work: 1s
-    steps: 4
-    duration: 2s
+  - {name: short, rate: serial}
+  # A gateway that holds a stream back finishes on time all the same. Only its first event is late.
+  - {name: stream, mode: streaming, rate: 5, work: 1s, steps: 4, duration: 1s}

@@ -13,11 +13,14 @@ import (
 
 // Capacity is what a capacity search found. Its JSON form is the output of bench capacity.
 type Capacity struct {
-	Format   int            `json:"format"`
-	Complete bool           `json:"complete"`
-	Plan     string         `json:"plan"`
-	Machine  store.Machine  `json:"machine"`
-	P99Limit float64        `json:"p99_limit_us"`
+	Format   int           `json:"format"`
+	Complete bool          `json:"complete"`
+	Plan     string        `json:"plan"`
+	Machine  store.Machine `json:"machine"`
+	P99Limit float64       `json:"p99_limit_us"`
+	// Target and Headroom are zero unless the cells have a Sizing.
+	Target   float64        `json:"target,omitempty"`
+	Headroom float64        `json:"headroom,omitempty"`
 	Cells    []CapacityCell `json:"cells"`
 	Skipped  []CapacitySkip `json:"skipped"`
 	// Tool is the version of bench, and Versions has those of the runtimes and SDKs.
@@ -42,7 +45,9 @@ type CapacityCell struct {
 	Rate float64 `json:"rate"`
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
-	// P99 and OpsPerCPUSecond are medians at the rates that held.
+	// These four are medians at the rates that held.
+	CPUPerOp        *float64 `json:"cpu_us_per_op"`
+	PeakRSS         *float64 `json:"peak_rss_bytes"`
 	P99             *float64 `json:"p99_us"`
 	OpsPerCPUSecond *float64 `json:"ops_per_cpu_second"`
 	// Samples is the fewest in a window that held. Under 100, P99 is little else than the slowest of them.
@@ -54,6 +59,8 @@ type CapacityCell struct {
 	// Limit is the one met in most rounds.
 	Limit  Limit           `json:"limit"`
 	Rounds []CapacityRound `json:"rounds"`
+	// Sizing is nil without a target, and if no rate held.
+	Sizing *Sizing `json:"sizing,omitempty"`
 }
 
 // CapacityRound is one search.
@@ -62,6 +69,8 @@ type CapacityRound struct {
 	Rate            float64  `json:"rate"`
 	P99             *float64 `json:"p99_us"`
 	OpsPerCPUSecond *float64 `json:"ops_per_cpu_second"`
+	CPUPerOp        *float64 `json:"cpu_us_per_op"`
+	PeakRSS         *float64 `json:"peak_rss_bytes"`
 	Limit           Limit    `json:"limit"`
 	// Failure is a sample from the lowest rate that did not hold, if anything failed there.
 	Failure string `json:"failure,omitempty"`
@@ -70,6 +79,9 @@ type CapacityRound struct {
 
 	workSkipped bool
 	loads       machineLoads
+	// replica is the window at replicaRate, if there is a target.
+	replica     Probe
+	replicaRate float64
 }
 
 // CapacitySkip is a cell that its arm cannot do.
@@ -111,7 +123,11 @@ func CapacityOf(run Source) (*Capacity, error) {
 			condition.Concurrency = 0
 		}
 		if len(rounds) > 0 {
-			c.Cells = append(c.Cells, capacityCell(planned.Arm, condition, rounds))
+			cell := capacityCell(planned.Arm, condition, rounds)
+			if c.Target = header.Search.Target; c.Target > 0 {
+				c.Headroom, cell.Sizing = Headroom, cell.size(c.Target)
+			}
+			c.Cells = append(c.Cells, cell)
 		}
 	}
 	return c, nil
@@ -124,15 +140,20 @@ func replaySearch(header *store.Header, key store.Key, parts []store.Part) Capac
 	found := CapacityRound{Round: key.Round, Limit: MaxRateLimit}
 	for i, stored := range parts {
 		found.loads = append(found.loads, stored.Machine)
-		if retried := i+1 < len(parts) && parts[i+1].Rate == stored.Rate; retried {
-			continue
-		}
-		if probe := ProbeOf(header, key.Condition, stored); probe.Limit == "" {
-			found.Rate, found.P99, found.OpsPerCPUSecond = stored.Rate, probe.p99, probe.opsPerCPU
+		retried := i+1 < len(parts) && parts[i+1].Rate == stored.Rate && !parts[i+1].Replica
+		switch probe := ProbeOf(header, key.Condition, stored); {
+		case stored.Replica:
+			found.replica, found.replicaRate = probe, stored.Rate
+		case retried:
+		case probe.Limit == "":
+			found.Rate, found.P99, found.CPUPerOp, found.PeakRSS = stored.Rate, probe.p99, probe.cpu, probe.memory
 			found.Samples, found.workSkipped = probe.samples, probe.workSkipped
-		} else {
+		default:
 			found.Limit, found.Failure = probe.Limit, probe.failure
 		}
+	}
+	if found.CPUPerOp != nil {
+		found.OpsPerCPUSecond = Known(1e6 / *found.CPUPerOp)
 	}
 	return found
 }
@@ -145,6 +166,8 @@ func capacityCell(arm string, c plan.Condition, rounds []CapacityRound) Capacity
 		Rate: stats.Median(rates), Low: slices.Min(rates), High: slices.Max(rates), Rounds: rounds,
 		P99:             medianOf(rounds, func(r CapacityRound) *float64 { return r.P99 }),
 		OpsPerCPUSecond: medianOf(rounds, func(r CapacityRound) *float64 { return r.OpsPerCPUSecond }),
+		CPUPerOp:        medianOf(rounds, func(r CapacityRound) *float64 { return r.CPUPerOp }),
+		PeakRSS:         medianOf(rounds, func(r CapacityRound) *float64 { return r.PeakRSS }),
 	}
 	met := map[Limit]int{}
 	var loads machineLoads

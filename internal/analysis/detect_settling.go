@@ -37,7 +37,7 @@ func (c *cellData) speedsUp() string {
 	t := trendOf(lags)
 	first, last, where := t.first, t.last, "over the rounds"
 	falls := first-last > margin && t.exceeds(len(lags), 1.5, 1.15, 1.03)
-	if origin := c.arm.Server().Origin; origin != plan.AtURL && origin != plan.FromImage {
+	if c.arm.Server().Origin != plan.AtURL {
 		fell := func(p *part) bool {
 			return Micros(p.evidence.early-p.evidence.late) > max(margin, 0.03*Micros(p.evidence.early))
 		}

@@ -117,6 +117,8 @@ func (c *cellData) noteAbsent() {
 			why = notCounted
 		case info.OfServer && c.Server == nil:
 			why = cmp.Or(c.relayReason(), "bench cannot see the server's processes")
+		case info.Name == UpstreamBytes:
+			why = "it is not counted in this kind of load, or for an upstream at a url that is remote or has TLS"
 		case info.OfServer:
 			why = "the server's runtime or system does not tell it"
 		}

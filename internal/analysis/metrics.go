@@ -17,21 +17,22 @@ type Metric string
 
 // The metrics that other code refers to by name.
 const (
-	P50        Metric = "p50"
-	P99        Metric = "p99"
-	Bytes      Metric = "bytes"
-	RoundTrips Metric = "round_trips"
-	Tokens     Metric = "tokens"
-	CPU        Metric = "cpu"
-	Allocs     Metric = "allocs"
-	Failures   Metric = "failures"
-	P10        Metric = "p10"
-	P90        Metric = "p90"
-	P95        Metric = "p95"
-	ResultLag  Metric = "result_lag"
-	FirstEvent Metric = "first_event"
-	AllocBytes Metric = "alloc_bytes"
-	Memory     Metric = "memory"
+	P50           Metric = "p50"
+	P99           Metric = "p99"
+	Bytes         Metric = "bytes"
+	RoundTrips    Metric = "round_trips"
+	Tokens        Metric = "tokens"
+	CPU           Metric = "cpu"
+	Allocs        Metric = "allocs"
+	Failures      Metric = "failures"
+	P10           Metric = "p10"
+	P90           Metric = "p90"
+	P95           Metric = "p95"
+	ResultLag     Metric = "result_lag"
+	FirstEvent    Metric = "first_event"
+	AllocBytes    Metric = "alloc_bytes"
+	Memory        Metric = "memory"
+	UpstreamBytes Metric = "upstream_bytes"
 )
 
 // metrics defines every metric, in the order in which they are shown. Tables, charts, exports, budgets, verdicts and
@@ -42,6 +43,12 @@ var metrics = append([]MetricInfo{
 	{Name: Bytes, Unit: units.Size, Help: "Bytes on the wire for one operation, both ways.",
 		Gloss: "sent and received", Column: "all that crossed the socket, both ways.", Benchstat: "wire-B/op",
 		read: perOp(func(p *part) *float64 { return new(float64(p.Counts.SentBytes + p.Counts.ReceivedBytes)) })},
+	{Name: UpstreamBytes, Label: "bytes behind", Unit: units.Size, Optional: true, OfServer: true,
+		Help:  "Bytes between a gateway and its upstream for one operation, both ways.",
+		Gloss: "between the gateway and its upstream", only: func(c *cellData) bool { return c.arm.Upstream != "" },
+		Column: "between a gateway and its upstream, counted once on a few operations. " +
+			"A gateway's CPU and memory leave out that server.",
+		read: medianRound(func(parts []*part) *float64 { return parts[0].UpstreamBytes })},
 	{Name: RoundTrips, Label: "round trips", Unit: units.Number, Help: "The client's requests for one operation.",
 		Gloss: "the client's requests", Benchstat: "trips/op",
 		read: perOp(func(p *part) *float64 { return new(float64(p.Counts.RoundTrips)) })},

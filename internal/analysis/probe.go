@@ -34,10 +34,10 @@ type Probe struct {
 	// Retry says that the rate did not hold although most operations were fine, as after one stall of the machine.
 	Retry bool
 
-	p99, opsPerCPU *float64
-	failure        string
-	samples        int
-	workSkipped    bool
+	p99, cpu, memory *float64
+	failure          string
+	samples          int
+	workSkipped      bool
 }
 
 // ProbeOf judges one window of a search under one of its conditions.
@@ -56,9 +56,7 @@ func ProbeOf(header *store.Header, index int, stored store.Part) Probe {
 		}
 		return probe
 	}
-	if cpu := CPU.Info().read([]*part{p}); cpu != nil {
-		probe.opsPerCPU = Known(1e6 / *cpu)
-	}
+	probe.cpu, probe.memory = CPU.Info().read([]*part{p}), Memory.Info().read([]*part{p})
 
 	// A polled result is late by anything up to one interval, whatever the load.
 	limit, poll := Micros(header.Search.P99), Micros(condition.Poll)
@@ -98,7 +96,7 @@ func lagGrowth(samples []measure.Sample) float64 {
 func (p *part) driverTookCPU(cores int) bool {
 	driver, server := ratio(p.DriverCPU, p.Elapsed)/float64(cores), 0.0
 	if p.Server != nil {
-		server = ratio(p.Server.CPU, p.Elapsed) / float64(cores)
+		server = ratio(p.Server.CPU+p.Server.UpstreamCPU, p.Elapsed) / float64(cores)
 	}
 	return driver+server > 0.8 && driver > 0.25
 }

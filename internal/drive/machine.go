@@ -64,7 +64,10 @@ func (r *Round) machineLoad(
 	ours, unseen := driverCPU, false
 	for i, usage := range used {
 		if usage != nil {
-			ours += usage.CPU
+			ours += usage.CPU + usage.UpstreamCPU
+			// A gateway may lead to a server at a url.
+			chain := r.Plan.Chain(r.arms[i].spec)
+			unseen = unseen || chain[len(chain)-1].URL != "" && slices.Contains(window, i)
 		} else if r.arms[i].local && slices.Contains(window, i) {
 			unseen = true
 		}

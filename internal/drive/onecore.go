@@ -23,8 +23,8 @@ func (r *Round) shareCore(wanted bool, indexes []int) {
 		r.leaveCore = nil
 	}
 	for _, arm := range r.arms {
-		if arm.Server.Process != nil {
-			_, _ = arm.Server.Process.Read(host.Query{CoresChanged: true}) // a lost server shows in the window
+		for _, process := range arm.Server.Processes() {
+			_, _ = process.Read(host.Query{CoresChanged: true}) // a lost server shows in the window
 		}
 		arm.ClientCPU() // which tells a client process the same
 	}

@@ -79,7 +79,7 @@ func (r *Round) prepare(ctx context.Context, condition int) error {
 // every server that can do anything.
 func (r *Round) needs(arm int) bool {
 	if spec := r.Plan.Arms[arm]; len(r.Folder.Keys) == 0 && r.variant == "" {
-		return !spec.Server().BuiltIn() || slices.ContainsFunc(r.Plan.Conditions,
+		return !spec.Server().BuiltIn() && !spec.OnlyUpstream || slices.ContainsFunc(r.Plan.Conditions,
 			func(c plan.Condition) bool { return spec.Offer(r.Protocols, c).Skip == "" })
 	}
 	return slices.ContainsFunc(r.Folder.Missing(r.Number), func(condition int) bool {
@@ -103,6 +103,7 @@ func (r *Round) Start(ctx context.Context) error {
 			r.arms[i].Session, r.arms[i].idle = session.Idle(ctx, arm), true
 			continue
 		}
+		r.arms[i].spec = r.tapped(i)
 		starting.Go(func() {
 			if err := r.startArm(ctx, &r.arms[i]); err != nil {
 				errs[i] = &ArmError{arm.Name, err}
@@ -119,7 +120,22 @@ func (r *Round) Start(ctx context.Context) error {
 			r.arms[i].freshRSS = reading.RSS
 		}
 	}
-	return r.updateHeader()
+	if err := r.updateHeader(); err != nil {
+		return err
+	}
+	return r.countUpstream(ctx)
+}
+
+// Renew gives one arm a fresh server.
+func (r *Round) Renew(ctx context.Context, index int) error {
+	arm := &r.arms[index]
+	arm.Close()
+	arm.Server.Stop()
+	*arm = liveArm{spec: r.tapped(index), memory: arm.memory}
+	if err := r.startArm(ctx, arm); err != nil {
+		return &ArmError{arm.spec.Name, err}
+	}
+	return nil
 }
 
 // Server returns an arm's running server.
@@ -134,6 +150,7 @@ func (r *Round) startArm(ctx context.Context, arm *liveArm) (err error) {
 		Push:    slices.ContainsFunc(r.Plan.Conditions, func(c plan.Condition) bool { return c.Mode == arms.Push }),
 		Memory:  &arm.memory.Memory,
 		Share:   r.Share,
+		Plan:    r.Plan, Protocols: r.Protocols, Variant: r.variant,
 	}
 	if !r.makesOwnCall(arm.spec) {
 		options.Setup = arms.SetupList
@@ -145,6 +162,7 @@ func (r *Round) startArm(ctx context.Context, arm *liveArm) (err error) {
 	if arm.Session, err = session.Start(ctx, r.Launcher, protocol, arm.spec, options); err != nil {
 		return err
 	}
+	arm.spec.Wiring = arm.Wiring() // for the step start
 	arm.local = arm.spec.Server().Origin != plan.AtURL || isThisMachine(arm.Server.URL.Hostname())
 	r.awaitTools(ctx, arm)
 	if arm.Foreign && !arm.memory.tried {

@@ -44,6 +44,9 @@ type Runner struct {
 	// Throttled, if set, returns the time so far for which a CPU limit has held the driver back.
 	Throttled func() time.Duration
 
+	// TapAddress, if set, says where to listen for the bytes behind an arm that is a gateway. The default is loopback.
+	TapAddress func(arm int) string
+
 	// The rest is for a load that several drivers offer together.
 	Share pace.Share
 	// Await is called before each measured window and returns the common start.
@@ -151,6 +154,9 @@ func (r *Round) measureBlocks(ctx context.Context, method Method, schedule *sche
 }
 
 func (r *Round) store(block store.Block) error {
+	for i, part := range block.Parts {
+		block.Parts[i].UpstreamBytes = r.memories[r.Plan.ArmIndex(part.Arm)].upstreamBytes[block.Condition]
+	}
 	// A resumed run goes on in its files of inputs where this one has stopped.
 	if r.Plan.Conditions[block.Condition].Traffic.HasInputs() {
 		if err := r.Folder.SaveHeader(); err != nil {

@@ -58,22 +58,33 @@ type settled struct {
 // settle warms the arms of a window that is about to be measured, if the plan says so.
 func (r *Round) settle(ctx context.Context, c plan.Condition, indexes []int) {
 	for _, arm := range indexes {
-		if !r.Plan.Arms[arm].Settles(c) || r.memories[arm].callTime > slowTool {
+		least := r.leastWarmCalls(arm, c)
+		if least == 0 || r.memories[arm].callTime > slowTool {
 			continue
 		}
 		first := r.firstStage(arm)
-		r.warm(ctx, arm, first, r.Plan.Arms[arm].LeastWarmCalls(), max(plan.SettleLimit, c.Warmup))
+		r.warm(ctx, arm, first, least, max(plan.SettleLimit, c.Warmup))
 		if known := r.memories[arm].settled[stageOf(first)]; known.needed > coldCalls {
 			r.warm(ctx, arm, c, laterCalls, max(plan.SettleLimit/3, c.Warmup))
 		}
 	}
 }
 
+// leastWarmCalls is zero unless the arm's server is warmed, or one behind it, which must be as warm as its baseline.
+func (r *Round) leastWarmCalls(arm int, c plan.Condition) (least int) {
+	for _, link := range r.Plan.Chain(r.Plan.Arms[arm]) {
+		if link.Settles(c) {
+			least = max(least, link.LeastWarmCalls())
+		}
+	}
+	return least
+}
+
 // firstStage is the cheapest way through the code that all of an arm's calls share. It is the same in every round,
 // whatever the order of the conditions.
 func (r *Round) firstStage(arm int) (first plan.Condition) {
 	for i, c := range r.Plan.Conditions {
-		if r.Folder.Header.CellsOf(i)[arm].Skip == "" && r.Plan.Arms[arm].Settles(c) &&
+		if r.Folder.Header.CellsOf(i)[arm].Skip == "" && r.leastWarmCalls(arm, c) > 0 &&
 			(first.Mode == "" || first.Traffic != nil && c.Traffic == nil) {
 			first = c
 		}

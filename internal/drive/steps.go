@@ -91,11 +91,8 @@ func (r *Round) renewForSessions(ctx context.Context, condition plan.Condition, 
 		if condition.Sessions <= 1 || !arm.loaded || arm.Server.Process == nil || r.Await != nil {
 			continue
 		}
-		arm.Close()
-		arm.Server.Stop()
-		*arm = liveArm{spec: arm.spec, memory: arm.memory}
-		if err := r.startArm(ctx, arm); err != nil {
-			return fmt.Errorf("arm %s: %w", arm.spec.Name, err)
+		if err := r.Renew(ctx, index); err != nil {
+			return err
 		}
 	}
 	return nil

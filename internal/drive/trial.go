@@ -21,6 +21,8 @@ type armMemory struct {
 	tried    bool
 	callTime time.Duration
 	settled  map[stage]settled
+	// upstreamBytes is by condition, and nil until a gateway's have been counted.
+	upstreamBytes map[int]*float64
 	// used is how far the arm has come in the inputs of the block at hand.
 	used measure.Used
 }

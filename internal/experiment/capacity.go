@@ -15,6 +15,7 @@ import (
 	"wirecost/internal/drive"
 	"wirecost/internal/plan"
 	"wirecost/internal/report"
+	"wirecost/internal/stats"
 	"wirecost/internal/store"
 )
 
@@ -29,6 +30,9 @@ const (
 	fewestOperations = 4
 	// usualTries is about how many windows a search takes.
 	usualTries = 6
+	// A replica's window is lengthened to have replicaOperations, up to longestReplicaWindow.
+	replicaOperations    = 100
+	longestReplicaWindow = 5 * time.Second
 )
 
 // Capacity finds the highest rate that each arm holds, and stores every window that it tried. Arms are tried one at
@@ -94,8 +98,8 @@ func searchPlan(p plan.Plan, settings *store.Search) (*plan.Plan, error) {
 	return &p, nil
 }
 
-// finder holds the rate that the round before found, by condition and arm.
-type finder map[[2]int]float64
+// finder holds the rate that each round has found, by condition and arm.
+type finder map[[2]int][]float64
 
 // block searches the arms in a new order each round. If it is stopped, it returns the searches that it has finished.
 func (f finder) block(ctx context.Context, round *drive.Round, condition int) (parts []store.Part, _ error) {
@@ -126,8 +130,8 @@ func (f finder) searchCell(
 	header, load := &round.Folder.Header, round.Load(condition, 0)
 	load.MaxWait = min(load.MaxWait, 2*header.Search.P99) // By then the rate is lost, and a long queue only costs time.
 	cell, guess, stride := [2]int{condition, arm}, max(load.Rate, 1), 4.0
-	if f[cell] > 0 {
-		guess, stride = f[cell], 1.08
+	if earlier := f[cell]; len(earlier) > 0 && earlier[len(earlier)-1] > 0 {
+		guess, stride = earlier[len(earlier)-1], 1.08
 	}
 	try := func(rate float64) (analysis.Probe, error) {
 		if load.Rate, load.Seed = rate, random.Uint64(); !slices.Contains(header.Search.FixedSlots, condition) {
@@ -142,13 +146,26 @@ func (f finder) searchCell(
 		return analysis.ProbeOf(header, condition, parts[0]), round.Err()
 	}
 	lowest := min(fewestOperations/load.Duration.Seconds(), header.Search.MaxRate)
-	f[cell], err = search(guess, stride, lowest, header.Search.MaxRate, func(rate float64) (bool, error) {
+	found, err := search(guess, stride, lowest, header.Search.MaxRate, func(rate float64) (bool, error) {
 		probe, err := try(rate)
 		if err == nil && probe.Retry {
 			probe, err = try(rate)
 		}
 		return probe.Limit == "", err
 	})
+	f[cell] = append(f[cell], found)
+	if held := stats.Median(f[cell]); err == nil && header.Search.Target > 0 && held > 0 {
+		// An overload leaves a larger heap, so a replica's window has a fresh server, which is warmed as in a run.
+		if err := round.Renew(ctx, arm); err != nil {
+			return nil, err
+		}
+		rate := header.Search.Target / float64(analysis.Replicas(header.Search.Target, held))
+		enough := time.Duration(replicaOperations * float64(time.Second) / rate)
+		load.Settle, load.Duration = true, max(load.Duration, min(enough, longestReplicaWindow))
+		if _, err = try(rate); err == nil {
+			tried[len(tried)-1].Replica = true
+		}
+	}
 	return tried, err
 }
 

@@ -111,17 +111,14 @@ func (r *RemoteRun) pods(ctx context.Context) ([]podState, error) {
 
 // describe names a pod as the user knows it.
 func (r *RemoteRun) describe(p podState) string {
-	if arm, found := r.armOf(p); found {
-		return fmt.Sprintf("arm %s: the pod %s", arm.Name, p.Metadata.Name)
-	}
-	return "the driver's pod " + p.Metadata.Name
-}
-
-func (r *RemoteRun) armOf(p podState) (plan.Arm, bool) {
-	for i, arm := range r.spec.Plan.Arms {
-		if p.Metadata.Labels[manifest.ServiceLabel] == r.spec.Service(i) {
-			return arm, true
+	for _, slot := range r.spec.Slots(&r.spec.Plan) {
+		switch arm := slot.Arm; {
+		case p.Metadata.Labels[manifest.ServiceLabel] != slot.Name:
+		case arm.For != "":
+			return fmt.Sprintf("arm %s: its upstream %s: the pod %s", arm.For, arm.Name, p.Metadata.Name)
+		default:
+			return fmt.Sprintf("arm %s: the pod %s", arm.Name, p.Metadata.Name)
 		}
 	}
-	return plan.Arm{}, false
+	return "the driver's pod " + p.Metadata.Name
 }

@@ -201,11 +201,8 @@ func (f *follower) inspect(pods []podState) error {
 		}
 	}
 	for _, p := range pods {
-		// An agent names its own node, and only once it serves.
-		if arm, found := f.armOf(p); found && arm.Image != "" && p.Spec.NodeName != "" {
-			f.addNodes(arm.Name, p.Spec.NodeName)
-		}
-		fault := scrub(f.plan, p.fault(f.strict)) // a fetch has only the redacted plan
+		// A fetch has only the redacted plan. A gateway, and each round's image, start long after the deployment.
+		fault := scrub(f.plan, cmp.Or(p.fault(f.strict), p.deaf(f.waits, f.plan.Timeout)))
 		isServer := p.role() == manifest.ServerRole
 		switch {
 		case p.leads() && p.main().State.Running != nil:
@@ -229,6 +226,7 @@ func (f *follower) gone(p podState) error {
 	eviction := f.evicted.of(p.Metadata.Name)
 	f.lost = f.lost || p.leads()
 	switch {
+	case p.retired():
 	case p.role() == manifest.ServerRole:
 		f.warn(p, cmp.Or(eviction, errors.New("was deleted")).Error()+
 			" during the run; the operations that it missed are counted as failures")

@@ -25,6 +25,9 @@ func Resume(folder *store.Run, given *plan.Plan, flags plan.Overrides, options *
 	case was.Image != options.Image || was.Drivers != options.Drivers || was.Replicas != options.Replicas:
 		err = fmt.Errorf("it had --image %s --drivers %d --replicas %d; give the same flags as then", was.Image,
 			was.Drivers, was.Replicas)
+	case was.Server != pod.Size{} && (was.Server != options.Server || was.Driver != options.Driver):
+		err = fmt.Errorf("it had --cpu %s --memory %s --driver-cpu %s --driver-memory %s; give the same flags as then",
+			was.Server.CPU, was.Server.Memory, was.Driver.CPU, was.Driver.Memory)
 	}
 	if err != nil {
 		return nil, plan.Invalid(fmt.Errorf("cannot resume %s: %w", folder.Dir, err))

@@ -11,7 +11,6 @@ import (
 
 	"wirecost/internal/drive/clock"
 	"wirecost/internal/kube/manifest"
-	"wirecost/internal/kube/pod"
 	"wirecost/internal/report/page"
 )
 
@@ -72,13 +71,12 @@ func (s *startup) countUp(pods []podState) (up int, _ error) {
 		case p.role() == manifest.DriverRole && started:
 			up++ // from here on, the leader reports a driver's faults
 			continue
-		case main.Ready:
+		case main.Ready || p.container(manifest.Awaiter).State.Running != nil:
 			up++
 		case p.unschedulable() != nil && s.timers.after(s.patience, "node for "+name):
 			fault = p.unschedulable()
-		case main.State.Running != nil && s.timers.after(max(s.spec.Plan.Timeout, 30*time.Second), "port of "+name):
-			fault = cmp.Or(fault, fmt.Errorf("runs, but does not listen; "+
-				"an image must take port %d, which {{port}} stands for, on all its addresses", pod.ServerPort))
+		case main.State.Running != nil:
+			fault = cmp.Or(fault, p.deaf(s.timers, s.spec.Plan.Timeout))
 		case fault != nil && waiting != nil:
 			// Between two tries, the kubelet's message may no longer name the cause.
 			passing := passingFault.MatchString(waiting.Message) || s.timers.running(name)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,9 +31,9 @@ type podState struct {
 		NodeSelector map[string]string
 	}
 	Status struct {
-		Phase, Reason, Message string
-		Conditions             []podCondition
-		ContainerStatuses      []containerStatus
+		Phase, Reason, Message                   string
+		Conditions                               []podCondition
+		ContainerStatuses, InitContainerStatuses []containerStatus
 	}
 }
 
@@ -55,19 +56,38 @@ type stateDetail struct {
 func (p podState) role() string { return p.Metadata.Labels[manifest.RoleLabel] }
 
 func (p podState) leads() bool {
-	return p.Metadata.Annotations["batch.kubernetes.io/job-completion-index"] == "0"
+	return p.role() == manifest.DriverRole && p.Metadata.Annotations["batch.kubernetes.io/job-completion-index"] == "0"
 }
 
 func (p podState) deleting() bool { return p.Metadata.DeletionTimestamp != "" }
 
 // main is the run's own container, among any that the cluster has added.
-func (p podState) main() containerStatus {
-	for _, status := range p.Status.ContainerStatuses {
-		if status.Name == p.role() {
+func (p podState) main() containerStatus { return p.container(p.role()) }
+
+func (p podState) container(name string) containerStatus {
+	for _, status := range slices.Concat(p.Status.ContainerStatuses, p.Status.InitContainerStatuses) {
+		if status.Name == name {
 			return status
 		}
 	}
 	return containerStatus{}
+}
+
+// retired reports whether the pod's watcher has ended its image, after a round. The watcher's own end may show later.
+func (p podState) retired() bool {
+	ended, watcher := p.main().State.Terminated, p.container(manifest.Watcher)
+	return ended != nil && ended.ExitCode == pod.RetiredCode && ended.Reason != "OOMKilled" && watcher.Name != "" &&
+		cmp.Or(watcher.State.Terminated, &stateDetail{}).ExitCode == 0 && p.eviction() == nil
+}
+
+// deaf returns an error once an image has run for some time without listening.
+func (p podState) deaf(since timers, timeout time.Duration) error {
+	if main := p.main(); main.Ready || main.State.Running == nil || p.role() != manifest.ServerRole ||
+		!since.after(max(timeout, 30*time.Second), "port of "+p.Metadata.Name) {
+		return nil
+	}
+	return fmt.Errorf("runs, but does not listen; "+
+		"an image must take port %d, which {{port}} stands for, on all its addresses", pod.ServerPort)
 }
 
 // condition returns the zero value if the pod has no condition of that type.
@@ -106,7 +126,7 @@ func (p podState) archFault() error {
 // program's last output is quoted only for a caller that can take the secrets out of it.
 func (p podState) fault(quoteOutput bool) error {
 	// When the cluster ends a pod, the container's exit code says nothing of the cause.
-	if err := p.eviction(); err != nil {
+	if err := p.eviction(); err != nil || p.retired() {
 		return err
 	}
 	failed := p.Status.Phase == "Failed" && !p.deleting()
@@ -128,14 +148,15 @@ func (p podState) fault(quoteOutput bool) error {
 				cmp.Or(strings.TrimSpace(ended.Message), ended.Reason))
 		}
 	}
-	if waiting := main.State.Waiting; waiting != nil {
+	for _, own := range []containerStatus{main, p.container(manifest.Watcher), p.container(manifest.Awaiter)} {
+		waiting := cmp.Or(own.State.Waiting, &stateDetail{})
 		if wrongArch.MatchString(waiting.Message) {
 			return p.archFault()
 		}
 		switch waiting.Reason {
 		case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName":
 			return fmt.Errorf("cannot pull the image %s: %s\nPush it, load it on every node, or give --pull-secret",
-				main.Image, waiting.Message)
+				own.Image, waiting.Message)
 		case "CreateContainerConfigError", "CreateContainerError":
 			return errors.New("cannot start: " + waiting.Message)
 		}

@@ -8,6 +8,7 @@ import (
 )
 
 func TestFaultsAreNamed(t *testing.T) {
+	const killed = `"state": {"terminated": {"reason": "Error", "exitCode": 137}}`
 	for _, test := range []struct{ role, status, want string }{
 		{"server", `"state": {"running": {}}`, "<nil>"},
 		{"server", `"state": {"waiting": {"reason": "ContainerCreating"}}`, "<nil>"},
@@ -21,6 +22,11 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"driver", `"state": {"terminated": {"reason": "OOMKilled", "exitCode": 137}}`, "raise --driver-memory"},
 		{"server", `"state": {"terminated": {"exitCode": 255, "message": "exec /bench: exec format error"}}`, "--arch"},
 		{"server", `"state": {"terminated": {"reason": "Completed", "exitCode": 0}}`, "ended with exit code 0"},
+		// An image that its watcher has ended is no fault, and one that something else has killed is.
+		{"server", killed + `}, {"name": "watcher", "state": {"running": {}}`, "<nil>"},
+		{"server", killed + `}, {"name": "watcher", "state": {"terminated": {"exitCode": 0}}`, "<nil>"},
+		{"server", killed + `}, {"name": "watcher", "state": {"terminated": {"exitCode": 1}}`, "exit code 137"},
+		{"server", killed, "exit code 137"},
 	} {
 		// The first container stands for one that a service mesh has added.
 		source := fmt.Sprintf(`{"metadata": {"labels": {"wirecost/role": %q}},

@@ -149,6 +149,9 @@ func (a Arm) Offer(protocols arms.Set, c Condition) arms.Offer {
 	if protocol == nil {
 		return arms.Offer{Skip: fmt.Sprintf("this program does not know the protocol %q", a.Protocol)}
 	}
+	if a.OnlyUpstream {
+		return arms.Offer{Skip: "it only stands behind the gateways"}
+	}
 	if a.SitsOut(c) {
 		return arms.Offer{Skip: "this load is about the server alone"}
 	}

@@ -3,9 +3,7 @@ package plan
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -122,7 +120,7 @@ func (d *draft) warnings(protocols arms.Set) []string {
 	}
 	for i, arm := range d.Arms {
 		switch {
-		case arm.Control:
+		case arm.Control || arm.OnlyUpstream:
 		case !used[i]:
 			warnings = append(warnings, fmt.Sprintf("the arm %q can do none of the plan's conditions: %s", arm.Name,
 				arm.Offer(protocols, d.Conditions[0]).Skip))
@@ -139,6 +137,5 @@ func (d *draft) warnings(protocols arms.Set) []string {
 
 // LacksPort reports whether a command must listen and is not told its port, which is a new one at every start.
 func (a Arm) LacksPort(protocol *arms.Protocol) bool {
-	texts := append(slices.Collect(maps.Values(a.Env)), a.Command...)
-	return a.Config().Command && !a.OnPipes(protocol) && !strings.Contains(strings.Join(texts, " "), portPlaceholder)
+	return a.Config().Command && !a.OnPipes(protocol) && !a.mentions(portPlaceholder)
 }

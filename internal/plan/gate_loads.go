@@ -129,7 +129,9 @@ func (p *Plan) fit(protocols arms.Set, c *Condition) bool {
 		query := url.Values{}
 		for _, arm := range p.Arms {
 			for key, value := range c.Variant.changes(protocols.Find(arm.Protocol), arm) {
-				query.Set(key, value)
+				if !arm.OnlyUpstream || key != "transport" { // a gateway needs an address
+					query.Set(key, value)
+				}
 			}
 		}
 		if c.Variant = Variant(query.Encode()); c.Variant == "" && c.Steps < manySteps {

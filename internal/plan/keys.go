@@ -236,6 +236,9 @@ func (a *Arm) keys(dir string) []key {
 				"changed."),
 		newKey("server", &a.From.Server, nonEmptyText, "The server's name in config. Default: the only one."),
 		newKey("image", &a.Image, nonEmptyText, "A container image with the server, for bench kube."),
+		newKey("upstream", &a.Upstream, nonEmptyText,
+			"The arm that this command or image is a gateway to, and its default baseline. In command and env, "+
+				"{{upstream}} becomes the address of a fresh server of that arm, and {{upstream_port}} its port."),
 		newKey("path", &a.Path, nonEmptyText,
 			"Completes the address of a command or an image. Default: /, or for mcp /mcp if the server is there."),
 		newKey("env", &a.Env, textMap,

@@ -127,6 +127,7 @@ func parse(protocols arms.Set, filename string, data []byte, overrides Overrides
 	if root.find("rounds") == nil && !slices.ContainsFunc(d.Conditions, func(c Condition) bool { return !c.Serial }) {
 		d.Rounds, _ = d.serialDefaults()
 	}
+	d.shareUpstreamSecrets()
 	d.shareStepSecrets()
 	d.shareStepAnswers()
 	if overrides.reshapeGrids() {
@@ -164,6 +165,7 @@ func (d *draft) resolveArms(protocols arms.Set, root *node, overrides Overrides)
 	for _, arm := range d.arms {
 		sources = append(sources, armSource{arm, d.dir})
 	}
+	written := sources
 	if sources, err = overrides.onArms(protocols, sources); err != nil {
 		return err
 	}
@@ -173,6 +175,11 @@ func (d *draft) resolveArms(protocols arms.Set, root *node, overrides Overrides)
 	if overrides.paired {
 		sources = withWorkingFiles(sources)
 	}
+	if len(overrides.Arms) > 0 {
+		if sources, err = withUpstreams(protocols, sources, written); err != nil {
+			return err
+		}
+	}
 	if sources, err = copyToRuntimes(sources, d.runtimes); err != nil {
 		return err
 	}
@@ -181,6 +188,14 @@ func (d *draft) resolveArms(protocols arms.Set, root *node, overrides Overrides)
 	}
 	if d.Arms, err = readArms(protocols, sources); err != nil {
 		return err
+	}
+	if slices.ContainsFunc(d.Arms, func(arm Arm) bool { return arm.Upstream != "" }) {
+		if sources, err = d.linkUpstreams(protocols, sources); err == nil {
+			d.Arms, err = readArms(protocols, sources)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	if more := addRuntimeBaselines(d.Arms, sources); len(more) > len(sources) {
 		if d.Arms, err = readArms(protocols, more); err != nil {
@@ -199,6 +214,9 @@ func (d *draft) resolveArms(protocols arms.Set, root *node, overrides Overrides)
 	sources = d.addTunings(protocols, sources)
 	if err := cmp.Or(checkCallbackPorts(d.Arms, sources), d.pairArms(sources)); err != nil {
 		return err
+	}
+	if overrides.paired {
+		d.pairGateways(sources)
 	}
 	if !d.Ladder { // whose arms are set against each other, and so need one baseline
 		sources = d.addFairBaselines(protocols, sources)

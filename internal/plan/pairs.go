@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"net"
 	"slices"
@@ -51,6 +52,7 @@ func (p *Plan) rootOf(arm int) int {
 // pairArms checks the baselines that the plan names, and gives one to each other arm.
 func (d *draft) pairArms(sources []armSource) error {
 	for i := range d.Arms {
+		d.Arms[i].Baseline = cmp.Or(d.Arms[i].Baseline, d.Arms[i].Upstream)
 		if err := d.checkBaseline(i); err != nil {
 			return withPlace(sources[i].where("baseline"), "baseline", err)
 		}
@@ -82,11 +84,7 @@ func (d *draft) checkBaseline(i int) error {
 	}
 	switch baseline := d.ArmIndex(arm.Baseline); {
 	case baseline < 0:
-		names := make([]string, len(d.Arms))
-		for i, other := range d.Arms {
-			names[i] = other.Name
-		}
-		return unknownWord(arm.Baseline, "the name of an arm", names)
+		return unknownWord(arm.Baseline, "the name of an arm", d.armNames())
 	case i == 0:
 		return errors.New("the first arm is a baseline and has none itself; put this arm later")
 	case baseline == i:
@@ -95,10 +93,18 @@ func (d *draft) checkBaseline(i int) error {
 	return nil
 }
 
+func (p *Plan) armNames() []string {
+	names := make([]string, len(p.Arms))
+	for i, arm := range p.Arms {
+		names[i] = arm.Name
+	}
+	return names
+}
+
 // addControls puts a copy of each arm that has no baseline after it.
 func (d *draft) addControls(sources []armSource) error {
 	for i := len(d.Arms) - 1; i >= 0; i-- {
-		if _, paired := d.BaselineOf(i); paired {
+		if _, paired := d.BaselineOf(i); paired || d.Arms[i].OnlyUpstream {
 			continue
 		}
 		control, ok := d.Arms[i].second()

@@ -86,6 +86,10 @@ type Arm struct {
 	Image   string            `json:"image,omitempty"`
 	Path    string            `json:"path,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
+	// Upstream names the arm that this one is a gateway to. OnlyUpstream marks such an arm that is not itself measured.
+	Upstream     string `json:"upstream,omitempty"`
+	OnlyUpstream bool   `json:"only_upstream,omitempty"`
+	Wiring       `json:"-"`
 	// From is set if the command or the url, with its env or headers, came from an MCP client's file.
 	From FromConfig `json:"config,omitzero"`
 	// BeforeRound is a command that runs before each round, to reset the server's state.

@@ -173,7 +173,8 @@ func filterInput(input string, filter textFilter) string {
 
 // hide keeps a secret's references if nothing else in it could be secret.
 func hide(_, secret string) string {
-	rest := strings.ReplaceAll(reference.ReplaceAllString(secret, ""), portPlaceholder, "")
+	rest := strings.NewReplacer(portPlaceholder, "", upstreamPlaceholder, "", upstreamPortPlaceholder, "").
+		Replace(reference.ReplaceAllString(secret, ""))
 	if secret == "" || rest != secret && harmless.MatchString(rest) {
 		return secret
 	}
@@ -233,6 +234,7 @@ func (p *Plan) Restore() error {
 		return Invalid(err)
 	}
 	p.Arms, p.Conditions = restored, conditions
+	p.shareUpstreamSecrets()
 	p.shareStepSecrets()
 	return nil
 }

@@ -17,6 +17,8 @@ import (
 
 const portPlaceholder = "{{port}}"
 
+var commandPlaceholders = []string{"port", "upstream", "upstream_port"}
+
 func keyError(key, format string, args ...any) error {
 	return &arms.OptionError{Key: key, Reason: fmt.Sprintf(format, args...)}
 }
@@ -64,7 +66,7 @@ func (a Arm) resolve(protocol *arms.Protocol) (Arm, error) {
 		}
 	}
 
-	err := cmp.Or(a.checkSource(), a.checkServer())
+	err := cmp.Or(a.checkSource(), a.checkServer(), a.checkUpstream())
 	a.resolveSetup()
 	if err = cmp.Or(a.checkLibrary(), err, a.checkTexts(), a.checkCallback()); err != nil {
 		return Arm{}, err
@@ -219,8 +221,8 @@ func (a Arm) checkTexts() error {
 	return cmp.Or(
 		firstBroken(rules...),
 		a.checkCall(),
-		inKey("command", checkMisspelt(strings.Join(a.Command, " "), "port")),
-		inKey("env", checkMisspelt(strings.Join(slices.Sorted(maps.Values(a.Env)), " "), "port")),
+		inKey("command", checkMisspelt(strings.Join(a.Command, " "), commandPlaceholders...)),
+		inKey("env", checkMisspelt(strings.Join(slices.Sorted(maps.Values(a.Env)), " "), commandPlaceholders...)),
 	)
 }
 

@@ -21,8 +21,7 @@ const defaultWarmup = 500 * time.Millisecond
 // states. A runtime that is known to compile as it runs is warmed all the same, unless it is to be measured cold.
 // The time of a huge message goes into copying, and a variant's server is started for a few calls, so neither waits.
 func (a Arm) Settles(c Condition) bool {
-	origin := a.Server().Origin
-	return (origin == FromSource || origin == FromCommand) && !c.Traffic.Has(arms.ActionStart) &&
+	return a.Server().Origin != AtURL && !c.Traffic.Has(arms.ActionStart) &&
 		!c.Huge() && c.Variant == "" && (c.Settle || c.Warmup > 0 && a.hasJIT())
 }
 

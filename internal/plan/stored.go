@@ -20,6 +20,9 @@ func (p *Plan) Check() error {
 		if baseline, _ := p.BaselineOf(i); baseline < 0 || p.ArmIndex(arm.Name) != i {
 			return fmt.Errorf("has the arm %q twice, or lacks its baseline", arm.Name)
 		}
+		if chain := p.Chain(arm); chain[len(chain)-1].Upstream != "" {
+			return fmt.Errorf("lacks a server behind the arm %q", arm.Name)
+		}
 	}
 	for i := range p.Arms {
 		if p.rootOf(i) < 0 {

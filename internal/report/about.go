@@ -68,6 +68,7 @@ func describeArm(arm plan.Arm, server store.Server, options []string) string {
 		applies bool
 		text    string
 	}{
+		{arm.Upstream != "", "a gateway to " + arm.Upstream},
 		{arm.Server().Origin == plan.FromCommand, "started by a command"},
 		{arm.Server().Origin == plan.FromImage, "from an image"},
 		{arm.Server().Origin == plan.AtURL, "already running at a url"},
@@ -190,6 +191,10 @@ func placeFacts(header *store.Header) []page.Fact {
 	case header.Cluster != nil:
 		*machine = fmt.Sprintf("Kubernetes %s; the driver, which sends the load, ran on %s%s",
 			header.Cluster.Version, *machine, describePlacement(header.Cluster))
+		if c := header.Cluster; c.Server.CPU != "" {
+			*machine += fmt.Sprintf("; each server's pod was limited to CPU %s and memory %s, a driver's to %s and %s",
+				c.Server.CPU, c.Server.Memory, c.Driver.CPU, c.Driver.Memory)
+		}
 	case slices.ContainsFunc(header.Plan.Arms, remote):
 		*machine += "; a server at a url may run elsewhere"
 	default:

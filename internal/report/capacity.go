@@ -28,6 +28,9 @@ func capacityPage(r *analysis.Capacity) page.Page {
 	for _, cells := range conditions {
 		sentence := "Under the load " + quoted(capacityLabel(cells[0])) + ", " + capacitySentence(cells)
 		p.Sections, p.Answer = append(p.Sections, capacitySection(cells)), append(p.Answer, sentence)
+		if sized := analysis.Filter(cells, isSized); len(sized) > 0 {
+			p.Sections, p.Answer = append(p.Sections, sizingSection(r, sized)), append(p.Answer, sizingSentence(r, sized))
+		}
 	}
 	p.Series = analysis.Distinct(r.Cells, capacityArm)
 	skipped := page.Section{Title: "Skipped"}
@@ -63,18 +66,18 @@ func capacityLabel(c analysis.CapacityCell) string {
 }
 
 func capacitySection(cells []analysis.CapacityCell) page.Section {
-	table := newTable([]string{"arm"}, "rate held /s", "lowest", "highest", "p99 there", "ops per CPU-second")
+	table := newTable([]string{"arm"}, "rate held /s", "lowest", "highest", "p99 there", "CPU", "memory")
 	table.Columns = append(table.Columns, page.Column{Title: "limited by"})
 	chart := page.Chart{Title: "Highest rate held, with its range over rounds",
 		X: page.Axis{Label: "rate (operations a second)"}, Unit: roundedRate}
 	notes := []string{"rate held: the median of the rounds' searches, of which lowest and highest are the extremes. " +
-		"p99 there, and the operations for each second of the server's CPU, are at the rates that held. " +
+		"p99, the server's CPU time for one operation and its peak memory are at the rates that held. " +
 		"limited by: why the next higher rate did not."}
 	for _, cell := range cells {
 		row := page.Row{Cells: []string{
 			cell.Arm, rateHeld(cell), roundedRate(cell.Low), roundedRate(cell.High),
-			units.Optional(cell.P99, units.Micros), units.Optional(cell.OpsPerCPUSecond, roundedRate),
-			limitWords[cell.Limit],
+			units.Optional(cell.P99, units.Micros), analysis.CPU.Format(cell.CPUPerOp),
+			analysis.Memory.Format(cell.PeakRSS), limitWords[cell.Limit],
 		}}
 		if cell.TooFewSamples() {
 			row.Cells[4] = units.Missing
@@ -137,7 +140,7 @@ func capacityCaveats(r *analysis.Capacity) (sentences []string) {
 		text  string
 	}{
 		{analysis.DriverLimit, "The driver, which sends the load, was the limit for %s, or took CPU that the " +
-			"server needed. Give it cores of its own, or compare operations per CPU-second."},
+			"server needed. Give it cores of its own, or compare the CPU times."},
 		{analysis.ConcurrencyLimit, "Every slot was busy for %s. Raise concurrency, or leave it out."},
 		{analysis.MaxRateLimit, "The search ended at --max-rate for %s."},
 	} {
@@ -145,6 +148,11 @@ func capacityCaveats(r *analysis.Capacity) (sentences []string) {
 		if names := analysis.Distinct(limited, capacityArm); len(names) > 0 {
 			sentences = append(sentences, fmt.Sprintf(caveat.text, listed(names)))
 		}
+	}
+	isGateway := func(arm plan.Arm) bool { return arm.Upstream != "" }
+	if names := analysis.Distinct(analysis.Filter(r.Header.Plan.Arms, isGateway), armName); len(names) > 0 {
+		sentences = append(sentences, "For "+listed(names)+", CPU and memory are the gateway's own, "+
+			"but the one server behind it may have limited the rate.")
 	}
 	if !r.Complete {
 		sentences = append(sentences,

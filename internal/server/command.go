@@ -19,14 +19,17 @@ import (
 
 // startCommand runs the user's program under a supervisor and waits until it listens.
 func startCommand(ctx context.Context, arm plan.Arm, onPipes, cold bool) (*Server, error) {
+	if arm.Upstream != "" && arm.UpstreamURL == nil {
+		return nil, errors.New("this command starts no upstream; start the two yourself, and give the gateway's url")
+	}
 	addresses, release, err := reservePort()
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	_, port, _ := net.SplitHostPort(addresses[0])
-	fill := strings.NewReplacer("{{port}}", port).Replace
-	spec := commandSpec{Dir: arm.Dir, Withheld: arm.Withheld()}
+	fill := func(text string) string { return arm.Fill(text, port) }
+	spec := commandSpec{Dir: arm.Dir, Withheld: arm.Withheld(), Gateway: arm.Upstream != ""}
 	if !onPipes {
 		spec.Port, _ = strconv.Atoi(port)
 	}

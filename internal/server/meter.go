@@ -18,7 +18,9 @@ import (
 // server elsewhere. It is then the container's tree, if that can be found, and otherwise nothing.
 type meter struct {
 	// port is where the server listens, or zero on pipes.
-	port      int
+	port int
+	// gateway says that relaying is the very work to be measured.
+	gateway   bool
 	container *container
 	// cpu holds what each process of the machine had used at the last reading, or before the command's start.
 	cpu map[int32]time.Duration
@@ -37,11 +39,11 @@ func (m *meter) read(query host.Query) meterReading {
 	all := listProcesses()
 	tree := all.below(int32(os.Getpid()))
 	if root := m.container.root(m.cpu); root != nil {
-		return meterReading{Reading: readTree(append(all.below(root.Pid), root), query)}
+		return meterReading{Reading: ReadTree(append(all.below(root.Pid), root), query)}
 	}
-	reading, before := readTree(tree, query), m.cpu
+	reading, before := ReadTree(tree, query), m.cpu
 	if m.cpu = all.cpu(); m.unmetered == "" {
-		m.unmetered = onlyLaunches(tree)
+		m.unmetered = m.onlyLaunches(tree)
 	}
 	if m.unmetered == "" && !query.ResetPeak {
 		m.unmetered = m.onlyRelays(all, tree, before)
@@ -52,7 +54,8 @@ func (m *meter) read(query host.Query) meterReading {
 	return meterReading{Reading: reading}
 }
 
-func readTree(tree []*process.Process, query host.Query) (total host.Reading) {
+// ReadTree returns what some processes have used together.
+func ReadTree(tree []*process.Process, query host.Query) (total host.Reading) {
 	for _, member := range tree {
 		if query.ResetPeak {
 			host.ResetPeakMemory(int(member.Pid))
@@ -64,8 +67,9 @@ func readTree(tree []*process.Process, query host.Query) (total host.Reading) {
 }
 
 var (
-	// launcher matches the programs that start or reach a server and never are one, and wrapper those around them.
-	launcher = regexp.MustCompile(`^((docker|podman)(-compose|-remote)?|nerdctl|finch|kubectl|oc|ssh|socat|nc|ncat)$`)
+	// launcher and relay match the programs that start or reach a server, and wrapper those around them.
+	launcher = regexp.MustCompile(`^((docker|podman)(-compose|-remote)?|nerdctl|finch|kubectl|oc|ssh)$`)
+	relay    = regexp.MustCompile(`^(socat|nc|ncat)$`)
 	wrapper  = regexp.MustCompile(`^((ba|da|z)?sh|sudo|env|timeout)$`)
 	// database matches the programs on which a server may spend more than on itself, and still be the server.
 	database = regexp.MustCompile(`^(postgres|mysqld|mariadbd|mongod|redis|valkey|memcached|clickhouse|ollama)`)
@@ -74,11 +78,14 @@ var (
 func programName(path string) string { return strings.TrimSuffix(filepath.Base(path), ".exe") }
 
 // onlyLaunches gives a reason if a tree holds nothing that could be a server.
-func onlyLaunches(tree []*process.Process) (reason string) {
+func (m *meter) onlyLaunches(tree []*process.Process) (reason string) {
+	launches := func(word string) bool {
+		return launcher.MatchString(programName(word)) || !m.gateway && relay.MatchString(programName(word))
+	}
 	for _, member := range tree {
 		words, _ := member.CmdlineSlice()  // one that has ended has none
 		words = words[:min(len(words), 2)] // a script's name comes after its interpreter's
-		if at := slices.IndexFunc(words, func(w string) bool { return launcher.MatchString(programName(w)) }); at >= 0 {
+		if at := slices.IndexFunc(words, launches); at >= 0 {
 			reason = fmt.Sprintf("its command runs only %s, and bench cannot read the server behind that",
 				programName(words[at]))
 		} else if len(words) > 0 && !wrapper.MatchString(programName(words[0])) {
@@ -94,6 +101,8 @@ func (m *meter) onlyRelays(all processes, tree []*process.Process, before map[in
 	listens, peers := socketsOf(tree, m.port)
 	if m.port != 0 && !listens {
 		return "its port is held by a process that its command did not start"
+	} else if m.gateway {
+		return ""
 	}
 	used := func(group []*process.Process) (total time.Duration) {
 		for _, member := range group {

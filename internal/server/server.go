@@ -13,6 +13,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/url"
@@ -48,6 +49,8 @@ type Server struct {
 	Identity
 	// Process is nil for a server that someone else runs.
 	Process Process
+	// Upstream is set for a gateway. It ends with it, and its use is not the gateway's.
+	Upstream *Upstream
 	// Began is when the program was started, and Ready when it was seen to listen or, on pipes, to run. See ReadyAt.
 	Began, Ready time.Time
 }
@@ -69,6 +72,7 @@ func (s *Server) Stop() {
 	if s.Process != nil {
 		s.Process.Stop()
 	}
+	s.Upstream.Stop()
 }
 
 // Err says how the server ended, if it is ours and has.
@@ -76,7 +80,7 @@ func (s *Server) Err() error {
 	if s.Process == nil {
 		return nil
 	}
-	return s.Process.Err()
+	return cmp.Or(s.Upstream.err(), s.Process.Err())
 }
 
 // Watch starts to measure the server. The function that it returns gives
@@ -90,7 +94,8 @@ func (s *Server) Watch() func() *measure.Usage {
 	if err != nil {
 		return unknown
 	}
-	return func() *measure.Usage { return s.usedSince(before) }
+	addUpstream := s.Upstream.watch()
+	return func() *measure.Usage { return addUpstream(s.usedSince(before)) }
 }
 
 // Resident returns the server's resident memory, or zero if that cannot be known.

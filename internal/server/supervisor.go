@@ -25,6 +25,8 @@ type commandSpec struct {
 	Withheld []string `json:"withheld"`
 	// Port is where the command will listen, if it does.
 	Port int `json:"port"`
+	// Gateway says that the command is meant to pass its work on.
+	Gateway bool `json:"gateway"`
 }
 
 // supervise is the main function of a supervisor. It reads the usage of the
@@ -55,7 +57,7 @@ func runCommand() (exitCode int, err error) {
 	})
 	program.Dir, program.Env = spec.Dir, append(inherited, spec.Env...)
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
-	usage.port, usage.container = spec.Port, trackContainer(program)
+	usage.port, usage.gateway, usage.container = spec.Port, spec.Gateway, trackContainer(program)
 	if err := program.Start(); err != nil {
 		return 1, control.Encode(err.Error())
 	}

@@ -87,13 +87,22 @@ type Machine struct {
 
 // Cluster describes a run on Kubernetes.
 type Cluster struct {
-	Version     string   `json:"version"`
-	Image       string   `json:"image"`
-	Drivers     int      `json:"drivers"`
-	Replicas    int      `json:"replicas"`
+	Version  string `json:"version"`
+	Image    string `json:"image"`
+	Drivers  int    `json:"drivers"`
+	Replicas int    `json:"replicas"`
+	// Server and Driver are the limits of each pod. Older runs lack them.
+	Server      PodSize  `json:"server_limits,omitzero"`
+	Driver      PodSize  `json:"driver_limits,omitzero"`
 	DriverNodes []string `json:"driver_nodes"`
 	// ServerNodes is by arm name.
 	ServerNodes map[string][]string `json:"server_nodes"`
+}
+
+// PodSize is what a pod gets, in Kubernetes quantities.
+type PodSize struct {
+	CPU    string `json:"cpu"`
+	Memory string `json:"memory"`
 }
 
 // Server describes an arm's server. What is not known is empty.
@@ -163,6 +172,8 @@ type Part struct {
 	// Rate and Concurrency are what a capacity search tried in this window. They are zero in any other run.
 	Rate        float64 `json:"rate,omitempty"`
 	Concurrency int     `json:"concurrency,omitempty"`
+	// Replica marks a window after the search, at the rate that each replica would carry.
+	Replica bool `json:"replica,omitempty"`
 
 	// Started is the zero of the samples' times. Elapsed includes the drain.
 	Started time.Time     `json:"started"`
@@ -184,6 +195,8 @@ type Part struct {
 	// launches a server or relays to one.
 	Server    *measure.Usage `json:"server"`
 	Unmetered string         `json:"unmetered,omitempty"`
+	// UpstreamBytes is what passed between a gateway and its upstream for one operation, when that was counted.
+	UpstreamBytes *float64 `json:"upstream_bytes_per_op,omitempty"`
 	// Examples holds one message for each kind of failure, without secrets.
 	Examples map[string]string `json:"examples,omitempty"`
 	Replies  measure.Replies   `json:"replies,omitzero"`

@@ -8,6 +8,8 @@ type Search struct {
 	// P99 limits the latency beyond the job's own length and polling interval.
 	P99     time.Duration `json:"p99_limit_ns"`
 	MaxRate float64       `json:"max_rate"`
+	// Target, if not zero, is the rate for which a deployment is sized.
+	Target float64 `json:"target,omitempty"`
 	// Cores is how many the driver was allowed to use.
 	Cores int `json:"cores"`
 	// FixedSlots lists the conditions whose concurrency the plan chose. In the others it follows the rate.

@@ -37,6 +37,10 @@ type Options struct {
 	// Setup says how much the setup does, and Share which of several drivers this is.
 	Setup arms.Setup
 	Share pace.Share
+	// These three are needed to start the server behind a gateway.
+	Variant   plan.Variant
+	Plan      *plan.Plan
+	Protocols arms.Set
 
 	// tools is what an earlier session of the arm has listed.
 	tools []arms.Tool
@@ -104,11 +108,11 @@ func start(
 ) (*Session, error) {
 	options.Memory = cmp.Or(options.Memory, &Memory{})
 	for restarted := false; ; restarted = true {
-		started, err := launcher.Start(ctx, arm)
+		started, wired, err := launch(ctx, launcher, arm, options)
 		if err != nil {
-			return nil, errors.New("cannot start the server: " + arm.Scrubber().Replace(err.Error()))
+			return nil, err
 		}
-		s, err := Open(ctx, protocol, arm, started, options)
+		s, err := Open(ctx, protocol, wired, started, options)
 		if err == nil {
 			return s, nil
 		}
@@ -225,7 +229,7 @@ func Headers(protocol *arms.Protocol, arm plan.Arm, target *server.Server) []arm
 	case wire.HasHeader(headers, "Authorization"):
 	case arm.Token != "":
 		authorization = "Bearer " + arm.Token
-	case target.Token != "" && server.NeedsToken(protocol, arm):
+	case sendsToken(protocol, arm, target):
 		authorization = "Bearer " + target.Token
 	case target.URL != nil && target.URL.User != nil:
 		authorization = "Basic " + basicCredential(target)

@@ -37,11 +37,12 @@ func (r Request) Plan(protocols arms.Set, arm string) (*plan.Plan, error) {
 	return p, err
 }
 
-// Record starts the plan's first arm and does one operation of its first condition.
+// Record starts the plan's last arm, before which is at most its upstream,
+// and does one operation of its first condition.
 func Record(
 	ctx context.Context, protocols arms.Set, launcher server.Launcher, p *plan.Plan,
 ) (*measure.Transcript, error) {
-	arm, condition := p.Arms[0], p.Conditions[0]
+	arm, condition := p.Arms[len(p.Arms)-1], p.Conditions[0]
 	transcript := &wire.Transcript{}
 	takeTurns := func(scrub func(string) string) []measure.Turn {
 		turns := transcript.Take()
@@ -51,6 +52,7 @@ func Record(
 		return turns
 	}
 	options := session.Options{Timeout: p.Timeout, Push: condition.Mode == arms.Push, Transcript: transcript}
+	options.Plan, options.Protocols = p, protocols
 	connected, err := session.Start(ctx, launcher, protocols.Find(arm.Protocol), arm, options)
 	if failed, ok := errors.AsType[*session.Error](err); ok {
 		return &measure.Transcript{Setup: takeTurns(failed.Scrub), SetupFailure: err}, nil

@@ -1,8 +1,9 @@
 // Package manifest turns a plan into Kubernetes objects. It is the one source of what bench kube deploys, of what it
 // renders, and of the files in k8s/.
 //
-// Each arm that has no url gets a Deployment, a Service for the load, and a headless Service that lists its pods. The
-// drivers are one Indexed Job. A ConfigMap holds the plan, and Secrets hold its credentials and the control token.
+// Each server gets a Service for the load, and a headless Service that lists its pods. Those come from a Deployment or,
+// for a user's image, from a Job that makes new ones for each round. The drivers are one Indexed Job. A ConfigMap holds
+// the plan, and Secrets hold its credentials and the control token.
 package manifest
 
 import (
@@ -34,6 +35,8 @@ const (
 
 	ServerRole = "server"
 	DriverRole = "driver"
+	// Watcher names the container beside a user's image, and Awaiter the one that holds a gateway back.
+	Watcher, Awaiter = "watcher", "awaiter"
 )
 
 // maxData is what Kubernetes lets a ConfigMap or a Secret hold.
@@ -79,11 +82,17 @@ func Build(protocols arms.Set, p *plan.Plan, options Options) (Set, error) {
 	}
 
 	var servers Stage
-	for i, arm := range p.Arms {
-		if arm.URL == "" {
-			servers.Objects = append(servers.Objects, b.server(i, arm)...)
-			servers.Pods += b.Replicas
+	for _, slot := range b.Slots(p) {
+		if slot.Arm.Tap != "" && !p.CanTap(slot.Arm) {
+			continue
 		}
+		if slot.Arm.Upstream != "" {
+			if slot.Arm.UpstreamURL, err = b.UpstreamURL(protocols, p, slot); err != nil {
+				return Set{}, err
+			}
+		}
+		servers.Objects = append(servers.Objects, b.server(slot)...)
+		servers.Pods += slot.Replicas
 	}
 	drivers := Stage{b.drivers(servers.Pods > 0), b.Drivers}
 	set := Set{Stages: [2]Stage{servers, drivers}, Secret: len(b.secrets) > 0}

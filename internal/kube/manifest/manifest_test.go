@@ -114,7 +114,7 @@ func TestTextStaysText(t *testing.T) {
 		t.Fatal(err)
 	}
 	objects := decode(t, rendered)
-	got := objects["Deployment/wirecost-arm0"].Spec.Template.Spec.Containers[0].Command
+	got := objects["Job/wirecost-arm0"].Spec.Template.Spec.Containers[0].Command
 	if diff := cmp.Diff(append([]string{"serve", "8080", "$$(HOME)"}, odd...), got); diff != "" {
 		t.Error(diff)
 	}
@@ -149,12 +149,13 @@ func TestSecretsAreOnlyInSecrets(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for source, want := range map[string]string{
-		`arms: [{protocol: http, command: [server, "{{port}}"]}]`:                       "a command runs on",
-		`arms: [{protocol: mcp, transport: stdio}]`:                                     "standard input and output",
-		`arms: [{protocol: http, url: "http://[::1]:80"}]`:                              "leads to that pod itself",
-		`arms: [{protocol: http, callback_listen: "127.0.0.1:0"}]`:                      "callback_listen",
-		`arms: [{protocol: http, url: "http://a", callback_url: "http://b:{{port}}/"}]`: "several drivers",
-		`scenarios: [{concurrency: 1}]`:                                                 "cannot be split",
+		`arms: [{protocol: http, command: [server, "{{port}}"]}]`:                                  "a command runs on",
+		`arms: [{protocol: mcp, transport: stdio}]`:                                                "standard input and output",
+		`arms: [{protocol: http, url: "http://[::1]:80"}]`:                                         "leads to that pod itself",
+		`arms: [{protocol: http, callback_listen: "127.0.0.1:0"}]`:                                 "callback_listen",
+		`arms: [{protocol: http, url: "http://a", callback_url: "http://b:{{port}}/"}]`:            "several drivers",
+		`arms: [http, {protocol: http, upstream: http, image: a, env: {TO: "{{upstream_port}}"}}]`: "another pod",
+		`scenarios: [{concurrency: 1}]`:                                                            "cannot be split",
 	} {
 		_, err := render(t, parse(t, source), func(o *Options) { o.Drivers = 2 })
 		if !plan.IsInvalid(err) || !strings.Contains(err.Error(), want) {

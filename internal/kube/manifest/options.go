@@ -35,10 +35,9 @@ const maxPods = 100
 type Options struct {
 	// Spec is completed with the plan.
 	pod.Spec
-	Placement      Placement
-	Server, Driver Size
-	NodeSelector   map[string]string
-	PullSecret     string
+	Placement    Placement
+	NodeSelector map[string]string
+	PullSecret   string
 	// Arch is the image's architecture. If it is empty or AnyArch, the pods may run on any node.
 	Arch string
 	// Token guards the control ports. If it is empty, the cluster makes one.
@@ -59,10 +58,11 @@ func (o Options) NodeArch() string {
 // Defaults fit the default plan on two nodes with two cores each.
 func Defaults() Options {
 	return Options{
-		Spec:      pod.Spec{Name: "wirecost", Drivers: 1, Replicas: 1},
+		Spec: pod.Spec{
+			Name: "wirecost", Drivers: 1, Replicas: 1,
+			Server: pod.Size{CPU: "400m", Memory: "512Mi"}, Driver: pod.Size{CPU: "1", Memory: "1Gi"},
+		},
 		Placement: Apart,
-		Server:    Size{CPU: "400m", Memory: "512Mi"},
-		Driver:    Size{CPU: "1", Memory: "1Gi"},
 	}
 }
 
@@ -132,6 +132,8 @@ func (o Options) unsupported(protocol *arms.Protocol, arm plan.Arm) string {
 		return "a source is built on this machine; on a cluster, give an image of that version, or use bench run"
 	case len(arm.Command) > 0 && arm.Image == "":
 		return "a command runs on this machine; on a cluster, give the server's image or its url"
+	case arm.Upstream != "" && arm.TakesUpstreamPort() && !arm.TakesUpstreamURL():
+		return "its upstream is in another pod, to which {{upstream_port}} alone does not lead; use {{upstream}}"
 	case arm.Auth == plan.OAuth && arm.ClientSecret == "":
 		return "a pod has no browser to sign in with; set client_id and client_secret, or use bench run"
 	case len(arm.BeforeRound) > 0:

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"wirecost/internal/kube/pod"
-	"wirecost/internal/plan"
 )
 
 // User is the id under which every pod runs.
@@ -21,32 +21,64 @@ const (
 	ArchLabel = "kubernetes.io/arch"
 )
 
-// server returns an arm's Deployment, the Service for its load and the one that lists its pods.
-func (b *builder) server(index int, arm plan.Arm) []Object {
-	name := b.Service(index)
-	own := b.labels(RoleLabel, ServerRole, ServiceLabel, name)
-	spec := b.pod(ServerRole, b.Server)
-	spec.Affinity = b.affinity(ServerRole, true)
-	if main := &spec.Containers[0]; arm.Image == "" {
-		main.Command = []text{pod.Program, "kube", "agent"}
-	} else {
-		main.Image, main.Readiness.TCP.Port, main.Security.ReadOnlyRoot = text(arm.Image), pod.ServerPort, false
-		main.Command, main.Env = b.imageCommand(index, arm)
-	}
-	deployment := b.object("apps/v1", "Deployment", name)
-	deployment.Spec = deploymentSpec{b.Replicas, selector{own}, template{metadata{Labels: own}, spec}}
+// watcherSize is enough to read a server within a few milliseconds.
+var watcherSize = pod.Size{CPU: "100m", Memory: "64Mi"}
 
-	service, agents := b.object("v1", "Service", name), b.object("v1", "Service", b.Agents(index))
+// server returns what makes a slot's pods, the Service for its load and the one that lists its pods.
+func (b *builder) server(slot pod.Slot) []Object {
+	own := b.labels(RoleLabel, ServerRole, ServiceLabel, slot.Name)
+	pods := template{metadata{Labels: own}, b.pod(ServerRole, b.Server)}
+	pods.Spec.Affinity = b.affinity(ServerRole, true)
+	maker := b.object("apps/v1", "Deployment", slot.Name)
+	if slot.Arm.Image == "" {
+		pods.Spec.Containers[0].Command = []text{pod.Program, "kube", "agent"}
+		maker.Spec = deploymentSpec{slot.Replicas, selector{own}, pods}
+	} else {
+		b.addImage(&pods.Spec, slot)
+		// With a limit for each index, the next pod follows one that has ended without a wait.
+		maker = b.object("batch/v1", "Job", slot.Name)
+		maker.Spec = jobSpec{
+			CompletionMode: "Indexed", Completions: b.mostPods(slot), Parallelism: slot.Replicas, Template: pods,
+		}
+	}
+
+	service, agents := b.object("v1", "Service", slot.Name), b.object("v1", "Service", slot.Agents())
 	service.Spec = serviceSpec{Selector: own, Ports: []servicePort{{pod.ServerPort}}}
 	agents.Spec = serviceSpec{ClusterIP: "None", Selector: own, Ports: []servicePort{{pod.ControlPort}}}
-	return []Object{service, agents, deployment}
+	return []Object{service, agents, maker}
+}
+
+// mostPods has room for every round and for some lost pods, and yet stops an image that keeps crashing.
+func (b *builder) mostPods(slot pod.Slot) int {
+	const spare, shortestRound, kubernetesLimit = 20, 2 * time.Second, 100_000
+	return min(slot.Replicas*(b.Plan.Rounds+spare+int(b.Plan.MaxTime/shortestRound)), kubernetesLimit)
+}
+
+// addImage puts a user's image in the place of a pod's container, and bench beside it. See pod.Watch.
+func (b *builder) addImage(spec *podSpec, slot pod.Slot) {
+	image, watcher := spec.Containers[0], spec.Containers[0]
+	image.Image, image.Security.ReadOnlyRoot = text(slot.Arm.Image), false
+	image.Command, image.Env = b.imageCommand(slot)
+	image.Mounts = append(slices.Clone(image.Mounts), mount{"scratch", pod.ImageMark})
+	image.Readiness = &probe{TCP: servicePort{pod.ServerPort}, PeriodSeconds: 1, Failures: 60}
+	if slot.Arm.Tap != "" { // it is not timed, and need not keep room on its node
+		image.Resources.Requests.CPU = "1m"
+	}
+	watcher.Name, watcher.Command, watcher.Readiness = Watcher, []text{pod.Program, "kube", "watch"}, nil
+	watcher.Resources = resources{watcherSize, watcherSize}
+	spec.RestartPolicy, spec.ShareProcesses, spec.Containers = "Never", true, []container{image, watcher}
+	if slot.Arm.Upstream != "" {
+		watcher.Name, watcher.Command = Awaiter, []text{pod.Program, "kube", "await", text(b.Leader()), text(slot.Name)}
+		spec.InitContainers = []container{watcher}
+	}
 }
 
 // imageCommand passes the environment, and any argument with a secret, through the Secret.
-func (b *builder) imageCommand(index int, arm plan.Arm) (command []text, env []variable) {
-	fill := strings.NewReplacer("{{port}}", strconv.Itoa(pod.ServerPort)).Replace
+func (b *builder) imageCommand(slot pod.Slot) (command []text, env []variable) {
+	arm, redacted := slot.Arm, b.Plan.Arms[b.Plan.ArmIndex(slot.Arm.Name)]
+	fill := func(text string) string { return arm.Fill(text, strconv.Itoa(pod.ServerPort)) }
 	hide := func(name, value string) {
-		key := fmt.Sprintf("arm%d-env%d", index, len(env))
+		key := fmt.Sprintf("%s-env%d", strings.TrimPrefix(slot.Name, b.Name+"-"), len(env))
 		b.secrets[key] = encode([]byte(fill(value)))
 		env = append(env, variable{text(name), variableSource{Secret: &secretKey{b.Name, key}}})
 	}
@@ -54,7 +86,8 @@ func (b *builder) imageCommand(index int, arm plan.Arm) (command []text, env []v
 		hide(name, arm.Env[name])
 	}
 	for i, argument := range arm.Command {
-		if argument == b.Plan.Arms[index].Command[i] {
+		// The url of an upstream may hold a secret too.
+		if argument == redacted.Command[i] && !strings.Contains(argument, "{{upstream}}") {
 			// Kubernetes would expand $(NAME).
 			command = append(command, text(strings.ReplaceAll(fill(argument), "$", "$$")))
 		} else {
@@ -94,7 +127,7 @@ func (b *builder) drivers(withServers bool) []Object {
 }
 
 // pod is what servers and drivers share: the restricted Pod Security level, and limits that equal the requests.
-func (b *builder) pod(role string, size Size) podSpec {
+func (b *builder) pod(role string, size pod.Size) podSpec {
 	spec := podSpec{
 		GraceSeconds: 3,
 		NodeSelector: map[string]text{osKey: "linux"},
@@ -108,7 +141,7 @@ func (b *builder) pod(role string, size Size) podSpec {
 				{pod.NodeVariable, variableSource{Field: &fieldSource{"spec.nodeName"}}},
 			},
 			// An overloaded server must stay in its Service: its slowness is the result.
-			Readiness:     probe{TCP: servicePort{pod.ControlPort}, PeriodSeconds: 2, Failures: 30},
+			Readiness:     &probe{TCP: servicePort{pod.ControlPort}, PeriodSeconds: 2, Failures: 30},
 			Resources:     resources{size, size},
 			Security:      containerSecurity{ReadOnlyRoot: true, Capabilities: capabilities{Drop: []string{"ALL"}}},
 			MessagePolicy: "FallbackToLogsOnError",

@@ -1,6 +1,10 @@
 package manifest
 
-import "strconv"
+import (
+	"strconv"
+
+	"wirecost/internal/kube/pod"
+)
 
 // The few fields of the Kubernetes API that a run sets.
 
@@ -72,6 +76,8 @@ type podSpec struct {
 	NodeSelector       map[string]text `yaml:"nodeSelector"`
 	Affinity           affinity        `yaml:"affinity"`
 	Security           podSecurity     `yaml:"securityContext"`
+	ShareProcesses     bool            `yaml:"shareProcessNamespace,omitempty"`
+	InitContainers     []container     `yaml:"initContainers,omitempty"`
 	Containers         []container     `yaml:"containers"`
 	Volumes            []volume        `yaml:"volumes"`
 }
@@ -116,7 +122,7 @@ type container struct {
 	Image         text              `yaml:"image"`
 	Command       []text            `yaml:"command,omitempty"`
 	Env           []variable        `yaml:"env,omitempty"`
-	Readiness     probe             `yaml:"readinessProbe"`
+	Readiness     *probe            `yaml:"readinessProbe,omitempty"`
 	Resources     resources         `yaml:"resources"`
 	Security      containerSecurity `yaml:"securityContext"`
 	MessagePolicy string            `yaml:"terminationMessagePolicy"`
@@ -149,14 +155,8 @@ type probe struct {
 }
 
 type resources struct {
-	Requests Size `yaml:"requests"`
-	Limits   Size `yaml:"limits"`
-}
-
-// Size is what a pod gets, in Kubernetes quantities.
-type Size struct {
-	CPU    string `yaml:"cpu"`
-	Memory string `yaml:"memory"`
+	Requests pod.Size `yaml:"requests"`
+	Limits   pod.Size `yaml:"limits"`
 }
 
 type containerSecurity struct {

@@ -33,6 +33,10 @@ type startRequest struct {
 type startReply struct {
 	Node string
 	server.Identity
+	// The rest is about an image. Retired says that this pod is ending, and Unseen that its server can be neither
+	// read nor ended. Warning tells the user what cannot be measured.
+	Retired, Unseen bool
+	Warning         string
 }
 
 type agent struct {

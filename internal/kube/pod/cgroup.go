@@ -19,6 +19,13 @@ func (c cgroup) throttled() time.Duration {
 		time.Duration(c.counter("cpu/cpu.stat", "throttled_time"))
 }
 
+// readable reports whether throttled can tell.
+func (c cgroup) readable() bool {
+	_, second := fs.Stat(c, "cpu.stat")
+	_, first := fs.Stat(c, "cpu/cpu.stat")
+	return first == nil || second == nil
+}
+
 // killedForMemory reports whether the memory limit has ended one of the container's processes.
 func (c cgroup) killedForMemory() bool {
 	return c.counter("memory.events", "oom_kill")+c.counter("memory/memory.oom_control", "oom_kill") > 0

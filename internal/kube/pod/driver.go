@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,7 +15,10 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
+
+	"golang.org/x/crypto/x509roots/fallback/bundle"
 
 	"wirecost/arms"
 	"wirecost/internal/drive"
@@ -56,6 +60,7 @@ func Drive(ctx context.Context, protocols arms.Set, until drive.StopRule, log io
 	if err != nil {
 		return false, err
 	}
+	trustPublicAuthorities()
 	index, err := strconv.Atoi(os.Getenv(indexVariable))
 	if err != nil {
 		return false, fmt.Errorf("a driver runs in an Indexed Job: %w", err)
@@ -68,14 +73,16 @@ func Drive(ctx context.Context, protocols arms.Set, until drive.StopRule, log io
 
 	running, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	leader := net.JoinHostPort(spec.Job()+"-0."+spec.Job(), strconv.Itoa(ControlPort))
+	leader := net.JoinHostPort(spec.Leader(), strconv.Itoa(ControlPort))
 	entries := json.NewEncoder(journal)
 	entries.SetEscapeHTML(false) // or a resumed run would send other bytes for an input
-	d := &driver{until: until, journal: entries, launcher: &launcher{
-		ctx: running, protocols: protocols, spec: spec,
-		barrier: newBarrier(running, abort, newControl(token), pace.Share{Index: index, Count: spec.Drivers}, leader),
-		nodes:   map[string][]string{}, agents: map[string][]string{},
-	}}
+	barrier := newBarrier(running, abort, newControl(token), pace.Share{Index: index, Count: spec.Drivers}, leader)
+	d := &driver{until: until, journal: entries, launcher: newLauncher(running, protocols, spec, barrier)}
+	d.warn = func(warning string) {
+		if header := &d.share.Header; !slices.Contains(header.Warnings, warning) {
+			header.Warnings = append(header.Warnings, warning)
+		}
+	}
 	closePort, err := d.barrier.control.listen()
 	if err != nil {
 		return false, err
@@ -108,6 +115,18 @@ func Drive(ctx context.Context, protocols arms.Set, until drive.StopRule, log io
 	return true, nil
 }
 
+// trustPublicAuthorities gives an image without certificates of its own those that Mozilla trusts. The package that
+// does this when it is imported would slow the start of every built-in server.
+var trustPublicAuthorities = sync.OnceFunc(func() {
+	pool := x509.NewCertPool()
+	for root := range bundle.Roots() {
+		if certificate, err := x509.ParseCertificate(root.Certificate); err == nil {
+			pool.AddCertWithConstraint(certificate, root.Constraint)
+		}
+	}
+	x509.SetFallbackRoots(pool)
+})
+
 func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
 	if err := d.barrier.join(d.ctx); err != nil {
 		return err
@@ -139,6 +158,7 @@ func (d *driver) measure(p *plan.Plan, log io.Writer) (err error) {
 		return gather(d.ctx, d.barrier, "most", own, func(all []int64) (int64, error) { return slices.Max(all), nil })
 	}
 	runner.Agree, runner.Stored, runner.Throttled = d.agree, d.publish, ownCgroup.throttled
+	runner.TapAddress = tapAddress
 	runner.Progress = func(step drive.Upcoming) {
 		meter.Show(step)
 		_ = d.journal.Encode(Entry{Upcoming: &step}) // a journal that cannot be written fails at the block
@@ -154,13 +174,7 @@ func (d *driver) header(p *plan.Plan) store.Header {
 	header := drive.NewHeader(d.protocols, p, d.spec.Command)
 	header.Cluster = &store.Cluster{
 		Version: d.spec.ClusterVersion, Image: d.spec.Image, Drivers: d.spec.Drivers, Replicas: d.spec.Replicas,
-	}
-	for _, arm := range p.Arms {
-		if arm.Image != "" {
-			header.Warnings = append(header.Warnings, arm.Name+": an image keeps its process from round to round, "+
-				"so its interval leaves out how one process differs from the next, "+
-				"and its CPU and memory are not measured")
-		}
+		Server: d.spec.Server, Driver: d.spec.Driver,
 	}
 	return header
 }

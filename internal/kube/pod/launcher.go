@@ -2,6 +2,7 @@ package pod
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -34,14 +35,32 @@ type launcher struct {
 	barrier   *barrier
 
 	mu sync.Mutex
-	// nodes and agents are keyed by arm name. Only the leader fills them.
+	// Only the leader fills these. nodes is keyed by arm name, and agents and wanted by slot.
 	nodes, agents map[string][]string
+	// wanted is set while a gateway's pods may start.
+	wanted map[string]bool
+	// warn adds a warning to the run, under mu.
+	warn func(string)
+}
+
+func newLauncher(ctx context.Context, protocols arms.Set, spec Spec, barrier *barrier) *launcher {
+	l := &launcher{
+		ctx: ctx, protocols: protocols, spec: spec, barrier: barrier,
+		nodes: map[string][]string{}, agents: map[string][]string{}, wanted: map[string]bool{},
+	}
+	handle(barrier.control, "wanted", func(_ context.Context, slot string) (bool, error) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		return l.wanted[slot], nil
+	})
+	return l
 }
 
 // endpoint is what every driver needs to know of an arm's fresh servers.
 type endpoint struct {
 	startReply
 	Address     string
+	Agents      []string
 	Token       string
 	Credentials *host.Credentials
 }
@@ -51,14 +70,17 @@ func (l *launcher) Start(ctx context.Context, arm plan.Arm) (*server.Server, err
 	if arm.URL != "" {
 		return new(server.Local).Start(ctx, arm)
 	}
-	index := l.spec.Plan.ArmIndex(arm.Name)
-	at, err := onLeader(ctx, l.barrier, "start "+arm.Name, func() (endpoint, error) { return l.restart(ctx, index) })
+	slot := l.spec.slotOf(arm)
+	if err := l.checkUpstream(slot, arm); err != nil {
+		return nil, err
+	}
+	at, err := onLeader(ctx, l.barrier, "start "+slot.Name, func() (endpoint, error) { return l.restart(ctx, slot) })
 	if err != nil {
 		return nil, err
 	}
 	remote := &server.Server{Token: at.Token, Credentials: at.Credentials, Identity: at.Identity}
-	if arm.Server().BuiltIn() {
-		remote.Process = &replicas{launcher: l, arm: arm.Name}
+	if !at.Unseen {
+		remote.Process = &replicas{launcher: l, slot: slot, pods: at.Agents}
 	}
 	// Each node learns of a Service's pods in its own time.
 	tooLate := fmt.Errorf("its Service leads to no server after %v", serviceTime)
@@ -78,14 +100,29 @@ func (l *launcher) Start(ctx context.Context, arm plan.Arm) (*server.Server, err
 	return remote, err
 }
 
+// checkUpstream refuses a gateway whose pods were told another path than the one at which its upstream answers.
+func (l *launcher) checkUpstream(slot Slot, arm plan.Arm) error {
+	if arm.Upstream == "" {
+		return nil
+	}
+	if behind := l.spec.Plan.Chain(arm)[1]; behind.Image != "" && behind.Path == "" {
+		told, err := l.spec.UpstreamURL(l.protocols, &l.spec.Plan, slot)
+		if err == nil && told.Path != arm.UpstreamURL.Path {
+			return fmt.Errorf("its pod was told %s; give %s its path: %s", told.Path, behind.Name, arm.UpstreamURL.Path)
+		}
+	}
+	return nil
+}
+
 // Lost implements server.Replacer. A server was taken away if an agent that had started one can no longer read it.
 func (l *launcher) Lost(ctx context.Context, arm plan.Arm, failed bool) (bool, error) {
-	if !arm.Server().BuiltIn() {
+	if arm.URL != "" {
 		return false, nil
 	}
-	return gather(ctx, l.barrier, "set up "+arm.Name, failed, func(drivers []bool) (bool, error) {
+	slot := l.spec.slotOf(arm).Name
+	return gather(ctx, l.barrier, "set up "+slot, failed, func(drivers []bool) (bool, error) {
 		l.mu.Lock()
-		agents := l.agents[arm.Name]
+		agents := l.agents[slot]
 		l.mu.Unlock()
 		ctx, cancel := context.WithTimeout(ctx, readTime)
 		defer cancel()
@@ -96,9 +133,11 @@ func (l *launcher) Lost(ctx context.Context, arm plan.Arm, failed bool) (bool, e
 	})
 }
 
-// restart asks the agent in each of an arm's pods for a fresh server. An image arm keeps its process.
-func (l *launcher) restart(ctx context.Context, index int) (at endpoint, err error) {
-	arm := l.spec.Plan.Arms[index]
+// restart asks the agent in each of a slot's pods for a fresh server. For an image, it waits for fresh pods.
+func (l *launcher) restart(ctx context.Context, slot Slot) (at endpoint, err error) {
+	l.want(slot, true)
+	defer l.want(slot, false)
+	arm := slot.Arm
 	o := startRequest{Arm: arm, ServerKey: serverKey(l.spec.Plan.Arms, arm)}
 	if arm.Server().BuiltIn() {
 		config, err := new(server.Local).HostConfig(arm)
@@ -111,26 +150,26 @@ func (l *launcher) restart(ctx context.Context, index int) (at endpoint, err err
 
 	err = retry(ctx, func() error {
 		// Load goes to the Service's IP address, so that the time of a new connection includes no DNS lookup.
-		service, err := lookUp(ctx, l.spec.Service(index), ServerPort, 1)
+		service, err := lookUp(ctx, slot.Name, ServerPort, 1)
 		if err != nil {
 			return err
 		}
 		if at.Address = service[0]; !arm.Server().BuiltIn() && arm.TLS != plan.TLSOff { // its certificate holds a name
-			at.Address = net.JoinHostPort(l.spec.Service(index), strconv.Itoa(ServerPort))
+			at.Address = net.JoinHostPort(slot.Name, strconv.Itoa(ServerPort))
 		}
-		agents, err := lookUp(ctx, l.spec.Agents(index), ControlPort, l.spec.Replicas)
-		if err != nil {
+		if at.Agents, err = lookUp(ctx, slot.Agents(), ControlPort, slot.Replicas); err != nil {
 			return err
 		}
-		if arm.Server().BuiltIn() {
-			for _, agent := range agents {
-				if at.startReply, err = call[startReply](ctx, l.barrier.control, agent, "start", o); err != nil {
-					return err
-				}
-				l.noteNode(arm.Name, at.Node)
+		for _, agent := range at.Agents {
+			if at.startReply, err = call[startReply](ctx, l.barrier.control, agent, "start", o); err != nil {
+				return err
 			}
+			if at.Retired {
+				return errors.New("the last round's pod is still there")
+			}
+			l.note(arm.Name, at.startReply)
 		}
-		if changed := l.noteAgents(arm.Name, agents); changed && len(agents) > 1 {
+		if changed := l.noteAgents(slot.Name, at.Agents); changed && len(at.Agents) > 1 {
 			return clock.Pause(ctx, proxyLag)
 		}
 		return nil
@@ -154,17 +193,25 @@ func lookUp(ctx context.Context, name string, port, count int) ([]string, error)
 	return addresses, nil
 }
 
-func (l *launcher) noteNode(arm, node string) {
+func (l *launcher) want(slot Slot, wanted bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.nodes[arm] = Union(l.nodes[arm], node)
+	l.wanted[slot.Name] = wanted
 }
 
-func (l *launcher) noteAgents(arm string, agents []string) (changed bool) {
+func (l *launcher) note(arm string, reply startReply) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	changed = !slices.Equal(l.agents[arm], agents)
-	l.agents[arm] = agents
+	if l.nodes[arm] = Union(l.nodes[arm], reply.Node); reply.Warning != "" {
+		l.warn(arm + ": " + reply.Warning)
+	}
+}
+
+func (l *launcher) noteAgents(slot string, agents []string) (changed bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	changed = !slices.Equal(l.agents[slot], agents)
+	l.agents[slot] = agents
 	return changed
 }
 
@@ -176,17 +223,18 @@ func Union(names []string, more ...string) []string {
 // replicas is an arm's server processes for one round.
 type replicas struct {
 	*launcher
-	arm  string
+	slot Slot
+	pods []string
 	lost error
 }
 
 // Read sums the replicas' readings. It waits for all drivers first, so that the time between two readings covers
 // every driver's load and no driver's warm-up.
 func (r *replicas) Read(query host.Query) (host.Reading, error) {
-	return onLeader(r.ctx, r.barrier, "read "+r.arm, func() (total host.Reading, _ error) {
+	return onLeader(r.ctx, r.barrier, "read "+r.slot.Name, func() (total host.Reading, _ error) {
 		ctx, cancel := context.WithTimeout(r.ctx, readTime)
 		defer cancel()
-		for _, agent := range r.agents[r.arm] {
+		for _, agent := range r.pods {
 			if r.lost == nil {
 				var reading host.Reading
 				reading, r.lost = call[host.Reading](ctx, r.barrier.control, agent, "read", query)
@@ -203,5 +251,15 @@ func (*replicas) Err() error { return nil }
 // Output is empty, since the servers write to their pods' logs.
 func (*replicas) Output() string { return "" }
 
-// Stop leaves the servers to the next Start, since other drivers may still be closing their sessions.
-func (*replicas) Stop() {}
+// Stop ends the pods of an image. It leaves a built-in server to the next Start, since other drivers may still be
+// closing their sessions.
+func (r *replicas) Stop() {
+	if r.slot.Arm.Image == "" || !r.barrier.leads() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(r.ctx, readTime)
+	defer cancel()
+	for _, agent := range r.pods {
+		_, _ = call[bool](ctx, r.barrier.control, agent, "retire", struct{}{}) // a pod that is lost has a successor too
+	}
+}

@@ -95,15 +95,15 @@ func TestLeaderDoesNotWaitForADriverThatFailed(t *testing.T) {
 
 func TestReadingsOfReplicasAddUp(t *testing.T) {
 	ctx, barriers := newBarriers(t, 1)
-	l := &launcher{ctx: ctx, barrier: barriers[0], agents: map[string][]string{}}
+	r := &replicas{launcher: &launcher{ctx: ctx, barrier: barriers[0]}}
 	for _, throttled := range []time.Duration{3, 4} {
 		c := newControl("token")
 		handle(c, "read", func(context.Context, host.Query) (host.Reading, error) {
 			return host.Reading{Throttled: throttled}, nil
 		})
-		l.agents["mcp"] = append(l.agents["mcp"], serve(t, c))
+		r.pods = append(r.pods, serve(t, c))
 	}
-	if got, err := (&replicas{launcher: l, arm: "mcp"}).Read(host.Query{}); err != nil || got.Throttled != 7 {
+	if got, err := r.Read(host.Query{}); err != nil || got.Throttled != 7 {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -206,8 +206,10 @@ func TestAllDriversAgreeWhetherAServerWasLost(t *testing.T) {
 		var drivers sync.WaitGroup
 		for _, member := range barriers {
 			drivers.Go(func() {
-				var l server.Replacer = &launcher{barrier: member, agents: map[string][]string{"mcp": c.agents}}
-				got, err := l.Lost(ctx, plan.Arm{Name: "mcp"}, c.failed && !member.leads())
+				spec := Spec{Name: "run", Plan: plan.Plan{Arms: []plan.Arm{{Name: "mcp"}}}}
+				agents := map[string][]string{"run-arm0": c.agents}
+				var l server.Replacer = &launcher{spec: spec, barrier: member, agents: agents}
+				got, err := l.Lost(ctx, spec.Plan.Arms[0], c.failed && !member.leads())
 				if err != nil || got != c.want {
 					t.Errorf("%s: driver %d got %v, %v", name, member.Index, got, err)
 				}

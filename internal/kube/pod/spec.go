@@ -1,9 +1,10 @@
 // Package pod is the code that runs inside the cluster.
 //
-// A server's pod runs an Agent, which starts a fresh built-in server for each round and reports its CPU and memory. A
-// driver's pod runs Drive, which carries out the plan with the same code as a local run. Several drivers each send a
-// share of the operations, and a barrier keeps them in step. Driver 0 is the leader: it calls the agents, merges the
-// drivers' samples and appends each block to a journal file, which bench reads through kubectl exec.
+// A server's pod runs an Agent, which starts a fresh built-in server for each round and reports its CPU and memory.
+// Beside a user's image, Watch does the like. A driver's pod runs Drive, which carries out the plan with the same code
+// as a local run. Several drivers each send a share of the operations, and a barrier keeps them in step. Driver 0 is
+// the leader: it calls the agents, merges the drivers' samples and appends each block to a journal file, which bench
+// reads through kubectl exec.
 //
 // The pods call one another on a control port. None of them uses the Kubernetes API, so they need no permission.
 package pod
@@ -48,6 +49,9 @@ const (
 	indexVariable = "JOB_COMPLETION_INDEX"
 )
 
+// Size is what a pod gets, in Kubernetes quantities.
+type Size = store.PodSize
+
 // Spec tells the drivers what to do. It holds no secret.
 type Spec struct {
 	// Name is the run's, and begins the name of each of its objects.
@@ -56,6 +60,8 @@ type Spec struct {
 	ClusterVersion string   `json:"cluster_version,omitempty"`
 	Drivers        int      `json:"drivers"`
 	Replicas       int      `json:"replicas"`
+	Server         Size     `json:"server"`
+	Driver         Size     `json:"driver"`
 	Command        []string `json:"command"`
 	// Keep makes the first driver wait with its results. Otherwise it prints the report and ends.
 	Keep bool      `json:"keep"`
@@ -63,12 +69,6 @@ type Spec struct {
 	// Resume is set for a run that is partly done. In a pod it has no folder.
 	Resume *store.Run `json:"resume,omitempty"`
 }
-
-// Service names the Service and the Deployment of an arm, given as an index into the plan's.
-func (s Spec) Service(arm int) string { return fmt.Sprintf("%s-arm%d", s.Name, arm) }
-
-// Agents names the headless Service that lists an arm's pods.
-func (s Spec) Agents(arm int) string { return s.Service(arm) + "-pods" }
 
 // Job names the drivers' Job and their headless Service.
 func (s Spec) Job() string { return s.Name + "-driver" }

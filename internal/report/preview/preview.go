@@ -146,6 +146,7 @@ func armSettings(a plan.Arm) []string {
 	add("source", strings.TrimSuffix(a.Source+"@"+a.SourceRef, "@"), "")
 	add("build", "["+strings.Join(a.Build, ", ")+"]", "[]")
 	add("before_round", "["+strings.Join(a.BeforeRound, ", ")+"]", "[]")
+	add("upstream", a.Upstream, "")
 	add("path", a.Path, "")
 	addAll("env.", a.Env)
 	add("runtime", string(a.Runtime), "")

@@ -113,4 +113,8 @@ type Usage struct {
 	RSSGrowth *int64 `json:"rss_growth_bytes"`
 	// Throttled is the time for which a CPU limit held the server back.
 	Throttled time.Duration `json:"throttled_ns,omitempty"`
+	// UpstreamCPU is that of the servers behind a gateway, and no part of CPU. Tapped is the bytes that went
+	// between the two, if they were being counted.
+	UpstreamCPU time.Duration `json:"upstream_cpu_ns,omitempty"`
+	Tapped      int64         `json:"-"`
 }
