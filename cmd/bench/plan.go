@@ -31,7 +31,7 @@ func newPlanCommand(app *app) *cobra.Command {
 		case (list || schema) && len(args) > 0:
 			return plan.Invalid(errors.New("--list and --schema take no PLAN"))
 		case list:
-			return page.Terminal(app.stdout, preview.BuiltIn())
+			return page.Terminal(app.stdout, preview.BuiltIn(), true)
 		case schema:
 			return plan.WriteSchema(app.stdout, app.Protocols)
 		}
@@ -39,7 +39,7 @@ func newPlanCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return page.Terminal(app.stdout, preview.Page(app.Protocols, p))
+		return page.Terminal(app.stdout, preview.Page(app.Protocols, p), true)
 	}
 	return command
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -47,10 +48,14 @@ func serverFacts(header *store.Header) []page.Fact {
 	}
 	facts := []page.Fact{{Name: "Arms", Value: text}}
 	if versions := analysis.Versions(header); len(versions) > 0 {
-		facts = append(facts, page.Fact{Name: "Versions", Value: strings.Join(versions, "; "), Brief: true})
+		facts = append(facts, page.Fact{Name: "Versions", Value: strings.Join(versions, "; "), Brief: true,
+			Short: modulePath.ReplaceAllString(strings.Join(versions, "; "), "$1")})
 	}
 	return facts
 }
+
+// modulePath matches the path of a Go module, whose last word is enough to know it by.
+var modulePath = regexp.MustCompile(`github\.com/[\w-]+/([\w-]+)(/v\d+)?`)
 
 func describeArm(arm plan.Arm, server store.Server, options []string) string {
 	if arm.Control {
@@ -189,6 +194,7 @@ func placeFacts(header *store.Header) []page.Fact {
 	remote := func(a plan.Arm) bool { return a.Server().Origin == plan.AtURL }
 	switch machine := &facts[0].Value; {
 	case header.Cluster != nil:
+		facts[0].Short = "Kubernetes " + header.Cluster.Version + ", driven from " + facts[0].Short
 		*machine = fmt.Sprintf("Kubernetes %s; the driver, which sends the load, ran on %s%s",
 			header.Cluster.Version, *machine, describePlacement(header.Cluster))
 		if c := header.Cluster; c.Server.CPU != "" {
@@ -221,7 +227,7 @@ func describePlacement(cluster *store.Cluster) string {
 // MachineFacts names a machine and a version of bench.
 func MachineFacts(m store.Machine, tool string) []page.Fact {
 	return []page.Fact{
-		{Name: "Machine", Brief: true, Value: fmt.Sprintf("%s, %s, %s of memory, %s/%s",
+		{Name: "Machine", Brief: true, Short: counted(m.Cores, "core") + " of " + cmp.Or(m.CPU, "an unnamed CPU"), Value: fmt.Sprintf("%s, %s, %s of memory, %s/%s",
 			cmp.Or(m.CPU, "an unnamed CPU"), counted(m.Cores, "core"), units.Bytes(float64(m.Memory)), m.OS, m.Arch)},
 		{Name: "bench", Brief: true, Value: describeTool(tool)},
 	}

@@ -272,7 +272,7 @@ func TestHistoryHasNoStepWhereNothingGotWorse(t *testing.T) {
 		if err != nil || result.Verdict != c.want || h.Cells[1].Points[1].Verdict != c.want {
 			t.Fatalf("%s: compare says %s, and history %+v (%v)", c.says, result.Verdict, h.Cells[1].Points, err)
 		}
-		wantText(t, text(t, result, "table"), []string{c.says})
+		wantText(t, text(t, result, "junit"), []string{c.says})
 		wantText(t, strings.Join(newHistoryView(h).answer(), " "), []string{c.says})
 	}
 }

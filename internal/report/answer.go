@@ -8,35 +8,33 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"wirecost/arms"
 	"wirecost/internal/analysis"
+	"wirecost/internal/report/page"
+	"wirecost/internal/stats"
 )
 
 // mostNamed is how many things a sentence lists.
 const mostNamed = 3
 
-// answer states the result, in a few short paragraphs. Each of its figures stands in a table too. It claims no
-// difference whose interval holds zero, and quotes no figure from a cell in which an operation failed.
+// answer is a run's closing sentence, and what would make it mislead. It claims no difference that the intervals
+// leave open, and nothing of a cell in which an operation failed.
 func (v view) answer() []string {
 	if len(v.Cells) == 0 {
 		return []string{"Nothing was measured: the run stopped before its first results were stored."}
 	}
-	var paragraphs []string
-	if err := v.Verdict(); err != nil {
-		paragraphs = append(paragraphs,
-			fmt.Sprintf("%v. These sentences quote no arm under a load where that happened.", err))
+	cells := v.leadConditions()[0]
+	var first string
+	switch err := v.Verdict(); {
+	case err != nil:
+		first = capitalised(err.Error()) + "."
+	case len(v.Ladders) > 0:
+		first = v.largestSteps()
+	default:
+		first = sentences(v.cheapest(cells), v.lightestMode())
 	}
-	if cells := v.headline(); cells != nil {
-		paragraphs = append(paragraphs, v.costs(cells)...)
-		paragraphs = append(paragraphs, v.largestOverheads(cells), v.otherLoads(cells))
-	}
-	for _, ladder := range v.Ladders {
-		if ladder.Condition == v.Ladders[0].Condition {
-			paragraphs = append(paragraphs, v.largestStep(ladder))
-		}
-	}
-	paragraphs = append(paragraphs, v.setupShares(), v.payloadCost(), v.pollingLoses(), v.modes(),
-		sentences(v.doubts(), v.unchecked()))
-	return slices.DeleteFunc(paragraphs, func(s string) bool { return s == "" })
+	return slices.DeleteFunc([]string{first, sentences(v.unnamedOptions(), v.unchecked(), caveats(cells))},
+		func(s string) bool { return s == "" })
 }
 
 // paired reports whether a cell has an overhead that no failure touched, on either side.
@@ -44,39 +42,84 @@ func (v view) paired(c *analysis.Cell) bool {
 	return c.Clean() && c.Overhead != nil && v.Cell(c.Condition, c.Family()).Clean()
 }
 
-// headline returns the first condition that compares arms, or else the first with a figure to quote.
-func (v view) headline() []*analysis.Cell {
-	if cells := v.acrossRuntimes(); cells != nil {
-		return cells
+// cheapest says which arm adds least under one condition: in each runtime, or else against the first baseline.
+func (v view) cheapest(cells []*analysis.Cell) string {
+	b := v.basisOf(cells)
+	known := analysis.Filter(armsOf(cells), func(c *analysis.Cell) bool { return v.paired(c) && b.overhead(c) != nil })
+	if len(known) == 0 {
+		return ""
 	}
-	for _, fits := range []func(*analysis.Cell) bool{
-		func(c *analysis.Cell) bool { return !c.Control && v.paired(c) },
-		(*analysis.Cell).Quotable,
-	} {
-		for _, cells := range v.conditions {
-			if slices.ContainsFunc(cells, fits) {
-				return cells
-			}
-		}
+	if slices.ContainsFunc(known, func(c *analysis.Cell) bool { return b.overhead(c).Low == nil }) {
+		return fmt.Sprintf("It takes %d rounds to tell which arm is quicker.", stats.MinRounds)
 	}
-	return nil
+	families := analysis.GroupBy(known, (*analysis.Cell).Family)
+	if len(v.Runtimes) > 0 && len(known) == len(armsOf(cells))-len(families) && len(known) > len(families) {
+		return cheapestByRuntime(families, b)
+	}
+	least, baseline := b.least(families[0]), families[0][0].Family()
+	names := listed(analysis.Distinct(least, armOf))
+	switch figure := b.overhead(least[0]); {
+	case len(least) > 1:
+		return fmt.Sprintf("The %ss of %s cannot be told apart; no arm adds less to %s.", b.name(), names, baseline)
+	case len(families[0]) > 1 && figure.Distinct() && figure.P50 > 0:
+		return fmt.Sprintf("%s adds the least time to %s.", names, baseline)
+	case !figure.Distinct():
+		return fmt.Sprintf("The %s of %s cannot be told from that of %s.", b.name(), names, baseline)
+	case figure.P50 < 0:
+		return fmt.Sprintf("%s is quicker than %s.", names, baseline)
+	}
+	return fmt.Sprintf("%s is slower than %s.", names, baseline)
 }
 
-// costs tells of one condition: a paragraph for each baseline with its arms, and one on what holds for them all.
-func (v view) costs(cells []*analysis.Cell) []string {
-	b := v.basisOf(cells)
-	paragraphs := []string{lostFloors(cells)}
-	if b.floors {
-		paragraphs = append(paragraphs, "The machine was busy with other work, so these sentences give floors: "+
-			"the times of the fastest tenth of the operations, which it disturbed least.")
+// least returns the arm that adds least, with those whose intervals reach into its own.
+func (b basis) least(family []*analysis.Cell) []*analysis.Cell {
+	family = slices.SortedStableFunc(slices.Values(family),
+		func(x, y *analysis.Cell) int { return cmp.Compare(b.overhead(x).P50, b.overhead(y).P50) })
+	return analysis.Filter(family,
+		func(c *analysis.Cell) bool { return *b.overhead(c).Low <= *b.overhead(family[0]).High })
+}
+
+func cheapestByRuntime(families [][]*analysis.Cell, b basis) string {
+	winner := func(family []*analysis.Cell) string {
+		protocol := func(c *analysis.Cell) string { return ProtocolTitle(c.Protocol) }
+		if least := analysis.Distinct(b.least(family), protocol); len(least) == 1 {
+			return least[0]
+		}
+		return "neither clearly"
 	}
-	for _, family := range analysis.GroupBy(cells, (*analysis.Cell).Family) {
-		if len(quotable(family)) > 0 {
-			paragraphs = append(paragraphs, sentences(v.times(family, b), v.bytes(family)))
+	families = analysis.Filter(families, func(family []*analysis.Cell) bool {
+		return family[0].Runtime != nil &&
+			len(analysis.GroupBy(family, func(c *analysis.Cell) string { return c.Protocol })) > 1
+	})
+	var clauses []string
+	for _, alike := range analysis.GroupBy(families, winner) {
+		runtimes := analysis.Distinct(alike,
+			func(family []*analysis.Cell) string { return capitalised(string(*family[0].Runtime)) })
+		clauses = append(clauses, winner(alike[0])+" in "+english.WordSeries(runtimes, "and"))
+	}
+	if clauses == nil {
+		return ""
+	}
+	return "The protocol that adds less time is " + strings.Join(clauses, ", and ") + "."
+}
+
+// lightestMode names the way to wait for a long job in the background that takes the fewest bytes in every arm.
+func (v view) lightestMode() string {
+	cells := analysis.Filter(v.modeCells(), func(c *analysis.Cell) bool { return c.Work > 0 && c.Mode != arms.Blocking })
+	mode := func(c *analysis.Cell) string { return string(c.Mode) }
+	var lightest []*analysis.Cell
+	for _, arm := range analysis.GroupBy(cells, armOf) {
+		if len(arm) > 1 {
+			lightest = append(lightest,
+				slices.MinFunc(arm, func(x, y *analysis.Cell) int { return cmp.Compare(wireBytes(x), wireBytes(y)) }))
 		}
 	}
-	return append(paragraphs, sentences(v.unnamedOptions(), v.certainty(cells, b), caveats(cells),
-		callSpread(quotable(cells)), tokens(quotable(cells))))
+	best := analysis.Distinct(lightest, mode)
+	if len(best) != 1 {
+		return ""
+	}
+	others := slices.DeleteFunc(analysis.Distinct(cells, mode), func(m string) bool { return m == best[0] })
+	return fmt.Sprintf("For the long job, %s takes fewer bytes than %s.", best[0], english.WordSeries(others, "or"))
 }
 
 // unnamedOptions tells of the arms that have their protocol's plain name and not its defaults. Without that, their
@@ -94,43 +137,45 @@ func (v view) unnamedOptions() string {
 	return "In place of the defaults, " + strings.Join(clauses, "; ") + "."
 }
 
+// unchecked names the arms whose times may be those of an error sentence.
+func (v view) unchecked() string {
+	findings := analysis.Filter(v.Findings, func(f analysis.Finding) bool { return f.Code == "unchecked_result" })
+	if len(findings) == 0 {
+		return ""
+	}
+	names := analysis.Distinct(findings, func(f analysis.Finding) string { return *f.Arm })
+	return "Nothing checked the results of " + listed(names) + ": set expect. The notes show one."
+}
+
+// caveats tells what the medians of some cells leave out, which no interval bounds.
+func caveats(cells []*analysis.Cell) string {
+	var clauses []string
+	for _, cell := range analysis.Filter(cells, (*analysis.Cell).Clean) {
+		clauses = append(clauses, cell.Caveats...)
+	}
+	if len(clauses) == 0 {
+		return ""
+	}
+	return "The medians hide that " + listed(clauses) + "."
+}
+
+// tone colours the answer. A clean run is no good or bad news, and stays plain.
+func (v view) tone() page.Tone {
+	switch {
+	case v.Verdict() != nil:
+		return page.Bad
+	case len(v.Warnings) > 0:
+		return page.Doubtful
+	}
+	return page.Plain
+}
+
 // sentences joins those that are not empty into a paragraph.
 func sentences(all ...string) string {
 	return strings.Join(slices.DeleteFunc(all, func(s string) bool { return s == "" }), " ")
 }
 
 func capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
-
-// largestOverheads tells of the load without a long job under which an arm adds most, if that is far more than under
-// the headline's.
-func (v view) largestOverheads(headline []*analysis.Cell) string {
-	const farMore = 2
-	largest := func(cells []*analysis.Cell) (most float64) {
-		b := v.basisOf(cells)
-		for _, cell := range armsOf(cells) {
-			if cell.Work == 0 && v.paired(cell) && b.overhead(cell).Distinct() {
-				most = max(most, b.overhead(cell).P50)
-			}
-		}
-		return most
-	}
-	cells := slices.MaxFunc(v.conditions,
-		func(x, y []*analysis.Cell) int { return cmp.Compare(largest(x), largest(y)) })
-	if largest(cells) <= farMore*largest(headline) || cells[0] == headline[0] {
-		return ""
-	}
-	b := v.basisOf(cells)
-	texts := []string{"The largest overhead is under the load " + quoted(cells[0].Title) + "."}
-	if b.floors {
-		texts = append(texts, "The machine was busy, so its times are floors.")
-	}
-	for _, family := range analysis.GroupBy(cells, (*analysis.Cell).Family) {
-		if largest(family) == largest(cells) {
-			texts = append(texts, v.times(family, b), caveats(family))
-		}
-	}
-	return sentences(texts...)
-}
 
 // listed joins a few items as prose, and counts the rest.
 func listed(items []string) string {

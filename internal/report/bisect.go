@@ -70,7 +70,7 @@ func (b Bisection) page() page.Page {
 			candidates.Items = append(candidates.Items, b.name(commit))
 		}
 	}
-	skipped, runs := page.Section{Title: "Why commits were skipped"}, page.Section{Title: "Stored runs", Folded: true}
+	skipped, runs := page.Section{Title: "Why commits were skipped"}, page.Section{Title: "Stored runs"}
 	for _, try := range b.Tried {
 		if try.Reason != "" {
 			reason := strings.Join(strings.Fields(try.Reason), " ")

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"wirecost/internal/analysis/bisect"
+	"wirecost/internal/report/page"
 )
 
 func TestABisectionSaysHowItEnded(t *testing.T) {
@@ -35,7 +36,7 @@ func TestABisectionSaysHowItEnded(t *testing.T) {
 			{ID: "a", Subject: "first"}, {ID: "b", Subject: "second"}, {ID: "c", Subject: "third"},
 		}
 		var out strings.Builder
-		if err := WriteBisection(&out, "table", b); err != nil {
+		if err := WriteBisection(&out, page.Full("table"), b); err != nil {
 			t.Fatal(err)
 		}
 		wantText(t, out.String(), []string{says, "usual, 2 cores"})

@@ -16,9 +16,7 @@ func (v view) withBudgets(p page.Page) page.Page {
 		return p
 	}
 	p.Answer = append([]string{strings.Join(v.budgetAnswer(), " ")}, p.Answer...)
-	if section := v.budgetSection(); len(section.Table.Rows) > 0 {
-		p.Sections = slices.Insert(p.Sections, 0, section)
-	}
+	p.Lead = slices.Insert(p.Lead[:min(len(p.Lead), 1)], 0, v.budgetSection())
 	for _, budget := range v.Budgets {
 		p.Tone = max(p.Tone, budgetTones[budget.Verdict])
 	}
@@ -50,8 +48,7 @@ func (v view) budgetAnswer() (sentences []string) {
 func (v view) budgetSection() page.Section {
 	table := newTable([]string{"budget", "result", "arm", "condition"}, "measured", "limit")
 	section := page.Section{Title: "Budgets", Table: table, Notes: []string{
-		"A budget is a fixed limit on the measured figure, with the job's own length and no allowance for noise. " +
-			"Of the figures that meet it, only the highest is listed.",
+		"Figures are as measured, with any job's own length. Of those that meet a budget, the highest is listed.",
 	}}
 	for _, budget := range v.Budgets {
 		name, first := budget.Metric.Label(), len(table.Rows)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"wirecost/internal/analysis"
+	"wirecost/internal/report/page"
 )
 
 func TestBudgetsAreInEveryFormatOfTheReport(t *testing.T) {
@@ -16,7 +17,7 @@ func TestBudgetsAreInEveryFormatOfTheReport(t *testing.T) {
 	}
 	for _, format := range []string{"table", "markdown", "html", "json"} {
 		var out strings.Builder
-		if err := Write(&out, format, run, summary); err != nil {
+		if err := Write(&out, page.Full(format), run, summary); err != nil {
 			t.Fatal(err)
 		}
 		says := []string{

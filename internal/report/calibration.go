@@ -27,6 +27,13 @@ func calibrationPage(r *analysis.Calibration) page.Page {
 		interval.Text = units.SignedMicros(reading.Overhead.P50)
 		chart.Intervals = append(chart.Intervals, interval)
 	}
+	driver := newTable([]string{"the driver, which sends the load"}, "measured")
+	driver.Add("how late it sends, at the median", units.Micros(r.SendLag))
+	driver.Add("how late a plain sleep wakes", units.Micros(r.SleepLateness))
+	driver.Add("its share of a core while pacing", units.Percent(r.DriverCores))
+	driver.Add(fmt.Sprintf("its top rate, with %d in flight", r.TopConcurrency),
+		units.Count(math.Round(r.TopRate/100)*100)+"/s")
+	driver.Add("its CPU time for one call", units.Micros(r.DriverCPUPerOp))
 	rate := "at " + units.Count(r.Rate) + " calls a second"
 	if r.Serial {
 		rate = "with one call at a time"
@@ -36,17 +43,14 @@ func calibrationPage(r *analysis.Calibration) page.Page {
 		Facts: append([]page.Fact{{Name: "Load", Value: fmt.Sprintf("%s of %s, %s, %s to each of "+
 			"several copies of the bare JSON-RPC server", counted(r.Rounds, "round"), units.Micros(r.Duration),
 			r.Schedule, rate)}}, MachineFacts(r.Machine, r.Tool)...),
-		Sections: []page.Section{{Title: "Copies of one server, some with busy time planted",
-			Charts: []page.Chart{chart}, Table: table}, {Title: "Warnings", Items: r.Warnings, Alert: true}},
-		Series: []string{"reading"},
-		Answer: []string{
-			sentences(resolutionSentence(r), misreadings(r)),
-			fmt.Sprintf("The driver, which sends the load, is %s late at the median, "+
-				"where a plain sleep wakes %s late. Pacing takes %s of a core.",
-				units.Micros(r.SendLag), units.Micros(r.SleepLateness), units.Percent(r.DriverCores)),
-			fmt.Sprintf("Its top rate here is about %s a second with %d in flight, at %s of its CPU for each.",
-				units.Count(math.Round(r.TopRate/100)*100), r.TopConcurrency, units.Micros(r.DriverCPUPerOp)),
+		Lead: []page.Section{
+			{Title: "Copies of one server, some with busy time planted", Charts: []page.Chart{chart}, Table: table},
+			{Table: driver},
 		},
+		Sections: []page.Section{{Title: "Warnings", Items: r.Warnings, Alert: true}},
+		Series:   []string{"reading"},
+		Subtitle: counted(r.Rounds, "round"),
+		Answer:   []string{sentences(resolutionSentence(r), misreadings(r))},
 	}
 }
 

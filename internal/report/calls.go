@@ -2,7 +2,7 @@ package report
 
 import (
 	"cmp"
-	"fmt"
+
 	"slices"
 
 	"wirecost/arms"
@@ -157,19 +157,4 @@ func (v view) sessions() page.Section {
 			of: func(c *analysis.Cell) string { return units.Optional(serverCost(c).RSSPerSession, units.Bytes) }},
 		metricColumn("peak memory", analysis.Memory, ""))
 	return page.Section{Title: "Sessions", Table: table, Notes: notes}
-}
-
-// callSpread names the quickest and the slowest call or step of the first of some cells.
-func callSpread(cells []*analysis.Cell) string {
-	if len(cells) == 0 {
-		return ""
-	}
-	calls := analysis.Filter(cells[0].Calls, func(c analysis.Call) bool { return c.Latency != nil })
-	if len(calls) < 2 {
-		return ""
-	}
-	byTime := func(a, b analysis.Call) int { return cmp.Compare(a.Latency.P50, b.Latency.P50) }
-	quickest, slowest := slices.MinFunc(calls, byTime), slices.MaxFunc(calls, byTime)
-	return fmt.Sprintf("With %s, the quickest part is %s, at a median of %s, and the slowest is %s, at %s.",
-		cells[0].Arm, quoted(quickest.Name), median(*quickest.Latency), quoted(slowest.Name), median(*slowest.Latency))
 }

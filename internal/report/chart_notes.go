@@ -24,7 +24,7 @@ func chartName(c *analysis.Cell, clean bool) string {
 
 // withChartKeys explains the symbols that each chart of a run uses, so that a chart can be read without its page.
 func withChartKeys(p page.Page) page.Page {
-	for _, section := range p.Sections {
+	for _, section := range slices.Concat(p.Lead, p.Sections) {
 		for i, chart := range section.Charts {
 			section.Charts[i].Key = slices.Concat(chart.Key, chartKey(chart))
 		}

@@ -52,11 +52,9 @@ func (v view) overheadCharts() []page.Section {
 		overheadAxis, func(c *analysis.Cell) *analysis.Overhead { return c.Overhead })
 	floors := v.differenceCharts("Floor", "What each arm adds at the tenth percentile, where noise reaches last",
 		floorAxis, trustedFloor)
-	if v.noisy() {
-		medians.Folded = true
+	if len(v.Cells) > 0 && v.floorsLead(armsOf(slices.Concat(v.leadConditions()...))) {
 		return []page.Section{floors, medians}
 	}
-	floors.Folded = true
 	return []page.Section{medians, floors}
 }
 

@@ -24,9 +24,10 @@ func pageOfRun(t *testing.T, run analysis.Source) page.Page {
 
 // inATable reports whether a table has that text in a row of that arm.
 func inATable(p page.Page, arm, text string) bool {
-	return slices.ContainsFunc(p.Sections, func(s page.Section) bool {
+	return slices.ContainsFunc(slices.Concat(p.Lead, p.Sections), func(s page.Section) bool {
 		return s.Table != nil && slices.ContainsFunc(s.Table.Rows, func(row page.Row) bool {
-			return strings.TrimSuffix(row.Cells[1], "†") == arm && slices.Contains(row.Cells, text)
+			return (strings.TrimSuffix(row.Cells[1], "†") == arm || strings.HasPrefix(row.Cells[0], arm+" over")) &&
+				slices.Contains(row.Cells, text)
 		})
 	})
 }
@@ -41,7 +42,7 @@ func TestAChartPrintsOnlyWhatATablePrints(t *testing.T) {
 			t.Errorf("%s prints %q for %s, which no table does", where, text, arm)
 		}
 	}
-	for _, section := range p.Sections {
+	for _, section := range slices.Concat(p.Lead, p.Sections) {
 		for _, chart := range section.Charts {
 			for _, interval := range chart.Intervals {
 				want(section.Title, interval.Series, interval.Text)

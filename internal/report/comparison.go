@@ -15,7 +15,7 @@ import (
 	"wirecost/internal/report/page"
 )
 
-// mostChanges is how many changes a table lists before it leaves the rest to the one that has them all.
+// mostChanges is how many changes the first screen lists.
 const mostChanges = 8
 
 // comparisonView lays a comparison out.
@@ -101,16 +101,20 @@ func (v comparisonView) page() page.Page {
 	p.Tone = cmp.Or(verdictTones[v.Verdict], page.Good)
 	every := v.changesWhere(func(*compare.Pair, *compare.Change) bool { return true })
 	all := v.details("Every comparison", every)
-	all.Folded, all.Notes = true, append(v.changeNotes(every), v.ruleNote(), bracketNote)
+	all.Notes = append(v.changeNotes(every), v.ruleNote(), bracketNote)
+	lead, overview := v.lead(), v.overview()
+	if at := slices.IndexFunc(overview.Charts, func(c page.Chart) bool {
+		return len(v.telling()) > 0 && c.Title == changeTitle(v.telling()[0].Metric)
+	}); at > 0 {
+		overview.Charts[0], overview.Charts[at] = overview.Charts[at], overview.Charts[0]
+	}
+	lead.Charts = takeChart(&overview)
+	p.Lead = []page.Section{lead, {Title: "What differs between the two sides", Items: v.Differences}}
 	p.Sections = []page.Section{
-		v.decisive(),
 		{Title: "Missing from the comparison", Items: v.Gaps, Alert: true},
-		v.overview(),
-		v.otherChanges(),
-		{Title: "What differs between the two sides", Items: v.Differences},
-		{Title: "Not compared", Items: v.Skipped},
+		{Title: "Not compared", Items: v.Skipped, Alert: !v.Gated},
 		{Title: "Warnings", Items: v.Warnings, Alert: true},
-		all,
+		overview, v.otherChanges(), all,
 	}
 	return p
 }
@@ -154,18 +158,65 @@ func (v comparisonView) deciding() []judged {
 	return append(leading, largestFirst(rest)...)
 }
 
-// decisive lists the changes that made the verdict. All have the same one, so it stands in the title.
-func (v comparisonView) decisive() page.Section {
-	list := v.deciding()
-	section := v.largest("What is "+string(v.Verdict), list)
-	column := len(v.names) + 1
-	section.Table.Columns = slices.Delete(section.Table.Columns, column, column+1)
-	for i := range section.Table.Rows {
-		row := &section.Table.Rows[i]
-		row.Cells = slices.Delete(row.Cells, column, column+1)
+// telling returns the changes that made the verdict or, for a pass, each cost where it came nearest to failing.
+func (v comparisonView) telling() []judged {
+	if deciding := v.deciding(); len(deciding) > 0 {
+		return deciding
 	}
-	section.Notes = slices.Concat(section.Notes, v.changeNotes(list), []string{v.ruleNote()})
+	room := func(c judged) float64 { return *c.AtMost / float64(c.Threshold) }
+	var nearest []judged
+	for _, same := range analysis.GroupBy(v.changesWhere(func(_ *compare.Pair, c *compare.Change) bool {
+		return c.Decides && c.AtMost != nil && c.Threshold > 0
+	}), func(c judged) analysis.Metric { return c.Metric }) {
+		nearest = append(nearest, slices.MaxFunc(same, func(a, b judged) int { return cmp.Compare(room(a), room(b)) }))
+	}
+	return nearest
+}
+
+// lead gives each change one size. It has no column for the cost after where that would suggest another: a change is
+// taken round by round, so it need not be the step between two medians.
+func (v comparisonView) lead() page.Section {
+	list := v.telling()
+	section := page.Section{Title: "What is " + string(v.Verdict),
+		Table: v.newTable([]string{"metric"}, "before", "after", "change", "could be", "threshold")}
+	if len(v.deciding()) == 0 {
+		section.Title = "Where each cost came nearest to its threshold"
+	}
+	var notes []string
+	if len(list) > mostChanges {
+		list, notes = list[:mostChanges], []string{fmt.Sprintf("These are the largest of %d.", len(list))}
+	}
+	for _, c := range list {
+		before, after := figures(c.Change)
+		bounds := units.Missing
+		if c.AtLeast != nil && c.AtMost != nil && *c.AtMost-*c.AtLeast > 1e-9 {
+			bounds = formatChange(c.Metric, c.AtLeast) + " to " + formatChange(c.Metric, c.AtMost)
+		}
+		section.Table.Add(append(v.nameCells(c.pair), c.Label(), before, after, formatChange(c.Metric, c.Size), bounds,
+			formatThreshold(c.Change))...).Tone = verdictTones[c.Verdict]
+	}
+	if slices.ContainsFunc(list, func(c judged) bool { return byRounds(c.Change) }) {
+		dropColumn(section.Table, len(v.names)+2)
+	}
+	notes = append(notes, "could be: what noise leaves open. A cost is worse if all of that is over its threshold.")
+	if slices.ContainsFunc(list, func(c judged) bool { return c.RatioAfter != nil }) {
+		notes = append(notes, "Times are judged as multiples (×) of each run's baseline, whose own are not judged.")
+	}
+	if slices.ContainsFunc(list, func(c judged) bool { return c.LagAfter != nil }) {
+		notes = append(notes, "A lag leaves out the job's own length.")
+	}
+	section.Notes = []string{sentences(notes...)}
 	return section
+}
+
+func formatThreshold(c *compare.Change) string {
+	switch {
+	case c.Metric == analysis.Failures || c.Size == nil:
+		return units.Missing
+	case c.Threshold >= 1:
+		return fmt.Sprintf("%.0f%%", 100*float64(c.Threshold))
+	}
+	return fmt.Sprintf("%.3g%%", 100*float64(c.Threshold))
 }
 
 // otherChanges lists what was proved to have changed and did not make the verdict.
@@ -177,23 +228,8 @@ func (v comparisonView) otherChanges() page.Section {
 		})
 		return !pair.Control && c.Proved() && (c.Decides && c.Verdict != v.Verdict || !c.Decides && !repeatsMedian)
 	}))
-	section := v.largest("Other costs that changed", list)
-	if len(v.deciding()) == 0 {
-		section.Notes = append(section.Notes, v.changeNotes(list)...)
-	}
-	if slices.ContainsFunc(list, func(c judged) bool { return !c.Decides }) {
-		section.Notes = append(section.Notes, bracketNote)
-	}
-	return section
-}
-
-// largest has the first of some changes, with those of one load together, and counts the rest.
-func (v comparisonView) largest(title string, list []judged) page.Section {
-	byLoad := analysis.GroupBy(list[:min(len(list), mostChanges)], func(c judged) string { return c.pair.Condition })
-	section := v.details(title, slices.Concat(byLoad...))
-	if len(list) > mostChanges {
-		section.Notes = []string{fmt.Sprintf("These are the %d largest of %d. %s", mostChanges, len(list), whereAllAre)}
-	}
+	section := v.details("Other costs that changed", list)
+	section.Notes = append(v.changeNotes(list), bracketNote)
 	return section
 }
 
@@ -211,15 +247,8 @@ func (v comparisonView) details(title string, list []judged) page.Section {
 			verdict, tone = "("+verdict+")", page.Plain
 		}
 		before, after := figures(c.Change)
-		threshold := units.Missing
-		if c.Metric != analysis.Failures && c.Size != nil {
-			threshold = fmt.Sprintf("%.3g%%", 100*float64(c.Threshold))
-			if c.Threshold >= 1 {
-				threshold = fmt.Sprintf("%.0f%%", 100*float64(c.Threshold))
-			}
-		}
 		table.Add(append(v.nameCells(c.pair), c.Label(), verdict, before, after, formatChange(c.Metric, c.Size),
-			formatChange(c.Metric, c.AtLeast), formatChange(c.Metric, c.AtMost), threshold)...).Tone = tone
+			formatChange(c.Metric, c.AtLeast), formatChange(c.Metric, c.AtMost), formatThreshold(c.Change))...).Tone = tone
 	}
 	return page.Section{Title: title, Table: table}
 }

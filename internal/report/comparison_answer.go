@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/compare"
 	"wirecost/internal/analysis/units"
@@ -13,28 +15,17 @@ import (
 )
 
 func (v comparisonView) answer() []string {
-	answer := []string{v.opening()}
-	deciding := v.deciding()
-	for _, c := range deciding[:min(len(deciding), mostNamed)] {
-		answer = append(answer, changeSentence(c.pair, c.Change))
-	}
-	if open := v.cases(compare.Undecided); v.Verdict == compare.Worse && open > 0 {
-		text := fmt.Sprintf("In %s, the rounds leave it undecided whether a cost rose.", counted(open, "other case"))
-		if v.Gated {
-			text += " The gate does not wait for those once it has failed."
+	var more []string
+	for _, c := range v.deciding() {
+		if (c.Doubt != "" || c.Size == nil) && len(more) < mostNamed {
+			more = append(more, changeSentence(c.pair, c.Change))
 		}
-		answer = append(answer, text)
 	}
-	answer = append(answer, v.Gaps[:min(len(v.Gaps), mostNamed)]...)
 	if len(v.Uncovered) > 0 {
-		answer = append(answer, "Not covered by this verdict: "+
-			strings.Join(v.Uncovered, "; ")+".")
+		more = append(more, "Not covered by this verdict: "+strings.Join(v.Uncovered, "; ")+".")
 	}
-	answer = append(answer, v.Caveats...)
-	if len(v.Warnings) > 0 {
-		answer = append(answer, "Read the "+counted(len(v.Warnings), "warning")+" before you rely on this.")
-	}
-	return answer
+	return slices.DeleteFunc([]string{v.opening(), sentences(append(more, v.Caveats...)...)},
+		func(s string) bool { return s == "" })
 }
 
 // cases counts the rows of the overview that have one of some verdicts.
@@ -47,22 +38,18 @@ func (v comparisonView) opening() string {
 		counted(v.cases(compare.Worse, compare.Undecided, compare.Better, compare.Same), "case"))
 	switch {
 	case v.Verdict == compare.Worse:
-		return fmt.Sprintf("Regression: worse in %s, at a threshold of %s.", share, v.DescribeThresholds())
+		risen := analysis.Distinct(v.deciding(), func(c judged) string { return c.Metric.Label() })
+		text := fmt.Sprintf("Regression: worse in %s, in %s", share, english.WordSeries(risen, "and"))
+		if open := v.cases(compare.Undecided); open > 0 {
+			text += fmt.Sprintf("; %d more undecided", open)
+		}
+		return text + "."
 	case v.Verdict == compare.Undecided && v.Deciding(compare.Undecided) == 0:
 		return "Undecided: nothing that was compared is worse, but something is missing."
 	case v.Verdict == compare.Undecided:
-		return fmt.Sprintf("Undecided in %s: a regression is neither proved nor ruled out, at a threshold of %s. %s",
-			share, v.DescribeThresholds(), v.advice())
+		return fmt.Sprintf("Undecided in %s: a regression is neither proved nor ruled out. %s", share, v.advice())
 	}
-	var clauses []string
-	if costs := costsOf(v.Gate); len(costs) > 0 {
-		clauses = append(clauses, fmt.Sprintf("nothing is worse by more than %s in %s", v.DescribeThresholds(),
-			costs.Labels("or")))
-	}
-	if slices.Contains(v.Gate, analysis.Failures) {
-		clauses = append(clauses, "failures did not rise")
-	}
-	text := "No regression: " + strings.Join(clauses, ", and ") + "."
+	text := "No regression: no cost that was judged rose past its threshold."
 	if v.Verdict == compare.Better {
 		text += " A cost fell in " + share + "."
 	}
@@ -114,7 +101,7 @@ func byRounds(c *compare.Change) bool {
 	if c.RatioAfter != nil || c.Metric == analysis.Failures || c.Size == nil || before == nil || after == nil {
 		return false
 	}
-	return math.Abs(*after / *before - 1 - *c.Size) >= 0.0005
+	return math.Abs(*after / *before - 1 - *c.Size) >= max(0.0005, math.Abs(*c.Size)/100)
 }
 
 // changeSentence tells one change with its verdict.
@@ -146,10 +133,6 @@ func changeClause(c *compare.Change) string {
 	case c.RatioBefore != nil && c.RatioAfter != nil:
 		return fmt.Sprintf("%s%s (%s), from %s to %s the baseline's; as measured, %s", name, size,
 			verdictWord(c.Verdict), units.Times(*c.RatioBefore), units.Times(*c.RatioAfter), step)
-	case byRounds(c) && c.Verdict == compare.Worse:
-		return fmt.Sprintf("%swent %s, and is worse by at least %s", name, step, units.Percent(*c.AtLeast))
-	case byRounds(c) && c.Verdict == compare.Better:
-		return fmt.Sprintf("%swent %s, and is better by at least %s", name, step, units.Percent(-*c.AtMost))
 	case byRounds(c):
 		return fmt.Sprintf("%s%s (%s)", name, size, verdictWord(c.Verdict))
 	}

@@ -17,8 +17,8 @@ import (
 // This file says what a comparison is of, and what its words mean.
 
 const (
-	bracketNote    = "What is in brackets does not decide the verdict."
-	whereAllAre    = "The Markdown and HTML pages have every figure, under “Every comparison”."
+	bracketNote = "What is in brackets does not decide the verdict."
+
 	withoutJobNote = "A lag is the time less the job's own length and any waits between polls, " +
 		"which would otherwise hide a change."
 )
@@ -51,7 +51,7 @@ func (v comparisonView) subtitle() string {
 		runs = append(runs, fmt.Sprintf("%s (%s, %s UTC)", v.Runs[i], rounds, startOf(origin.Header)))
 	}
 	if v.twoRuns() {
-		return "Before: the run in " + runs[0] + ". After: the run in " + runs[1] + "."
+		return "Before: the run in " + runs[0] + "; after: the run in " + runs[1]
 	}
 	return "The run in " + runs[0]
 }
@@ -197,7 +197,6 @@ func (v comparisonView) overviewNotes(table *page.Table) []string {
 				", whose own times are therefore not judged."},
 		{slices.ContainsFunc(deciding, func(c judged) bool { return c.LagAfter != nil }),
 			"A long job's time is without the job's own length."},
-		{true, whereAllAre},
 	} {
 		if note.applies {
 			sentences = append(sentences, note.text)

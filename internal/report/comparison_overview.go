@@ -26,6 +26,18 @@ func briefChange(c *compare.Change) string {
 	return text
 }
 
+// timeNotJudged takes the place of "no worse", which a reader would take to cover the time.
+const timeNotJudged = "time not judged"
+
+// judgesTime is false if the gate has a time, and none decides among these changes.
+func judgesTime(changes []compare.Change, gate compare.Gate) bool {
+	isTime := func(metric analysis.Metric) bool { return metric.Info().Quantile > 0 || metric == analysis.ColdStart }
+	return !slices.ContainsFunc(gate, isTime) ||
+		slices.ContainsFunc(changes, func(c compare.Change) bool { return c.Decides && isTime(c.Metric) })
+}
+
+func changeTitle(metric analysis.Metric) string { return "Change in " + metric.Label() }
+
 // overview has a row for each pair, with the change in each metric that decides.
 func (v comparisonView) overview() page.Section {
 	columns := slices.Clone(v.Gate)
@@ -40,6 +52,8 @@ func (v comparisonView) overview() page.Section {
 		cells := append(v.nameCells(pair), cmp.Or(verdictWord(pair.Verdict()), units.Missing))
 		if pair.Control {
 			cells[len(cells)-1] = "(noise)"
+		} else if pair.Verdict() == compare.Same && !judgesTime(pair.Changes, v.Gate) {
+			cells[len(cells)-1] = timeNotJudged
 		}
 		for _, metric := range columns {
 			cell := units.Missing
@@ -70,7 +84,7 @@ func (v comparisonView) charts() (charts []page.Chart) {
 	for _, metric := range v.Gate {
 		threshold := v.ThresholdOf(metric)
 		chart := page.Chart{
-			Title: "Change in " + metric.Label(),
+			Title: changeTitle(metric),
 			X:     page.Axis{Label: "change (%), from “at least” to “at most”; further right costs more"},
 			Band: &page.Band{
 				Label: "within " + threshold.String(), Low: -100 * float64(threshold), High: 100 * float64(threshold),

@@ -95,18 +95,24 @@ func TestColoursFollowVerdicts(t *testing.T) {
 	}
 }
 
-func TestAChangeThatCannotBeRebuiltSaysWhy(t *testing.T) {
-	const why = "p50 went from 600 µs to 1.40 ms, and is worse by at least"
+func TestTheFirstScreenGivesAChangeOneSize(t *testing.T) {
 	for want, run := range map[bool]planted{
 		false: of(taking("base", 600), taking("b", 900)),
 		true:  of(taking("base", 400, 600, 800), taking("b", 1000, 1400, 2000)),
 	} {
 		result, _ := judge(t, nil, run)
 		said := text(t, result, "table")
-		if strings.Contains(said, why) != want || strings.Contains(said, "may differ from it") != want {
+		first, _, _ := strings.Cut(said, "What was measured")
+		if strings.Contains(first, "before after change") == want || strings.Contains(said, "may differ from it") != want {
 			t.Errorf("want a reason: %v, in %s", want, said)
 		}
 	}
+}
+
+func TestARowWhoseTimeWasNotJudgedIsNotCalledNoWorse(t *testing.T) {
+	older := of(taking("base", 600), taking("b", 900))
+	result, _ := judge(t, nil, older, planted{Day: 1, Arms: []arm{taking("base", 940), taking("b", 1410)}})
+	wantText(t, text(t, result, "table"), []string{"short base time not judged"}, "short base no worse")
 }
 
 func TestAComparisonQuotesTheReportsOwnFigures(t *testing.T) {
@@ -147,7 +153,7 @@ func TestHarmFailsInEveryFormatAndIsNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, format := range []string{"table", "markdown", "junit"} {
-		wantText(t, text(t, result, format), []string{"Regression", "from 20.0 MiB to 320 MiB"})
+		wantText(t, text(t, result, format), []string{"Regression", "20.0 MiB", "320 MiB"})
 	}
 	// The median is undecided, and must not stand beside the cause as a second failure.
 	if junit := text(t, result, "junit"); strings.Count(junit, "<failure") != 1 {

@@ -3,12 +3,14 @@ package report
 import (
 	"encoding/json"
 	"errors"
+	"html"
 	"strings"
 	"testing"
 
 	"wirecost/internal/analysis/analysistest"
 	"wirecost/internal/analysis/compare"
 	"wirecost/internal/plan"
+	"wirecost/internal/report/page"
 )
 
 type (
@@ -48,7 +50,7 @@ func judge(t *testing.T, gate compare.Gate, runs ...planted) (*compare.Compariso
 func text(t *testing.T, result *compare.Comparison, format string) string {
 	t.Helper()
 	var out strings.Builder
-	if err := WriteComparison(&out, format, result); err != nil {
+	if err := WriteComparison(&out, page.Full(format), result); err != nil {
 		t.Fatal(err)
 	}
 	return strings.Join(strings.Fields(out.String()), " ")
@@ -166,7 +168,7 @@ func TestVerdicts(t *testing.T) {
 			if err != nil {
 				said = err.Error()
 			} else {
-				said, err = text(t, result, "table"), result.Err()
+				said, err = text(t, result, "table")+html.UnescapeString(text(t, result, "junit")), result.Err()
 				if junit := text(t, result, "junit"); strings.Contains(junit, "<failure") != (err != nil) {
 					t.Errorf("JUnit disagrees with %v: %s", err, junit)
 				}

@@ -3,7 +3,9 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/units"
@@ -11,38 +13,45 @@ import (
 	"wirecost/internal/report/page"
 )
 
-func (v view) ladders() []page.Section {
-	var sections []page.Section
+// ladders has those of the first condition, or else the others. All their figures are of medians, so they add up.
+func (v view) ladders(first bool) (sections []page.Section) {
 	for _, ladder := range v.Ladders {
-		table := newTable([]string{"from", "to"}, "latency", "bytes")
+		if (ladder.Condition == v.Ladders[0].Condition) != first {
+			continue
+		}
 		last := v.Cell(ladder.Condition, ladder.Total.Arm)
+		section := page.Section{Title: "Where the cost comes from: ", Table: newTable([]string{"step"}, "time", "bytes")}
 		chart := page.Chart{Title: "Each step starts where the last one ended", Unit: units.Micros,
 			X: page.Axis{Label: overheadAxis}, Facts: v.chartFacts([]*analysis.Cell{last})}
-		start, title := 0.0, "Where the cost comes from: "
-		var changes []string
+		start := 0.0
 		for _, step := range ladder.Steps {
-			table.Add(step.From, step.Arm, difference(step.Overhead), v.stepBytes(ladder, step))
-			chart.Bars = append(chart.Bars, page.Bar{Label: step.Arm, Series: step.Arm, Start: start,
+			section.Table.Add(stepName(step), difference(step.Overhead), v.stepBytes(ladder, step))
+			chart.Bars = append(chart.Bars, page.Bar{Label: stepName(step), Series: step.Arm, Start: start,
 				Values: []float64{step.Overhead.P50}, Text: difference(step.Overhead)})
 			start += step.Overhead.P50
 			for _, tuning := range step.Tunings {
-				changes = append(changes, step.Arm+" has "+describeTuning(tuning))
+				section.Items = append(section.Items, describeTuning(tuning))
+				section.Title = "From quick start to tuned, " + ladder.Steps[0].Arm + ": "
 			}
 		}
-		if changes != nil {
-			title = "From quick start to tuned, " + last.Protocol + ": "
+		section.Table.Add("what is left over "+ladder.Total.From, difference(ladder.Total.Overhead),
+			v.stepBytes(ladder, ladder.Total))
+		if section.Items == nil {
+			section.Table.Rows[len(ladder.Steps)].Cells[0] = "in all"
 		}
-		whole, where := ladder.Total, v.where(last)
-		table.Rows = append(table.Rows, page.Row{Break: true, Cells: []string{
-			"in all", "", difference(whole.Overhead), v.stepBytes(ladder, whole),
-		}})
-		sections = append(sections, page.Section{Title: title + where,
-			Charts: []page.Chart{chart}, Table: table, Items: changes, Notes: []string{
-				"Each arm differs from the one before by one thing. A step is the difference of their overheads, " +
-					"with a 95% interval.", levelNote,
-			}})
+		section.Title, section.Charts = section.Title+last.Title, []page.Chart{chart}
+		sections = append(sections, section)
+	}
+	if sections != nil {
+		sections[len(sections)-1].Notes = []string{"Each step changes one thing, and its figures are for one call. " +
+			"± is a 95% interval; ~ cannot be told from zero."}
 	}
 	return sections
+}
+
+func stepName(step analysis.Step) string {
+	settings := analysis.Distinct(step.Tunings, func(t plan.Tuning) string { return t.Key + "=" + t.Value })
+	return cmp.Or(strings.Join(settings, ", "), step.Arm+" over "+step.From)
 }
 
 func describeTuning(tuning plan.Tuning) string {
@@ -53,39 +62,44 @@ func describeTuning(tuning plan.Tuning) string {
 	return text
 }
 
-// largestStep names the step that adds most, or on the way to a tuned server the setting that saves most.
-func (v view) largestStep(ladder analysis.Ladder) string {
+// largestSteps names, for each ladder of the first condition, the setting that saves most or the step that adds most.
+func (v view) largestSteps() string {
 	bySize := func(a, b analysis.Step) int { return cmp.Compare(a.Overhead.P50, b.Overhead.P50) }
-	sure := func(step analysis.Step) bool {
-		return step.Overhead.Distinct() && v.Cell(ladder.Condition, step.Arm).Disturbed == nil
-	}
-	tuned := analysis.Filter(ladder.Steps, func(s analysis.Step) bool { return len(s.Tunings) == 1 })
-	if len(tuned) > 0 {
-		step := slices.MinFunc(tuned, bySize)
-		if !sure(step) || step.Overhead.P50 >= 0 {
-			return ""
+	var savings, costs []string
+	for _, ladder := range v.Ladders {
+		if ladder.Condition != v.Ladders[0].Condition {
+			break
 		}
-		return fmt.Sprintf("For %s, the largest saving measured is %s, from %s.",
-			tuned[0].From, difference(step.Overhead), describeTuning(step.Tunings[0]))
+		tuned := analysis.Filter(ladder.Steps, func(s analysis.Step) bool { return len(s.Tunings) > 0 })
+		if len(tuned) > 0 {
+			if step := slices.MinFunc(tuned, bySize); step.Overhead.Distinct() && step.Overhead.P50 < 0 {
+				savings = append(savings, stepName(step)+" for "+tuned[0].From)
+			}
+		} else if step := slices.MaxFunc(ladder.Steps, bySize); step.Overhead.Distinct() {
+			costs = append(costs, stepName(step))
+		}
 	}
-	step := slices.MaxFunc(ladder.Steps, bySize)
-	if !sure(step) || !ladder.Total.Overhead.Distinct() {
-		return ""
+	switch {
+	case savings != nil:
+		return "The largest saving measured is from " + strings.Join(savings, ", and from ") + "."
+	case costs != nil:
+		return "The largest step measured is " + strings.Join(costs, ", and ") + "."
 	}
-	return fmt.Sprintf("On the way to %s (%s), the largest step measured is from %s to %s: %s.",
-		ladder.Total.Arm, units.SignedMicros(ladder.Total.Overhead.P50), step.From, step.Arm, difference(step.Overhead))
+	return "No step can be told from noise."
 }
 
+// stepBytes subtracts the sizes as they are printed, so that a reader gets the same.
 func (v view) stepBytes(ladder analysis.Ladder, step analysis.Step) string {
 	from, to := v.Cell(ladder.Condition, step.From), v.Cell(ladder.Condition, step.Arm)
-	return units.Signed(units.Bytes, addedBytes(to, from))
+	return units.Signed(units.Bytes, math.Round(wireBytes(to))-math.Round(wireBytes(from)))
 }
 
 func (v view) payloadFits() page.Section {
 	table := newTable([]string{"mode", "arm"}, "fixed", "per payload byte", "worst miss")
 	mode := func(fit analysis.PayloadFit) string { return fmt.Sprintf("%s, %s", fit.Mode, fit.Connection.Title()) }
 	for _, fit := range v.PayloadFits {
-		table.Add(mode(fit), fit.Arm, units.Bytes(fit.Fixed), bytesPerByte(fit.PerByte), units.Percent(fit.WorstError))
+		table.Add(mode(fit), fit.Arm, units.Bytes(fit.Fixed), fmt.Sprintf("%.2f B", fit.PerByte),
+			units.Percent(fit.WorstError))
 	}
 	section := page.Section{Title: "Bytes by payload", Table: table, Notes: []string{
 		"Wire bytes, both ways, as a line through the smallest and the largest payload. " +

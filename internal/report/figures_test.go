@@ -1,6 +1,7 @@
 package report
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -9,11 +10,16 @@ import (
 	"wirecost/internal/analysis/analysistest"
 	"wirecost/internal/analysis/compare"
 	"wirecost/internal/plan"
+	"wirecost/internal/report/page"
 	"wirecost/internal/store"
 	"wirecost/internal/store/measure"
 )
 
-func words(text string) string { return strings.Join(strings.Fields(text), " ") }
+var quantitySpan = regexp.MustCompile(`<span class="q">([^<]*)</span>`)
+
+func words(text string) string {
+	return strings.Join(strings.Fields(quantitySpan.ReplaceAllString(text, "$1")), " ")
+}
 
 func wantText(t *testing.T, text string, says []string, never ...string) {
 	t.Helper()
@@ -45,13 +51,12 @@ func busy(undisturbedOneIn int) *analysistest.Run {
 
 func TestOnANoisyMachineTheFloorLeads(t *testing.T) {
 	wantText(t, render(t, busy(3), "table"),
-		[]string{"p50 floor overhead", "these sentences give floors", "are tenth percentiles",
-			"heavy adds 6"}, "heavy adds 3.")
+		[]string{"p50 floor overhead"})
+	wantText(t, renderAs(t, busy(3), "table"), []string{"arm floor adds", "times are floors", " +6"}, "+3.", "×")
 	wantText(t, render(t, busy(3), "svg"), []string{"overhead at p10"})
-	wantText(t, render(t, busy(25), "table"),
-		[]string{"none left", "no floor is left for heavy", "light adds"}, "heavy adds")
+	wantText(t, renderAs(t, busy(25), "table"), []string{"too noisy", "there is no floor left"}, "+3.")
 	quiet := analysistest.Make(analysistest.Header(analysistest.Short), nil)
-	wantText(t, render(t, quiet, "table"), []string{"p50 overhead floor", "are medians"}, "here are floors")
+	wantText(t, render(t, quiet, "table"), []string{"p50 overhead floor", "arm median adds"}, "times are floors")
 	wantText(t, render(t, quiet, "svg"), []string{"overhead at p50"})
 }
 
@@ -64,9 +69,9 @@ func TestThreeSamplesShowNoTail(t *testing.T) {
 		}
 	})
 	for _, format := range []string{"table", "markdown", "html"} {
-		wantText(t, render(t, run, format), []string{"2.00 s"}, "2.98 s")
+		wantText(t, render(t, run, format), []string{"2.0 s"}, "2.98 s")
 	}
-	wantText(t, render(t, run, "table"), []string{"heavy 3 – 2.00 s – –"})
+	wantText(t, render(t, run, "table"), []string{"heavy 3 – 2.0 s – –"})
 	wantText(t, render(t, run, "benchstat"), nil, "p99")
 	wantText(t, render(t, run, "csv"), []string{",base,go,3,p90 p99,,,"})
 }
@@ -113,7 +118,7 @@ func TestCapacityShowsNoTailWithoutItsSamples(t *testing.T) {
 		{Arm: "few", Rate: 5, P99: new(111.0), Samples: 5}, {Arm: "many", Rate: 500, P99: new(222.0), Samples: 500},
 	}
 	result := &analysis.Capacity{Cells: cells, Header: new(analysistest.Header())}
-	if err := WriteCapacity(&out, "table", result); err != nil {
+	if err := WriteCapacity(&out, page.Full("table"), result); err != nil {
 		t.Fatal(err)
 	}
 	wantText(t, out.String(), []string{"as few as 5 results", "222 µs"}, "111 µs")

@@ -2,7 +2,6 @@ package report
 
 import (
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -26,7 +25,6 @@ func TestTheFloorDoesNotHideAStallOnABusyMachine(t *testing.T) {
 				}
 			}
 		})
-		text := strings.Join(strings.Fields(render(t, run, "table")), " ")
-		wantText(t, text, []string{"heavy adds 42.0 ms", "Quote the median"}, "cannot be told from that of")
+		wantText(t, renderAs(t, run, "table"), []string{"+42.0 ms", "Quote the median"}, "cannot be told", "are floors")
 	}
 }

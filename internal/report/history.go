@@ -218,7 +218,7 @@ func (h historyView) runSections() []page.Section {
 	}
 	if older := len(h.Runs) - recentRuns; older > 0 {
 		return []page.Section{
-			{Title: "The latest runs", Table: list(older)}, {Title: "Every run", Table: list(0), Folded: true},
+			{Title: "The latest runs", Table: list(older)}, {Title: "Every run", Table: list(0)},
 		}
 	}
 	return []page.Section{{Title: "Runs", Table: list(0)}}

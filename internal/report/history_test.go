@@ -13,6 +13,7 @@ import (
 	"wirecost/internal/analysis/compare"
 	"wirecost/internal/analysis/history"
 	"wirecost/internal/plan"
+	"wirecost/internal/report/page"
 )
 
 var defaults = compare.Options{Threshold: compare.DefaultThreshold, Gate: compare.DefaultGate}
@@ -64,7 +65,7 @@ func TestStepsAreMarkedAndDriftIsNot(t *testing.T) {
 		"junit": {`tests="4" failures="0" errors="0" skipped="2"`},
 	} {
 		var out strings.Builder
-		if err := WriteHistory(&out, format, h); err != nil {
+		if err := WriteHistory(&out, page.Full(format), h); err != nil {
 			t.Fatal(err)
 		}
 		for _, want := range wanted {

@@ -132,7 +132,7 @@ func (h historyView) conditionSections(tracks []*history.Track) []page.Section {
 	titles := append([]string{"run"}, analysis.Distinct(gate, analysis.Metric.Label)...)
 	table := newTable([]string{"arm", "SDK"}, titles...)
 	table.Columns = append(table.Columns, page.Column{Title: "against the run before"})
-	figures := page.Section{Title: title + ": the figures", Table: table, Folded: true}
+	figures := page.Section{Title: title + ": the figures", Table: table}
 	for _, track := range tracks {
 		for i, point := range track.Points {
 			if i > 0 && i < len(track.Points)-recentRuns && !isStep(&point) && point.SDK == track.Points[i-1].SDK {

@@ -25,7 +25,7 @@ func TestAProfileWarnsOfTwoRevisions(t *testing.T) {
 	for _, format := range []string{"table", "markdown", "html", "json"} {
 		for revision, want := range map[string]bool{"2026-07-28": false, "2025-11-25": true} {
 			var out strings.Builder
-			if err := WriteProfile(&out, format, profiled(revision)); err != nil {
+			if err := WriteProfile(&out, page.Full(format), profiled(revision)); err != nil {
 				t.Fatal(err)
 			}
 			if strings.Contains(words(out.String()), "different protocol revisions (2026-07-28 → 2025-11-25)") != want {

@@ -1,11 +1,9 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"wirecost/arms"
 	"wirecost/internal/analysis"
@@ -61,30 +59,6 @@ func cellsOf(section page.Section) (cells []string) {
 	return cells
 }
 
-func TestEveryFigureOfTheAnswerStandsBelowIt(t *testing.T) {
-	figure := regexp.MustCompile(`(\(\+)?\b[\d,.]+ (µs|ms|s|B|KiB|MiB)\b`)
-	for name, p := range states(t) {
-		var below []string
-		for _, section := range p.Sections {
-			below = slices.Concat(below, cellsOf(section), section.Items)
-		}
-		for _, fact := range p.Facts {
-			below = append(below, fact.Value)
-		}
-		shown := figure.FindAllString(strings.Join(below, " "), -1)
-		quotes := figure.FindAllString(strings.Join(p.Answer, " "), -1)
-		for _, quote := range quotes {
-			// A difference in brackets follows the two figures that it is made from.
-			if !strings.HasPrefix(quote, "(+") && !slices.Contains(shown, quote) {
-				t.Errorf("%s: %s is only in the answer: %q", name, quote, p.Answer)
-			}
-		}
-		if len(quotes) == 0 {
-			t.Errorf("%s: an answer without a figure: %q", name, p.Answer)
-		}
-	}
-}
-
 func TestATableExplainsItsOwnMarks(t *testing.T) {
 	for name, p := range states(t) {
 		for _, section := range p.Sections {
@@ -111,44 +85,6 @@ func TestALongJobThatIsPolledIsNotCalledLongPolling(t *testing.T) {
 	}
 	// Other tools follow a series by this name.
 	wantText(t, render(t, run, "github"), []string{`"long polling / light / p50"`})
-}
-
-func TestTheAnswerNamesTheArmsOfEachRangeAndTheCheapestMode(t *testing.T) {
-	answer := strings.Join(states(t)["modes"].Answer, " ")
-	wantText(t, answer, []string{
-		"On the wire, base takes 322 B, light 822 B (+500 B) and heavy 1,322 B (+1,000 B).",
-		"blocking takes the fewest bytes in every arm that has it", "Streaming takes 1,922 B (base) to 2,922 B (heavy)",
-		"The run raised no warning",
-	})
-
-	// Only the heavy arm's stream is lighter than its blocking call.
-	uneven := analysistest.Make(allModes(), func(b *store.Block) {
-		if counts := &b.Parts[3].Counts; b.Condition == 4 {
-			counts.SentBytes, counts.ReceivedBytes = 100, 100
-		}
-	})
-	wantText(t, strings.Join(pageOf(t, uneven).Answer, " "), []string{"differs from arm to arm"}, "takes the fewest")
-}
-
-func TestTheAnswerSaysWhatToDistrust(t *testing.T) {
-	pages := states(t)
-	wantText(t, strings.Join(pages["failures"].Answer, " "),
-		[]string{"What to distrust: operations failed (heavy, under 6 of 6 loads)"}, "raised no warning")
-	wantText(t, strings.Join(pages["busy"].Answer, " "), []string{"What to distrust: the machine was busy"})
-}
-
-func TestTheAnswerTellsOfALoadThatCostsFarMore(t *testing.T) {
-	header := analysistest.Header(analysistest.Short, analysistest.Short)
-	header.Plan.Conditions[1].Payload = 1 << 20
-	slow := analysistest.Make(header, func(b *store.Block) {
-		for i := range b.Parts[3].Samples {
-			b.Parts[3].Samples[i].Done += time.Duration(b.Condition) * 9 * time.Millisecond
-		}
-	})
-	wantText(t, strings.Join(pageOf(t, slow).Answer, " "),
-		[]string{"The largest overhead is under the load “short, 1MiB”", "heavy adds 9.60 ms"})
-	wantText(t, strings.Join(states(t)["sweep"].Answer, " "), []string{"each further byte of it takes 2.00 B"},
-		"The largest overhead")
 }
 
 func TestAReportSaysWhatWasMeasured(t *testing.T) {
@@ -193,8 +129,7 @@ func TestOneServerIsNotSetAgainstABaseline(t *testing.T) {
 	header.Plan.Arms, header.Servers = header.Plan.Arms[:1], header.Servers[:1]
 	run := analysistest.Make(header, func(b *store.Block) { b.Parts[0].Replies.Unchecked = new("no such file") })
 	wantText(t, render(t, run, "table"), []string{
-		"What “base” costs", "at the median, and 95% take at most", "memory peaks at 20.0 MiB",
-		"one operation takes 322 B", "Nothing checked that the results were right;",
+		"What “base” costs", "arm median p99 bytes", "322 B", "Nothing checked the results of base",
 	}, "Time added", "baseline")
 	wantText(t, render(t, analysistest.Make(header, nil), "table"), nil, "Nothing checked")
 }

@@ -74,15 +74,14 @@ func (v releasesView) page(everyChart bool) page.Page {
 			}
 		}
 		table := v.table(func(r releases.Release, m analysis.Metric) *releases.Figure { return r.Figure(load.Key(), m) })
-		p.Sections = append(p.Sections, shown, page.Section{Title: load.Where() + ": the figures", Table: table,
-			Folded: true})
+		p.Sections = append(p.Sections, shown, page.Section{Title: load.Where() + ": the figures", Table: table})
 		rest = append(rest, others)
 	}
-	setup := page.Section{Title: "What was measured", Folded: true}
+	setup := page.Section{Title: "What was measured"}
 	for _, fact := range about(header) {
 		setup.Items = append(setup.Items, fact.Name+": "+fact.Value)
 	}
-	p.Sections = slices.Concat(p.Sections, rest, []page.Section{setup, {Title: "Warnings", Items: v.Warnings, Folded: true}})
+	p.Sections = slices.Concat(p.Sections, rest, []page.Section{setup, {Title: "Warnings", Items: v.Warnings}})
 	return p
 }
 
@@ -94,7 +93,7 @@ func tellsMore(metric analysis.Metric) bool {
 func (v releasesView) title() string {
 	arm := v.Run.Header.Plan.Arms[0]
 	name := cmp.Or(arm.Library, "The "+ProtocolTitle(arm.Protocol)+" SDK")
-	return fmt.Sprintf("%s for %s, release by release", name, runtimeTitle(cmp.Or(arm.Runtime, plan.Go)))
+	return fmt.Sprintf("%s for %s, release by release", name, capitalised(string(cmp.Or(arm.Runtime, plan.Go))))
 }
 
 // source says in one line what ran where.

@@ -9,7 +9,6 @@ package report
 
 import (
 	"io"
-	"slices"
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/releases"
@@ -22,23 +21,18 @@ var Formats = []string{"table", "markdown", "json", "csv", "html", "svg", "bench
 // ResultFormats are those that every kind of result has.
 var ResultFormats = []string{"table", "markdown", "json", "html", "svg"}
 
-// writeResult writes a result in one of the ResultFormats. It leaves out the sections that have nothing to show.
+// writeResult writes a result in one of the ResultFormats.
 func writeResult(w io.Writer, format string, result any, layOut func() page.Page) error {
 	if format == "json" {
 		return page.JSON(w, result)
 	}
-	p := layOut()
-	p.Sections = slices.DeleteFunc(p.Sections, func(s page.Section) bool {
-		return len(s.Charts)+len(s.Items)+len(s.Code) == 0 &&
-			(s.Table == nil && len(s.Notes) == 0 || s.Table != nil && len(s.Table.Rows) == 0)
-	})
-	return page.Write(w, format, p)
+	return page.Write(w, format, layOut())
 }
 
 // WriteStored writes a stored run of any kind as the command that made it did.
 func WriteStored(w io.Writer, format string, run analysis.Source) error {
 	header, _ := run.Contents()
-	switch common := slices.Contains(ResultFormats, format) || page.IsChart(format); {
+	switch common := format == "json" || page.Writes(format); {
 	case common && header.Search != nil:
 		capacity, err := analysis.CapacityOf(run)
 		if err != nil {

@@ -16,12 +16,19 @@ import (
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/analysistest"
 	"wirecost/internal/plan"
+	"wirecost/internal/report/page"
 	"wirecost/internal/store"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
+// render writes all of a run, and renderAs what the format has by itself.
 func render(t *testing.T, run analysis.Source, format string) string {
+	t.Helper()
+	return renderAs(t, run, page.Full(format))
+}
+
+func renderAs(t *testing.T, run analysis.Source, format string) string {
 	t.Helper()
 	var out strings.Builder
 	s, err := analysis.Of(run)
@@ -55,7 +62,7 @@ func TestGolden(t *testing.T) {
 	c[2].Mode, c[2].Poll = arms.Polling, 400*time.Millisecond
 	modes := analysistest.Make(allModes(), nil)
 	for name, got := range map[string]string{
-		"modes.txt": render(t, modes, "table"), "modes.md": render(t, modes, "markdown"),
+		"modes.txt": render(t, modes, "table"), "modes.md": renderAs(t, modes, "markdown"),
 		"derived.txt": render(t, analysistest.Make(derived, nil), "table"),
 	} {
 		if *update {
@@ -104,13 +111,13 @@ func TestTheAnswerClaimsOnlyWhatItKnows(t *testing.T) {
 		says, never       string
 	}{
 		"no difference": {6, 0, func(b *store.Block) { b.Parts[2].Samples = b.Parts[1].Samples },
-			"light cannot be told from that of base", "light adds"},
+			"light cannot be told from that of base", "is slower"},
 		"a failed arm": {6, 0, func(b *store.Block) { b.Parts[3].Samples[0].Outcome = "timeout" },
 			"6 of 3600 operations failed", "heavy adds"},
 		"a failed baseline": {6, 0, func(b *store.Block) { b.Parts[0].Samples[0].Outcome = "timeout" },
-			"µs with light", "adds"},
-		"two rounds":     {2, 0, nil, "at least 3 rounds", "adds"},
-		"fifteen arms":   {3, 11, nil, "Of the 11 MCP arms", "arm5"},
+			"6 of 3600 operations failed", "adds"},
+		"two rounds":     {2, 0, nil, "takes 3 rounds", "adds"},
+		"fifteen arms":   {3, 11, nil, "light adds the least", "arm5"},
 		"nothing stored": {0, 0, nil, "Nothing was measured", "takes"},
 	} {
 		header := analysistest.Header(analysistest.Short)

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"html"
 	"slices"
 	"strings"
 	"testing"
@@ -46,41 +45,23 @@ func twoRuntimes(edit func(arms []analysistest.Arm)) *analysistest.Run {
 }
 
 func TestEachRuntimeIsSetAgainstItsOwnBaseline(t *testing.T) {
-	run := twoRuntimes(nil)
-	run.Header.Plan.Ladder = true
-	text := words(render(t, run, "table"))
-	for _, want := range []string{
-		"Go http 200 µs baseline 300 B 100 µs – " +
-			"mcp +200 µs ± 0.0 µs 2.0000× ± 0.0001 +500 B +100 µs –",
-		"Python http 1.00 ms baseline 350 B 500 µs 19.0 MiB " +
-			"mcp +1.50 ms ± 0.0 µs 2.5000× ± 0.0001 +600 B +750 µs +16.0 MiB",
+	wantText(t, renderAs(t, twoRuntimes(nil), "table"), []string{
+		"http 200 µs baseline – 300 B 100 µs – mcp 400 µs +200 µs ± 0.0 µs 2.0000× ± 0.0001 800 B 200 µs",
+		"http-python 1.00 ms baseline – 350 B 500 µs 19.0 MiB " +
+			"mcp-python 2.50 ms +1.50 ms ± 0.0 µs 2.5000× ± 0.0001 950 B 1.25 ms 35.0 MiB",
 		"go 1.26: sdk v1.9.0", "python 3.11.7: sdk 2.0.0",
-		"In Go, a call takes 200 µs with http (bare JSON-RPC). To that, mcp adds 200 µs",
-		"In Python, a call takes 1.00 ms with http-python (bare JSON-RPC). To that, mcp-python adds 1.50 ms",
-		"Where the cost comes from: Python (short)", "On the way to mcp-python",
-	} {
-		if !strings.Contains(text, want) {
-			t.Errorf("no %q in:\n%s", want, text)
-		}
-	}
-	for _, format := range []string{"svg", "html"} {
-		drawn := html.UnescapeString(render(t, run, format))
-		if !strings.Contains(drawn, "Go: mcp: +200 µs ± ") || !strings.Contains(drawn, "Python: mcp: +1.50 ms ± ") {
-			t.Errorf("the %s lacks the chart of runtimes", format)
-		}
-	}
+	})
 }
 
-func TestTheTableOfRuntimesQuotesNoFailure(t *testing.T) {
-	for _, failing := range []int{3, 5} {
-		run := twoRuntimes(func(arms []analysistest.Arm) { arms[failing].Failed = 1 })
-		if text := words(render(t, run, "table")); !strings.Contains(text, "mcp no figures") {
-			t.Errorf("with failures in arm %d:\n%s", failing, text)
-		}
-		if strings.Contains(render(t, run, "svg"), "Python") {
-			t.Errorf("the chart has Python despite failures in arm %d", failing)
-		}
+func TestTheCheaperProtocolIsNamedForEachRuntime(t *testing.T) {
+	in := func(runtime plan.Runtime, protocol string, adds float64) *analysis.Cell {
+		return &analysis.Cell{Runtime: &runtime, Protocol: protocol,
+			Overhead: &analysis.Overhead{P50: adds, Bounds: analysis.Bounds{Low: new(adds - 10), High: new(adds + 10)}}}
 	}
+	wantText(t, cheapestByRuntime([][]*analysis.Cell{
+		{in("go", "mcp", 100), in("go", "a2a", 200)}, {in("node", "mcp", 300), in("node", "a2a", 200)},
+		{in("python", "mcp", 100), in("python", "a2a", 200)}, {in("rust", "mcp", 100), in("rust", "a2a", 110)},
+	}, basis{}), []string{"MCP in Go and Python, and A2A in Node, and neither clearly in Rust."})
 }
 
 func TestFindingsKeepToOneBaseline(t *testing.T) {

@@ -50,7 +50,7 @@ func (v view) setup() page.Section {
 }
 
 func (v view) skipped() page.Section {
-	section := page.Section{Title: "Skipped"}
+	section := page.Section{Title: "Skipped", Alert: true}
 	cause := func(s analysis.Skipped) [2]string { return [2]string{s.Arm, s.Reason} }
 	for _, same := range analysis.GroupBy(v.Skipped, cause) {
 		labels := analysis.Distinct(same, func(s analysis.Skipped) string { return quoted(s.Title) })
@@ -74,7 +74,7 @@ func (v view) planSection() page.Section {
 			fmt.Sprint(v.Header.Condition(i).Concurrency),
 			plan.FormatSize(v.Header.Condition(i).Payload), work, poll, c.Duration.String())
 	}
-	section := page.Section{Title: "Plan", Table: table, Folded: true}
+	section := page.Section{Title: "Plan", Table: table}
 	for i, arm := range v.plan.Arms {
 		server := v.Servers[i]
 		facts := []string{arm.Protocol, string(arm.Server().Runtime), string(arm.Client) + " client",
@@ -112,5 +112,5 @@ func (v view) reproduce() page.Section {
 			items = append(items, arm+" ran on "+strings.Join(c.ServerNodes[arm], ", "))
 		}
 	}
-	return page.Section{Title: "Machine and command", Items: items, Code: page.Command(v.Command...), Folded: true}
+	return page.Section{Title: "Machine and command", Items: items, Code: page.Command(v.Command...)}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,15 +17,12 @@ import (
 	"wirecost/internal/store"
 )
 
-// heaviestShown is how many tools of each server the terminal names.
-const heaviestShown = 3
-
 func (v view) surveyPage() page.Page {
 	measured := analysis.Filter(v.Survey, func(s analysis.Surveyed) bool { return s.Rounds > 0 })
 	p := page.Page{
 		Title:    "What each MCP server costs: " + v.Header.Survey.Config,
 		Subtitle: v.rounds() + ", " + v.started(),
-		Answer:   append(v.surveyAnswer(measured), v.doubts()), Tone: v.tone(),
+		Answer:   v.surveyAnswer(measured), Tone: v.tone(),
 		Facts: append([]page.Fact{{Name: "Load", Value: "In each round, each server in turn is started or reached, " +
 			"and asked for its lists. No tool is called."}}, MachineFacts(v.Machine, v.Tool)...),
 	}
@@ -37,17 +35,75 @@ func (v view) surveyPage() page.Page {
 			failures.Items = append(failures.Items, server.Arm+": "+*server.Error)
 		}
 	}
-	all := toolTable("Every tool", measured, math.MaxInt)
-	all.Folded = true
-	p.Sections = slices.DeleteFunc([]page.Section{
+	p.Lead = []page.Section{v.surveyLead(measured), v.realCall(measured)}
+	p.Sections = []page.Section{
 		failures, {Title: "Warnings", Items: v.Warnings, Alert: true},
-		v.surveyTimes(), surveyLists(measured), toolTable("Heaviest tools", measured, heaviestShown), all,
-		{Title: "Notes", Items: append(v.surveyNotes(), v.Notes...)},
-		v.reproduce(), v.realCall(measured),
-	}, func(s page.Section) bool {
-		return len(s.Items) == 0 && s.Code == "" && (s.Table == nil || len(s.Table.Rows) == 0)
-	})
+		{Title: "Notes", Items: append(v.surveyNotes(), v.Notes...), Alert: true},
+		v.surveyTimes(), surveyLists(measured), toolTable(measured), v.reproduce(),
+	}
 	return p
+}
+
+func (v view) surveyAnswer(measured []analysis.Surveyed) []string {
+	if len(measured) == 0 {
+		return []string{"No server was measured."}
+	}
+	tokens := 0
+	for _, s := range measured {
+		tokens += loaded(s)
+	}
+	text := fmt.Sprintf("Before the first call, %s of a model's context go to %s", counted(tokens, "token"),
+		counted(len(measured), "server"))
+	if len(measured) > 1 && tokens > 0 {
+		most := slices.MaxFunc(measured, func(a, b analysis.Surveyed) int { return loaded(a) - loaded(b) })
+		text += ", the most to " + most.Arm
+	}
+	if left := len(v.Survey) - len(measured); left > 0 {
+		text += fmt.Sprintf(". That leaves out %s that could not be measured", counted(left, "server"))
+	}
+	return []string{text + "."}
+}
+
+// surveyLead ranks the servers by their tokens.
+func (v view) surveyLead(measured []analysis.Surveyed) page.Section {
+	table := newTable([]string{"server", "heaviest tool"}, "tools", "tokens", "if deferred", "cold start", "memory")
+	table.Columns[0].Label = true
+	chart := page.Chart{Title: "Tokens that each server takes of a model's context", X: page.Axis{Label: "tokens"}}
+	byTokens := func(a, b analysis.Surveyed) int { return loaded(b) - loaded(a) }
+	for _, s := range slices.SortedStableFunc(slices.Values(measured), byTokens) {
+		heaviest := units.Missing
+		if len(s.ToolTokens) > 0 {
+			heaviest = s.ToolTokens[0].Name
+		}
+		table.Add(s.Arm, heaviest, whole(*s.Tools), whole(loaded(s)), units.Optional(s.DeferredTokens, whole),
+			units.Optional(s.Start, timing), units.Optional(s.Memory, units.Bytes))
+		chart.Bars = append(chart.Bars, page.Bar{Label: s.Arm, Series: s.Arm, Values: []float64{float64(loaded(s))}})
+	}
+	note := "Tokens are an estimate. if deferred: for a client that loads a tool's definition only when it needs it. " +
+		"In brackets is a 95% interval."
+	if len(measured) == 0 {
+		return page.Section{}
+	}
+	return page.Section{Charts: []page.Chart{chart}, Table: table, Notes: []string{sentences(note, v.launched(measured))}}
+}
+
+// launchers are the programs that find or fetch a package, and then start the server in it.
+var launchers = []string{"npx", "npm", "pnpm", "pnpx", "yarn", "bunx", "uvx", "uv", "pipx"}
+
+// launched names the servers whose figures are partly those of a launcher.
+func (v view) launched(measured []analysis.Surveyed) string {
+	var names, programs []string
+	for _, s := range measured {
+		program := filepath.Base(append(slices.Clone(v.plan.Arms[v.plan.ArmIndex(s.Arm)].Command), "")[0])
+		if program = strings.TrimSuffix(program, filepath.Ext(program)); slices.Contains(launchers, program) {
+			names, programs = append(names, s.Arm), append(programs, program)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The start and memory of %s include those of %s, which can be most of both.", listed(names),
+		listed(slices.Compact(slices.Sorted(slices.Values(programs)))))
 }
 
 func (v view) surveyTimes() page.Section {
@@ -99,14 +155,12 @@ func whole(n int) string { return units.Count(float64(n)) }
 func surveyLists(measured []analysis.Surveyed) page.Section {
 	table := newTable([]string{"server"}, "tools", "resources", "prompts", "list size", "list tokens",
 		"instructions", "context", "deferred")
-	chart := page.Chart{Title: "Tokens that each server takes of a model's context", X: page.Axis{Label: "tokens"}}
 	for _, s := range measured {
 		table.Add(s.Arm, whole(*s.Tools), units.Optional(s.Resources, whole), units.Optional(s.Prompts, whole),
 			units.Bytes(float64(*s.ListBytes)), whole(*s.ListTokens), units.Optional(s.InstructionTokens, whole),
 			units.Optional(s.ContextTokens, whole), units.Optional(s.DeferredTokens, whole))
-		chart.Bars = append(chart.Bars, page.Bar{Label: s.Arm, Series: s.Arm, Values: []float64{float64(loaded(s))}})
 	}
-	return page.Section{Title: "What each server offers", Table: table, Charts: []page.Chart{chart},
+	return page.Section{Title: "What each server offers", Table: table,
 		Notes: []string{"list size: as it was sent. list tokens: each tool's name, description and input schema. " +
 			"context: those and the instructions. deferred: names and instructions alone. Tokens are counted with " +
 			"o200k_base, which is an estimate, since each model's vendor renders tools in its own way."}}
@@ -115,10 +169,10 @@ func surveyLists(measured []analysis.Surveyed) page.Section {
 // loaded is the tokens for a client that loads everything, as far as the survey counted them.
 func loaded(s analysis.Surveyed) int { return *cmp.Or(s.ContextTokens, s.ListTokens) }
 
-func toolTable(title string, measured []analysis.Surveyed, most int) page.Section {
+func toolTable(measured []analysis.Surveyed) page.Section {
 	table := newTable([]string{"server", "tool"}, "tokens", "of its list")
 	for _, s := range measured {
-		for i, tool := range s.ToolTokens[:min(most, len(s.ToolTokens))] {
+		for i, tool := range s.ToolTokens {
 			row := table.Add("", tool.Name, whole(tool.Tokens),
 				units.Percent(float64(tool.Tokens)/float64(*s.ListTokens)))
 			if i == 0 {
@@ -126,7 +180,7 @@ func toolTable(title string, measured []analysis.Surveyed, most int) page.Sectio
 			}
 		}
 	}
-	return page.Section{Title: title, Table: table}
+	return page.Section{Title: "Every tool", Table: table}
 }
 
 func (v view) surveyNotes() (notes []string) {

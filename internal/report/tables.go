@@ -226,18 +226,17 @@ func (v view) percentiles(long bool) page.Section {
 	return section
 }
 
+var rateColumn = column{title: "rate", note: "right results a second.",
+	of: func(c *analysis.Cell) string { return units.Count(c.AchievedRate) + "/s" }}
+
 func (v view) serverDetails() page.Section {
-	table, notes := cellTable(v.conditions,
-		column{title: "rate", note: "right results a second.",
-			of: func(c *analysis.Cell) string { return units.Count(c.AchievedRate) + "/s" }},
+	table, notes := cellTable(v.conditions, rateColumn,
 		metricColumn("allocations", analysis.Allocs, "the server's, for one operation."),
 		metricColumn("allocated", analysis.AllocBytes, ""),
 		column{title: "memory growth", note: "the server's, in one round.",
 			of: func(c *analysis.Cell) string { return units.Optional(serverCost(c).RSSGrowth, units.Bytes) }})
 	return page.Section{
 		Title: "Rate and allocations", Table: table,
-		// The rate is the very result of an unpaced cell, so it must not be folded away.
-		Folded: !slices.ContainsFunc(v.Cells, func(c analysis.Cell) bool { return c.Rate == 0 && !c.Serial }),
-		Notes:  append(notes, notesFor(v.conditions, builtByApplication, survivors)...),
+		Notes: append(notes, notesFor(v.conditions, builtByApplication, survivors)...),
 	}
 }

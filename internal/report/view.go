@@ -31,19 +31,37 @@ func (v view) page() page.Page {
 		Answer:   v.answer(), Tone: v.tone(), Facts: about(v.Header),
 	}
 	p.Series = analysis.Distinct(v.plan.Arms, armName)
+	overheads, curves := v.overheadCharts(), v.percentileCharts()
+	if v.alone() {
+		p.Lead = v.lead(takeChart(&curves))
+	} else if len(v.Ladders) > 0 {
+		p.Lead = v.lead(nil)
+	} else {
+		p.Lead = v.lead(takeChart(&overheads[0]))
+	}
 	p.Sections = slices.Concat(
-		[]page.Section{{Title: "Warnings", Items: v.Warnings, Alert: true}, v.runtimes()},
+		[]page.Section{{Title: "Warnings", Items: v.Warnings, Alert: true}, v.skipped()},
 		[]page.Section{v.overheads(false), v.overheads(true)},
-		v.overheadCharts(),
+		overheads,
 		[]page.Section{v.trafficAndCost(), v.modeCharts(), v.percentiles(false), v.percentiles(true)},
 		v.calls(),
 		[]page.Section{v.stepCharts(), v.sessions()},
-		v.ladders(),
+		v.ladders(false),
 		[]page.Section{
-			v.payloadFits(), v.crossovers(), v.percentileCharts(), v.roundCharts(), v.byteCharts(), v.serverDetails(),
-			v.setup(), v.skipped(), {Title: "Notes", Items: v.Notes}, v.planSection(), v.reproduce(),
+			v.payloadFits(), v.crossovers(), curves, v.roundCharts(), v.byteCharts(), v.serverDetails(),
+			v.setup(), {Title: "Notes", Items: v.Notes}, v.planSection(), v.reproduce(),
 		})
 	return p
+}
+
+// takeChart moves a section's first chart out of it. The chart keeps its name, which holds the section's title.
+func takeChart(section *page.Section) []page.Chart {
+	if len(section.Charts) == 0 {
+		return nil
+	}
+	chart := section.Charts[0]
+	chart.Title, section.Charts = section.Title+": "+chart.Title, section.Charts[1:]
+	return []page.Chart{chart}
 }
 
 // alone reports whether the run has one server, and so nothing but its own control to set it against.
@@ -103,7 +121,18 @@ func addGroup(table *page.Table, cells []*analysis.Cell, figures func(*analysis.
 	}
 }
 
-func median(q analysis.Quantiles) string { return units.Micros(q.P50) }
+func median(q analysis.Quantiles) string { return timeOf(q.P50, q.Samples) }
+
+// timeOf gives a time no more digits than its samples bear.
+func timeOf(us float64, samples int) string {
+	const fewestForThreeDigits = 20
+	if samples < fewestForThreeDigits {
+		return units.Rough(us)
+	}
+	return units.Micros(us)
+}
+
+func wireBytes(c *analysis.Cell) float64 { return *c.Figure(analysis.Bytes) }
 
 func tail(q *analysis.Quantiles) string { return units.Optional(q.Tail(), units.Micros) }
 

@@ -53,6 +53,16 @@ func Micros(us float64) string {
 	return threeDigits(us/1e6) + " s"
 }
 
+// Rough is Micros to two digits, for a time that is known no better: "310 µs", "1.4 ms".
+func Rough(us float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(us, 'e', 1, 64), 64) // it reads what it wrote
+	number, unit, _ := strings.Cut(Micros(rounded), " ")
+	if strings.Contains(number, ".") && unit != "µs" {
+		number = strings.TrimSuffix(number[:len(number)-1], ".")
+	}
+	return strings.TrimSpace(number + " " + unit)
+}
+
 // SignedMicros formats a difference of times: "+312 µs".
 func SignedMicros(us float64) string { return Signed(Micros, us) }
 

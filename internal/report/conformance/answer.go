@@ -9,12 +9,15 @@ import (
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/check/probe"
+	"wirecost/internal/report/page"
 )
 
-// answer says what is broken, how the other arms stand, and how much was tested.
-func answer(v *probe.Verdicts) (sentences []string) {
+// answer says how each arm stands, those that break a MUST first.
+func answer(v *probe.Verdicts) string {
+	var sentences []string
 	for _, broken := range analysis.GroupBy(v.Where(probe.Check.BreaksMust), armOf) {
-		sentences = append(sentences, brokenSentence(broken))
+		sentences = append(sentences, fmt.Sprintf("%s breaks %s of its specification.", broken[0].Arm,
+			english.Plural(len(broken), "MUST", "MUSTs")))
 	}
 	stands := func(arm probe.Arm) standing { return standingOf(v, arm.Name) }
 	for _, alike := range analysis.GroupBy(v.Arms, stands) {
@@ -23,24 +26,7 @@ func answer(v *probe.Verdicts) (sentences []string) {
 				english.PluralWord(len(alike), s.one, s.several)+s.rest)
 		}
 	}
-	if len(v.Checks) > 0 {
-		sentences = append(sentences, totals(v.Checks))
-	}
-	return sentences
-}
-
-func brokenSentence(broken []probe.Check) string {
-	const mostNamed = 3
-	var faults []string
-	for _, c := range broken[:min(len(broken), mostNamed)] {
-		finding, _ := c.Grounds()
-		faults = append(faults, fmt.Sprintf("%s (%s)", finding.Summary, c.ID))
-	}
-	if rest := broken[len(faults):]; len(rest) > 0 {
-		faults = append(faults, "and it fails "+series(rest, idOf))
-	}
-	return fmt.Sprintf("%s breaks %s of its specification: %s.", broken[0].Arm,
-		english.Plural(len(broken), "MUST", "MUSTs"), strings.Join(faults, "; "))
+	return strings.Join(sentences, " ")
 }
 
 // standing is what follows the names of some arms in a sentence: a verb for one or for several, and the rest.
@@ -65,26 +51,26 @@ func standingOf(v *probe.Verdicts, arm string) standing {
 	return standing{"breaks", "break", " no MUST that was tested."}
 }
 
-func totals(checks []probe.Check) string {
-	var clauses []string
-	for _, kind := range []struct {
-		verdict      probe.Verdict
-		one, several string
-	}{
-		{probe.Holds, "holds", "hold"}, {probe.Conditional, "holds with a catch", "hold with a catch"},
-		{probe.Fails, "fails", "fail"}, {probe.Untested, "could not be tested", "could not be tested"},
-	} {
-		if n := len(analysis.Filter(checks, func(c probe.Check) bool { return c.Verdict == kind.verdict })); n > 0 {
-			clauses = append(clauses, english.Plural(n, kind.one, kind.several))
+// lead lists what is broken, and counts each arm's verdicts.
+func lead(v *probe.Verdicts) []page.Section {
+	broken := page.NewTable("arm", "broken MUST", "what happens")
+	for _, c := range v.Where(probe.Check.BreaksMust) {
+		finding, _ := c.Grounds()
+		broken.Add(c.Arm, c.ID+" "+c.Title, finding.Summary).Tone = page.Bad
+	}
+	counts := page.NewTable("arm", "hold", "hold with a catch", "fail", "untested")
+	counts.Columns[0].Label, counts.Columns[1].Numeric = true, true
+	for _, checks := range analysis.GroupBy(v.Checks, armOf) {
+		with := func(verdict probe.Verdict) []probe.Check {
+			return analysis.Filter(checks, func(c probe.Check) bool { return c.Verdict == verdict })
 		}
+		ids := func(verdict probe.Verdict) string { return strings.Join(analysis.Distinct(with(verdict), idOf), ", ") }
+		counts.Add(checks[0].Arm, fmt.Sprintf("%d of %d", len(with(probe.Holds)), len(checks)),
+			ids(probe.Conditional), ids(probe.Fails), ids(probe.Untested))
 	}
-	text := fmt.Sprintf("Of %s, %s.", english.Plural(len(checks), "check", ""), english.WordSeries(clauses, "and"))
-	optional := analysis.Filter(checks,
-		func(c probe.Check) bool { return c.Verdict == probe.Fails && c.Level != probe.Must })
-	if len(optional) > 0 {
-		text += fmt.Sprintf(" Among the failures, %s no MUST.", english.Plural(len(optional), "breaks", "break"))
-	}
-	return text + " A MUST is what a specification demands of every server."
+	return []page.Section{{Table: broken}, {Table: counts, Notes: []string{
+		"A MUST is what a specification demands of every server. bench help checks describes each check.",
+	}}}
 }
 
 // series lists the names of some things, as in "a, b and c".

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -12,45 +13,40 @@ import (
 	"wirecost/internal/report/page"
 )
 
-// brokenSections has a section for each MUST that is broken, with the exchanges that show it. Arms that break it in
-// the same way share one.
+// brokenSections has a section for each MUST that is broken, with the exchange that shows it. Arms that break it in
+// the same way share one. The first is on the first screen.
 func brokenSections(v *probe.Verdicts) (sections []page.Section) {
 	fault := func(c probe.Check) [2]string { return [2]string{c.ID, c.Explanation()} }
-	for _, same := range analysis.GroupBy(v.Where(probe.Check.BreaksMust), fault) {
+	for i, same := range analysis.GroupBy(v.Where(probe.Check.BreaksMust), fault) {
 		sections = append(sections, brokenSection(same[0], series(same, armOf)))
+		sections[i].Alert = i == 0
 	}
 	return sections
 }
 
 func brokenSection(c probe.Check, arms string) page.Section {
-	const mostExchanges, longestLine = 3, 700
-	section := page.Section{Title: fmt.Sprintf("Broken on %s: %s", arms, named(c.Promise)), Alert: true}
-	failed := analysis.Filter(c.Findings, func(f probe.Finding) bool { return f.Verdict == probe.Fails })
-	for _, same := range analysis.GroupBy(failed, func(f probe.Finding) string { return f.Summary }) {
-		section.Text = append(section.Text, fmt.Sprintf("Over %s: %s.",
-			series(same, func(f probe.Finding) string { return f.Interface }), same[0].Summary))
-	}
-	section.Text = append(section.Text,
-		strings.TrimSpace(fmt.Sprintf("That breaks a MUST of the specification (%s). %s", place(c.Promise), c.Remedy)))
-
+	const longestLine = 400
+	section := page.Section{Title: fmt.Sprintf("Broken on %s: %s", arms, named(c.Promise))}
 	finding, exchanges := c.Grounds()
-	if len(exchanges) == 0 {
-		return section
+	section.Items = []string{strings.TrimSpace(fmt.Sprintf("Over %s, this breaks a MUST (%s). %s",
+		finding.Interface, place(c.Promise), c.Remedy))}
+	if len(exchanges) > 0 {
+		last := exchanges[len(exchanges)-1]
+		for _, quoted := range quotedValue.FindAllString(finding.Summary, -1) {
+			value := strings.Trim(quoted, `"`)
+			if at := strings.Index(last.Reply, value); at >= 0 {
+				last.Reply = last.Reply[:at] + "»" + value + "«" + last.Reply[at+len(value):]
+				break
+			}
+		}
+		section.Code = last.Quote(longestLine) + "\n✗ " + finding.Summary
+		section.Notes = []string{"The exchange that decided it: > sent, < received, ✗ and »« what is wrong."}
 	}
-	var quotes []string
-	for _, exchange := range exchanges[max(0, len(exchanges)-mostExchanges):] {
-		quotes = append(quotes, exchange.Quote(longestLine))
-	}
-	shown := english.PluralWord(len(quotes), "The exchange", "The exchanges")
-	if len(quotes) < len(exchanges) {
-		shown = fmt.Sprintf("The last %d of %d exchanges", len(quotes), len(exchanges))
-	}
-	section.Text = append(section.Text,
-		fmt.Sprintf("%s that led to this verdict, with %s over %s (> sent, < received):",
-			shown, c.Arm, finding.Interface))
-	section.Code = strings.Join(quotes, "\n\n")
 	return section
 }
+
+// quotedValue matches what a finding may have taken from a reply: a code, a status or a text in quotes.
+var quotedValue = regexp.MustCompile(`-?\b\d{3,}\b|"[^"]+"`)
 
 // place is where a specification makes a promise.
 func place(promise probe.Promise) string {
@@ -67,14 +63,13 @@ func evidenceTitle(c probe.Check) string {
 // evidenceSection has a fold for each arm, and in that one for each check.
 func evidenceSection(v *probe.Verdicts) page.Section {
 	section := page.Section{Title: "All the evidence", Text: []string{
-		"The formats html and markdown have the requests and replies behind each verdict, over one binding. " +
-			"The format json has them over all.",
+		"HTML and Markdown have the exchanges behind each verdict, over one binding. JSON has them over all.",
 	}}
 	for _, checks := range analysis.GroupBy(v.Checks, armOf) {
-		arm := page.Section{Title: checks[0].Arm + ": " + english.Plural(len(checks), "check", ""), Folded: true}
+		arm := page.Section{Title: checks[0].Arm + ": " + english.Plural(len(checks), "check", "")}
 		for _, c := range checks {
 			arm.Subsections = append(arm.Subsections,
-				page.Section{Title: evidenceTitle(c), Code: c.Transcript(), Folded: true})
+				page.Section{Title: evidenceTitle(c), Code: c.Transcript()})
 		}
 		section.Subsections = append(section.Subsections, arm)
 	}

@@ -49,7 +49,7 @@ func named(promise probe.Promise) string { return "“" + promise.Title + "” (
 func layOut(v *probe.Verdicts) page.Page {
 	p := page.Page{
 		Title: "Do these servers keep their promises?", Subtitle: v.Started.UTC().Format("2006-01-02 15:04 UTC"),
-		Answer: answer(v), Facts: facts(v), Sections: brokenSections(v),
+		Answer: []string{answer(v)}, Lead: lead(v), Facts: facts(v), Sections: brokenSections(v),
 	}
 	if len(v.Arms) == 1 {
 		p.Title = "Does " + v.Arms[0].Name + " keep its promises?"

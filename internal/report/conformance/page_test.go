@@ -38,15 +38,14 @@ func twoAgents() *probe.Verdicts {
 func TestThePageOpensWithWhatIsBrokenAndWhere(t *testing.T) {
 	for _, format := range []string{"table", "markdown", "html"} {
 		var out strings.Builder
-		if err := Write(&out, format, twoAgents()); err != nil {
+		if err := Write(&out, page.Full(format), twoAgents()); err != nil {
 			t.Fatal(err)
 		}
 		rest := strings.Join(strings.Fields(out.String()), " ")
 		for _, next := range []string{
-			"bad breaks 1 MUST of its specification: anyone is served (a2a-03).",
-			"good breaks no MUST that was tested.",
-			"Of 4 checks, 3 hold and 1 fails.", "on go 1.26 and sdk v2; store=lean", "127.0.0.1:1", "some CPU",
-			"commit 0123456789ab", "Over rest 1.0: anyone is served.", "Lock it.", "FAILS",
+			"bad breaks 1 MUST of its specification.", "good breaks no MUST that was tested.", "a2a-03",
+			"anyone is served", "Over rest 1.0, this breaks a MUST", "Lock it.", "on go 1.26 and sdk v2; store=lean",
+			"127.0.0.1:1", "some CPU", "commit 0123456789ab", "FAILS",
 		} {
 			var found bool
 			if _, rest, found = strings.Cut(rest, next); !found {
@@ -61,5 +60,15 @@ func TestHoldsIsNeverRed(t *testing.T) {
 	holds, fails := slices.Index(row.Cells, "holds"), slices.Index(row.Cells, "FAILS")
 	if row.Tone != page.Plain || row.Tones[holds] != page.Good || row.Tones[fails] != page.Bad {
 		t.Errorf("got %+v", row)
+	}
+}
+
+func TestTheExchangeThatDecidedStandsAloneAndIsMarked(t *testing.T) {
+	finding := probe.Finding{Outcome: probe.Outcome{Verdict: probe.Fails, Summary: "gives -32603 for a finished task"},
+		Evidence: []probe.Exchange{{Request: "start", Reply: "ok"}, {Request: "cancel", Reply: `{"code":-32603}`}}}
+	check := probe.Check{Outcome: finding.Outcome, Findings: []probe.Finding{finding}}
+	const want = "> cancel\n< {\"code\":»-32603«}\n✗ gives -32603 for a finished task"
+	if got := brokenSection(check, "mine").Code; got != want {
+		t.Errorf("got %q", got)
 	}
 }

@@ -1,5 +1,5 @@
-// Package conformance renders the verdicts of bench check. A page opens with what is broken and the exchanges that
-// show it. Then come advice on all else that does not hold, a table of the A2A promises, a table of what happens to a
+// Package conformance renders the verdicts of bench check. A page opens with what is broken and the exchange that
+// shows it. Then come advice on all else that does not hold, a table of the A2A promises, a table of what happens to a
 // job on each protocol, and the exchanges behind every verdict.
 package conformance
 

@@ -15,12 +15,18 @@ var sources embed.FS
 var toneClasses = map[Tone]string{Good: "good", Doubtful: "doubtful", Bad: "bad"}
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"text":       Printable,
-	"factsTitle": func() string { return factsTitle },
-	"neutral":    func() string { return neutral.Colour },
-	"markers":    func() []string { return markers },
-	"tone":       func(t Tone) string { return toneClasses[t] },
+	"text":    Printable,
+	"prose":   prose,
+	"neutral": func() string { return neutral.Colour },
+	"markers": func() []string { return markers },
+	"tone":    func(t Tone) string { return toneClasses[t] },
 }).ParseFS(sources, "*"))
+
+// prose escapes a text, and keeps each quantity in it on one line.
+func prose(text string) template.HTML {
+	escaped := template.HTMLEscapeString(Printable(text))
+	return template.HTML(quantity.ReplaceAllString(escaped, `<span class="q">$0</span>`))
+}
 
 type htmlSection struct {
 	*entry
@@ -29,7 +35,6 @@ type htmlSection struct {
 	Key    []string
 	Grid   *htmlTable
 	Nested []htmlSection
-	Inner  bool
 }
 
 type htmlFigure struct {
@@ -42,7 +47,7 @@ type htmlFigure struct {
 
 // HTML writes a page as one file that runs no script and makes no request.
 func HTML(w io.Writer, p Page) error {
-	sections := outlineOf(p.Sections)
+	sections := outlineOf(p)
 	all, styles := drawings(p, sections)
 	figures := map[*entry][]htmlFigure{}
 	for _, d := range all {
@@ -60,10 +65,11 @@ func HTML(w io.Writer, p Page) error {
 	}
 	return templates.ExecuteTemplate(w, "page.html", struct {
 		Page
+		Ran       string
 		Outline   outline
 		Drawn     []htmlSection
 		HasCharts bool
-	}{p, sections, htmlSections(sections, figures, ids), len(all) > 0})
+	}{p, p.ran(), sections, htmlSections(sections, figures, ids), len(all) > 0})
 }
 
 // htmlSections joins sections with their figures. The ids are those of all sections, by title.
@@ -81,9 +87,6 @@ func htmlSections(sections outline, figures map[*entry][]htmlFigure, ids map[str
 			next.Grid = newHTMLTable(*section.Table, ids)
 		}
 		next.Nested = htmlSections(section.Children, figures, ids)
-		for i := range next.Nested {
-			next.Nested[i].Inner = true
-		}
 		drawn = append(drawn, next)
 	}
 	return drawn

@@ -8,7 +8,8 @@ import (
 )
 
 // htmlTable keeps the name of each row in view while its numbers scroll. Only one column can stay in place without a
-// script. So the names of groups become headings, and on a phone the other labels move under the first.
+// script, so the names of groups become headings. On a phone nothing scrolls, since the screen's edge would cut a
+// number short: each row wraps, and each cell repeats its column's title.
 type htmlTable struct {
 	Head   htmlRow
 	Groups []htmlGroup
@@ -20,27 +21,27 @@ type htmlGroup struct {
 	Rows []htmlRow
 }
 
-// htmlRow starts with its First label. More repeats the other labels, which are also among the Rest.
+// htmlRow starts with its First label.
 type htmlRow struct {
-	Tone       Tone
-	First      htmlCell
-	More, Rest []htmlCell
+	Tone  Tone
+	First htmlCell
+	Rest  []htmlCell
 }
 
 // htmlCell has the id of a section in Link, or none. On a phone, a number's Interval goes under it.
-type htmlCell struct{ Text, Interval, Class, Link string }
+type htmlCell struct{ Title, Text, Interval, Class, Link string }
 
 var withInterval = regexp.MustCompile(`^(.*?\d.*?)( [±(].*)$`)
 
 func newHTMLTable(t Table, ids map[string]string) *htmlTable {
-	first, labels := 0, t.labels()
+	first := 0
 	if t.grouped() {
 		first = 1
 	}
 	convert := func(row Row) htmlRow {
 		out := htmlRow{Tone: row.Tone}
 		for i := first; i < len(t.Columns); i++ {
-			cell := htmlCell{Text: row.cell(i), Class: cellClass(t.Columns[i], row.cell(i))}
+			cell := htmlCell{Title: t.Columns[i].Title, Text: row.cell(i), Class: cellClass(t.Columns[i], row.cell(i))}
 			cell.Class = strings.TrimSpace(cell.Class + " " + toneClasses[row.Tones[i]])
 			if parts := withInterval.FindStringSubmatch(cell.Text); parts != nil && t.Columns[i].Numeric {
 				cell.Text, cell.Interval = parts[1], parts[2]
@@ -51,9 +52,6 @@ func newHTMLTable(t Table, ids map[string]string) *htmlTable {
 			if i == first {
 				out.First = cell
 				continue
-			}
-			if i < labels {
-				out.More, cell.Class = append(out.More, cell), cell.Class+" moved"
 			}
 			out.Rest = append(out.Rest, cell)
 		}

@@ -10,18 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestTheAnswerIsRepeatedOnlyIfItScrollsAway(t *testing.T) {
-	for height, want := range map[int]int{0: 1, 100: 1, 10: 2} {
-		s := screen{width: 80, height: height}
-		s.page(small())
-		got := s.text.String()
-		if !strings.HasPrefix(got, "Title\n\nThe answer.\n") || strings.Count(got, "The answer.") != want ||
-			strings.HasSuffix(got, "The answer.\n") != (want == 2) {
-			t.Errorf("in %d lines:\n%s", height, got)
-		}
-	}
-}
-
 func TestAFileTakesItsWidthFromColumns(t *testing.T) {
 	file, err := os.Create(filepath.Join(t.TempDir(), "out"))
 	if err != nil {
@@ -31,7 +19,7 @@ func TestAFileTakesItsWidthFromColumns(t *testing.T) {
 	widths := map[string]int{"": 100, "72": 72, "240": 240, "3": 30, "0": 100, "-1": 100, "wide": 100}
 	for columns, want := range widths {
 		t.Setenv("COLUMNS", columns)
-		if s := screenOf(file); s.width != want || s.height != 0 || s.colour {
+		if s := screenOf(file); s.width != want || s.colour {
 			t.Errorf("COLUMNS=%s: %+v", columns, s)
 		}
 	}
@@ -75,26 +63,19 @@ func TestEveryLinkHasOneTarget(t *testing.T) {
 	table := groupedTable()
 	table.Rows[0].Links = map[int]string{2: "inner"}
 	p := Page{Answer: []string{"a"}, Sections: []Section{
-		{Title: "Same", Table: table}, {Title: "same!"}, {Title: "Same 2"}, {Title: "名"}, {Title: `"><b>](x)`},
-		{Title: "Fold", Folded: true, Subsections: []Section{{Title: "inner", Folded: true}}},
-		{Title: "Warnings", Alert: true},
+		{Title: "Same", Table: table}, {Title: "same!"}, {Title: "Same 2"}, {Title: "名"}, {Title: `"><b>](x)`, Code: "c"},
+		{Title: "Fold", Subsections: []Section{{Title: "inner"}}},
+		{Title: "Warnings", Alert: true, Items: []string{"w"}},
 	}}
-	for format, c := range map[string]struct {
-		links int
-		says  string
-	}{
-		"html":     {10, `<p class="see">See: <a href="#warnings">Warnings</a></p></div>`},
-		"markdown": {8, "a\n\nSee: [Warnings](#s-warnings)\n"},
-	} {
-		got := render(t, format, p)
-		links := regexp.MustCompile(`(?:href="|\]\()#([^")]*)`).FindAllStringSubmatch(got, -1)
-		if len(links) != c.links || !strings.Contains(got, c.says) || strings.Contains(got, "<b>") {
-			t.Errorf("%s has %d links:\n%s", format, len(links), got)
-		}
-		for _, link := range links {
-			if n := strings.Count(got, `id="`+link[1]+`"`); n != 1 {
-				t.Errorf("%s: %d targets for %s", format, n, link[1])
-			}
+	got := render(t, "html", p)
+	links := regexp.MustCompile(`href="#([^"]*)`).FindAllStringSubmatch(got, -1)
+	if len(links) != 2 || !strings.Contains(got, `See below: <a href="#warnings">Warnings</a>`) ||
+		strings.Contains(got, "<b>") {
+		t.Errorf("%d links:\n%s", len(links), got)
+	}
+	for _, link := range links {
+		if n := strings.Count(got, `id="`+link[1]+`"`); n != 1 {
+			t.Errorf("%d targets for %s", n, link[1])
 		}
 	}
 }
@@ -109,7 +90,32 @@ func TestACellCanHaveAToneOfItsOwn(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	got := render(t, "html", Page{Sections: []Section{{Table: table}}})
-	if !strings.Contains(got, `<td class="bad">fails</td><td class="good">holds</td>`) {
+	if !strings.Contains(got, `<td class="bad" data-title="one">fails</td><td class="good" data-title="other">holds</td>`) {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestOnlyTheLeadAndTheAlertsAreOnTheFirstScreen(t *testing.T) {
+	p := Page{Title: "T", Subtitle: "6 rounds", Facts: []Fact{{Name: "Machine", Value: "in detail", Short: "2 cores"}},
+		Lead:     []Section{{Items: []string{"leading"}}},
+		Sections: []Section{{Title: "More", Items: []string{"the rest"}}, {Alert: true, Items: []string{"beware"}}}}
+	for _, format := range []string{"table", "markdown", "html", Full("table"), Full("markdown")} {
+		first, rest, _ := strings.Cut(render(t, format, p), "What was measured")
+		if !strings.Contains(first, "leading") || !strings.Contains(first, "beware") ||
+			strings.Contains(first, "the rest") || !strings.Contains(first+rest, "6 rounds; 2 cores") ||
+			strings.Contains(rest, "the rest") != (format != "table" && format != "markdown") {
+			t.Errorf("%s:\n%s\n---\n%s", format, first, rest)
+		}
+	}
+}
+
+func TestANumberStaysWithItsUnitAndItsMargin(t *testing.T) {
+	const text = "adds +1.28 ms ± 78 µs, or 2.61× ± 0.52 and 3× more, of 1,024 B; 5 servers"
+	want := []string{"adds", "+1.28 ms ± 78 µs,", "or", "2.61× ± 0.52", "and", "3×", "more,", "of", "1,024 B;", "5", "servers"}
+	if diff := cmp.Diff(want, words(text)); diff != "" {
+		t.Error(diff)
+	}
+	if got := prose("<b> 1.28 ms"); got != `&lt;b&gt; <span class="q">1.28 ms</span>` {
+		t.Error(got)
 	}
 }

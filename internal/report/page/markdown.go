@@ -12,23 +12,18 @@ import (
 )
 
 // Markdown writes a page in GitHub's dialect, for a pull request or a wiki.
-func Markdown(w io.Writer, p Page) error {
+func Markdown(w io.Writer, p Page, full bool) error {
 	var d document
 	d.paragraphs("# ", p.Title)
-	d.paragraphs("", p.Subtitle)
 	d.paragraphs("", p.Answer...)
-	sections := outlineOf(slices.DeleteFunc(slices.Clone(p.Sections), Section.onlyCharts))
-	d.links("See: ", sections.Alerts())
-	if len(p.Facts) > 0 {
-		var facts []string
-		for _, fact := range p.Facts {
-			facts = append(facts, "- **"+markdownInline(fact.Name)+":** "+markdownInline(fact.Value))
-		}
-		d.add("**" + factsTitle + "**\n\n" + strings.Join(facts, "\n"))
+	first, rest := p.split()
+	for _, section := range slices.DeleteFunc(first, Section.onlyCharts) {
+		d.paragraphs("## ", section.Title)
+		d.section(section)
 	}
-	d.links("**Contents:** ", sections.Contents())
-	for _, section := range sections {
-		d.section(section, "## ", slices.Contains(sections.Contents(), section) || section.Alert)
+	d.paragraphs("", p.ran())
+	if full {
+		d.folds(slices.DeleteFunc(rest, Section.onlyCharts))
 	}
 	_, err := fmt.Fprintln(w, strings.Join(d, "\n\n"))
 	return err
@@ -47,31 +42,15 @@ func (d *document) paragraphs(prefix string, texts ...string) {
 	}
 }
 
-// anchorPrefix keeps our anchors apart from those that a renderer makes of the headings.
-const anchorPrefix = "s-"
-
-func (d *document) links(lead string, targets outline) {
-	var links []string
-	for _, target := range targets {
-		links = append(links, "["+markdownInline(target.Title)+"](#"+anchorPrefix+target.ID+")")
-	}
-	if len(links) > 0 {
-		d.add(lead + strings.Join(links, " · "))
+func (d *document) folds(sections []Section) {
+	for _, s := range sections {
+		d.add("<details>\n<summary>" + html.EscapeString(oneLine(s.Title)) + "</summary>")
+		d.section(s)
+		d.add("</details>")
 	}
 }
 
-// section puts a fold's anchor inside it, since a browser then opens the fold for a link.
-func (d *document) section(s *entry, heading string, linked bool) {
-	if s.Folded {
-		d.add("<details>\n<summary>" + html.EscapeString(oneLine(s.Title)) + "</summary>")
-		defer d.add("</details>")
-	}
-	if linked {
-		d.add(`<a id="` + anchorPrefix + s.ID + `"></a>`)
-	}
-	if !s.Folded {
-		d.paragraphs(heading, s.Title)
-	}
+func (d *document) section(s Section) {
 	d.paragraphs("", s.Text...)
 	if s.Table != nil && len(s.Table.Columns) > 0 {
 		d.add(markdownTable(*s.Table))
@@ -89,9 +68,7 @@ func (d *document) section(s *entry, heading string, linked bool) {
 		d.add(fence + "\n" + strings.TrimRight(Printable(s.Code), "\n") + "\n" + fence)
 	}
 	d.paragraphs("", s.Notes...)
-	for _, child := range s.Children {
-		d.section(child, "#"+heading, false)
-	}
+	d.folds(s.Subsections)
 }
 
 // markdownTable pads the cells, so that the source reads as a table too.

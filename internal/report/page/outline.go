@@ -12,30 +12,29 @@ import (
 type entry struct {
 	Section
 	// ID is unique in the page. It has only small letters, digits and hyphens.
-	ID       string
+	ID string
+	// Open is set for a section of the first screen.
+	Open     bool
 	Children outline
 }
 
 // outline is the sections of a page, or some of them.
 type outline []*entry
 
-func outlineOf(sections []Section) outline { return slugs{}.outline(sections) }
-
-func (taken slugs) outline(sections []Section) (o outline) {
-	for _, section := range sections {
-		o = append(o, &entry{section, taken.add(section.Title), taken.outline(section.Subsections)})
+func outlineOf(p Page) outline {
+	first, rest := p.split()
+	o := slugs{}.outline(slices.Concat(first, rest))
+	for _, e := range o[:len(first)] {
+		e.Open = true
 	}
 	return o
 }
 
-// Contents returns the sections for a table of contents, or none if the page is short enough to do without.
-func (o outline) Contents() outline {
-	const fewest = 4
-	titled := slices.DeleteFunc(slices.Clone(o), func(e *entry) bool { return e.Title == "" })
-	if len(titled) >= fewest {
-		return titled
+func (taken slugs) outline(sections []Section) (o outline) {
+	for _, section := range sections {
+		o = append(o, &entry{section, taken.add(section.Title), false, taken.outline(section.Subsections)})
 	}
-	return nil
+	return o
 }
 
 // Alerts returns the sections that the answer links to.

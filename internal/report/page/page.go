@@ -2,34 +2,79 @@
 //
 // A command describes its result once, as a Page of sections with text, tables and charts, and knows nothing of the
 // formats. Every string in a Page is plain text, whoever wrote it, and each renderer escapes it for its own format.
-// Every format opens with the answer and with what was measured. Charts are drawn as SVG: HTML shows them all, and any
-// one of them can be written as a picture of its own. The package also writes JSON and JUnit XML.
+// Every format opens with one screen: the answer, the Lead, the alerts and a line on what ran. HTML folds the rest,
+// and the other formats have it only on request. Charts are drawn as SVG: HTML shows them all, and any one of them can
+// be written as a picture of its own. The package also writes JSON and JUnit XML.
 package page
+
+import (
+	"slices"
+	"strings"
+)
 
 // Page is one result.
 type Page struct {
 	Title string
-	// Subtitle is one line of context, such as the plan and the machine.
+	// Subtitle starts the line on what ran, as with the rounds and the date. Each Fact's Short follows it.
 	Subtitle string
-	// Answer states the result in a few sentences, and Tone says whether that is good news.
+	// Answer is the verdict or one closing sentence, and any that keep it from misleading. Figures belong in the
+	// Lead. Tone says whether it is good news.
 	Answer []string
 	Tone   Tone
-	// Facts say what was measured.
+	// Lead has the chart and the one or two small tables that answer the page's question. Without it, every
+	// section is on the first screen.
+	Lead []Section
+	// Facts, which say what was measured, and Sections are the rest.
 	Facts    []Fact
 	Sections []Section
 	// Series fixes the order, and so the colour, of the names that charts use.
 	Series []string
 }
 
-// Fact is one line of the list under the answer, such as the machine.
+// Fact is one thing about what was measured, such as the machine.
 type Fact struct {
 	Name, Value string
+	// Short, if set, stands for the fact in the line on what ran.
+	Short string
 	// Brief picks the facts that an exported chart repeats. If none is picked, it repeats them all.
 	Brief bool
 }
 
-// factsTitle is the heading of a page's Facts.
-const factsTitle = "What was measured"
+// split returns the sections of the first screen, and the rest.
+func (p Page) split() (first, rest []Section) {
+	first = slices.Clone(p.Lead)
+	if len(p.Facts) > 0 {
+		rest = []Section{{Title: "What was measured"}}
+	}
+	for _, fact := range p.Facts {
+		rest[0].Items = append(rest[0].Items, fact.Name+": "+fact.Value)
+	}
+	for _, section := range p.Sections {
+		if section.Alert || p.Lead == nil {
+			first = append(first, section)
+		} else {
+			rest = append(rest, section)
+		}
+	}
+	return slices.DeleteFunc(first, Section.empty), slices.DeleteFunc(rest, Section.empty)
+}
+
+func (s Section) empty() bool {
+	return len(s.Charts)+len(s.Items)+len(s.Code)+len(s.Subsections) == 0 &&
+		(s.Table == nil && len(s.Notes) == 0 || s.Table != nil && len(s.Table.Rows) == 0)
+}
+
+// ran is the line on what ran.
+func (p Page) ran() string {
+	parts := []string{p.Subtitle}
+	for _, fact := range p.Facts {
+		parts = append(parts, fact.Short)
+	}
+	return strings.Join(slices.Compact(slices.DeleteFunc(parts, func(s string) bool { return s == "" })), "; ")
+}
+
+// moreHint closes a page that has left something out.
+const moreHint = "--full has every table."
 
 // Section is a heading and what stands under it, in the order of the fields.
 type Section struct {
@@ -43,13 +88,10 @@ type Section struct {
 	Code string
 	// Notes are small print, such as a table's legend.
 	Notes []string
-	// Subsections are left out of the table of contents.
+	// Subsections are evidence, each in a fold. A terminal has none.
 	Subsections []Section
-
-	// Alert highlights the section, as for warnings, and the answer links to it.
+	// Alert highlights the section, as for warnings, and puts it on the first screen.
 	Alert bool
-	// Folded starts closed in HTML and Markdown, and is left off the terminal.
-	Folded bool
 }
 
 // Table is a grid of text.

@@ -72,7 +72,7 @@ func sample(count int) Page {
 				Notes: []string{hostile}},
 			{Title: "Latency", Charts: []Chart{latency, rounds}},
 			{Title: "Warnings", Alert: true, Items: []string{hostile, strings.Repeat("long", 60)}},
-			{Title: hostile, Folded: true, Code: "```\n" + hostile},
+			{Title: hostile, Code: "```\n" + hostile},
 		},
 	}
 }
@@ -115,25 +115,26 @@ func TestHostileTextStaysText(t *testing.T) {
 
 func small() Page {
 	facts := []Fact{{Name: "CPU", Value: "one"}}
-	return Page{Title: "Title", Answer: []string{"The answer."}, Facts: facts, Sections: []Section{
+	return Page{Title: "Title", Answer: []string{"The answer."}, Facts: facts, Lead: []Section{
 		{Title: "Cells", Notes: []string{"A note."}, Table: &Table{
 			Columns: []Column{{Title: "arm"}, {Title: "p50", Numeric: true}},
 			Rows: []Row{{Cells: []string{"http", "250 µs"}},
 				{Cells: []string{"mcp", "1.42 ms"}, Break: true, Tone: Bad}, {Cells: []string{"short"}}},
 		}},
+	}, Sections: []Section{
 		{Title: "Picture", Text: []string{"A caption."}, Charts: []Chart{{}}},
-		{Title: "Plan", Folded: true, Code: "```"},
+		{Title: "Plan", Code: "```"},
 	}}
 }
 
 func TestTextLayouts(t *testing.T) {
 	for format, want := range map[string]string{
-		"table": "Title\n\nThe answer.\n\nWhat was measured\nCPU  one\n\nCells\narm        p50\n─────  ───────\n" +
-			"http    250 µs\n\nmcp    1.42 ms\nshort\nA note.\n",
-		"markdown": "# Title\n\nThe answer.\n\n**What was measured**\n\n- **CPU:** one\n\n" +
-			"## Cells\n\n| arm   |     p50 |\n| ----- | ------: |\n" +
-			"| http  |  250 µs |\n| mcp   | 1.42 ms |\n| short |         |\n\n" +
-			"A note.\n\n<details>\n<summary>Plan</summary>\n\n````\n```\n````\n\n</details>\n",
+		"table": "Title\n\nThe answer.\n\nCells\narm        p50\n─────  ───────\n" +
+			"http    250 µs\n\nmcp    1.42 ms\nshort\nA note.\n\n--full has every table.\n",
+		Full("markdown"): "# Title\n\nThe answer.\n\n## Cells\n\n| arm   |     p50 |\n| ----- | ------: |\n" +
+			"| http  |  250 µs |\n| mcp   | 1.42 ms |\n| short |         |\n\nA note.\n\n" +
+			"<details>\n<summary>What was measured</summary>\n\n- CPU: one\n\n</details>\n\n" +
+			"<details>\n<summary>Plan</summary>\n\n````\n```\n````\n\n</details>\n",
 	} {
 		if diff := cmp.Diff(want, render(t, format, small())); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", format, diff)
@@ -143,7 +144,7 @@ func TestTextLayouts(t *testing.T) {
 
 func TestColourFollowsTone(t *testing.T) {
 	s := screen{colour: true, width: usualWidth}
-	s.page(small())
+	s.page(small(), false)
 	if got := s.text.String(); !strings.Contains(got, "\nhttp    250 µs\n\n\x1b[31mmcp    1.42 ms\x1b[0m\nshort\n") {
 		t.Errorf("got %q", got)
 	}
@@ -162,10 +163,10 @@ func TestTerminalKeepsItsWidthAndItsNumbers(t *testing.T) {
 			table.Rows[0].Cells = append(table.Rows[0].Cells, "+1.42 ms ± 3 µs")
 		}
 		p.Sections[0].Table = table
-		s.page(p)
+		s.page(p, true)
 		got := s.text.String()
 		for line := range strings.Lines(got) {
-			if twwidth.Width(line) > s.width {
+			if twwidth.Width(line) > s.width && !strings.HasPrefix(line, "  <img") { // code stays whole, to be copied
 				t.Fatalf("%d numbers: too long: %s", numbers, line)
 			}
 		}

@@ -40,7 +40,7 @@ var ErrChartChoice = errors.New("give the number or the name of one chart")
 // SVG writes one chart of a page as a file that can be read without the page. The choice is the chart's number, its
 // name, or words that only its name has.
 func SVG(w io.Writer, p Page, choice string) error {
-	all, styles := drawings(p, outlineOf(p.Sections))
+	all, styles := drawings(p, outlineOf(p))
 	if len(all) == 0 {
 		return errors.New("this result has no chart to draw")
 	}
@@ -140,7 +140,7 @@ func (p Page) provenance(c Chart) string {
 	for _, fact := range slices.Concat(c.Facts, brief) {
 		texts = append(texts, fact.Name+": "+strings.TrimSuffix(fact.Value, "."))
 	}
-	for _, alert := range outlineOf(p.Sections).Alerts() {
+	for _, alert := range outlineOf(p).Alerts() {
 		texts = append(texts, "See “"+alert.Title+"” in the full report")
 	}
 	return strings.Join(slices.DeleteFunc(texts, func(s string) bool { return s == "" }), " · ")

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"io"
 	"os"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,9 +33,9 @@ var toneStyles = map[Tone]string{Good: "32", Doubtful: "33", Bad: "31"}
 
 // Terminal writes a page as plain text, within the width of the terminal. For a file or a pipe that is $COLUMNS, or
 // else 100. Only Code may be longer, so that it can be copied. It uses colour on a terminal unless NO_COLOR is set.
-func Terminal(w io.Writer, p Page) error {
+func Terminal(w io.Writer, p Page, full bool) error {
 	s := screenOf(w)
-	s.page(p)
+	s.page(p, full)
 	_, err := io.WriteString(w, s.text.String())
 	return err
 }
@@ -41,8 +43,7 @@ func Terminal(w io.Writer, p Page) error {
 type screen struct {
 	text   strings.Builder
 	colour bool
-	// height is zero unless the text goes to a terminal.
-	width, height int
+	width  int
 }
 
 func screenOf(w io.Writer) *screen {
@@ -50,7 +51,7 @@ func screenOf(w io.Writer) *screen {
 	if file, ok := w.(*os.File); ok {
 		if term.IsTerminal(int(file.Fd())) {
 			s.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-			s.width, s.height, _ = term.GetSize(int(file.Fd())) // a size of zero is one that is not known
+			s.width, _, _ = term.GetSize(int(file.Fd())) // a size of zero is one that is not known
 		}
 		if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); s.width <= 0 && err == nil && columns > 0 {
 			s.width = columns
@@ -60,55 +61,26 @@ func screenOf(w io.Writer) *screen {
 	return s
 }
 
-func (s *screen) page(p Page) {
+func (s *screen) page(p Page, full bool) {
 	s.prose(bold, "", p.Title)
-	s.prose(faint, "", p.Subtitle)
-	s.answer(p)
-	s.facts(p.Facts)
-	s.sections(p.Sections)
-	// The prompt and a closing message follow the page.
-	const linesAfter = 2
-	if s.height > 0 && strings.Count(s.text.String(), "\n")+linesAfter > s.height && len(p.Sections) > 0 {
-		s.answer(p)
-	}
-}
-
-func (s *screen) answer(p Page) {
 	if len(p.Answer) > 0 {
 		s.gap()
 		s.prose(strings.TrimSuffix(bold+";"+toneStyles[p.Tone], ";"), "", p.Answer[0])
 		s.prose("", "", p.Answer[1:]...)
 	}
-}
-
-// facts aligns the values, except that of a name too long for its column.
-func (s *screen) facts(facts []Fact) {
-	if len(facts) == 0 {
-		return
+	first, rest := p.split()
+	closing := p.ran()
+	if full {
+		first = append(first, rest...)
+	} else if len(rest) > 0 {
+		closing = strings.TrimPrefix(closing+". "+moreHint, ". ")
 	}
-	s.gap()
-	s.prose(bold, "", factsTitle)
-	fits := func(f Fact) bool { return twwidth.Width(oneLine(f.Name)) <= s.width/5 }
-	indent := 0
-	for _, fact := range facts {
-		if fits(fact) {
-			indent = max(indent, twwidth.Width(oneLine(fact.Name)))
-		}
+	for _, section := range slices.DeleteFunc(first, Section.onlyCharts) {
+		s.section(section)
 	}
-	for _, fact := range facts {
-		if !fits(fact) {
-			s.prose("", "", fact.Name)
-			fact.Name = ""
-		}
-		s.prose("", Column{}.pad(oneLine(fact.Name), indent)+columnGap, fact.Value)
-	}
-}
-
-func (s *screen) sections(sections []Section) {
-	for _, section := range sections {
-		if !section.Folded && !section.onlyCharts() {
-			s.section(section)
-		}
+	if closing != "" {
+		s.gap()
+		s.prose(faint, "", closing)
 	}
 }
 
@@ -133,7 +105,6 @@ func (s *screen) section(section Section) {
 		s.line("", "  "+line)
 	}
 	s.prose(faint, "", section.Notes...)
-	s.sections(section.Subsections)
 }
 
 func (s *screen) gap() {
@@ -187,19 +158,18 @@ func wrap(text string, width int) []string {
 	return lines
 }
 
-var unitWords = map[string]bool{"µs": true, "ms": true, "s": true, "B": true, "KiB": true, "MiB": true, "GiB": true}
+// quantity matches a number with its unit and its margin, which stay on one line.
+var quantity = regexp.MustCompile(`(?:± )?[\d.,]*\d(?: (?:µs|ms|s|B|[KMG]iB)\b|× )(?: ?± [\d.,]*\d(?: (?:µs|ms|s)\b)?)?`)
 
-// words splits text at spaces, but keeps a number with its unit.
+// words splits text at spaces, but not within a quantity.
 func words(text string) []string {
-	var list []string
-	for word := range strings.FieldsSeq(text) {
-		last := len(list) - 1
-		if last >= 0 && unitWords[strings.TrimRight(word, ".,;:)]")] &&
-			strings.TrimRight(list[last], "0123456789") != list[last] {
-			list[last] += " " + word
-		} else {
-			list = append(list, word)
-		}
+	const glue = "\x00" // Printable leaves none in a text
+	list := strings.Fields(quantity.ReplaceAllStringFunc(text, func(q string) string {
+		kept := strings.TrimRight(q, " ")
+		return strings.ReplaceAll(kept, " ", glue) + q[len(kept):]
+	}))
+	for i, word := range list {
+		list[i] = strings.ReplaceAll(word, glue, " ")
 	}
 	return list
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -17,18 +18,34 @@ func ChartFormat(choice string) string { return chartPrefix + choice }
 // IsChart reports whether a format is "svg" or a ChartFormat.
 func IsChart(format string) bool { return format == "svg" || strings.HasPrefix(format, chartPrefix) }
 
+// fullSuffix ends the format of a page that is wanted whole.
+const fullSuffix = ":full"
+
+// Full returns the format in which Write gives all of a page. Most formats have it all anyway.
+func Full(format string) string {
+	if format == "table" || format == "markdown" {
+		return format + fullSuffix
+	}
+	return format
+}
+
+// Writes reports whether a format is one of Write's.
+func Writes(format string) bool {
+	return IsChart(format) || slices.Contains([]string{"table", "markdown", "html"}, strings.TrimSuffix(format, fullSuffix))
+}
+
 // Write renders a page as "table", "markdown" or "html", its first chart as "svg", or any chart in a ChartFormat.
 func Write(w io.Writer, format string, p Page) error {
 	if choice, chosen := strings.CutPrefix(format, chartPrefix); chosen {
 		return SVG(w, p, choice)
 	}
-	switch format {
+	switch format, full := strings.CutSuffix(format, fullSuffix); format {
 	case "svg":
 		return SVG(w, p, "1")
 	case "table":
-		return Terminal(w, p)
+		return Terminal(w, p, full)
 	case "markdown":
-		return Markdown(w, p)
+		return Markdown(w, p, full)
 	case "html":
 		return HTML(w, p)
 	}

@@ -1,0 +1,228 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"wirecost/arms"
+	"wirecost/internal/analysis"
+	"wirecost/internal/analysis/units"
+	"wirecost/internal/report/page"
+)
+
+// This file has the tables of a run's first screen.
+
+// lead picks the tables that answer the plan's own question.
+func (v view) lead(chart []page.Chart) []page.Section {
+	if len(v.Cells) == 0 {
+		return []page.Section{}
+	}
+	if ladders := v.ladders(true); ladders != nil {
+		return ladders
+	}
+	costs := v.costs()
+	costs.Charts = chart
+	if study := v.study(); study != nil {
+		return []page.Section{*study, costs}
+	}
+	if calls := v.calls(); v.alone() && calls != nil {
+		calls[0].Notes = notesFor(v.conditions, survivors)
+		return []page.Section{costs, calls[0]}
+	}
+	return []page.Section{costs, v.modes()}
+}
+
+// leadConditions returns the first conditions that fit on a screen, without those that the table of modes has.
+func (v view) leadConditions() [][]*analysis.Cell {
+	const mostRows = 12
+	inModes := v.modeCells()
+	conditions := analysis.Filter(v.conditions, func(cells []*analysis.Cell) bool {
+		return !slices.ContainsFunc(inModes, func(c *analysis.Cell) bool { return c.Condition == cells[0].Condition }) ||
+			cells[0].Work == 0 && cells[0].Mode == arms.Blocking
+	})
+	if len(conditions) == 0 || v.study() != nil {
+		return v.conditions[:1]
+	}
+	return conditions[:min(len(conditions), max(mostRows/max(len(armsOf(conditions[0])), 1), 1))]
+}
+
+// basis is the figure that the first screen quotes.
+type basis struct {
+	// floors is set if the machine moved the medians.
+	floors bool
+}
+
+func (v view) basisOf(cells []*analysis.Cell) basis { return basis{v.floorsLead(cells)} }
+
+func (b basis) name() string {
+	if b.floors {
+		return "floor"
+	}
+	return "median"
+}
+
+// overhead returns nil for a cell of which the machine left nothing to quote.
+func (b basis) overhead(c *analysis.Cell) *analysis.Overhead {
+	if b.floors || noFloorLeft(c) && !c.FloorHides {
+		return trustedFloor(c)
+	}
+	return c.Overhead
+}
+
+func (b basis) own(c *analysis.Cell) *float64 {
+	switch {
+	case c.ResultLag == nil || c.WorkSkipped > 0:
+		return nil
+	case b.floors:
+		return c.ResultLag.P10
+	}
+	return &c.ResultLag.P50
+}
+
+func (b basis) added(c *analysis.Cell) string {
+	switch {
+	case c.WorkSkipped > 0:
+		return "skipped the work"
+	case c.Baseline == nil:
+		return "baseline"
+	case c.Overhead != nil && b.overhead(c) == nil && noFloorLeft(c):
+		return "too noisy"
+	}
+	return units.Optional(b.overhead(c), difference)
+}
+
+// costs has a row for each arm. Many arms of one runtime are ranked by their time.
+func (v view) costs() page.Section {
+	const mostUnranked = 4
+	conditions := v.leadConditions()
+	all := armsOf(slices.Concat(conditions...))
+	b := v.basisOf(all)
+	columns := v.costColumns(b, all).filledIn(all)
+	section := page.Section{Table: newTable(loadAndArm, columns.titles()...)}
+	for _, cells := range conditions {
+		cells = armsOf(cells)
+		if len(cells) > mostUnranked && len(v.Runtimes) == 0 {
+			time := func(c *analysis.Cell) float64 { return *cmp.Or(b.own(c), new(1e18)) }
+			slices.SortStableFunc(cells, func(x, y *analysis.Cell) int { return cmp.Compare(time(x), time(y)) })
+		}
+		first := len(section.Table.Rows)
+		addGroup(section.Table, cells, columns.row)
+		for i := 1; i < len(cells) && len(v.Runtimes) > 0; i++ {
+			section.Table.Rows[first+i].Break = cells[i].Family() != cells[i-1].Family()
+		}
+	}
+	if len(conditions) == 1 {
+		section.Title = "Load: " + all[0].Title
+		dropColumn(section.Table, 0)
+	}
+	section.Notes = []string{v.costNote(b, all)}
+	return section
+}
+
+func (v view) costColumns(b basis, all []*analysis.Cell) columnSet {
+	where := func(applies func(*analysis.Cell) bool, col column) column {
+		of := col.of
+		col.of = func(c *analysis.Cell) string {
+			if !applies(c) {
+				return units.Missing
+			}
+			return of(c)
+		}
+		return col
+	}
+	alone := func(*analysis.Cell) bool { return v.alone() }
+	compared := func(*analysis.Cell) bool { return !v.alone() }
+	foreign := func(c *analysis.Cell) bool { return c.Runtime == nil }
+	mixed := len(v.Runtimes) == 0 && len(analysis.GroupBy(
+		analysis.Filter(all, func(c *analysis.Cell) bool { return c.Baseline != nil }), (*analysis.Cell).Family)) > 1
+	return columnSet{
+		{title: b.name(), always: true, of: func(c *analysis.Cell) string {
+			return units.Optional(b.own(c), func(us float64) string { return timeOf(us, c.ResultLag.Samples) })
+		}},
+		where(alone, column{title: "p99", of: func(c *analysis.Cell) string { return tail(c.ResultLag) }}),
+		where(compared, column{title: "adds", of: b.added}),
+		where(func(*analysis.Cell) bool { return mixed }, column{title: "to",
+			of: func(c *analysis.Cell) string { return *cmp.Or(c.Baseline, new(units.Missing)) }}),
+		// A long job's ratio would tell only how long the job is, and no ratio is of floors.
+		where(func(c *analysis.Cell) bool { return c.Work == 0 && !b.floors && b.overhead(c) != nil },
+			column{title: "ratio", of: func(c *analysis.Cell) string { return units.Optional(c.Ratio, proportion) }}),
+		where(v.showsRate, rateColumn),
+		metricColumn("bytes", analysis.Bytes, ""),
+		where(foreign, metricColumn("tokens", analysis.Tokens, "")),
+		metricColumn("server CPU", analysis.CPU, ""),
+		{title: "memory at rest", of: func(c *analysis.Cell) string {
+			return units.Optional(serverCost(c).FreshRSS, units.Bytes)
+		}},
+		where(foreign, metricColumn("peak memory", analysis.Memory, "")),
+	}
+}
+
+// showsRate reports whether a cell's rate is a result. That of a script includes its pauses and what is cleaned up
+// after it, so it would seem to contradict the time.
+func (v view) showsRate(c *analysis.Cell) bool { return c.Rate == 0 && !c.Serial && !v.isScript(c) }
+
+// costNote says in a line or two what the table needs.
+func (v view) costNote(b basis, cells []*analysis.Cell) string {
+	always := func(applies bool) func(*analysis.Cell) bool { return func(*analysis.Cell) bool { return applies } }
+	left := len(v.conditions) - len(analysis.GroupBy(slices.Concat(cells, v.modeCells()),
+		func(c *analysis.Cell) int { return c.Condition }))
+	return sentences(slices.Concat(notesFor([][]*analysis.Cell{cells},
+		cellNote{"Figures are for one call.", always(!slices.ContainsFunc(cells, v.isScript))},
+		cellNote{"Figures are for one whole script or call.", v.isScript},
+		cellNote{"http is bare JSON-RPC.", func(c *analysis.Cell) bool { return c.Arm == bareProtocol && !v.alone() }},
+		cellNote{"± is a 95% interval, paired by round.", func(c *analysis.Cell) bool { return b.overhead(c) != nil }},
+		cellNote{"~ cannot be told from zero.", func(c *analysis.Cell) bool { return level(b.overhead(c)) }},
+		cellNote{"Times leave out the job's own length.", func(c *analysis.Cell) bool { return c.Work > 0 }},
+		cellNote{"The machine was busy, so times are floors: those of the fastest tenth.", always(b.floors)},
+		cellNote{"Calls were taken in turn: a time is the work in one, without waiting or waking.",
+			func(c *analysis.Cell) bool { return c.Serial && c.Burst == 0 }},
+		cellNote{"Not shown: " + counted(left, "more load") + ".", always(left > 0)},
+		cellNote{builtMark, builtByApplication.applies}, survivors), v.unmetered())...)
+}
+
+const builtMark = "† Built by the application, not by the protocol."
+
+// modes sets the ways to get one job's result side by side.
+func (v view) modes() page.Section {
+	cells := v.modeCells()
+	if cells == nil {
+		return page.Section{}
+	}
+	modes := analysis.Distinct(cells, func(c *analysis.Cell) arms.Mode { return c.Mode })
+	titles := analysis.Distinct(modes, func(mode arms.Mode) string { return string(mode) })
+	section := page.Section{Title: "A short job: time and bytes", Table: newTable([]string{"arm"}, titles...)}
+	if cells[0].Work > 0 {
+		section.Title = fmt.Sprintf("A job of %s: time from its end to the result, and bytes",
+			units.Micros(cells[0].Work))
+	}
+	for _, arm := range analysis.GroupBy(cells, armOf) {
+		row := section.Table.Add(append([]string{arm[0].Arm}, slices.Repeat([]string{units.Missing}, len(modes))...)...)
+		for _, c := range arm {
+			lag := units.Rough(c.ResultLag.P50)
+			if v.PollsInStep(c) { // the plan itself sets such a lag
+				lag = units.Missing
+			}
+			mark := cmp.Or(strings.TrimPrefix(name(c), c.Arm), " ")
+			row.Cells[1+slices.Index(modes, c.Mode)] = fmt.Sprintf("%s %8s%s", lag, units.Bytes(wireBytes(c)), mark)
+		}
+	}
+	var notes []string
+	if at := slices.IndexFunc(cells, func(c *analysis.Cell) bool { return c.Poll > 0 }); at >= 0 {
+		notes = []string{"Polling asks every " + units.Micros(cells[at].Poll) + "."}
+	}
+	notes = append(notes, notesFor([][]*analysis.Cell{cells}, cellNote{builtMark, builtByApplication.applies},
+		cellNote{"A polled time is left out where every job ends at the same point between two polls.", v.PollsInStep})...)
+	if notes != nil {
+		section.Notes = []string{sentences(notes...)}
+	}
+	return section
+}
+
+func dropColumn(table *page.Table, column int) {
+	table.Columns = slices.Delete(table.Columns, column, column+1)
+	for i, row := range table.Rows {
+		table.Rows[i].Cells = slices.Delete(row.Cells, column, column+1)
+	}
+}
