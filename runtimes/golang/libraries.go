@@ -70,5 +70,8 @@ func a2aTags(dir string) ([]string, error) {
 				"this a2a-go lacks the package %s, which the server needs; use a release like v2.7.0", needed)
 		}
 	}
+	if _, err := os.Stat(filepath.Join(dir, "a2asrv", "agentcard_enforcer.go")); err != nil {
+		return []string{"a2a_no_enforcer"}, nil //nolint:nilerr // an earlier release lacks the file
+	}
 	return nil, nil
 }

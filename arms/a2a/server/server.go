@@ -112,7 +112,7 @@ func newHandler(host arms.Host, held *closers) (a2asrv.RequestHandler, error) {
 	if !hardened(host) {
 		return a2asrv.NewHandler(agent, options...), nil
 	}
-	enforcer, err := a2asrv.NewAgentCardEnforcer(cards{host}.public(""))
+	enforcer, err := newEnforcer(cards{host}.public(""))
 	if err != nil {
 		return nil, err
 	}
