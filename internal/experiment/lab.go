@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"wirecost/arms"
@@ -68,7 +69,9 @@ func create(out string, header store.Header) (*store.Run, error) {
 func (l *Lab) measure(ctx context.Context, p *plan.Plan, folder *store.Run, method drive.Method) error {
 	launcher, err := l.Launcher(ctx, p.Arms...)
 	if err == nil {
-		launcher.StartTimeout = max(p.Timeout, server.DefaultStartTimeout)
+		// A round starts all its servers at once, so they wait for each other.
+		sharing := max(len(p.Arms)/runtime.NumCPU(), 1)
+		launcher.StartTimeout = max(p.Timeout, time.Duration(sharing)*server.DefaultStartTimeout)
 		meter := progress.New(l.Log)
 		runner := drive.Runner{Protocols: l.Protocols, Launcher: launcher, Warn: l.Warn, Progress: meter.Show}
 		err = runner.Measure(ctx, p, folder, method)
