@@ -17,7 +17,7 @@ scenarios:
   # These four show costs that grow by multiples. A round has few of their calls, so their threshold is wide.
   - {name: catalog, rate: serial, options: {tools: 300, skills: 300}, threshold: 25%}
   - {name: huge, rate: serial, payload: 4MiB, options: [{}, {transport: stdio}], warmup: 0, threshold: 25%}
-  - {name: chunks, rate: serial, mode: streaming, steps: 1000, options: {progress: chunks}, threshold: 25%}
+  - {name: chunks, rate: serial, mode: streaming, steps: 1000, options: {progress: chunks}, warmup: 0, threshold: 25%}
   - {name: burst, rate: serial, burst: 8, work: 10ms, duration: 400ms, threshold: 25%}
   # The round's own servers have just put the files into the system's cache.
   - {name: start, rate: serial, script: [start, connect, call], warmup: 0}
