@@ -57,7 +57,6 @@ func LoadGate(protocols arms.Set, source string, overrides Overrides) (*Plan, []
 	}
 	var loads []Condition
 	if mix := p.mixOf(); builtIn {
-		p.addClientTwins(protocols)
 		if rounds, _ := p.serialDefaults(); rounds == slowSerialRounds && overrides.MaxTime == "" {
 			p.MaxTime = slowRuntimeTime
 		}
@@ -68,11 +67,16 @@ func LoadGate(protocols arms.Set, source string, overrides Overrides) (*Plan, []
 		}
 	}
 	p.LeftOut = p.addLoads(protocols, loads)
-	if builtIn && slices.ContainsFunc(p.Arms, func(arm Arm) bool { return arm.Package() != "" }) &&
+	if err := p.keepScenarios(overrides.Scenarios); err != nil || !builtIn {
+		return p, warnings, Invalid(err)
+	}
+	p.addClientTwins(protocols)
+	hasSDK := func(arm Arm) bool { return arm.Package() != "" }
+	if overrides.Scenarios == nil && slices.ContainsFunc(p.Arms, hasSDK) &&
 		!slices.ContainsFunc(p.Arms, func(arm Arm) bool { return arm.Client == SDKClient }) {
 		p.LeftOut = append(p.LeftOut, "the SDK's own client")
 	}
-	return p, warnings, Invalid(p.keepScenarios(overrides.Scenarios))
+	return p, warnings, nil
 }
 
 // addClientTwins gives each arm a copy that is called through its SDK's own client. The copies are paired as the

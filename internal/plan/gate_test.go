@@ -93,8 +93,9 @@ func TestAMixGetsTheGatesLoads(t *testing.T) {
 func TestAGateCanBeLimitedToScenarios(t *testing.T) {
 	for asked, want := range map[string]string{"start": "", "strat": `did you mean "start"`, "catalog": "cannot apply"} {
 		p, _, err := LoadGate(registry.Protocols(), "",
-			Overrides{Arms: []string{"http", "http"}, Scenarios: []string{asked}})
-		if want == "" && (err != nil || len(p.Conditions) != 1) || want != "" && !strings.Contains(fmt.Sprint(err), want) {
+			Overrides{Arms: []string{"mcp,tools=300", "mcp,tools=300"}, Scenarios: []string{asked}})
+		if want == "" && (err != nil || len(p.Conditions) != 1 || len(p.Arms) != 2) ||
+			want != "" && !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v", asked, err)
 		}
 	}

@@ -272,3 +272,25 @@ func TestTheCatalogIsOfferedWhole(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAgentSendsChunksAndListsSkills(t *testing.T) {
+	eachSubject(t, func(t *testing.T, s subject) {
+		if s.arm(t).Protocol != "a2a" || s.useCount("progress=chunks", "skills=40") == 0 {
+			return
+		}
+		plain, open := connect(t, s.arm(t)), connect(t, s.arm(t, "progress=chunks", "skills=40"))
+		if more := open.Setup.Total.ResponseBodyBytes - plain.Setup.Total.ResponseBodyBytes; more < 39*40 {
+			t.Errorf("39 more skills made the card %d bytes longer", more)
+		}
+		job, pieces := workloads.Job{Text: "x", Steps: 5}, 0
+		err := open.Client.Stream(newOp(t, job), func(update arms.Update) {
+			if update.State == "" {
+				pieces++
+			}
+		})
+		if err != nil || pieces != job.Steps+1 {
+			t.Errorf("%d updates of an artifact, for each step and the result: %v", pieces, err)
+		}
+		perform(t, open, arms.Blocking, job)
+	})
+}
