@@ -19,7 +19,7 @@ are those that were retracted, yanked or deprecated. One run takes up to %d.
 
 The loads are those of bench gate, through bench's own client unless the arm has
 client=sdk. A PLAN replaces them; its arms are not used. Rounds are added where
-a verdict is open, until --max-time or, for the gate's loads, seven minutes.
+a verdict is open, until --max-time or, for the gate's loads, at most 8m.
 Installing does not count, and there are always three rounds.
 
 A release that cannot be installed or run gets a row with the reason, and the

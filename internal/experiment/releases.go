@@ -26,7 +26,7 @@ const (
 	// MostReleases bounds a run, since the servers of all its releases are up at once.
 	MostReleases = 50
 	// releasesTime is the most that the gate's own plan gets, unless a flag gives it more.
-	releasesTime = 7 * time.Minute
+	releasesTime = 8 * time.Minute
 )
 
 var versionLike = regexp.MustCompile(`^v?\d+(\.\d|$)`)

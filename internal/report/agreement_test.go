@@ -264,7 +264,7 @@ func TestHistoryHasNoStepWhereNothingGotWorse(t *testing.T) {
 			withSetup(1, plan.QuickStart, arms.Options{"response": "sse", "output": "structured"}, 1200),
 			compare.Undecided, "mcp has setup quickstart, and the older run had other settings"},
 		// With the settings of the older run, a rise is the server's own.
-		{withSetup(0, "", tuned, 900), withSetup(1, plan.Tuned, tuned, 1200), compare.Worse, "p50 +33.3% (worse)"},
+		{withSetup(0, "", tuned, 900), withSetup(1, plan.Tuned, tuned, 1200), compare.Worse, "+33.3%"},
 	} {
 		result := judgeRuns(t, nil, c.older, c.newer)
 		h, err := history.Of(t.Context(), "runs", sidesOf(t, []*analysistest.Run{c.older, c.newer}), nil,
@@ -273,7 +273,7 @@ func TestHistoryHasNoStepWhereNothingGotWorse(t *testing.T) {
 			t.Fatalf("%s: compare says %s, and history %+v (%v)", c.says, result.Verdict, h.Cells[1].Points, err)
 		}
 		wantText(t, text(t, result, "junit"), []string{c.says})
-		wantText(t, strings.Join(newHistoryView(h).answer(), " "), []string{c.says})
+		wantText(t, firstScreen(t, h), []string{c.says})
 	}
 }
 

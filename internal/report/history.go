@@ -17,8 +17,8 @@ import (
 const (
 	// recentRuns is how many of the last runs a table shows, even if nothing changed.
 	recentRuns = 10
-	// mostSteps is how many steps the first table lists.
-	mostSteps = 20
+	// mostSteps is how many steps the first screen lists.
+	mostSteps = 10
 )
 
 // historyView lays a history out.
@@ -51,12 +51,46 @@ func (h historyView) page() page.Page {
 			{Name: "Latest run", Value: h.labels[len(h.Runs)-1] + ", which the lines below describe"},
 		}, aboutJudged(last)...),
 	}
-	p.Sections = slices.Concat([]page.Section{h.stepSection()}, h.trendSections(), h.runSections(),
-		[]page.Section{{Title: "Unreadable runs", Items: h.Unreadable, Alert: true}})
-	for _, tracks := range analysis.GroupBy(h.Cells, func(t *history.Track) string { return t.Latest.Key() }) {
-		p.Sections = append(p.Sections, h.conditionSections(tracks)...)
+	if len(h.Cells) == 0 {
+		return p
 	}
+	// The chart that opens the page is of the latest step, or else of the first load.
+	opening, metric := h.Cells[0], h.Cells[0].Gate[0]
+	if steps := h.pointsWhere(isStep); len(steps) > 0 {
+		opening, metric = steps[0].track, steps[0].Steps[0].Metric
+	}
+	var chart page.Section
+	var loads []page.Section
+	for _, tracks := range analysis.GroupBy(h.Cells, func(t *history.Track) string { return t.Latest.Key() }) {
+		metrics := trendMetrics(tracks)
+		if slices.Contains(tracks, opening) {
+			chart = h.charts(tracks, metric)
+			metrics = slices.DeleteFunc(metrics, func(m analysis.Metric) bool { return m == metric })
+		}
+		section := h.charts(tracks, metrics...)
+		section.Table, section.Notes = h.figures(tracks)
+		loads = append(loads, section)
+	}
+	steps, trends := h.stepSection(), h.trendSections()
+	if p.Lead = []page.Section{chart, steps}; len(steps.Table.Rows) == 0 {
+		p.Lead[1], trends = trends[0], trends[1:]
+	}
+	p.Sections = slices.Concat(warningSections(h.warnings()), trends, h.runSections(), loads)
 	return p
+}
+
+// warnings says why a point cannot be decided, which runs cannot be read, and what each run warned of, the latest first.
+func (h historyView) warnings() (warnings []string) {
+	for _, p := range h.pointsWhere(func(p *history.Point) bool { return p.Reason != "" }) {
+		warnings = append(warnings, h.labels[p.Run]+": "+p.Reason)
+	}
+	warnings = append(slices.Compact(warnings), h.Unreadable...)
+	for i, run := range slices.Backward(h.Runs) {
+		for _, warning := range run.WarningTexts {
+			warnings = append(warnings, h.labels[i]+": "+warning)
+		}
+	}
+	return warnings
 }
 
 // trackPoint is one point of a track.
@@ -80,56 +114,28 @@ func (h historyView) pointsWhere(wanted func(*history.Point) bool) (points []tra
 
 func isStep(p *history.Point) bool { return len(p.Steps) > 0 }
 
-func (h historyView) answer() (answer []string) {
+func (h historyView) answer() []string {
 	all, steps := h.pointsWhere(func(*history.Point) bool { return true }), h.pointsWhere(isStep)
-	worse := analysis.Filter(steps, func(p trackPoint) bool { return p.Verdict == compare.Worse })
-	count := map[compare.Verdict]int{}
-	for _, point := range steps {
-		for _, step := range point.Steps {
-			count[step.Verdict]++
-		}
+	verdict := fmt.Sprintf("No step change of more than %s was found in %d runs.", h.DescribeThresholds(), len(h.Runs))
+	if len(all) == 0 {
+		verdict = "No arm was measured under the same load in two runs, so there is no trend yet."
+	} else if len(steps) > 0 {
+		p, step := steps[0], steps[0].Steps[0]
+		verdict = fmt.Sprintf("The latest step is in the run of %s UTC: %s got %s in %s.", startOf(h.Runs[p.Run].Header),
+			nameOfTrack(p.track), step.Verdict, step.Label())
 	}
-	switch {
-	case len(all) == 0:
-		answer = []string{"No arm was measured under the same load in two runs, so there is no trend yet."}
-	case len(steps) == 0:
-		answer = []string{fmt.Sprintf("No step change of more than %s was found in %d runs.", h.DescribeThresholds(),
-			len(h.Runs))}
-	default:
-		answer = []string{fmt.Sprintf(
-			"Step changes of more than %s in %d runs: %d for the worse and %d for the better.",
-			h.DescribeThresholds(), len(h.Runs), count[compare.Worse], count[compare.Better])}
-	}
-	better := analysis.Filter(steps, func(p trackPoint) bool { return p.Verdict != compare.Worse })
-	named := slices.Concat(worse, better)
-	for _, step := range named[:min(len(named), mostNamed)] {
-		answer = append(answer, h.sentence(step))
-	}
-	open := h.pointsWhere(func(p *history.Point) bool { return p.Verdict == compare.Undecided })
-	if len(open) > 0 {
-		text := fmt.Sprintf("%d of %d changes from one run to the next are undecided, so a step could hide there.",
-			len(open), len(all))
-		if at := slices.IndexFunc(open, func(p trackPoint) bool { return p.Reason != "" }); at >= 0 {
-			text += fmt.Sprintf(" At %s: %s", h.labels[open[at].Run], open[at].Reason)
-		} else {
-			text += " Runs with more rounds would decide more of them."
-		}
-		answer = append(answer, text)
+	var doubts []string
+	if open := h.pointsWhere(func(p *history.Point) bool { return p.Verdict == compare.Undecided }); len(open) > 0 {
+		doubts = append(doubts, fmt.Sprintf(
+			"%d of %d changes from one run to the next are undecided, so a step could hide there.", len(open), len(all)))
 	}
 	if slices.ContainsFunc(h.Runs, func(r history.Entry) bool { return r.Machine != h.Runs[0].Machine }) {
-		answer = append(answer, "The runs differ in machine or toolchain, which can move even relative costs.")
+		doubts = append(doubts, "The runs differ in machine or toolchain, which can move even relative costs.")
 	}
 	if slices.Contains(h.Gate, analysis.ColdStart) {
-		answer = append(answer, compare.ColdStartCaveat)
+		doubts = append(doubts, compare.ColdStartCaveat)
 	}
-	if warned := analysis.Filter(h.Runs, func(r history.Entry) bool { return r.Warnings > 0 }); len(warned) > 0 {
-		answer = append(answer, fmt.Sprintf("%d of the %d runs raised warnings, which bench report shows.",
-			len(warned), len(h.Runs)))
-	}
-	if len(h.Unreadable) > 0 {
-		answer = append(answer, fmt.Sprintf("Runs skipped as unreadable: %d.", len(h.Unreadable)))
-	}
-	return answer
+	return append([]string{verdict}, doubts...)
 }
 
 // nameOfTrack names a track in a sentence.
@@ -182,23 +188,29 @@ const driftNote = "A machine's speed drifts between runs, so a time is judged as
 // stepSection lists the latest steps. The table of each load has them all.
 func (h historyView) stepSection() page.Section {
 	table := newTable([]string{"runs", "arm and load", "metric", "verdict"}, "before", "after", "change")
+	table.Columns = append(table.Columns, page.Column{Title: "also changed"})
 	section := page.Section{Title: "Steps, the latest first", Table: table}
 	var multiples, lags bool
 	for _, p := range h.pointsWhere(isStep) {
 		for _, step := range p.Steps {
-			before, after := figures(&step.Change)
+			was, is := step.Judged()
+			before, after := step.Metric.Format(was), step.Metric.Format(is)
+			if step.RatioBefore != nil && step.RatioAfter != nil {
+				before, after = units.Times(*step.RatioBefore), units.Times(*step.RatioAfter)
+			}
 			row := table.Add(h.labels[step.Against]+" → "+h.labels[p.Run], nameOfTrack(p.track), step.Label(),
-				string(step.Verdict), before, after, formatChange(step.Metric, step.Size))
+				string(step.Verdict), before, after, formatChange(step.Metric, step.Size),
+				strings.Join(h.alsoChanged(p), "; "))
 			row.Tone = verdictTones[step.Verdict]
 			multiples, lags = multiples || step.RatioAfter != nil, lags || step.LagAfter != nil
 		}
 	}
 	if rows := len(table.Rows); rows > mostSteps {
 		table.Rows = table.Rows[:mostSteps]
-		section.Notes = []string{fmt.Sprintf("%d older ones are in the Markdown and HTML pages.", rows-mostSteps)}
+		section.Notes = []string{fmt.Sprintf("%d older ones are in the table of each load.", rows-mostSteps)}
 	}
 	if multiples {
-		section.Notes = append(section.Notes, driftNote+" The change is the one between those multiples.")
+		section.Notes = append(section.Notes, driftNote)
 	}
 	if lags {
 		section.Notes = append(section.Notes, withoutJobNote)

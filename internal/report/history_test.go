@@ -26,6 +26,14 @@ func day(n int, sdk string, baseline, mcp float64) planted {
 	}}
 }
 
+func firstScreen(t *testing.T, h *history.History) string {
+	var out strings.Builder
+	if err := WriteHistory(&out, "markdown", h); err != nil {
+		t.Fatal(err)
+	}
+	return strings.NewReplacer("|", "", `\`, "", "**", "").Replace(out.String())
+}
+
 func TestStepsAreMarkedAndDriftIsNot(t *testing.T) {
 	other := day(2, "v1", 300, 3000)
 	other.Scenario = "other"
@@ -59,7 +67,7 @@ func TestStepsAreMarkedAndDriftIsNot(t *testing.T) {
 	}
 
 	for format, wanted := range map[string][]string{
-		"table": {"SDK v1 → v2", "broken", "▲ 2.50×", "▼ 2.00×"},
+		"table": {"SDK v1 → v2", "broken", "▲ 2.50×", "▼ 2.00×", timeNotJudged},
 		"html":  {`<circle r="9"`, ">2026-01-05</text>", "25%</text>", ">SDK v2</text>"},
 		"json":  {`"verdict": "worse"`},
 		"junit": {`tests="4" failures="0" errors="0" skipped="2"`},
@@ -107,9 +115,8 @@ func TestAShortRunDoesNotHideAStep(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		wantText(t, strings.Join(newHistoryView(h).answer(), " "),
-			[]string{"in 4 runs: 1 for the worse and 0",
-				"From 2026-01-02 to 2026-01-04, mcp-v1 (short): p50 +600.0% (worse)"})
+		wantText(t, firstScreen(t, h), []string{"The latest step is in the run of 2026-01-04", "2026-01-02 → 2026-01-04",
+			"2.00× 14.00× +600.0%"}, "2026-01-03 →", "2026-01-04 →")
 	}
 }
 
@@ -142,7 +149,7 @@ func TestAHistorySaysWhyItCannotDecide(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantText(t, strings.Join(newHistoryView(h).answer(), " "),
+	wantText(t, firstScreen(t, h),
 		[]string{"2 of 2 changes", "the baseline itself has changed (mcp)"}, "more rounds")
 }
 

@@ -99,7 +99,6 @@ func (h historyView) trend(tracks []*history.Track, metric analysis.Metric) page
 	if lags && metric.Info().Quantile > 0 {
 		notes = append(notes, "A long job's time is without the job's own length.")
 	}
-	notes = append(notes, "Any other figure that is judged is no worse than the one before.")
 	return page.Section{Title: "Run by run: " + metric.Label(), Table: table, Notes: []string{strings.Join(notes, " ")}}
 }
 
@@ -119,24 +118,28 @@ func trendCell(p history.Point, metric analysis.Metric) string {
 	return text
 }
 
-// conditionSections has the charts of one load, and its figures in a fold.
-func (h historyView) conditionSections(tracks []*history.Track) []page.Section {
-	title := cmp.Or(tracks[0].Latest.Where(), "The survey")
-	charts := page.Section{Title: "Run by run, under " + quoted(title)}
-	for _, metric := range trendMetrics(tracks) {
-		if chart := h.chart(tracks, metric); len(chart.Lines) > 0 {
-			charts.Charts = append(charts.Charts, chart)
-		}
+// charts draws some metrics of one load.
+func (h historyView) charts(tracks []*history.Track, metrics ...analysis.Metric) page.Section {
+	section := page.Section{Title: "The survey, run by run"}
+	if load := tracks[0].Latest.Where(); load != "" {
+		section.Title = "Run by run: load " + quoted(load)
 	}
+	for _, metric := range metrics {
+		section.Charts = append(section.Charts, h.chart(tracks, metric))
+	}
+	return section
+}
+
+// figures lists the runs of one load.
+func (h historyView) figures(tracks []*history.Track) (_ *page.Table, notes []string) {
 	gate := tracks[0].Gate
 	titles := append([]string{"run"}, analysis.Distinct(gate, analysis.Metric.Label)...)
 	table := newTable([]string{"arm", "SDK"}, titles...)
 	table.Columns = append(table.Columns, page.Column{Title: "against the run before"})
-	figures := page.Section{Title: title + ": the figures", Table: table}
 	for _, track := range tracks {
 		for i, point := range track.Points {
 			if i > 0 && i < len(track.Points)-recentRuns && !isStep(&point) && point.SDK == track.Points[i-1].SDK {
-				figures.Notes = []string{
+				notes = []string{
 					"Older runs without a step or a new SDK are left out of the table; --format json has them all.",
 				}
 				continue
@@ -144,7 +147,7 @@ func (h historyView) conditionSections(tracks []*history.Track) []page.Section {
 			table.Rows = append(table.Rows, h.row(point, gate, i == 0))
 		}
 	}
-	return []page.Section{charts, figures}
+	return table, notes
 }
 
 func (h historyView) row(p history.Point, gate compare.Gate, first bool) page.Row {
@@ -155,12 +158,15 @@ func (h historyView) row(p history.Point, gate compare.Gate, first bool) page.Ro
 			text += " lag"
 		}
 		if ratio := p.Ratios[metric]; ratio != nil {
-			text += " (" + units.Times(*ratio) + ")"
+			text = units.Times(*ratio) // it is paired by round, so the two medians would not bear it out
 		}
 		cells = append(cells, text)
 	}
-	return page.Row{Break: first, Tone: verdictTones[p.Verdict],
-		Cells: append(cells, cmp.Or(stepsOf(p), verdictWord(p.Verdict)))}
+	verdict := cmp.Or(stepsOf(p), verdictWord(p.Verdict))
+	if p.Verdict == compare.Same && !judgesTime(p.Changes, gate) {
+		verdict = timeNotJudged
+	}
+	return page.Row{Break: first, Tone: verdictTones[p.Verdict], Cells: append(cells, verdict)}
 }
 
 func stepsOf(p history.Point) string {
@@ -175,7 +181,7 @@ func stepsOf(p history.Point) string {
 // chart plots what steps are judged by. That leaves out a baseline's own times, unless there is no other arm.
 func (h historyView) chart(tracks []*history.Track, metric analysis.Metric) page.Chart {
 	chart := trendChart{metric: metric, along: "run, oldest first",
-		threshold: h.ThresholdOf(metric), lag: tracks[0].Latest.Lags[metric] != nil}
+		lag: tracks[0].Latest.Lags[metric] != nil}
 	paired := analysis.Filter(tracks, func(t *history.Track) bool { return !t.Latest.IsBaseline() })
 	if chart.ratio = metric.Info().Relative && len(paired) > 0; chart.ratio {
 		tracks = paired

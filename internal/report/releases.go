@@ -46,43 +46,46 @@ func writeReleases(w io.Writer, format string, r *releases.Result) error {
 
 // page has the charts of the headline and of each step. With everyChart, all others follow those.
 func (v releasesView) page(everyChart bool) page.Page {
-	header := v.Run.Header
 	p := page.Page{Title: v.title(), Subtitle: v.source(), Answer: v.answer()}
-	first := v.table(func(r releases.Release, metric analysis.Metric) *releases.Figure {
-		if at := slices.IndexFunc(r.Metrics, func(f releases.Figure) bool { return f.Metric == metric }); at >= 0 {
-			return &r.Metrics[at]
-		}
-		return nil
-	})
-	p.Sections = []page.Section{
-		{Title: "Under the load " + quoted(v.loads[0].Title), Table: first, Notes: []string{fmt.Sprintf(
-			"▲ ▼: proved to differ from the release before by more than %s.", v.DescribeThresholds())}},
-		{Title: "Steps, under every load", Table: v.steps()},
-		{Title: "Not measured", Items: v.errors(), Alert: true},
+	for _, fact := range about(v.Run.Header) {
+		p.Facts = append(p.Facts, page.Fact{Name: fact.Name, Value: fact.Value})
 	}
-	var rest []page.Section
-	for _, load := range v.loads {
-		shown := page.Section{Title: v.title() + ", under the load " + quoted(load.Where())}
+	var loads, rest []page.Section
+	for i, load := range v.loads {
+		shown := page.Section{Title: v.title() + ": load " + quoted(load.Where())}
 		others := shown
 		for _, metric := range analysis.Metrics() {
-			chart, stepped := v.chart(load, metric)
-			usual := load.Call == "" && (metric == analysis.P50 || load == v.loads[0] && slices.Contains(headline, metric))
-			if usual || stepped && tellsMore(metric) {
+			usual := load.Call == "" && (metric == analysis.P50 || i == 0 && slices.Contains(headline, metric))
+			if chart, stepped := v.chart(load, metric); usual || stepped && tellsMore(metric) {
 				shown.Charts = append(shown.Charts, chart)
 			} else if everyChart {
 				others.Charts = append(others.Charts, chart)
 			}
 		}
-		table := v.table(func(r releases.Release, m analysis.Metric) *releases.Figure { return r.Figure(load.Key(), m) })
-		p.Sections = append(p.Sections, shown, page.Section{Title: load.Where() + ": the figures", Table: table})
-		rest = append(rest, others)
+		shown.Table = v.table(load)
+		loads, rest = append(loads, shown), append(rest, others)
 	}
-	setup := page.Section{Title: "What was measured"}
-	for _, fact := range about(header) {
-		setup.Items = append(setup.Items, fact.Name+": "+fact.Value)
+	first := loads[0]
+	first.Charts, loads[0].Charts, loads[0].Table = first.Charts[:1], first.Charts[1:], nil
+	first.Notes = []string{"▲ ▼: proved to differ from the release before by more than " + v.DescribeThresholds() + "."}
+	steps, moreSteps := page.Section{Title: "The largest steps, under any load", Table: v.steps()}, page.Section{}
+	if all := *steps.Table; len(all.Rows) > mostSteps {
+		moreSteps, steps.Table.Rows = page.Section{Title: "Every step", Table: &all}, all.Rows[:mostSteps]
 	}
-	p.Sections = slices.Concat(p.Sections, rest, []page.Section{setup, {Title: "Warnings", Items: v.Warnings}})
+	p.Lead = []page.Section{first, steps}
+	p.Sections = slices.Concat([]page.Section{{Title: "Not measured", Items: v.errors(), Alert: true}},
+		warningSections(v.Warnings), []page.Section{moreSteps, {Title: "Skipped loads", Items: v.skipped()}}, loads, rest)
 	return p
+}
+
+// warningSections puts the first few of many runs' or releases' warnings on the first screen.
+func warningSections(warnings []string) []page.Section {
+	const most = 3
+	if len(warnings) <= most {
+		return []page.Section{{Title: "Warnings", Items: warnings, Alert: true}}
+	}
+	return []page.Section{{Title: fmt.Sprintf("Warnings: %d of %d", most, len(warnings)), Items: warnings[:most],
+		Alert: true}, {Title: "The other warnings", Items: warnings[most:]}}
 }
 
 // tellsMore leaves out the times that mostly repeat the median and p99.
@@ -130,11 +133,12 @@ func (v releasesView) answer() (answer []string) {
 			open++
 		}
 	}
-	list := func(versions []string) string { return cmp.Or(english.WordSeries(versions, "and"), "none") }
-	answer = []string{fmt.Sprintf("Of %s, a cost rose in %s; a cost fell in %s.",
-		counted(len(v.measured), "release"), list(worse), list(better))}
+	list := func(versions []string) string { return cmp.Or(english.WordSeries(versions, "and"), "no release") }
+	answer = []string{fmt.Sprintf("Some cost rose in %s; some cost fell in %s.", list(worse), list(better))}
 	if len(v.measured) == 1 {
 		answer[0] = "Only " + v.measured[0].Version + " was measured, so nothing is compared."
+	} else if len(worse)+len(better) == 0 {
+		answer[0] = "No step was proved in " + counted(len(v.measured), "release") + "."
 	}
 	var more []string
 	for _, release := range v.measured {
@@ -145,9 +149,6 @@ func (v releasesView) answer() (answer []string) {
 	}
 	if open > 0 {
 		more = append(more, fmt.Sprintf("In %s, noise leaves room for a further rise.", counted(open, "release")))
-	}
-	if len(v.Warnings) > 0 {
-		more = append(more, fmt.Sprintf("The Markdown and HTML pages list %s.", counted(len(v.Warnings), "warning")))
 	}
 	if !v.Complete {
 		more = append(more, "The run is incomplete.")
@@ -170,7 +171,8 @@ func figuresOf(release releases.Release) (all []releases.Figure) {
 var stepMarks = map[compare.Verdict]string{compare.Worse: "▲", compare.Better: "▼"}
 
 // table has a row for each release, and a column for each metric of the headline that any has.
-func (v releasesView) table(figure func(releases.Release, analysis.Metric) *releases.Figure) *page.Table {
+func (v releasesView) table(load *compare.Subject) *page.Table {
+	figure := func(r releases.Release, metric analysis.Metric) *releases.Figure { return r.Figure(load.Key(), metric) }
 	metrics := analysis.Filter(headline, func(metric analysis.Metric) bool {
 		return slices.ContainsFunc(v.measured, func(r releases.Release) bool { return figure(r, metric) != nil })
 	})
@@ -198,32 +200,46 @@ func (v releasesView) table(figure func(releases.Release, analysis.Metric) *rele
 	return table
 }
 
-// steps has a row for each metric that a release moved one way, with the largest of its changes.
+// steps has a row for each metric that a release moved one way, with the largest of its changes. The largest is first.
 func (v releasesView) steps() *page.Table {
-	table := newTable([]string{"release", "metric", "most under"}, "change", "loads")
+	type step struct {
+		version string
+		releases.Figure
+		loads int
+	}
+	size := func(f releases.Figure) float64 { return math.Abs(math.Log1p(*cmp.Or(f.Change, new(0.0)))) }
+	var all []step
 	for _, release := range v.measured {
 		steps := analysis.Filter(figuresOf(release), func(f releases.Figure) bool { return f.IsStep() })
 		for _, same := range analysis.GroupBy(steps, func(f releases.Figure) string {
 			return string(f.Metric) + string(*f.Verdict)
 		}) {
-			size := func(f releases.Figure) float64 { return math.Abs(*cmp.Or(f.Change, new(0.0))) }
 			most := slices.MaxFunc(same, func(a, b releases.Figure) int { return cmp.Compare(size(a), size(b)) })
-			load := v.loads[slices.IndexFunc(v.loads, func(s *compare.Subject) bool { return s.Key() == most.Condition })]
-			table.Add(release.Version, most.Metric.Label(), load.Where(),
-				stepMarks[*most.Verdict]+" "+stepSize(most.Metric, most.Change), fmt.Sprint(len(same)),
-			).Tone = verdictTones[*most.Verdict]
+			all = append(all, step{release.Version, most, len(same)})
 		}
+	}
+	slices.SortStableFunc(all, func(a, b step) int { return cmp.Compare(size(b.Figure), size(a.Figure)) })
+	table := newTable([]string{"release", "metric", "most under"}, "change", "loads")
+	for _, s := range all {
+		load := v.loads[slices.IndexFunc(v.loads, func(l *compare.Subject) bool { return l.Key() == s.Condition })]
+		row := table.Add(s.version, s.Metric.Label(), load.Where(),
+			stepMarks[*s.Verdict]+" "+stepSize(s.Metric, s.Change), fmt.Sprint(s.loads))
+		row.Tone = verdictTones[*s.Verdict]
 	}
 	return table
 }
 
-// errors tells each reason once, and what the releases that were measured cannot do.
+// errors tells each reason once.
 func (v releasesView) errors() (items []string) {
 	failed := analysis.Filter(v.Releases, func(r releases.Release) bool { return r.Error != nil })
 	for _, same := range analysis.GroupBy(failed, func(r releases.Release) string { return *r.Error }) {
 		versions := analysis.Distinct(same, func(r releases.Release) string { return r.Version })
 		items = append(items, strings.Join(versions, ", ")+": "+*same[0].Error)
 	}
+	return items
+}
+
+func (v releasesView) skipped() (items []string) {
 	skipped := analysis.Filter(v.Run.Subjects, func(s *compare.Subject) bool { return s.Skip != "" })
 	for _, same := range analysis.GroupBy(skipped, func(s *compare.Subject) string { return s.Skip }) {
 		items = append(items, fmt.Sprintf("%s in %s: %s",
@@ -236,7 +252,8 @@ func (v releasesView) errors() (items []string) {
 
 // chart also reports whether any release made a step. A release that was lost between two others stays on the axis.
 func (v releasesView) chart(load *compare.Subject, metric analysis.Metric) (_ page.Chart, stepped bool) {
-	chart := trendChart{metric: metric, along: "release", threshold: v.ThresholdOf(metric)}
+	chart := trendChart{metric: metric, along: "release"}
+	var key []string
 	packages := analysis.Distinct(v.Run.Header.Servers, func(s store.Server) string { return s.SDK })
 	line := trendLine{name: strings.Join(slices.Compact(packages), ", then ")}
 	for _, release := range v.Releases {
@@ -244,9 +261,12 @@ func (v releasesView) chart(load *compare.Subject, metric analysis.Metric) (_ pa
 			continue
 		}
 		point := trendPoint{stop: len(chart.stops)}
-		chart.stops = append(chart.stops, release.Version)
+		if chart.stops = append(chart.stops, release.Version); release.Error != nil {
+			key = append(key, release.Version+" could not be measured.")
+		}
 		if f := release.Figure(load.Key(), metric); f != nil {
 			point.value, point.Bounds, point.change = &f.Value, f.Bounds, f.Change
+			point.threshold, chart.levelled = f.Threshold, chart.levelled || f.Levelled
 			point.verdict, chart.lag, stepped = *cmp.Or(f.Verdict, &point.verdict), f.Lag, stepped || f.IsStep()
 		}
 		if release.NewRevision {
@@ -256,10 +276,11 @@ func (v releasesView) chart(load *compare.Subject, metric analysis.Metric) (_ pa
 	}
 	chart.lines = []trendLine{line}
 	drawn := chart.draw(v.source())
-	drawn.Note = "The SDK's server under this load: " + describeLoad([]plan.Condition{load.Condition}, true) + "."
+	drawn.Note = "The load on each release's server: " + strings.Replace(
+		describeLoad([]plan.Condition{load.Condition}, true), ", with the arms taking turns and no pause", "", 1) + "."
 	if len(drawn.Dividers) > 0 {
-		drawn.Key = append(drawn.Key, "At a dashed line the protocol's revision changes too, so a step there is "+
-			"not the SDK's alone.")
+		key = append(key, "At a dashed line the protocol changes too, so that step is not the SDK's alone.")
 	}
+	drawn.Key = append(drawn.Key, key...)
 	return drawn, stepped
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -14,8 +15,9 @@ func TestEachReleaseIsJudgedAgainstTheOneBefore(t *testing.T) {
 	release := func(version, revision string, micros ...float64) arm {
 		return arm{Name: version, Protocol: "mcp", SDK: version, Revision: revision, Micros: micros}
 	}
-	run := of(release("1.0", "old", 1000), release("1.1", "old", 500), release("2.0", "new", 1000),
-		release("2.1", "new", 990, 1000, 1010)).Make()
+	// The machine's speed differs from round to round, and averages out at 1000.
+	run := of(release("1.0", "old", 500, 2000), release("1.1", "old", 250, 1000), release("2.0", "new", 500, 2000),
+		release("2.1", "new", 495, 2000, 505, 1980, 500, 2020)).Make()
 	header := &run.Header
 	header.Gate, header.Releases = defaults.Stored(6), []store.Release{{Version: "0.9", Error: "too <old>"}}
 	for i, arm := range header.Plan.Arms {
@@ -28,15 +30,16 @@ func TestEachReleaseIsJudgedAgainstTheOneBefore(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if last := result.Releases[4].Metrics[0]; *last.Verdict != "same" || last.Value != 1000 || *last.Low > 995 ||
+	if last := result.Releases[4].Metrics[0]; *last.Verdict != "same" || math.Abs(last.Value-1000) > 1 ||
+		*last.Low > 995 ||
 		*last.Low < 960 || *last.High < 1005 || *last.High > 1040 {
 		t.Errorf("the last release has %v (%v to %v), which is %s", last.Value, *last.Low, *last.High, *last.Verdict)
 	}
 	for format, wanted := range map[string][]string{
-		"table": {"rose in 2.0; a cost fell in 1.1.", "2.0 moves to protocol revision new", "1.1 old ▼ 500 µs",
+		"table": {"rose in 2.0; some cost fell in 1.1.", "2.0 moves to protocol revision new", "1.1 old ▼ 500 µs",
 			"2.0 p50 short ▲ +100%", "0.9: too <old>"},
 		"svg":                         {">-50%<", "100%<", ">protocol new<", ">2.1<", "2026-01-02", "usual", "6 rounds", ">0<"},
-		page.ChartFormat("short p90"): {"p90 (ms)"},
+		page.ChartFormat("short p90"): {">p90: the time within"},
 		"json":                        {`"change": null, "verdict": null`, `"error": "too \u003cold\u003e"`},
 	} {
 		var out strings.Builder

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/compare"
@@ -22,7 +23,8 @@ type trendChart struct {
 	lines []trendLine
 	// ratio says that the values are multiples of a baseline's, and lag that they leave out the job's own length.
 	ratio, lag bool
-	threshold  compare.Threshold
+	// levelled says that the machine's drift is taken out of the values.
+	levelled bool
 }
 
 type trendLine struct {
@@ -35,8 +37,9 @@ type trendPoint struct {
 	value *float64
 	analysis.Bounds
 	// change and verdict are against the point before.
-	change  *float64
-	verdict compare.Verdict
+	change    *float64
+	verdict   compare.Verdict
+	threshold compare.Threshold
 	// news, if set, names what else is different from this point on.
 	news string
 }
@@ -44,20 +47,23 @@ type trendPoint struct {
 // draw has no lines if no point has a value.
 func (t trendChart) draw(source string) page.Chart {
 	unit, size := t.unit()
-	quantity := t.metric.Label()
 	if t.lag {
-		quantity += " less the job's own length"
+		unit += ", less the job's own length"
 	}
 	chart := page.Chart{
 		Title: t.metric.Label(), Source: source,
 		X:   page.Axis{Label: t.along, Named: true},
-		Y:   page.Axis{Label: fmt.Sprintf("%s (%s); lower is better", quantity, unit), Zero: true},
+		Y:   page.Axis{Label: unit + "; lower is better", Zero: true},
 		Key: []string{"Bars are 95% intervals."},
 	}
+	if t.levelled {
+		chart.Key[0] = "Bars are 95% intervals, without the machine's drift."
+	}
 	if info := t.metric.Info(); info.Quantile > 0 {
-		chart.Title += ", " + info.Gloss
+		chart.Title += ": " + info.Gloss
 	} else {
-		chart.Key = slices.Insert(chart.Key, 0, info.Help)
+		meaning, _, _ := strings.Cut(info.Help+" ", ". ")
+		chart.Title += ": " + strings.ToLower(meaning[:1]) + meaning[1:]
 	}
 	for i, stop := range t.stops {
 		chart.X.Ticks = append(chart.X.Ticks, page.Tick{Value: float64(i), Label: stop})
@@ -76,10 +82,10 @@ func (t trendChart) draw(source string) page.Chart {
 			}
 			if p.verdict == compare.Worse || p.verdict == compare.Better {
 				next.Marked, next.Tone, next.Label = true, verdictTones[p.verdict], stepSize(t.metric, p.change)
-				explain("A ring marks a proved step from the point before.")
-			} else if p.change != nil && math.Abs(*p.change) > float64(t.threshold) && len(t.lines) == 1 {
+				explain("A ring marks a proved step.")
+			} else if p.change != nil && math.Abs(*p.change) > float64(p.threshold) {
 				next.Label = stepSize(t.metric, p.change) + "?"
-				explain("A step with ? is not proved to pass " + t.threshold.String() + ".")
+				explain("A step with ? may be noise.")
 			}
 			divider := page.Tick{Value: next.X - 0.5, Label: p.news}
 			if p.news != "" && !slices.Contains(chart.Dividers, divider) {

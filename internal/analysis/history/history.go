@@ -43,6 +43,8 @@ type Entry struct {
 	Tool     string        `json:"tool"`
 	Warnings int           `json:"warnings"`
 	Header   *store.Header `json:"-"`
+	// WarningTexts are those that Warnings counts.
+	WarningTexts []string `json:"-"`
 }
 
 // Track is one cell over time, under its latest name, less an SDK version that has changed.
@@ -96,6 +98,8 @@ type Point struct {
 	Against *int            `json:"against,omitempty"`
 	Verdict compare.Verdict `json:"verdict,omitempty"`
 	Steps   []Step          `json:"steps,omitempty"`
+	// Changes are all that led to the Verdict.
+	Changes []compare.Change `json:"-"`
 	// Open names the deciding metrics that are undecided. Reason is set if more rounds would not decide the point.
 	Open   []analysis.Metric `json:"undecided,omitempty"`
 	Reason string            `json:"reason,omitempty"`
@@ -152,6 +156,7 @@ func (f *follower) follow(index int) {
 		Dir: run.Dir, Started: run.Header.Started, Plan: run.Header.Plan.Name,
 		Baseline: run.Baseline, Complete: run.Complete, Machine: run.Header.Machine,
 		Tool: run.Header.Tool, Header: run.Header, Warnings: len(run.RelevantWarnings()),
+		WarningTexts: run.RelevantWarnings(),
 	})
 	f.judged = map[int][]compare.Pair{}
 	gate := f.options.For(run).Gate

@@ -58,7 +58,7 @@ func (f *follower) judge(track *Track, point *Point, cell *compare.Subject) (ope
 			break
 		}
 	}
-	point.Verdict, point.Reason = whole.Verdict(), whole.Unfit
+	point.Verdict, point.Reason, point.Changes = whole.Verdict(), whole.Unfit, whole.Changes
 	for _, change := range whole.Changes {
 		if change.Decides && change.Verdict == compare.Undecided {
 			point.Open = append(point.Open, change.Metric)

@@ -56,6 +56,10 @@ type Figure struct {
 	// Lag says that the value leaves out the job's own length and the waits between polls.
 	Lag bool `json:"lag,omitempty"`
 	analysis.Bounds
+	// Levelled says that the value and its bounds leave out how the machine's speed differed between rounds.
+	Levelled bool `json:"levelled,omitempty"`
+	// Threshold is the change that counts as a step.
+	Threshold compare.Threshold `json:"threshold,omitempty"`
 	// Change and Verdict are nil if the release before has no such figure.
 	Change  *float64         `json:"change"`
 	Verdict *compare.Verdict `json:"verdict"`
@@ -108,15 +112,19 @@ func (r *Result) read(stored store.Release, changes map[*compare.Subject][]compa
 		}
 		r.Package, release.Revision = subject.Server.SDK, subject.Server.Revision
 		load := Load{Condition: subject.Key(), Skip: subject.Skip, Metrics: []Figure{}, Subject: subject}
+		beside := analysis.Filter(r.Run.Subjects, func(s *compare.Subject) bool { return s.Key() == load.Condition })
 		for _, metric := range analysis.Metrics() {
 			if subject.Judged(metric) == nil || !subject.Support(metric) {
 				continue
 			}
 			figure := Figure{Metric: metric, Condition: load.Condition, Value: *subject.Judged(metric),
 				Lag: subject.Lags[metric] != nil, Bounds: subject.Bounds(metric)}
+			if value, bounds, ok := withoutDrift(subject, beside, metric); ok {
+				figure.Value, figure.Bounds, figure.Levelled = value, bounds, true
+			}
 			for _, change := range changes[subject] {
 				if change.Metric == metric && change.Before != nil && change.Verdict != "" {
-					figure.Change, figure.Verdict = change.Size, &change.Verdict
+					figure.Change, figure.Verdict, figure.Threshold = change.Size, &change.Verdict, change.Threshold
 				}
 			}
 			load.Metrics = append(load.Metrics, figure)

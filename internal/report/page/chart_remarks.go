@@ -53,16 +53,15 @@ func (f *figure) addRemarks(c Chart, across, down func(float64) float64) {
 				if p.Label == "" || p.Marked != marked || !p.drawable() {
 					continue
 				}
-				// A label keeps clear of the line that leads to its point.
-				first, second := tenths(down(max(p.Y, p.High))-14), tenths(down(p.Y)+remarkRoom)
+				r := remark{Text: oneLine(p.Label), Anchor: "middle", X: across(p.X), Bold: marked}
+				above, below := tenths(down(p.Y)-14), tenths(down(p.Y)+remarkRoom)
 				if p.Low < p.High {
-					second = tenths(down(p.Low) + remarkRoom - 2)
+					above, below = min(above, down(p.High)-6), max(below, down(p.Low)+16)
 				}
-				if i > 0 && line.Points[i-1].Y > p.Y {
-					first, second = second, first
+				if i > 0 && line.Points[i-1].Y > p.Y { // the line comes down through the middle
+					r.Anchor, r.Shift = "start", -2
 				}
-				place(remark{Text: oneLine(p.Label), Anchor: "middle", X: across(p.X), Bold: marked},
-					first, second, min(first, second)-nameSpace, max(first, second)+nameSpace)
+				place(r, tenths(above), tenths(below), tenths(above-nameSpace), tenths(below+nameSpace))
 			}
 		}
 	}
