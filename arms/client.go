@@ -75,7 +75,9 @@ type Op struct {
 	// which spares the timed path a timer.
 	Context  context.Context
 	Deadline time.Time
-	Job      workloads.Job
+	// HangsUp says that the client means to leave at the Deadline, and tells the server nothing if it can help it.
+	HangsUp bool
+	Job     workloads.Job
 	// Call, if set, takes the place of the arm's own call. Only a StepClient may be given one.
 	Call *Call
 	// Conversation, if set, is shared by the calls of one pass over a script.
@@ -85,6 +87,14 @@ type Op struct {
 	// comes in, so that encoding and decoding stay off the clock. Where they
 	// stay zero the whole call is timed, which is right for an official client.
 	Sent, Arrived time.Time
+}
+
+// SendBy is the deadline for sending a request. One that is hung up on must still leave whole.
+func (op *Op) SendBy() time.Time {
+	if op.HangsUp {
+		return op.Deadline.Add(5 * time.Second)
+	}
+	return op.Deadline
 }
 
 // State is a stage in a job's life.

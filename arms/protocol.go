@@ -119,6 +119,8 @@ type Config struct {
 	WholeResult bool
 	// Hint is the last Info.Hint or RestartError.Hint of this arm in the run.
 	Hint string
+	// Probes has Connect ask the server what it speaks, even where the arm has settled that.
+	Probes bool
 	// Setup says how much Connect does.
 	Setup Setup
 	// Tools is Info.Tools of an earlier session. Under SetupHandshake it stands in

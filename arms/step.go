@@ -11,13 +11,14 @@ const WorkCall = "work"
 // Action is what one step of a script does.
 type Action string
 
-// The harness does the first five for every protocol. The last three are for a
+// The harness does the first six for every protocol. The last three are for a
 // protocol that declares them in Protocol.OfferAction.
 const (
 	ActionStart   Action = "start"   // start a new server process
 	ActionConnect Action = "connect" // discovery or handshake
 	ActionPause   Action = "pause"
 	ActionClose   Action = "close"
+	ActionAbandon Action = "abandon" // drop the connections, and leave the session open
 	ActionCall    Action = "call"
 	ActionList    Action = "list"   // list what the server offers
 	ActionRead    Action = "read"   // read a resource

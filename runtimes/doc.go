@@ -72,7 +72,9 @@
 //
 // The field cpu_ns is the user and system time of all threads. The query reset_peak starts a new
 // span for peak_rss_bytes; on Linux that is writing 5 to /proc/self/clear_refs and reading VmHWM.
-// A runtime that counts allocations at no cost adds allocs and alloc_bytes.
+// A runtime that counts allocations at no cost adds allocs and alloc_bytes. A query with "held":true
+// comes between the stretches of a soak. The server may then collect its garbage, and add live_bytes,
+// the memory still in use; without that field, rss_bytes counts.
 //
 // A query with "profile":{"start":"cpu","dir":"…"} starts a profile of the kind cpu or alloc, and
 // one with an empty start ends it. The server then writes PID.json in dir, or nothing for a kind

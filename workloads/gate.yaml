@@ -21,3 +21,20 @@ scenarios:
   - {name: burst, rate: serial, burst: 8, work: 10ms, duration: 400ms, threshold: 25%}
   # The round's own servers have just put the files into the system's cache.
   - {name: start, rate: serial, script: [start, connect, call], warmup: 0}
+  # These are not timed. A store that keeps tasks or abandoned sessions would hide a small leak beside it, so each
+  # kind of client has a soak of its own.
+  - {name: idle, rate: serial, idle: 1500ms, duration: 10ms, warmup: 0}
+  - {name: soak, rate: serial, soak: 300ms, duration: 10ms, options: [{}, {session: stateful}]}
+  - name: soak visits
+    script: [connect, list, call, close]
+    rate: serial
+    soak: 300ms
+    duration: 10ms
+    options: [{}, {session: stateful}]
+  # One client leaves as soon as it has asked, and one while the server is at work.
+  - name: soak leaving
+    script: [connect, {hang_up: 1us}, {hang_up: 1ms}, call, abandon]
+    rate: serial
+    soak: 300ms
+    duration: 10ms
+    options: [{}, {session: stateful}]

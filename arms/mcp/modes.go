@@ -55,6 +55,7 @@ func connect(op *arms.Op, link arms.Link, config arms.Config) (arms.Client, erro
 		wire := client.NewSession(link, client.Options{
 			Foreign: config.Foreign, SSE: overSSE(config), Hint: config.Hint, Tools: config.Tools,
 			Answers: c.answers, Elicitation: config.Answers || config.LikeHost, Roots: config.LikeHost,
+			Probes: config.Probes,
 		})
 		c.session = wire
 		if usesTasks(config) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wirecost/internal/analysis"
 	"wirecost/internal/plan"
 	"wirecost/internal/report"
 )
@@ -50,8 +51,14 @@ func newRunCommand(app *app) *cobra.Command {
 // loadPlan reads the plan that a command's arguments name, and shows its warnings.
 func (a *app) loadPlan(args []string, overrides *plan.Overrides) (*plan.Plan, error) {
 	p, warnings, err := plan.Load(a.Protocols, append(args, "")[0], *overrides)
-	a.Warn(warnings...)
-	return p, err
+	if a.Warn(warnings...); err != nil {
+		return nil, err
+	}
+	for _, text := range a.budgets {
+		budget, _ := analysis.ParseBudget(text) // the flag has refused any other
+		p.Watch(analysis.Watches(budget.Metric))
+	}
+	return p, nil
 }
 
 // repeatCommand returns this command line without its --out, which a repeat could not use.

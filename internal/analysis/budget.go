@@ -46,7 +46,7 @@ func ParseBudget(text string) (Budget, error) {
 		var size uint64
 		size, err = humanize.ParseBytes(value)
 		limit, example = float64(size), "a size such as 64KiB"
-	case units.Share.Symbol:
+	case units.Share.Symbol, units.OfCore.Symbol:
 		percent, explicit := strings.CutSuffix(value, "%")
 		if limit, err = strconv.ParseFloat(percent, 64); !explicit && limit != 0 {
 			err = strconv.ErrSyntax

@@ -57,7 +57,7 @@ func isMix(condition plan.Condition) bool {
 // conditionOf describes one step as a load of its own, which has no schedule to keep.
 func conditionOf(step plan.Step, whole plan.Condition) plan.Condition {
 	whole.Traffic, whole.Rate = nil, 0
-	if step.Action != arms.ActionCall {
+	if step.Action != arms.ActionCall || step.HangUp > 0 {
 		whole.Mode, whole.Work, whole.Jitter, whole.Poll = arms.Blocking, 0, 0, 0
 	}
 	return whole
@@ -141,7 +141,7 @@ func perCall(detect func(*cellData) []Finding) func(*cellData) []Finding {
 		for i, call := range c.calls {
 			action := c.Calls[i].Action
 			if call.Latency == nil || action == arms.ActionStart || action == arms.ActionConnect ||
-				action == arms.ActionClose {
+				action == arms.ActionClose || action == arms.ActionAbandon || timedSteps(c.condition)[i].HangUp > 0 {
 				continue
 			}
 			for _, f := range detect(call) {

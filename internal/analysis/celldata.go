@@ -110,6 +110,7 @@ func (c *cellData) computeFigures() {
 	c.AchievedRate = ratio(float64(c.OK), total(c.parts, func(p *part) time.Duration { return p.span }).Seconds())
 	c.PerOp = c.perOp()
 	c.noteAbsent()
+	c.noteRanges()
 	c.WorkSkipped = total(c.allParts(), func(p *part) int { return p.skippedWork })
 	for _, p := range c.references {
 		c.Reference = cmp.Or(c.Reference, &Outcomes{})

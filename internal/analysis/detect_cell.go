@@ -147,16 +147,3 @@ func (c *cellData) bufferedStream() string {
 	return fmt.Sprintf("the stream looks buffered: its first event came only with the result, after %s",
 		units.Micros(c.FirstEvent.P50))
 }
-
-func (c *cellData) memoryGrowth() string {
-	// A heap grows this much just to hold what is in flight.
-	settling := 4<<20 + 16*int64(c.condition.Payload)*int64(c.condition.Concurrency)
-	if !c.inMostRounds(func(p *part) bool {
-		return p.Sent() > 0 && p.Server != nil && p.Server.RSSGrowth != nil && *p.Server.RSSGrowth > settling
-	}) {
-		return ""
-	}
-	growth := *c.Server.RSSGrowth
-	return fmt.Sprintf("the server's memory grew by %s a round, or %s an operation",
-		units.Bytes(growth), units.Bytes(growth*ratio(c.Rounds, c.Sent())))
-}

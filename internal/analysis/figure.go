@@ -68,6 +68,9 @@ type Figures struct {
 	Lags Values `json:"-"`
 	// Absent says why a cell lacks a metric that a cell of its kind can have.
 	Absent map[Metric]string `json:"absent,omitempty"`
+	// Ranges has the intervals of a cell's metrics that are NearZero, and RetainedKinds says which handles it retains.
+	Ranges        map[Metric]Range `json:"intervals,omitempty"`
+	RetainedKinds []string         `json:"retained_kinds,omitempty"`
 }
 
 // Figure returns a metric as the report gives it, or nil.
@@ -77,6 +80,9 @@ func (f Figures) Figure(metric Metric) *float64 { return f.Values[metric] }
 func (f Figures) Text(metric Metric) string {
 	if f.Absent[metric] == notCounted {
 		return "not counted"
+	}
+	if within := f.Ranges[metric]; within.High > within.Low {
+		return metric.Format(f.Values[metric]) + " ± " + metric.Format(new(within.High-*f.Values[metric]))
 	}
 	return metric.Format(f.Values[metric])
 }
@@ -119,6 +125,8 @@ func (c *cellData) noteAbsent() {
 			why = cmp.Or(c.relayReason(), "bench cannot see the server's processes")
 		case info.Name == UpstreamBytes:
 			why = "it is not counted in this kind of load, or for an upstream at a url that is remote or has TLS"
+		case info.NearZero && info.Name != IdleCPU && c.count(func(p *part) bool { return p.Held != nil }) == 0:
+			why = "a soak must last ten calls or more; raise soak"
 		case info.OfServer:
 			why = "the server's runtime or system does not tell it"
 		}
@@ -161,6 +169,16 @@ func (rounds Rounds) Ratios(metric Metric) []float64 {
 		default:
 			return new(*own / *baseline)
 		}
+	})
+}
+
+// Differences is Series less the baseline's, for each round that measured both.
+func (rounds Rounds) Differences(metric Metric) []float64 {
+	return collect(rounds, func(r Round) *float64 {
+		if own, baseline := r.Own.Judged(metric), r.Baseline.Judged(metric); own != nil && baseline != nil {
+			return new(*own - *baseline)
+		}
+		return nil
 	})
 }
 

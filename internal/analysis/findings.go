@@ -54,7 +54,7 @@ func (r rule) complete(f Finding) Finding {
 func (c *cellData) findings() []Finding {
 	var findings []Finding
 	for _, rule := range rulesFor(c.header) {
-		if rule.inCell == nil {
+		if rule.inCell == nil || c.condition.Untimed && !rule.untimed {
 			continue
 		}
 		for _, f := range rule.inCell(c) {

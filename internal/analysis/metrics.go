@@ -33,6 +33,10 @@ const (
 	AllocBytes    Metric = "alloc_bytes"
 	Memory        Metric = "memory"
 	UpstreamBytes Metric = "upstream_bytes"
+
+	RetainedBytes   Metric = "retained_bytes"
+	RetainedHandles Metric = "retained_handles"
+	IdleCPU         Metric = "idle_cpu"
 )
 
 // metrics defines every metric, in the order in which they are shown. Tables, charts, exports, budgets, verdicts and
@@ -92,6 +96,20 @@ var metrics = append([]MetricInfo{
 	{Name: Memory, Unit: units.Size, Optional: true, OfServer: true, Gloss: "the server's peak",
 		Help:   "The server's peak resident memory. In a survey, what it holds after listing, in a median round.",
 		Column: "the server's peak.", read: memory, Harm: &Harm{Threshold: 0.15, Least: 8 << 20}},
+	{Name: RetainedBytes, Label: "retained bytes", Unit: units.Size, Optional: true, OfServer: true, NearZero: true,
+		Help: "The memory that a warm server keeps for each operation of a soak.", Gloss: "kept for each operation",
+		Column: "the memory that the server kept for each operation of a soak.", only: soaked,
+		read: overRounds(retainedBytes), Harm: &Harm{Threshold: 0.25, Least: 500}},
+	{Name: RetainedHandles, Label: "retained handles", Unit: units.Number, Optional: true, OfServer: true,
+		Help:     "The files, sockets, threads and processes that a warm server keeps for each operation of a soak.",
+		Gloss:    "files, sockets, threads and processes",
+		Column:   "the files, sockets, threads and processes that it kept.",
+		NearZero: true, only: soaked, read: overRounds(retainedHandles), Harm: &Harm{Threshold: 0.25, Least: 0.002}},
+	{Name: IdleCPU, Label: "idle CPU", Unit: units.OfCore, Optional: true, OfServer: true, NearZero: true,
+		Help: "The share of a core that the server uses with a session open and no call.", Gloss: "a share of a core",
+		Column: "the share of a core that it used with no call.", read: overRounds(idleCPU),
+		only: func(c *cellData) bool { return c.condition.Idle > 0 && c.condition.CanWatch() },
+		Harm: &Harm{Threshold: 0.5, Least: 0.003}},
 }, surveyMetrics...)
 
 // MetricInfo is the definition of a metric.
@@ -115,6 +133,8 @@ type MetricInfo struct {
 	Quantile float64
 	// Optional says that a comparison leaves the metric out where neither side has it, unless it is to decide.
 	Optional bool
+	// NearZero says that a healthy server may have none of it, so that a change is a difference and not a share.
+	NearZero bool
 	// OfServer says that the metric is read from the server's processes, so that a single call has none.
 	OfServer bool
 	// Harm, if set, has the metric decide a verdict by default, wherever both sides have it.
@@ -154,6 +174,8 @@ func (info MetricInfo) Pooled() bool { return info.Quantile >= pooledFrom }
 func (info MetricInfo) appliesTo(c *cellData) bool {
 	return (info.only == nil || info.only(c)) && (!info.OfServer || !c.isCall)
 }
+
+func soaked(c *cellData) bool { return c.condition.Soak > 0 && c.condition.CanWatch() }
 
 func resultTokens(parts []*part) *float64 {
 	if slices.ContainsFunc(parts, func(p *part) bool { return p.Replies.Media }) {
@@ -206,6 +228,11 @@ func Join(list []Metric) string {
 		names[i] = string(metric)
 	}
 	return strings.Join(names, ",")
+}
+
+// Watches reports whether some metrics need a soak, and whether they need a time without calls.
+func Watches(list ...Metric) (soak, idle bool) {
+	return slices.Contains(list, RetainedBytes) || slices.Contains(list, RetainedHandles), slices.Contains(list, IdleCPU)
 }
 
 // Label names the metric in a sentence.

@@ -60,11 +60,11 @@ var rules = []rule{
 		gist:   "the arms speak different protocol revisions",
 		remedy: "To compare anything else, give the arms the same version."},
 
-	{code: "driver_limits", level: Warning, inCell: (*cellData).driverLimits,
+	{code: "driver_limits", level: Warning, untimed: true, inCell: (*cellData).driverLimits,
 		when:   "The driver's machine ran out of ports or file descriptors.",
 		gist:   "the driver ran out of ports or files",
 		remedy: "Raise ulimit -n, widen the local port range, reuse connections or lower the rate."},
-	{code: "failed", level: Warning, inCell: (*cellData).failed,
+	{code: "failed", level: Warning, untimed: true, inCell: (*cellData).failed,
 		when:   "An operation failed. Each kind of failure is told once, with a sample reply. bench run then exits 3.",
 		gist:   "operations failed",
 		remedy: "See the whole exchange with bench wire."},
@@ -77,7 +77,7 @@ var rules = []rule{
 		when:   "An operation waited longer than max_wait for a free slot, and was never sent. bench run then exits 3.",
 		gist:   "operations waited too long and were never sent",
 		remedy: "Raise concurrency or lower the rate."},
-	{code: "round", level: Warning, inCell: (*cellData).storedWarnings,
+	{code: "round", level: Warning, untimed: true, inCell: (*cellData).storedWarnings,
 		when:   "Something happened in one round, such as a server that was lost.",
 		gist:   "something went wrong in a round",
 		remedy: "Mend that and run again before quoting this cell."},
@@ -202,12 +202,15 @@ var rules = []rule{
 			"own call without work counts as long as it took.",
 		gist:   "the stream looks buffered",
 		remedy: "Flush after each event, and turn buffering off in any proxy (nginx: proxy_buffering off)."},
-	{code: "memory_growth", level: Note, inCell: one((*cellData).memoryGrowth),
-		when: "In most rounds, a server's resident memory grew by over 4 MiB plus 16 times the payload that its " +
-			"slots can hold.",
-		gist: "the server's memory grew",
-		remedy: "A store that keeps finished jobs does this, as does a leak; " +
-			"a longer duration shows whether it levels off."},
+	{code: "memory_growth", level: Note, untimed: true, inCell: one((*cellData).memoryGrowth),
+		when: "A soak showed retained_bytes above the least size that matters.",
+		gist: "the server's memory kept growing",
+		remedy: "A store that keeps finished jobs or abandoned sessions does this, as does a leak; " +
+			"a longer soak shows whether it levels off."},
+	{code: "handle_growth", level: Note, untimed: true, inCell: one((*cellData).handleGrowth),
+		when:   "A soak showed retained_handles above the least number that matters.",
+		gist:   "the server's files, sockets, threads or processes kept piling up",
+		remedy: "Close or wait for what an operation opens, also when its client has gone."},
 }
 
 // rule declares one kind of finding. It has one of the two detectors. A
@@ -221,6 +224,8 @@ type rule struct {
 	remedy string
 	// when tells users what the detectors of this code look for. Change it together with their limits.
 	when string
+	// untimed says that the rule is not about times, and so holds for a condition whose times say nothing.
+	untimed bool
 	// inCell looks at one cell, with its samples. inRun looks at the figures of all cells.
 	inCell func(*cellData) []Finding
 	inRun  func(*Summary) []Finding

@@ -20,10 +20,11 @@ func (r *Round) Random(condition int) *rand.Rand {
 }
 
 // Load returns what a window of a condition offers, with the slots and the payload that the run has found.
+// It has no soak and no idle time, which a search or a profile would only count as part of its window.
 func (r *Round) Load(condition int, seed uint64) pace.Load {
 	c := r.Plan.Conditions[condition]
 	found := r.Folder.Header.Condition(condition)
-	c.Concurrency, c.Payload = found.Concurrency, found.Payload
+	c.Concurrency, c.Payload, c.Soak, c.Idle = found.Concurrency, found.Payload, 0, 0
 	return pace.Load{Condition: c, Timeout: r.Plan.Timeout, MaxWait: r.Plan.MaxWait, Seed: seed, Share: r.Share}
 }
 
@@ -48,6 +49,7 @@ func (r *Round) rest() time.Duration {
 func (r *Round) Windows(ctx context.Context, condition int) (all []store.Part, err error) {
 	random, windows := r.Random(condition), r.Groups(condition)
 	load := r.Load(condition, random.Uint64()) // one seed for all windows, so that every arm gets the same jobs
+	load.Soak, load.Idle = r.Plan.Conditions[condition].Soak, r.Plan.Conditions[condition].Idle
 	random.Shuffle(len(windows), func(i, j int) { windows[i], windows[j] = windows[j], windows[i] })
 	for number, indexes := range windows {
 		if err := clock.Pause(ctx, r.rest()); err != nil {

@@ -18,10 +18,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"slices"
-	"strconv"
 	"time"
 
 	"wirecost/arms"
@@ -119,10 +119,11 @@ func (r *Runner) Measure(ctx context.Context, p *plan.Plan, folder *store.Run, m
 // leaves behind in a server then widens the interval instead of biasing the next.
 func (r *Round) measureBlocks(ctx context.Context, method Method, schedule *schedule) error {
 	order := rand.New(rand.NewPCG(r.Plan.Seed, uint64(r.Number))).Perm(len(r.Plan.Conditions))
-	// A variant's servers start once. Huge messages come last, or the heap that they leave would blur others' memory.
+	// A variant's servers start once. The gate's soaks and then huge messages come last, or the heap that they leave
+	// would blur others' memory.
 	rank := func(condition int) string {
 		c := r.Plan.Conditions[condition]
-		return string(c.Variant) + " " + strconv.FormatBool(c.Huge())
+		return fmt.Sprint(c.Variant, " ", c.Huge(), c.Untimed && c.Soak > 0)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rank(a), rank(b)) })
 	for _, condition := range order {

@@ -64,7 +64,7 @@ func (r *Round) settle(ctx context.Context, c plan.Condition, indexes []int) {
 		}
 		first := r.firstStage(arm)
 		r.warm(ctx, arm, first, least, max(plan.SettleLimit, c.Warmup))
-		if known := r.memories[arm].settled[stageOf(first)]; known.needed > coldCalls {
+		if known := r.memories[arm].settled[stageOf(first)]; known.needed > coldCalls && !c.Untimed {
 			r.warm(ctx, arm, c, laterCalls, max(plan.SettleLimit/3, c.Warmup))
 		}
 	}

@@ -43,12 +43,16 @@ func (r *Round) Window(ctx context.Context, load pace.Load, indexes []int) ([]st
 		}
 		arm.loaded = true
 	}
-	r.shareCore(condition.Serial && condition.Burst == 0, indexes)
+	oneCore := condition.Serial && condition.Burst == 0
+	r.shareCore(oneCore, indexes)
 	// Settling comes after the sessions are open, since its load would hide the memory that they take.
 	r.settle(ctx, condition, indexes)
 	for i, index := range indexes {
 		group[i], targets[i] = r.arms[index], traffics[i].Target()
 	}
+	r.shareCore(oneCore && condition.Soak == 0, indexes)
+	watched := r.soakAndRest(ctx, load, group, targets)
+	r.shareCore(oneCore, indexes)
 	warm, err := warmUp(ctx, load, group, traffics, targets)
 	if err != nil {
 		return nil, err
@@ -107,6 +111,8 @@ func (r *Round) Window(ctx context.Context, load pace.Load, indexes []int) ([]st
 			Unmetered:       arm.Server.Unmetered(),
 			FreshRSS:        arm.freshRSS,
 			Settling:        r.settling(indexes[i], condition),
+			Held:            watched[i].held,
+			Rest:            watched[i].rest,
 			Samples:         record.Targets[i].Samples,
 		}
 		record.Targets[i].CountTokens()

@@ -170,7 +170,8 @@ func (b *bisection) addEvidence(try *report.Try, comparison *compare.Comparison)
 	needed := map[bisect.Verdict]compare.Verdict{bisect.Bad: compare.Worse, bisect.Undecided: compare.Undecided}
 	for pair, change := range comparison.All {
 		led := b.heeds(pair, change) && cmp.Or(needed[try.Verdict], change.Verdict) == change.Verdict
-		if led && change.Size != nil && (try.Change == nil || *change.Size > *try.Change.Size) {
+		if led && change.Size != nil && (try.Change == nil ||
+			change.Weight(*change.Size) > try.Change.Weight(*try.Change.Size)) {
 			try.Cell, try.Change, try.Subject = pair.Arm+" in "+pair.After.Key(), change, pair.After
 		}
 	}
@@ -239,5 +240,6 @@ func (b *bisection) narrow(p *plan.Plan) {
 func sameCondition(a, b plan.Condition) bool {
 	a.Traffic, a.Group = b.Traffic, b.Group                       // the scenario's name stands for its steps
 	a.Duration, a.Turns, a.Warmup = b.Duration, b.Turns, b.Warmup // they depend on the metrics that decide
+	a.Soak, a.Idle = b.Soak, b.Idle                               // and so do these
 	return a == b
 }

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
+	"slices"
 
+	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/compare"
 	"wirecost/internal/drive"
 	"wirecost/internal/plan"
@@ -51,6 +54,12 @@ func (l *Lab) gate(ctx context.Context, g Gate, narrow func(*plan.Plan)) (*compa
 		p.LengthenRounds(g.Options.ResultsNeeded(), g.Overrides)
 	}
 	narrow(p)
+	asked := slices.AppendSeq(slices.Clone(g.Options.Gate), maps.Keys(g.Options.Thresholds))
+	if soak, idle := analysis.Watches(asked...); cmp.Or(g.Plan, plan.GatePlan) != plan.GatePlan {
+		p.Watch(soak, idle)
+	} else if g.Options.Gate != nil {
+		p.KeepWatches(soak, idle)
+	}
 	header := l.header(p)
 	header.Gate = gate
 	folder, err := create(g.Out, header)

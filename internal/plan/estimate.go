@@ -18,7 +18,7 @@ const (
 // WindowTime is about how long one window of the condition lasts: the warm-up
 // and the measured time, each followed by the wait for its last job.
 func (c Condition) WindowTime() time.Duration {
-	total := c.Duration + c.Traffic.passTime(c.Work+c.Jitter+c.Poll) + betweenWindows
+	total := c.Duration + c.Traffic.passTime(c.Work+c.Jitter+c.Poll) + betweenWindows + c.Soak + c.Idle
 	if c.Warmup > 0 {
 		total += c.Warmup + c.Traffic.passTime(min(c.Work+c.Jitter, WarmupWork)+c.Poll)
 	}

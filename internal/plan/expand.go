@@ -43,6 +43,9 @@ func (d *draft) expand(scenarios []scenario, m machine) error {
 			if c.Settle {
 				c.Warmup = min(defaultWarmup, (c.Duration / 6).Round(time.Millisecond))
 			}
+			if c.Soak == unsetSoak {
+				c.Soak = d.defaultSoak(c)
+			}
 			if c.Concurrency == 0 {
 				c.Concurrency = min(c.AmpleConcurrency(rtt), m.slotsThatFit(c, min(c.Group, len(d.Arms))))
 				c.DefaultConcurrency = c.Concurrency

@@ -29,7 +29,7 @@ func (c Condition) Huge() bool { return c.Payload >= 1<<20 }
 
 // aboutServer reports whether a load is one of the server alone, or too costly to repeat through a second client.
 func (c Condition) aboutServer() bool {
-	return c.Variant != "" || c.Burst > 0 || c.Huge() || c.Traffic.Has(arms.ActionStart)
+	return c.Variant != "" || c.Burst > 0 || c.Huge() || c.Untimed || c.Traffic.Has(arms.ActionStart)
 }
 
 // OnlyStarts reports whether the condition is the gate's cold start. Its steps are too brief to be judged one by one.
@@ -95,6 +95,7 @@ func (t *Traffic) calling(mix *Traffic) *Traffic {
 		}
 		for _, next := range steps {
 			next.Name, next.Weight, next.Repeat = names.unique(next.Name, next.Name), 0, step.Repeat
+			next.HangUp = step.HangUp
 			script.Steps = append(script.Steps, next)
 		}
 	}
@@ -116,8 +117,8 @@ func (p *Plan) addLoads(protocols arms.Set, loads []Condition) (leftOut []string
 		}
 	}
 	for _, c := range loads {
-		if !p.hasScenario(c.Scenario) && !slices.Contains(leftOut, c.Scenario) {
-			leftOut = append(leftOut, c.Scenario)
+		if !p.hasScenario(c.Scenario) && !slices.Contains(leftOut, c.inGate()) {
+			leftOut = append(leftOut, c.inGate())
 		}
 	}
 	return leftOut
@@ -137,6 +138,9 @@ func (p *Plan) fit(protocols arms.Set, c *Condition) bool {
 		if c.Variant = Variant(query.Encode()); c.Variant == "" && c.Steps < manySteps {
 			return false
 		}
+	}
+	if c.Soak > 0 || c.Idle > 0 {
+		return p.fitWatch(protocols, c)
 	}
 	if c.Payload >= LargePayload && !p.carries(c, "{{text}}") || c.Steps >= manySteps && !p.carries(c, "{{steps}}") {
 		return false
@@ -175,8 +179,8 @@ func (p *Plan) carries(c *Condition, placeholder string) bool {
 // keepScenarios leaves a plan the scenarios that were asked for, if any were.
 func (p *Plan) keepScenarios(asked []string) error {
 	var names []string
-	for _, c := range distinct(slices.Clone(p.Conditions), func(c Condition) string { return c.Scenario }) {
-		names = append(names, c.Scenario)
+	for _, c := range distinct(slices.Clone(p.Conditions), Condition.inGate) {
+		names = append(names, c.inGate())
 	}
 	for _, name := range asked {
 		if slices.Contains(p.LeftOut, name) {
@@ -188,7 +192,10 @@ func (p *Plan) keepScenarios(asked []string) error {
 	if len(asked) > 0 {
 		p.LeftOut = nil
 		p.Conditions = slices.DeleteFunc(p.Conditions,
-			func(c Condition) bool { return !slices.Contains(asked, c.Scenario) })
+			func(c Condition) bool { return !slices.Contains(asked, c.inGate()) })
+		p.Arms = slices.DeleteFunc(p.Arms, func(arm Arm) bool {
+			return !slices.ContainsFunc(p.Conditions, func(c Condition) bool { return !arm.SitsOut(c) })
+		})
 	}
 	return nil
 }

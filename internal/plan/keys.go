@@ -187,8 +187,9 @@ func (s *scenario) keys() []key {
 				"quarter of work, from 10ms to 1s."),
 		newKey("script", &s.script, deferredList(definition("step")),
 			"Steps in order; an operation is one pass over them. A step is a mapping, or one of the words "+
-				"start, connect, list, call and close. The step connect opens a connection and does the handshake, "+
-				"or fetches the card. Without close, the session ends off the clock. The step start comes first and "+
+				"start, connect, list, call, close and abandon. The step connect opens a connection and does the "+
+				"handshake, or fetches the card. The step abandon drops the connections and leaves the session open. "+
+				"Without that or close, the session ends off the clock. The step start comes first and "+
 				"needs connect. It launches a new server, whose files are in the system's cache already, and waits "+
 				"until that listens. On stdio in Linux, it waits until a command has read its first message; "+
 				"elsewhere the loading counts toward connect. The server's CPU time and memory are then those of "+
@@ -208,6 +209,14 @@ func (s *scenario) keys() []key {
 			"In a verdict, the least rise that matters in this scenario's times and memory, as in 25%."),
 		newKey("duration", &s.duration, positiveDuration, "Replaces the plan's duration."),
 		newKey("warmup", &s.warmup, anyDuration, "Replaces the plan's warmup."),
+		newKey("soak", &s.soak, anyDuration,
+			"Before each warm-up, send the operations four at a time for about this long, off the clock, to measure "+
+				"retained_bytes and retained_handles. Default: 1s with a budget or a threshold for those, with "+
+				"hang_up or abandon, or for a command that is measured for 3s or more with the default warmup; "+
+				"otherwise 0."),
+		newKey("idle", &s.idle, anyDuration,
+			"Before each warm-up, keep the sessions open and make no call for this long, to measure idle_cpu. "+
+				"Default: 2s with a budget or a threshold for that; otherwise 0."),
 	}
 }
 

@@ -246,6 +246,11 @@ type Condition struct {
 	Warmup   time.Duration `json:"warmup_ns"`
 	// Settle says that the plan left the warm-up to the harness: see Arm.Settles.
 	Settle bool `json:"settle,omitempty"`
+	// Soak and Idle come before the warm-up: a load that shows what a server retains, and a time without any.
+	Soak time.Duration `json:"soak_ns,omitempty"`
+	Idle time.Duration `json:"idle_ns,omitempty"`
+	// Untimed says that the condition is there for those alone. Its measured time shows only whether operations fail.
+	Untimed bool `json:"untimed,omitempty"`
 	// Group is the most arms in one window, the baseline included. It is 1
 	// when the arms run one at a time.
 	Group int `json:"group"`

@@ -34,6 +34,7 @@ type scenario struct {
 	threshold        float64
 	sessions         []int
 	duration, warmup time.Duration
+	soak, idle       time.Duration
 
 	// script and mix are as typed, and traffic is what they mean.
 	script, mix []*node
@@ -50,7 +51,7 @@ func (d *draft) readScenarios(protocols arms.Set, overrides Overrides) ([]scenar
 			modes:  []arms.Mode{arms.Blocking}, rates: []float64{100}, concurrencies: []int{0},
 			connections: []Connection{Reuse}, payloads: []int{11},
 			works: []time.Duration{0}, polls: []time.Duration{0}, sessions: []int{0},
-			variants: []Variant{""}, duration: d.duration, warmup: d.warmup,
+			variants: []Variant{""}, duration: d.duration, warmup: d.warmup, soak: unsetSoak,
 		}
 		if err := d.checkCommas(s.source); err != nil {
 			return nil, err
@@ -169,6 +170,7 @@ func (s *scenario) points() float64 {
 // grid returns the scenario's conditions, with Group and the defaults of Concurrency, Duration and Warmup still unset.
 func (s *scenario) grid() []Condition {
 	grid := []Condition{{Scenario: s.name, Jitter: s.jitter, Steps: s.steps, Duration: s.duration, Warmup: s.warmup}}
+	grid[0].Soak, grid[0].Idle = s.soak, s.idle
 	grid[0].Traffic, grid[0].Settle, grid[0].Threshold = s.traffic, s.warmup == unsetWarmup, s.threshold
 	grid = cross(grid, s.variants, func(c *Condition, v Variant) { c.Variant = v })
 	grid = cross(grid, s.sessions, func(c *Condition, sessions int) { c.Sessions = sessions })

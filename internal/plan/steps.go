@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -15,7 +16,7 @@ import (
 
 // bareActions are the steps that a script writes as one word.
 var bareActions = []arms.Action{arms.ActionStart, arms.ActionConnect, arms.ActionList, arms.ActionCall,
-	arms.ActionClose}
+	arms.ActionClose, arms.ActionAbandon}
 
 func stepSchema() *jsonschema.Schema {
 	step := objectSchema(new(Step).keys(""))
@@ -51,6 +52,10 @@ func (s *Step) keys(dir string) []key {
 		newKey("answer", &s.Answer, answerObject, "The reply to this step's questions. Default: the arm's."),
 		newKey("expect", &s.Expect, nonEmptyText,
 			"Text that the result must contain, as for an arm."),
+		newKey("hang_up", &s.HangUp, duration(time.Microsecond, 1),
+			"Leave this long after the step began, unless the result has come; that is no failure. The client drops "+
+				"the connection, or resets the stream on HTTP/2. On stdio and SSE it cancels the request, and an "+
+				"official client does what it does at a deadline."),
 		newKey("weight", &s.Weight, weight, "In a mix, how often this call is drawn. Default: 1."),
 		newKey("repeat", &s.Repeat, whole(1, maxRepeat), "In a script, how many times in a row. Default: 1."),
 	}
@@ -102,6 +107,7 @@ func readStep(source *node, dir string, files *inputsFiles, inScript bool) (step
 		rule{"inputs", !takesInput && step.InputsFile != "", "is for a call or a prompt"},
 		rule{"answer", !takesInput && step.Action != arms.ActionRead && step.Answer != nil,
 			"is for a call, a read or a prompt"},
+		rule{"hang_up", step.Action == arms.ActionPause && step.HangUp > 0, "a pause has no request to hang up on"},
 		rule{"expect", step.Action == arms.ActionPause && step.Expect != "", "a pause has no result"},
 	)
 	if inScript {
@@ -170,6 +176,9 @@ func (t *Traffic) nameSteps(sources []*node) error {
 		if step.Action == arms.ActionCall && step.Target != "" {
 			name = step.asArm().Redacted().Call
 		}
+		if step.HangUp > 0 {
+			name += "-hang-up"
+		}
 		if step.Name == "" {
 			t.Steps[i].Name = names.unique(name, sources[i].at)
 		}
@@ -197,8 +206,8 @@ func (s *scenario) checkScript(sources []*node) error {
 			problem = "connect comes first or straight after start, and once"
 		case step.Action == arms.ActionConnect && s.sessions[0] > 0:
 			problem = "with connect each operation opens a session of its own, so leave out sessions"
-		case step.Action == arms.ActionClose && (i < len(steps)-1 || !connects):
-			problem = "close comes last, in a script that has connect"
+		case (step.Action == arms.ActionClose || step.Action == arms.ActionAbandon) && (i < len(steps)-1 || !connects):
+			problem = string(step.Action) + " comes last, in a script that has connect"
 		case total > maxRepeat:
 			problem = fmt.Sprintf("with its repeats the script has more than the limit of %d steps", maxRepeat)
 		}

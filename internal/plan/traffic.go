@@ -47,6 +47,8 @@ type Step struct {
 	// Repeat is how many times in a row a script does this step, and at least one.
 	Repeat int           `json:"repeat,omitempty"`
 	Pause  time.Duration `json:"pause_ns,omitempty"`
+	// HangUp, if set, is how long the client waits for the step's result before it leaves.
+	HangUp time.Duration `json:"hang_up_ns,omitempty"`
 
 	// Variables and Written are as in Arm.
 	Variables map[string]string `json:"variables,omitempty"`
@@ -101,7 +103,7 @@ func (t *Traffic) Key() string {
 // Call returns the request that a step makes, with its first input, or nil if the harness does the step.
 func (s Step) Call() *arms.Call {
 	switch s.Action {
-	case arms.ActionStart, arms.ActionConnect, arms.ActionPause, arms.ActionClose:
+	case arms.ActionStart, arms.ActionConnect, arms.ActionPause, arms.ActionClose, arms.ActionAbandon:
 		return nil
 	}
 	call := &arms.Call{Action: s.Action, Target: s.Target, Input: s.Input, Answer: s.Answer}

@@ -121,6 +121,9 @@ func describeLoad(conditions []plan.Condition, sharesWork bool) string {
 	}
 	traffic := conditions[0].Traffic
 	clauses := []string{describeTraffic(traffic), each(describeRate)}
+	if conditions[0].Untimed {
+		clauses, sharesWork = clauses[:1], false
+	}
 	ownCall := func(step plan.Step) bool { return step.Action == arms.ActionCall && step.Target == "" }
 	if sharesWork && (traffic == nil || slices.ContainsFunc(traffic.Steps, ownCall)) {
 		clauses = append(clauses,
@@ -130,6 +133,7 @@ func describeLoad(conditions []plan.Condition, sharesWork bool) string {
 	if polls := each(func(c plan.Condition) string { return duration(c.Poll) }); polls != "" {
 		clauses = append(clauses, "when polled, a request every "+polls)
 	}
+	clauses = append(clauses, each(describeWatch))
 	return strings.Join(slices.DeleteFunc(clauses, func(s string) bool { return s == "" }), "; ")
 }
 
@@ -151,6 +155,17 @@ func describeTraffic(traffic *plan.Traffic) string {
 		return "an operation is one whole script (" + strings.Join(steps, ", ") + ")"
 	}
 	return "an operation is one call, drawn from a mix (" + strings.Join(steps, ", ") + ")"
+}
+
+func describeWatch(c plan.Condition) string {
+	var phases []string
+	if c.Idle > 0 {
+		phases = append(phases, duration(c.Idle)+" with a session open and no call")
+	}
+	if c.Soak > 0 {
+		phases = append(phases, "a soak of "+duration(c.Soak)+" or more, to see what the server keeps")
+	}
+	return strings.Join(phases, ", and ")
 }
 
 func describeRate(c plan.Condition) string {

@@ -138,9 +138,9 @@ func (v comparisonView) changesWhere(wanted func(*compare.Pair, *compare.Change)
 func largestFirst(list []judged) []judged {
 	size := func(c judged) float64 {
 		if c.Verdict == compare.Undecided {
-			return *cmp.Or(c.AtMost, c.Size, new(0.0))
+			return c.Weight(*cmp.Or(c.AtMost, c.Size, new(0.0)))
 		}
-		return math.Abs(*c.Size)
+		return c.Weight(math.Abs(*c.Size))
 	}
 	slices.SortStableFunc(list, func(a, b judged) int { return cmp.Compare(size(b), size(a)) })
 	return list
@@ -213,6 +213,8 @@ func formatThreshold(c *compare.Change) string {
 	switch {
 	case c.Metric == analysis.Failures || c.Size == nil:
 		return units.Missing
+	case c.Metric.Info().NearZero:
+		return c.Metric.Format(new(float64(c.Threshold)))
 	case c.Threshold >= 1:
 		return fmt.Sprintf("%.0f%%", 100*float64(c.Threshold))
 	}
@@ -269,6 +271,8 @@ func formatChange(metric analysis.Metric, change *float64) string {
 	switch {
 	case change == nil:
 		return units.Missing
+	case metric.Info().NearZero:
+		return units.Signed(metric.Info().Unit.Format, *change)
 	case metric == analysis.Failures && *change == 0:
 		return "0"
 	case metric == analysis.Failures:

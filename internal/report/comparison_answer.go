@@ -98,7 +98,8 @@ func (v comparisonView) advice() string {
 // byRounds reports whether a change visibly differs from the step between the two figures that are shown for it.
 func byRounds(c *compare.Change) bool {
 	before, after := c.Judged()
-	if c.RatioAfter != nil || c.Metric == analysis.Failures || c.Size == nil || before == nil || after == nil {
+	if c.RatioAfter != nil || c.Metric == analysis.Failures || c.Metric.Info().NearZero ||
+		c.Size == nil || before == nil || after == nil {
 		return false
 	}
 	return math.Abs(*after / *before - 1 - *c.Size) >= max(0.0005, math.Abs(*c.Size)/100)
@@ -130,6 +131,10 @@ func changeClause(c *compare.Change) string {
 	case c.Verdict == compare.Undecided:
 		return fmt.Sprintf("%s%s, but it could be anything from %s to %s", name, size,
 			formatChange(c.Metric, c.AtLeast), formatChange(c.Metric, c.AtMost))
+	case c.Metric == analysis.RetainedBytes || c.Metric == analysis.RetainedHandles:
+		return fmt.Sprintf("%swent %s an operation (%s)", name, step, verdictWord(c.Verdict))
+	case c.Metric == analysis.IdleCPU:
+		return fmt.Sprintf("%swent %s of a core (%s)", name, step, verdictWord(c.Verdict))
 	case c.RatioBefore != nil && c.RatioAfter != nil:
 		return fmt.Sprintf("%s%s (%s), from %s to %s the baseline's; as measured, %s", name, size,
 			verdictWord(c.Verdict), units.Times(*c.RatioBefore), units.Times(*c.RatioAfter), step)

@@ -92,7 +92,7 @@ func (v comparisonView) charts() (charts []page.Chart) {
 		}
 		moved := false
 		for pair, c := range v.All {
-			if c.Metric != metric || metric == analysis.Failures || c.Size == nil {
+			if c.Metric != metric || metric == analysis.Failures || metric.Info().NearZero || c.Size == nil {
 				continue
 			}
 			if c.Threshold != threshold {

@@ -12,6 +12,8 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/shirou/gopsutil/v4/process"
+
 	"wirecost/arms"
 	"wirecost/internal/server/host"
 )
@@ -163,7 +165,10 @@ func (c *child) explain(ctx context.Context, err error) error {
 }
 
 func (c *child) Read(query host.Query) (reading host.Reading, err error) {
-	err = c.query(query, &reading)
+	if err = c.query(query, &reading); err == nil && query.Held {
+		own := &process.Process{Pid: int32(c.command.Process.Pid)}
+		reading.Handles = handlesOf(append(listProcesses().below(own.Pid), own))
+	}
 	return reading, err
 }
 

@@ -62,7 +62,9 @@ func ReadTree(tree []*process.Process, query host.Query) (total host.Reading) {
 		}
 		total.CPU += cpuOf(member)
 	}
-	total.RSS, total.PeakRSS = memoryOf(tree)
+	if total.RSS, total.PeakRSS = memoryOf(tree); query.Held {
+		total.Handles = handlesOf(tree)
+	}
 	return total
 }
 

@@ -108,6 +108,26 @@ func (s *Server) Resident() int64 {
 	return reading.RSS
 }
 
+// Held returns what a server of ours holds now, and false if that cannot be known.
+func (s *Server) Held() (measure.Held, bool) {
+	// A reading that starts a span does not ask who did the work, which a span without any would not tell.
+	reading, err := s.Process.Read(host.Query{Held: true, ResetPeak: true})
+	held := measure.Held{Bytes: cmp.Or(reading.LiveBytes, reading.RSS), Handles: measure.Handles(reading.Handles)}
+	return held, err == nil
+}
+
+// Rest waits, and returns what a server of ours has used meanwhile, or nil if that cannot be known.
+func (s *Server) Rest(wait func()) *measure.Rest {
+	before, beforeErr := s.Process.Read(host.Query{ResetPeak: true})
+	began := time.Now()
+	wait()
+	after, err := s.Process.Read(host.Query{ResetPeak: true})
+	if beforeErr != nil || err != nil || after.CPU < before.CPU {
+		return nil
+	}
+	return &measure.Rest{CPU: after.CPU - before.CPU, Elapsed: time.Since(began)}
+}
+
 // Used returns what a server of ours has used since it started, or nil if that cannot be known.
 func (s *Server) Used() *measure.Usage {
 	usage := s.usedSince(host.Reading{})

@@ -86,17 +86,50 @@ func memoryOf(tree []*process.Process) (rss, peak int64) {
 	return rss, rss + peak
 }
 
+// handlesOf counts a descriptor that a child has inherited once, so that one process too many is one handle.
+// A child that has ended and was never waited for is still a process.
+func handlesOf(tree []*process.Process) (held host.Handles) {
+	seen := map[[2]string]bool{}
+	for _, member := range tree {
+		threads, _ := member.NumThreads() // one that has gone has none
+		held.Processes, held.Threads = held.Processes+1, held.Threads+int64(max(threads-1, 0))
+		for number, target := range descriptorsOf(member) {
+			switch key := [2]string{number, target}; {
+			case seen[key]:
+			case strings.HasPrefix(target, "socket:"):
+				seen[key], held.Sockets = true, held.Sockets+1
+			default:
+				seen[key], held.Files = true, held.Files+1
+			}
+		}
+	}
+	return held
+}
+
+// descriptorsOf returns what each number stands for. It is nil if this user may not see that.
+func descriptorsOf(member *process.Process) map[string]string {
+	folder := fmt.Sprintf("/proc/%d/fd/", member.Pid)
+	files, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	targets := map[string]string{}
+	for _, file := range files {
+		targets[file.Name()], _ = os.Readlink(folder + file.Name()) // it may have been closed meanwhile
+	}
+	return targets
+}
+
 // socketsOf reports whether a tree may hold the socket that listens on a port, and returns the processes at the other
 // end of the connections that it has opened on this machine, as far as this user may see them. The rest are zero.
 func socketsOf(tree []*process.Process, port int) (listens bool, peers []int32) {
 	inTree := map[int32]bool{}
 	for _, member := range tree {
-		folder := fmt.Sprintf("/proc/%d/fd/", member.Pid)
-		files, err := os.ReadDir(folder)
-		inTree[member.Pid], listens = true, listens || errors.Is(err, fs.ErrPermission)
-		for _, file := range files {
-			if target, _ := os.Readlink(folder + file.Name()); strings.HasPrefix(target, "socket:") {
-				number, _ := strconv.Atoi(file.Name())
+		descriptors := descriptorsOf(member)
+		inTree[member.Pid], listens = true, listens || descriptors == nil
+		for name, target := range descriptors {
+			if strings.HasPrefix(target, "socket:") {
+				number, _ := strconv.Atoi(name)
 				peers = append(peers, unixPeer(member.Pid, number))
 			}
 		}

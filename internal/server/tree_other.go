@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
+
+	"wirecost/internal/server/host"
 )
 
 func adoptOrphans() {}
@@ -26,6 +28,17 @@ func memoryOf(tree []*process.Process) (rss, peak int64) {
 		}
 	}
 	return rss, 0
+}
+
+// handlesOf counts sockets as files, since these systems do not tell them apart cheaply.
+func handlesOf(tree []*process.Process) (held host.Handles) {
+	for _, member := range tree {
+		files, _ := member.NumFDs() // zero where the system does not tell
+		threads, _ := member.NumThreads()
+		held.Files, held.Threads = held.Files+int64(files), held.Threads+int64(max(threads-1, 0))
+		held.Processes++
+	}
+	return held
 }
 
 func socketsOf([]*process.Process, int) (listens bool, peers []int32) { return true, nil }

@@ -210,6 +210,10 @@ type Part struct {
 	// Settling is nil unless the server was warmed until its latency had settled.
 	Settling *measure.Settling `json:"settling,omitempty"`
 
+	// Held has the readings of the soak, and Rest the time without calls, if the condition has those.
+	Held []measure.Held `json:"held,omitempty"`
+	Rest *measure.Rest  `json:"rest,omitempty"`
+
 	// Calls has an entry for each call of a mix, or each step of a script but its pauses.
 	Calls []measure.Call `json:"calls,omitempty"`
 	// SessionMemory is nil unless many sessions were opened on a fresh server whose memory can be seen.

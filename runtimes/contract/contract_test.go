@@ -130,6 +130,16 @@ func TestThePlainServer(t *testing.T) {
 				t.Errorf("its memory is %+v", after)
 			}
 		})
+		t.Run("outlives a client that hangs up, and tells what it holds", func(t *testing.T) {
+			op := newOp(t, workloads.Job{Text: "x", WorkMS: 30})
+			op.HangsUp, op.Deadline = true, time.Now().Add(handicap)
+			open.Perform(op, arms.Blocking, 0)
+			perform(t, open, arms.Blocking, workloads.Job{Text: "x", WorkMS: 30})
+			if held, known := open.Server.Held(); !known ||
+				runtime.GOOS == "linux" && (held.Bytes < 1<<16 || held.Sockets == 0 || held.Processes != 1) {
+				t.Errorf("it holds %+v", held)
+			}
+		})
 		t.Run("streams the same changes of state", func(t *testing.T) {
 			if !offers(arm, arms.Streaming) {
 				t.Skip("it does not stream")

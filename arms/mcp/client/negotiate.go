@@ -107,6 +107,9 @@ func (s *Session) Open(op *arms.Op, wanted string) (Server, error) {
 		return server, err
 	}
 	s.current.Store(&connection{transport: s.newHTTPTransport()})
+	if s.options.Probes && wanted == HandshakeRevision {
+		_, _ = s.discover(op) // the handshake follows, whatever the answer
+	}
 	server, err := s.negotiate(op, wanted)
 	if !SuggestsSSE(err) {
 		return server, err

@@ -49,6 +49,8 @@ type Options struct {
 	Elicitation, Roots bool
 	// Answers, if set, lets the session see a call through its questions. Without it, those end the call.
 	Answers *Answers
+	// Probes sends server/discover even if the handshake is wanted, as a client does that knows nothing of the server.
+	Probes bool
 	// IDOffset is added to the requests' ids, which count from one.
 	IDOffset int64
 	// Trace, if set, sees each request whose reply does not come back from the
@@ -212,7 +214,7 @@ func callOn[R any](s *Session, c *connection, op *arms.Op, r request) (*R, error
 	case err != nil:
 		expired := !op.Deadline.IsZero() && time.Now().After(op.Deadline)
 		if expired || op.Context.Err() != nil {
-			c.cancel(r)
+			c.cancel(r, op.HangsUp)
 		}
 		return nil, withErrorCode(err)
 	case reader.result == nil:
@@ -222,9 +224,11 @@ func callOn[R any](s *Session, c *connection, op *arms.Op, r request) (*R, error
 }
 
 // cancel tells the server that the client has given up on a request.
-func (c *connection) cancel(r request) {
-	// Over HTTP, revision 2026-07-28 cancels by closing the reply, which the link has done.
-	if _, streamable := c.transport.(*httpTransport); streamable && r.revision == CurrentRevision || r.opensSession() {
+func (c *connection) cancel(r request, hangsUp bool) {
+	// Over HTTP, revision 2026-07-28 cancels by closing the reply, which the link has done. So does a hang-up,
+	// unless all replies share one channel.
+	_, streamable := c.transport.(*httpTransport)
+	if streamable && (r.revision == CurrentRevision || hangsUp) || r.opensSession() {
 		return
 	}
 	const notification = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`

@@ -44,7 +44,13 @@ func (t *stdioTransport) send(op *arms.Op, r request, each func([]byte) error) e
 	// Counted first, since the answer to a question may end its call at once.
 	t.link.Count(arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(r.body))})
 	t.link.CountFor(op, arms.Traffic{RoundTrips: 1, RequestBytes: int64(len(r.body))})
-	if err := t.enqueue(ctx, line); err != nil {
+	sending := ctx
+	if op.HangsUp {
+		var stop context.CancelFunc
+		sending, stop = context.WithDeadline(op.Context, op.SendBy())
+		defer stop()
+	}
+	if err := t.enqueue(sending, line); err != nil {
 		return err
 	}
 	return t.await(ctx, op, waiter, func(message []byte) error {

@@ -132,3 +132,13 @@ func measured(random *rand.Rand, c plan.Condition, weight int64, drift time.Dura
 	}
 	return part
 }
+
+// Soak makes up the readings of a server that keeps some bytes for each operation, and some processes for each hundred.
+func Soak(bytes, processes int64) (held []measure.Held) {
+	for i := range int64(4) {
+		held = append(held, measure.Held{
+			Operations: int(100 * i), Bytes: 20<<20 + 100*i*bytes, Handles: measure.Handles{Processes: 1 + i*processes},
+		})
+	}
+	return held
+}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/stat"
 
 	"wirecost/internal/analysis"
@@ -37,12 +38,17 @@ type Change struct {
 	// a multiple of its run's baseline, and the change is then the one between them.
 	RatioBefore *float64 `json:"ratio_before,omitempty"`
 	RatioAfter  *float64 `json:"ratio_after,omitempty"`
-	// Size is a share of the cost before or, for failures, of the operations.
+	// Size is a share of the cost before or, for failures, of the operations. For a metric that is near zero it is
+	// a difference, in the metric's unit.
 	Size    *float64 `json:"change"`
 	AtLeast *float64 `json:"at_least"`
 	AtMost  *float64 `json:"at_most"`
 	// Threshold is the rise that matters here, which the metric, its size and the scenario may have widened.
+	// It has the form of Size.
 	Threshold Threshold `json:"threshold"`
+
+	// Kinds names the handles that the newer side retains.
+	Kinds []string `json:"kinds,omitempty"`
 
 	// Doubt says why a change is undecided, if that is not for noise.
 	Doubt        string `json:"doubt,omitempty"`
@@ -50,9 +56,9 @@ type Change struct {
 	// TooFewSamples marks a tail figure that the rounds are too short for. It has no values and does not decide.
 	TooFewSamples bool `json:"too_few_samples,omitempty"`
 
-	// These are logarithms of ratios, unless the metric is failures. The estimate sets the most extreme rounds aside.
-	// The value is the estimate's or, for a tail, that of all rounds pooled, as the report has it. A change is never
-	// the same while its untrimmed mean is past the limit, so that a few bad rounds cannot hide.
+	// These are logarithms of ratios, unless the metric is failures or near zero. The estimate sets the most extreme
+	// rounds aside. The value is the estimate's or, for a tail, that of all rounds pooled, as the report has it.
+	// A change is never the same while its untrimmed mean is past the limit, so that a few bad rounds cannot hide.
 	estimate                stats.Interval
 	value, untrimmed, limit float64
 }
@@ -69,6 +75,8 @@ func (c *Change) Judged() (before, after *float64) {
 func (c *Change) Label() string {
 	if c.LagAfter != nil && c.Metric.Info().Quantile > 0 {
 		return c.Metric.Label() + " lag"
+	} else if len(c.Kinds) > 0 {
+		return "retained " + english.WordSeries(c.Kinds, "and")
 	}
 	return c.Metric.Label()
 }
@@ -87,8 +95,11 @@ type estimator func(*Change)
 // fromBaseline estimates a subject's change from its baseline in the same rounds.
 func fromBaseline(subject *Subject) estimator {
 	return func(c *Change) {
-		logs := stats.Logs(subject.Ratios(c.Metric))
-		c.estimate, c.untrimmed = stats.Estimate(logs, analysis.Confidence), stat.Mean(logs, nil)
+		changes := stats.Logs(subject.Ratios(c.Metric))
+		if c.Metric.Info().NearZero {
+			changes = subject.Differences(c.Metric)
+		}
+		c.estimate, c.untrimmed = stats.Estimate(changes, analysis.Confidence), stat.Mean(changes, nil)
 		c.setValue(subject.pooledRatio(c.Metric))
 	}
 }
@@ -101,8 +112,10 @@ func fromOlder(before, after *Subject) estimator {
 			series = analysis.Rounds.Ratios
 			c.RatioBefore, c.RatioAfter = before.InProportion(c.Metric), after.InProportion(c.Metric)
 		}
-		is := stats.Logs(series(after.Rounds, c.Metric))
-		was := stats.Logs(series(before.Rounds, c.Metric))
+		is, was := series(after.Rounds, c.Metric), series(before.Rounds, c.Metric)
+		if !c.Metric.Info().NearZero {
+			is, was = stats.Logs(is), stats.Logs(was)
+		}
 		c.estimate = stats.Difference(is, was, analysis.Confidence)
 		c.untrimmed = stat.Mean(is, nil) - stat.Mean(was, nil)
 		c.setValue(after.pooledRatio(c.Metric) / before.pooledRatio(c.Metric))
@@ -118,6 +131,12 @@ func (c *Change) setValue(pooledRatio float64) {
 
 // add takes in a pair, with a change for each of some metrics.
 func (r *Comparison) add(pair Pair, metrics []analysis.Metric, estimate estimator) {
+	if pair.After.Condition.Untimed {
+		if pair.Call != "" {
+			return
+		}
+		metrics = analysis.Filter(metrics, untimed)
+	}
 	if pair.Before.workSkipped || pair.After.workSkipped {
 		metrics = slices.DeleteFunc(slices.Clone(metrics), relative)
 		if !pair.Control && slices.ContainsFunc(r.Gate, relative) {
@@ -168,6 +187,16 @@ func (r *Comparison) change(pair *Pair, metric analysis.Metric, estimate estimat
 	// A stream need have no event before its result, so two sides without one lack nothing.
 	case c.Decides && absent != "" && metric != analysis.FirstEvent:
 		c.Doubt, r.lacksFigure = absent, r.lacksFigure || metric.Info().OfServer && !pair.metered()
+	case metric.Info().NearZero:
+		if c.Before == nil || c.After == nil {
+			return c, false
+		}
+		if metric == analysis.RetainedHandles {
+			c.Kinds = after.RetainedKinds
+		}
+		c.limit = max(float64(r.ThresholdOf(metric))*(*c.Before), metric.Info().Harm.Least, blur(before, metric))
+		c.Threshold = Threshold(c.limit)
+		estimate(&c)
 	case (metric.Info().Optional || pair.Call != "") && below(c.Before, 0) && below(c.After, 0):
 		return c, false
 	case !before.Support(metric) || !after.Support(metric):
@@ -199,6 +228,14 @@ func (r *Comparison) thresholdIn(pair *Pair, c *Change) Threshold {
 		threshold = max(threshold, Threshold(least / *c.Before))
 	}
 	return threshold
+}
+
+// blur is the least rise that can be told from how a server differs from itself. Resident memory under a collector
+// moves by many kilobytes an operation, and no number of rounds that a gate has time for would rule out less.
+func blur(before *Subject, metric analysis.Metric) float64 {
+	const deviations = 3
+	own := stats.Estimate(before.Series(metric), analysis.Confidence)
+	return deviations * own.StdErr * math.Sqrt(own.DF+1)
 }
 
 func (p *Pair) metered() bool {
@@ -254,10 +291,26 @@ func (c *Change) judgeCost(by rule) {
 		return
 	}
 	verdict, atLeast, atMost := by.judge(c)
-	c.Verdict, c.Size = verdict, analysis.Known(math.Expm1(c.value))
+	c.Verdict, c.Size = verdict, c.shown(c.value)
 	if c.estimate.Bounded {
-		c.AtLeast, c.AtMost = analysis.Known(math.Expm1(atLeast)), analysis.Known(math.Expm1(atMost))
+		c.AtLeast, c.AtMost = c.shown(atLeast), c.shown(atMost)
 	}
+}
+
+// shown turns a figure of the estimate into the form that Size has.
+func (c *Change) shown(figure float64) *float64 {
+	if c.Metric.Info().NearZero {
+		return analysis.Known(figure)
+	}
+	return analysis.Known(math.Expm1(figure))
+}
+
+// Weight puts a Size or a bound on a scale that all metrics share. A difference that just matters weighs its threshold.
+func (c *Change) Weight(size float64) float64 {
+	if c.Metric.Info().NearZero && c.limit > 0 {
+		return size / c.limit * c.Metric.Info().Harm.Threshold
+	}
+	return size
 }
 
 // judgeFailures knows no threshold: one failure is news if the other arm had none in any cell. If both arms fail now

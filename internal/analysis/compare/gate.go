@@ -42,3 +42,8 @@ func (g Gate) Labels(conjunction string) string {
 }
 
 func relative(metric analysis.Metric) bool { return metric.Info().Relative }
+
+// untimed reports whether a metric is compared in a condition that is not timed.
+func untimed(metric analysis.Metric) bool {
+	return metric == analysis.Failures || metric.Info().NearZero
+}

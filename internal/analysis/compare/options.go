@@ -99,6 +99,9 @@ func (o Options) For(runs ...*Side) Options {
 			return slices.ContainsFunc(run.Subjects, func(s *Subject) bool { return s.Figure(metric) != nil })
 		})...)
 	}
+	if !slices.ContainsFunc(run.Subjects, func(s *Subject) bool { return !s.Condition.Untimed }) {
+		o.Gate = analysis.Filter(o.Gate, untimed)
+	}
 	for _, metric := range slices.Sorted(maps.Keys(o.Thresholds)) {
 		if !slices.Contains(o.Gate, metric) {
 			o.Gate = append(o.Gate, metric)

@@ -217,6 +217,6 @@ type Load struct {
 func loadOf(c plan.Condition) Load {
 	traffic := c.Traffic.Key()
 	c.Duration, c.Turns, c.Warmup, c.Settle, c.Group, c.DefaultConcurrency, c.Traffic = 0, 0, 0, false, 0, 0, nil
-	c.Threshold, c.Shrinks = 0, false
+	c.Threshold, c.Shrinks, c.Soak, c.Idle = 0, false, 0, 0
 	return Load{c, traffic}
 }

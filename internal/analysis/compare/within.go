@@ -102,7 +102,7 @@ func (r *Comparison) noteUncovered(run *Side) {
 	if leftOut := run.Header.Gate.LeftOut; len(leftOut) > 0 {
 		r.Uncovered = append(r.Uncovered, english.WordSeries(leftOut, "and")+", which cannot apply to these servers")
 	}
-	if r.Usual && !slices.Contains(r.Gate, analysis.CPU) {
+	if r.Usual && !slices.ContainsFunc(r.Gate, func(m analysis.Metric) bool { return m.Info().OfServer }) {
 		r.Uncovered = append(r.Uncovered, "CPU time and memory, since bench cannot see the servers' processes")
 	}
 }

@@ -28,6 +28,7 @@ var (
 	// Tokens are whole, since the fraction of a mean tells only which texts were drawn.
 	Tokens = Unit{"tokens", func(n float64) string { return Count(math.Round(n)) }}
 	Share  = Unit{"share of operations", func(share float64) string { return Count(100*share) + "%" }}
+	OfCore = Unit{"share of a core", func(share float64) string { return decimals(100*share, 2) + "%" }}
 )
 
 // Optional formats a figure that may not have been measured.

@@ -80,7 +80,7 @@ func TestOneSignInServesEverySession(t *testing.T) {
 			if err != nil || later.Setup.Total.RoundTrips != first.Setup.Total.RoundTrips {
 				t.Errorf("the setup was %+v, and then %v", first.Setup.Total, err)
 			}
-			another, err := first.Another(ctx, first.Server, time.Minute, false)
+			another, err := first.Another(ctx, first.Server, time.Minute, plan.Condition{})
 			if err != nil || call(t, another) != nil {
 				t.Errorf("a further session failed: %v", err)
 			}

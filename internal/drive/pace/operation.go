@@ -84,7 +84,8 @@ func (t Target) Perform(op *arms.Op, mode arms.Mode, poll time.Duration) Outcome
 	}
 	if err != nil {
 		o.Failure = wire.Classify(err)
-		if canceler, ok := t.Client.(arms.Canceler); ok && o.Failure.Kind == arms.Timeout && o.jobID != "" {
+		canceler, ok := t.Client.(arms.Canceler)
+		if ok && o.Failure.Kind == arms.Timeout && o.jobID != "" && !op.HangsUp {
 			canceler.Cancel(o.jobID)
 		}
 	}

@@ -59,7 +59,7 @@ func (p *Pass) Note(index int, target *Target, outcome *Outcome) {
 	}
 	sample := p.pool.sampleOf(outcome)
 	sample.Seq, sample.Due, sample.Detail = p.Seq, sample.Sent, &p.pool.names[index]
-	if step.Action == arms.ActionCall {
+	if step.Action == arms.ActionCall && step.HangUp == 0 {
 		sample.Work = time.Duration(p.job.WorkMS) * time.Millisecond
 	}
 	if outcome.Failure != nil {

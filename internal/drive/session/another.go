@@ -6,16 +6,17 @@ import (
 	"time"
 
 	"wirecost/arms"
+	"wirecost/internal/plan"
 	"wirecost/internal/server"
 )
 
 // Another opens one more session of the arm, with its own server or with a new
 // one. It does only the discovery or handshake. Many goroutines may call it at once.
 func (s *Session) Another(
-	ctx context.Context, target *server.Server, timeout time.Duration, push bool,
+	ctx context.Context, target *server.Server, timeout time.Duration, c plan.Condition,
 ) (*Session, error) {
-	options := Options{Timeout: timeout, Push: push, Memory: new(*s.memory), Setup: arms.SetupHandshake}
-	options.tools, options.signer = s.Client.Info().Tools, s.Signer
+	options := Options{Timeout: timeout, Push: c.Mode == arms.Push, Memory: new(*s.memory), Setup: arms.SetupHandshake}
+	options.tools, options.signer, options.probes = s.Client.Info().Tools, s.Signer, c.Untimed
 	return Open(ctx, s.protocol, s.arm, target, options)
 }
 

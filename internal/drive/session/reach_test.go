@@ -52,7 +52,7 @@ func TestAServerWithoutAPathIsFound(t *testing.T) {
 			}
 			continue
 		}
-		next, err := first.Another(t.Context(), fresh(), time.Minute, false)
+		next, err := first.Another(t.Context(), fresh(), time.Minute, plan.Condition{})
 		if err != nil || next.Server.URL.Path != c.want || first.Setup.Total.RoundTrips != 1 {
 			t.Errorf("%+v: got %v after %+v, and then %v", c, first.Server.URL, first.Setup.Total, err)
 		}

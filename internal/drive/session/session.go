@@ -42,6 +42,8 @@ type Options struct {
 	Plan      *plan.Plan
 	Protocols arms.Set
 
+	// probes is arms.Config.Probes.
+	probes bool
 	// tools is what an earlier session of the arm has listed.
 	tools []arms.Tool
 	// signer is that session's. Only an arm's first session with a server may sign in, since others are timed.
@@ -177,7 +179,7 @@ func (s *Session) connect(ctx context.Context, options Options) error {
 	}
 	config := s.arm.Config()
 	config.WholeResult, config.Hint = !s.Exact, s.memory.hint
-	config.Setup, config.Tools = options.Setup, options.tools
+	config.Setup, config.Tools, config.Probes = options.Setup, options.tools, options.probes
 	err = s.Link.DuringSetup(func() (err error) {
 		s.Client, err = s.protocol.Connect(&arms.Op{Context: ctx, Deadline: deadline}, s.Link, config)
 		return err

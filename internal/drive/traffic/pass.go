@@ -60,6 +60,8 @@ func (p *pass) script(number int) {
 			}
 		case arms.ActionClose:
 			p.close(i)
+		case arms.ActionAbandon:
+			p.abandon(i)
 		default:
 			for turn := 0; turn < step.Repeat && p.Failure == nil && (turn == 0 || !p.once); turn++ {
 				p.request(i, number*step.Repeat+turn)
@@ -86,7 +88,7 @@ func (p *pass) connect(index int) {
 		target, timeout = p.server, max(timeout, server.DefaultStartTimeout)
 	}
 	outcome := pace.Outcome{Sent: time.Now()}
-	opened, err := p.session.Another(p.Context, target, timeout, p.Load.Mode == arms.Push)
+	opened, err := p.session.Another(p.Context, target, timeout, p.Load.Condition)
 	if outcome.Done = time.Now(); err != nil {
 		cause := wire.Classify(err)
 		outcome.Failure = &arms.Failure{Kind: cause.Kind, Status: cause.Status, Message: err.Error()}
@@ -122,8 +124,15 @@ func (p *pass) request(index, turn int) {
 	}
 	op := p.NewOp(step.ctx)
 	op.Conversation = p.conversation
+	if op.HangsUp = step.HangUp > 0; op.HangsUp {
+		op.Deadline = time.Now().Add(step.HangUp)
+	}
 	outcome := target.Perform(op, mode, p.Load.Poll)
-	p.note(index, &target, &outcome)
+	if op.HangsUp && outcome.Failure != nil && outcome.Failure.Kind == arms.Timeout {
+		p.note(index, nil, &pace.Outcome{Sent: outcome.Sent, Done: outcome.Done})
+	} else {
+		p.note(index, &target, &outcome)
+	}
 	p.countAlone(index)
 }
 
@@ -138,6 +147,15 @@ func (p *pass) close(index int) {
 		outcome.Failure = wire.Classify(err)
 	}
 	p.note(index, nil, &outcome)
+	p.countAlone(index)
+}
+
+// abandon drops the session's connections. What its client then does to end the session reaches nobody.
+func (p *pass) abandon(index int) {
+	p.readServer()
+	began := time.Now()
+	p.session.Link.Close()
+	p.note(index, nil, &pace.Outcome{Sent: began, Done: time.Now()})
 	p.countAlone(index)
 }
 

@@ -46,6 +46,8 @@ func TestMain(m *testing.M) {
 		appendLine("starts")
 		time.Sleep(loadingTime)
 		_ = http.ListenAndServe("127.0.0.1:"+os.Args[2], newHandler())
+	case "leaky":
+		_ = http.ListenAndServe("127.0.0.1:"+os.Args[3], leaky(os.Args[2]))
 	case "reset":
 		appendLine("resets")
 	case "fail":
@@ -157,11 +159,21 @@ func newRunner() *drive.Runner {
 
 func try(t *testing.T, text string, values ...any) (*store.Run, error) {
 	t.Helper()
+	return measurePlan(t, parse(t, text, values...))
+}
+
+func parse(t *testing.T, text string, values ...any) *plan.Plan {
+	t.Helper()
 	text = "control: false\nmax_wait: 1m\n" + fmt.Sprintf(text, values...)
 	p, _, err := plan.Parse(protocols, "test.yaml", []byte(text), plan.Overrides{})
 	if err != nil {
 		t.Fatal(err)
 	}
+	return p
+}
+
+func measurePlan(t *testing.T, p *plan.Plan) (*store.Run, error) {
+	t.Helper()
 	folder, err := store.Create(t.TempDir(), drive.NewHeader(protocols, p, nil))
 	if err != nil {
 		t.Fatal(err)

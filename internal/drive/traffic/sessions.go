@@ -34,7 +34,7 @@ func (a *Arm) Open(ctx context.Context, fresh bool) error {
 	opening.SetLimit(openingAtOnce)
 	for i := 0; i < len(further) && failed.Err() == nil; i++ {
 		opening.Go(func() (err error) {
-			further[i], err = first.Another(ctx, first.Server, a.load.Timeout, a.load.Mode == arms.Push)
+			further[i], err = first.Another(ctx, first.Server, a.load.Timeout, a.load.Condition)
 			if err != nil {
 				return fmt.Errorf("cannot open session %d of %d: %w", i+2, count, err)
 			}

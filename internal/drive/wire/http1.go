@@ -43,16 +43,16 @@ func (e *exchange) overHTTP1() error {
 	message = e.appendRequest(message, closing)
 
 	if c != nil {
-		_ = c.SetDeadline(e.op.Deadline) // on a closed connection, the write says so
+		_ = c.SetDeadline(e.op.SendBy()) // on a closed connection, the write says so
 	}
 	e.begin()
 	dialled := c == nil
 	if dialled {
 		var err error
-		if c, err = origin.connect(e.op.Context, e.op.Deadline); err != nil {
+		if c, err = origin.connect(e.op.Context, e.op.SendBy()); err != nil {
 			return err
 		}
-		_ = c.SetDeadline(e.op.Deadline)
+		_ = c.SetDeadline(e.op.SendBy())
 	}
 	if e.request.Standing {
 		origin.open.Add(-1) // Prime must not take it for a connection that operations can use
@@ -64,6 +64,9 @@ func (e *exchange) overHTTP1() error {
 	e.tallyOn(c, dialled)
 	// A server that refuses a request half-way says why in a reply, so a failed write is not the end.
 	_, writeErr := c.Write(message)
+	if e.op.HangsUp {
+		_ = c.SetDeadline(e.op.Deadline)
+	}
 	if c.reader == nil {
 		c.reader = bufio.NewReaderSize(c, readBuffer)
 	}

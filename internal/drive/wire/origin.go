@@ -112,6 +112,7 @@ func (c *conn) Read(p []byte) (int, error) {
 
 func (o *origin) connect(ctx context.Context, deadline time.Time) (*conn, error) {
 	address, err := o.address()
+	err = cmp.Or(err, o.link.ctx.Err()) // a closed link must not reach the server again
 	if err != nil {
 		return nil, dialFailure(err)
 	}

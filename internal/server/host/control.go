@@ -61,6 +61,8 @@ type Query struct {
 	ResetPeak bool `json:"reset_peak"`
 	// Collect asks for Reading.RSS without garbage and spare heap. A server need not heed it.
 	Collect bool `json:"collect"`
+	// Held asks for Reading.LiveBytes, which a server need not tell, and for Reading.Handles.
+	Held bool `json:"held,omitempty"`
 	// CoresChanged says that the process has been given other cores. A server need not heed it.
 	CoresChanged bool `json:"cores_changed,omitempty"`
 	// Profile, if set, starts or ends a profile first.
@@ -80,6 +82,17 @@ type Reading struct {
 	// JobsStarted and JobsRunning are the work function's own counts.
 	JobsStarted int64 `json:"jobs_started"`
 	JobsRunning int64 `json:"jobs_running"`
+	// LiveBytes is the memory in use after a full collection. Handles are counted from outside the server.
+	LiveBytes int64   `json:"live_bytes,omitempty"`
+	Handles   Handles `json:"handles,omitzero"`
+}
+
+// Handles counts what a process tree holds besides memory. Threads are those beyond the first of each process.
+type Handles struct {
+	Files     int64 `json:"files"`
+	Sockets   int64 `json:"sockets"`
+	Threads   int64 `json:"threads"`
+	Processes int64 `json:"processes"`
 }
 
 // Plus returns the totals of two processes together.
@@ -93,6 +106,11 @@ func (r Reading) Plus(other Reading) Reading {
 		Throttled:   r.Throttled + other.Throttled,
 		JobsStarted: r.JobsStarted + other.JobsStarted,
 		JobsRunning: r.JobsRunning + other.JobsRunning,
+		LiveBytes:   r.LiveBytes + other.LiveBytes,
+		Handles: Handles{
+			Files: r.Handles.Files + other.Handles.Files, Sockets: r.Handles.Sockets + other.Handles.Sockets,
+			Threads: r.Handles.Threads + other.Handles.Threads, Processes: r.Handles.Processes + other.Handles.Processes,
+		},
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"strings"
 )
 
@@ -59,6 +60,11 @@ func (s *Running) read(query Query) Reading {
 		debug.FreeOSMemory()
 		defer cycleHeap()
 	}
+	if query.Held {
+		runtime.GC() // A pool keeps its contents through one collection.
+		runtime.GC()
+		reading.LiveBytes = liveBytes()
+	}
 	// Reading costs CPU and allocations itself, so the costly parts stay outside the span at both its ends.
 	if query.ResetPeak {
 		ResetPeakMemory(os.Getpid())
@@ -72,6 +78,13 @@ func (s *Running) read(query Query) Reading {
 	}
 	reading.Allocs, reading.AllocBytes = int64(memory.Mallocs), int64(memory.TotalAlloc)
 	return reading
+}
+
+// liveBytes counts stacks too, since a goroutine that never ends may hold nothing else.
+func liveBytes() int64 {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
+	metrics.Read(samples)
+	return int64(samples[0].Value.Uint64() + samples[1].Value.Uint64())
 }
 
 // Modules returns the version of each module that is linked into this program.

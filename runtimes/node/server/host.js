@@ -73,8 +73,9 @@ export async function runServer(control, { serve }) {
   for await (const line of control.lines) {
     const query = JSON.parse(line);
     if (query.profile) await (await import('./profile.js')).handleProfile(query.profile);
+    const live = query.held ? (await import('./heap.js')).liveBytes() : undefined;
     const usage = readUsage(query.reset_peak);
-    control.send({ ...usage, jobs_started: worker.started, jobs_running: worker.running });
+    control.send({ ...usage, live_bytes: live, jobs_started: worker.started, jobs_running: worker.running });
   }
   if (config.dir) rmSync(config.dir, { recursive: true, force: true });
 }

@@ -38,6 +38,7 @@ class Config(TypedDict):
 
 class Query(TypedDict, total=False):
     reset_peak: bool
+    held: bool
     profile: ProfileQuery
 
 
@@ -113,6 +114,8 @@ async def run() -> None:
         while (query := await connection.receive()) is not None:
             if query.get("profile"):
                 profiler.handle(query["profile"])
+            if query.get("held"):
+                gc.collect()
             connection.send(_read(query, host.worker))
         # Bench kills a server that it is done with. So bench was killed itself, and cannot clean up.
         shutil.rmtree(config["dir"], ignore_errors=True)

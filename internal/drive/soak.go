@@ -1,0 +1,111 @@
+package drive
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"wirecost/internal/drive/clock"
+	"wirecost/internal/drive/pace"
+	"wirecost/internal/store/measure"
+)
+
+// A soak is a load in stretches, with a reading of what each server holds after each. The first stretch warms the
+// servers, and shows how many operations the slowest can do in its share of the time. Every server then gets that many
+// in each further stretch, so that heaps which grow with their work do so alike. Nothing here is timed, so the servers
+// work side by side, on all cores.
+const (
+	soakStretches = 3
+	// soakLanes is how many operations each server has in flight.
+	soakLanes = 4
+	// leastSoakTurns makes a stretch long enough for a leak on one operation in fifty, however busy the machine.
+	// Only a slow tool gets fewer.
+	leastSoakTurns = 16
+	// afterLoad is how long a server gets to notice that its clients have gone, and to tidy up.
+	afterLoad = 20 * time.Millisecond
+)
+
+// watched is what an arm's server showed before the warm-up.
+type watched struct {
+	held []measure.Held
+	rest *measure.Rest
+}
+
+// soakAndRest does a condition's idle time and its soak, if it has them. It leaves out servers that bench cannot read.
+func (r *Round) soakAndRest(ctx context.Context, load pace.Load, group []liveArm, targets []pace.Target) []watched {
+	found := make([]watched, len(group))
+	if load.Soak == 0 && load.Idle == 0 || !load.CanWatch() {
+		return found
+	}
+	each := func(do func(i int)) {
+		var all sync.WaitGroup
+		for i, arm := range group {
+			if arm.Server.Process != nil {
+				all.Go(func() { do(i) })
+			}
+		}
+		all.Wait()
+	}
+	if load.Idle > 0 {
+		each(func(i int) {
+			sendLanes(ctx, load, targets[i], 1, 0) // a timer may start with the first call
+			_ = clock.Pause(ctx, 5*afterLoad)      // the window that follows sees an interrupt
+			found[i].rest = group[i].Server.Rest(func() { _ = clock.Pause(ctx, load.Idle) })
+		})
+	}
+	// A slow tool would get too few calls to show anything, and each may cost money.
+	slow := func(arm liveArm) bool { return arm.memory.callTime > load.Soak/10 }
+	if load.Soak == 0 || !load.Untimed && slices.ContainsFunc(group, slow) {
+		return found
+	}
+	least := leastSoakTurns
+	for _, arm := range group {
+		least = max(min(least, int(load.Soak/(arm.memory.callTime+1))), 1)
+	}
+	share, took := load.Soak/(soakStretches+1), make([]time.Duration, len(group))
+	each(func(i int) {
+		began := time.Now()
+		sent := sendLanes(ctx, load, targets[i], least, share)
+		took[i] = time.Since(began) * soakLanes / time.Duration(max(sent, 1))
+	})
+	slowest, _ := r.most(int64(slices.Max(took))) // a driver that is lost ends the window that follows
+	turns := max(int(int64(share)/max(slowest, 1)), least)
+	each(func(i int) {
+		for sent := 0; ctx.Err() == nil; {
+			_ = clock.Pause(ctx, afterLoad+min(group[i].memory.callTime, slowTool))
+			held, known := group[i].Server.Held()
+			if held.Operations = sent * max(r.Share.Count, 1); !known {
+				found[i].held = nil
+				return
+			}
+			if found[i].held = append(found[i].held, held); len(found[i].held) > soakStretches {
+				return
+			}
+			sent += sendLanes(ctx, load, targets[i], turns, 0)
+		}
+	})
+	return found
+}
+
+// sendLanes has each lane do some turns of a load's operations, and go on until some time has passed. It returns how
+// many they did together.
+func sendLanes(ctx context.Context, load pace.Load, target pace.Target, turns int, length time.Duration) int {
+	load = load.Warmup()
+	load.Rate, load.Serial, load.Turns, load.Duration, load.OneInput = 0, true, turns, length, true
+	load.Burst = 0
+	var lanes sync.WaitGroup
+	var sent atomic.Int64
+	for range soakLanes {
+		lane := load
+		lane.Seed = rand.Uint64() // for texts that a cache has not seen
+		lanes.Go(func() {
+			record, _ := pace.Window(ctx, lane, []pace.Target{target}, time.Time{}) // an interrupted one has none
+			sent.Add(int64(record.Offered))
+		})
+	}
+	lanes.Wait()
+	return int(sent.Load())
+}
