@@ -3,9 +3,9 @@ description: Measures an old and a new version side by side, and fails if the ne
 
 inputs:
   old:
-    description: The old arm, as in mcp,sdk=v1.8.0. Leave both arms out if the plan has them.
+    description: The old arm, as in mcp,sdk=v1.8.0 or mcp,source=.@HEAD^1,command=[…]. Leave both out if the plan has them.
   new:
-    description: The new arm, as in mcp,sdk=./go-sdk
+    description: The new arm, as in mcp,sdk=./go-sdk, or mcp,source=.@HEAD to take the old arm's other keys
   plan:
     description: A plan's file, in place of the built-in one
   threshold:
@@ -19,7 +19,7 @@ inputs:
     description: What a gate that cannot decide does to the job, fail or pass
     default: fail
   profile:
-    description: When the summary shows the functions that grew in a built-in server, always, worse or never
+    description: When the summary shows the functions that grew, always, worse or never
     default: always
   out:
     description: The folder for the run and the profiles

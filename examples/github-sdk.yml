@@ -1,9 +1,9 @@
 # For an SDK's repository: fails a pull request that makes its server or its client slower.
 #
 # Copy this file to .github/workflows/. It runs the repository wirecost of your own
-# account, or the owner/name in the repository variable WIRECOST_REPOSITORY. A fork's
-# pull request gets no variables, so for those write the name into this file. If your
-# copy is private, put a token that can read it in the secret WIRECOST_TOKEN.
+# account; to use another, change the line "repository". A fork's pull request gets no
+# variables or secrets, so that copy must be public. If you take no such pull requests,
+# a token that can read a private copy goes in the secret WIRECOST_TOKEN.
 name: Protocol cost
 
 on: pull_request
@@ -16,18 +16,16 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 25
     steps:
+      # HEAD is the pull request's merge commit, so HEAD^1 differs from it by the pull request alone.
+      # The event's base.sha can be an older commit.
       - uses: actions/checkout@v5
         with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: before
+          path: project
+          fetch-depth: 2
           persist-credentials: false
       - uses: actions/checkout@v5
         with:
-          path: after
-          persist-credentials: false
-      - uses: actions/checkout@v5
-        with:
-          repository: ${{ vars.WIRECOST_REPOSITORY || format('{0}/wirecost', github.repository_owner) }}
+          repository: ${{ github.repository_owner }}/wirecost
           token: ${{ secrets.WIRECOST_TOKEN || github.token }}
           path: wirecost
           persist-credentials: false
@@ -35,8 +33,8 @@ jobs:
       - uses: ./wirecost
         with:
           # For another SDK, write a2a for mcp, or add runtime=python or runtime=node.
-          old: mcp,sdk=./before
-          new: mcp,sdk=./after
+          old: mcp,name=before,sdk=project@HEAD^1
+          new: mcp,name=after,sdk=project@HEAD
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

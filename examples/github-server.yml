@@ -1,9 +1,9 @@
-# For a server of your own: fails a pull request that makes it slower.
+# For a server of your own: fails a pull request that makes it slower, larger or leaky.
 #
 # Copy this file to .github/workflows/. It runs the repository wirecost of your own
-# account, or the owner/name in the repository variable WIRECOST_REPOSITORY. A fork's
-# pull request gets no variables, so for those write the name into this file. If your
-# copy is private, put a token that can read it in the secret WIRECOST_TOKEN.
+# account; to use another, change the line "repository". A fork's pull request gets no
+# variables or secrets, so that copy must be public. If you take no such pull requests,
+# a token that can read a private copy goes in the secret WIRECOST_TOKEN.
 name: Server cost
 
 on: pull_request
@@ -16,31 +16,30 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 25
     steps:
+      # HEAD is the pull request's merge commit, so HEAD^1 differs from it by the pull request alone.
+      # The event's base.sha can be an older commit.
       - uses: actions/checkout@v5
         with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: before
+          path: project
+          fetch-depth: 2
           persist-credentials: false
       - uses: actions/checkout@v5
         with:
-          path: after
-          persist-credentials: false
-      - uses: actions/checkout@v5
-        with:
-          repository: ${{ vars.WIRECOST_REPOSITORY || format('{0}/wirecost', github.repository_owner) }}
+          repository: ${{ github.repository_owner }}/wirecost
           token: ${{ secrets.WIRECOST_TOKEN || github.token }}
           path: wirecost
           persist-credentials: false
 
-      - name: Build both servers
-        run: for side in before after; do go -C "$side" build -o server .; done
-
       - uses: ./wirecost
         with:
-          # Put in your own command, tool and input. The gate fills {{text}} with a short and a long text.
-          old: 'mcp,name=before,command=[./before/server],transport=stdio,call=search,input={"query": "{{text}}"}'
-          new: 'mcp,name=after,command=[./after/server],transport=stdio,call=search,input={"query": "{{text}}"}'
-          profile: never
+          # Put in your own build, command, tool and input. The gate fills {{text}} with short and long texts.
+          old: >-
+            mcp,name=before,source=project@HEAD^1,
+            build=[go,build,-o,server,.],command=[./server],transport=stdio,
+            call=search,input={query: "{{text}}"}
+          # This takes the other keys from the old arm.
+          new: mcp,name=after,source=project@HEAD
+          profile: worse
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -7,9 +7,9 @@ import (
 	"testing"
 )
 
-// A fork's pull request has no variables, so it runs whatever the fallback names.
+// A fork's pull request has no variables, so the name cannot come from one.
 func TestExampleWorkflowsCheckOutNoStrangersRepository(t *testing.T) {
-	const own = `${{ vars.WIRECOST_REPOSITORY || format('{0}/wirecost', github.repository_owner) }}`
+	const own = `${{ github.repository_owner }}/wirecost`
 	paths, _ := filepath.Glob("../../examples/github-*.yml")
 	checked := 0
 	for _, path := range paths {
