@@ -1,7 +1,7 @@
 # For an SDK's repository: charts its last releases, and its default branch night by night.
 #
 # Copy this file to .github/workflows/. It runs the repository wirecost of your own
-# account, or the owner/name in the repository variable WIRECOST_REPOSITORY. If your
+# account; to use another, change the line "repository". If your
 # copy is private, put a token that can read it in the secret WIRECOST_TOKEN.
 name: Protocol cost, nightly
 
@@ -29,7 +29,7 @@ jobs:
           persist-credentials: false
       - uses: actions/checkout@v5
         with:
-          repository: ${{ vars.WIRECOST_REPOSITORY || format('{0}/wirecost', github.repository_owner) }}
+          repository: ${{ github.repository_owner }}/wirecost
           token: ${{ secrets.WIRECOST_TOKEN || github.token }}
           path: wirecost
           persist-credentials: false

@@ -76,7 +76,7 @@
 // comes between the stretches of a soak. The server may then collect its garbage, and add live_bytes,
 // the memory still in use; without that field, rss_bytes counts.
 //
-// A query with "profile":{"start":"cpu","dir":"…"} starts a profile of the kind cpu or alloc, and
+// A query with "profile":{"start":"cpu","dir":"…"} starts a profile of the kind cpu, alloc or heap, and
 // one with an empty start ends it. The server then writes PID.json in dir, or nothing for a kind
 // that it lacks. The file is a list of {"functions":[…],"samples":3,"amount":12000000}, with the
 // running function first and the amount in nanoseconds or bytes. Runtime.Layers sorts the names.

@@ -55,6 +55,8 @@ type Runtime struct {
 	GRPCPort bool
 	// Layers sorts the functions of a profile.
 	Layers Layers
+	// Hook is nil unless a user's server in this language can be profiled.
+	Hook *Hook
 
 	// BaseImage is an example of a container image that has the Interpreter.
 	BaseImage string
@@ -70,6 +72,14 @@ func (r *Runtime) Tool() string { return cmp.Or(r.Interpreter, r.Compiler) }
 
 // Layers holds how the names of each layer's functions start. Server is bench's own code, and Runtime the language's.
 type Layers struct{ JSON, SDK, HTTP, Server, Runtime []string }
+
+// Hook is an entry of an environment variable that readies someone else's program for a profile.
+type Hook struct {
+	// Separator stands between the variable's entries.
+	Variable, Separator string
+	// Value is given a folder that holds the runtime's Source, unless that is InBench.
+	Value func(dir string) string
+}
 
 // Job is one installation. Without a Package, it is of the pinned versions of the official SDKs.
 type Job struct {

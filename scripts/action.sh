@@ -34,10 +34,14 @@ echo "verdict=$verdict" >>"$GITHUB_OUTPUT"
 
 if [[ -n $INPUT_OLD && -n $INPUT_NEW && ($INPUT_PROFILE == always || $INPUT_PROFILE == "$verdict") ]]; then
   echo >>"$GITHUB_STEP_SUMMARY"
-  # The load is the gate's, since a function may have grown on only one of its paths. A sampler needs longer rounds.
-  load=(--plan=gate --duration=2s)
-  [[ -z $INPUT_PLAN ]] || load=("--plan=$INPUT_PLAN")
-  "$BENCH" profile "${load[@]}" "--out=$INPUT_OUT/profile" --format=markdown -- "$INPUT_OLD" "$INPUT_NEW" |
+  # A function may have grown on only one path, so the load is the first that failed. A profile cannot follow a start.
+  load=(--format=markdown)
+  [[ -z $INPUT_PLAN ]] || load+=("--plan=$INPUT_PLAN")
+  failed=$("$BENCH" compare --format=json -- "$INPUT_OUT/run" | jq -r 'first(.cells[] |
+    select(any(.metrics[]; .decides and .verdict == "worse")) | .condition | split(" ")[0] |
+    select(. != "start" and . != "idle"))') || true
+  [[ -z $failed ]] || load+=("--scenario=$failed")
+  "$BENCH" profile "${load[@]}" "--out=$INPUT_OUT/profile" -- "$INPUT_OLD" "$INPUT_NEW" |
     tee -a "$GITHUB_STEP_SUMMARY" || echo "::warning::The servers could not be profiled. The verdict stands."
 fi
 

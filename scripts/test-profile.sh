@@ -60,3 +60,22 @@ for runtime; do
   go tool pprof -top "out-$runtime"/2-*.cpu.pprof >top.txt 2>log || fail "go tool pprof: $(cat log)"
   grep -q planted top.txt || fail "$runtime: go tool pprof does not show the planted function"
 done
+
+[[ " $* " == *" node "* ]] || exit 0
+# A user's own server in Node, behind a launcher. Both functions are small enough for V8 to inline.
+cat >server.js <<'JS'
+const kept = [];
+const remember = (n) => kept.push(new Array(500).fill(n));
+const spin = (n) => { for (let i = 0; i < 3e5; i++) n = (n * 31 + i) | 0; return n; };
+require('node:http').createServer((request, response) => request.once('data', (body) => {
+  response.setHeader('Content-Type', 'application/json');
+  response.end(JSON.stringify({ jsonrpc: '2.0', id: JSON.parse(body).id, result: spin(remember(1)) }));
+})).listen(process.argv[2], '127.0.0.1');
+JS
+echo '{"scripts": {"start": "node server.js"}}' >package.json
+"$BENCH" profile 'http,command=[npm,start,"{{port}}"],call=any,input={}' --rounds 3 --duration 500ms --warmup 100ms \
+  --out own --format json >profile.json 2>log || fail "a command in Node: $(cat log)"
+jq '{cpu: .functions[:3], retained: .retained.functions[:3]}' profile.json >top.json
+expect top.json "a command in Node: the busy function and the leaking one come first" \
+  '.cpu[0].name == "server.js:spin" and
+    (.retained[0] | .name == "server.js:remember" and .after_bytes > 3500 and .after_bytes < 4700)'

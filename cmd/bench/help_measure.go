@@ -168,25 +168,38 @@ them. It tells:
 
 bench report shows the stored run again; compare and history do not take it.`
 
-const profileHelp = `Sample a built-in server under load, and show the CPU time and allocated bytes
-of each function for one operation. With two arms, show what changed from the
+const profileHelp = `Sample a server under load, and show each function's CPU time, allocated bytes
+and retained bytes for one operation. With two arms, show what changed from the
 first to the second, the largest rise first.
 
 The load is six rounds of unpaced short calls, unless --plan or the flags say
-otherwise. Each condition weighs the same, and scenarios with start or sessions
-are skipped. No latency is reported, since sampling slows a server. A sleep or a
-lock uses no CPU and does not show; neither does the client.
+otherwise; --scenario sends the load on which a gate failed. Each condition
+weighs the same, and scenarios with start or sessions are skipped. No latency is
+reported, since sampling slows a server. A sleep or a lock uses no CPU and does
+not show; neither does the client.
 
 Each runtime has its own sampler:
-  Go       runtime/pprof, for CPU and allocations
-  Python   a timer signal, for CPU only; C code counts for its Python caller,
-           and other threads are one row
-  Node     V8's, whose allocations leave out buffers; JSON.parse and inlined
-           functions may count for their caller
+  Go       runtime/pprof. A command must serve net/http/pprof over plain HTTP,
+           on any of its ports.
+  Python   A timer, and tracemalloc for what is retained; nothing on what was
+           freed. C code counts for its Python caller. Outside Linux, threads
+           other than the main one are one row. A command needs Python 3.10,
+           without -E, -I or -S, and not Windows.
+  Node     V8's, which see a buffer's object and not its bytes. JSON.parse may
+           count for its caller, as may an inlined function of a built-in
+           server. A command needs Node 20, and runs without inlining.
+
+A command in Python or Node needs no change: it loads the sampler through
+PYTHONPATH or NODE_OPTIONS, also behind a launcher such as uv or npm. Any other
+command, a container and a url are refused with exit 2.
+
+Retained memory is the growth of the live heap from one window to the next, so a
+cache that is still filling counts too. It is laid to the function that
+allocated it, which need not be the one that keeps it.
 
 Samples are scaled to add up to the process's CPU time. They are also summed by
-layer: SDK, JSON (with schemas and protobuf), HTTP, runtime, and bench's own
-server code. A helper such as a system call counts with its caller's layer.
+layer: SDK, JSON (with schemas and protobuf), HTTP, runtime, and the server's
+own code. A helper such as a system call counts with its caller's layer.
 
 A row counts as changed only past its margin, which allows for the number of
 samples and rows and for the scatter between rounds. That takes three rounds;

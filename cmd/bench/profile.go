@@ -16,6 +16,7 @@ func newProfileCommand(app *app) *cobra.Command {
 		Long:  profileHelp,
 		Example: `  bench profile a2a
   bench profile mcp,sdk=v1.9.1 mcp,sdk=v1.8.0
+  bench profile 'mcp,source=.@main,command=[python,server.py,"{{port}}"]' mcp,source=.
   bench profile mcp --runtime python --payload 64KiB --out profiles`,
 		Args:              cobra.RangeArgs(1, 2),
 		ValidArgsFunction: completeArm(app.Protocols),
@@ -25,7 +26,9 @@ func newProfileCommand(app *app) *cobra.Command {
 	for _, name := range unused {
 		command.Flags().Lookup(name).Hidden = true
 	}
-	source := command.Flags().String("plan", "profile", "the `PLAN` with the load: a file or a built-in name")
+	source := command.Flags().String("plan", "", "the `PLAN` with the load: a file or a built-in name (default profile)")
+	command.Flags().StringSliceVar(&overrides.Scenarios, "scenario", nil,
+		"send only the scenarios in this `LIST`; without --plan, they are the gate's")
 	format := addFormatFlag(command, "table", "markdown", "json", "html", "svg")
 	out := command.Flags().String("out", "", "the `DIR` for the profiles (default results/<UTC time>-profile)")
 
@@ -34,8 +37,8 @@ func newProfileCommand(app *app) *cobra.Command {
 			return plan.Invalid(fmt.Errorf("profile has no --%s; see bench profile --help", unused[at]))
 		}
 		overrides.Arms = specs
-		p, err := app.loadPlan([]string{*source}, overrides)
-		if err != nil {
+		p, warnings, err := plan.LoadProfile(app.Protocols, *source, *overrides)
+		if app.Warn(warnings...); err != nil {
 			return err
 		}
 		return app.show(app.Profile(command.Context(), p, *out), *format)

@@ -16,10 +16,11 @@ import (
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"bench":      main,
-		"gateway":    gateway,
-		"mcp-server": surveyedServer,
-		"bench-plus": func() { mainWith(append(registry.Protocols(), plain.Protocol)) },
+		"bench":        main,
+		"gateway":      gateway,
+		"mcp-server":   surveyedServer,
+		"leaky-server": leakyServer,
+		"bench-plus":   func() { mainWith(append(registry.Protocols(), plain.Protocol)) },
 	})
 }
 

@@ -32,7 +32,8 @@ type Lab struct {
 	// Log takes progress and warnings, for a person.
 	Log io.Writer
 
-	trees server.Trees
+	trees     server.Trees
+	profiling bool
 }
 
 // Close removes the copies of the arms' sources.
@@ -51,7 +52,7 @@ func (l *Lab) Warn(warnings ...string) {
 // Launcher builds and installs what the arms need and returns a launcher for them on this machine.
 func (l *Lab) Launcher(ctx context.Context, all ...plan.Arm) (*server.Local, error) {
 	installed, err := server.Installer(l.Say).Arms(ctx, all)
-	local := &server.Local{Protocols: l.Protocols, Installed: installed}
+	local := &server.Local{Protocols: l.Protocols, Installed: installed, Profiling: l.profiling}
 	if err == nil {
 		local.Trees, err = l.trees.For(ctx, all, l.Say)
 	}

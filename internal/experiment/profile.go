@@ -20,13 +20,20 @@ import (
 	"wirecost/internal/drive/pace"
 	"wirecost/internal/plan"
 	"wirecost/internal/report"
+	"wirecost/internal/server"
 	"wirecost/internal/server/host"
 	"wirecost/internal/store"
 	"wirecost/internal/store/measure"
 )
 
-// allocShare is how many times shorter the window for allocations is. They give far more samples than time does.
-const allocShare = 4
+// profileKinds are taken in this order, each in a window that is so many times shorter than the plan's. Allocations
+// give far more samples than time does, and the heap takes two windows.
+var profileKinds = []struct {
+	kind    host.ProfileKind
+	shorter time.Duration
+}{{host.CPUProfile, 1}, {host.AllocProfile, 4}, {host.HeapProfile, 2}}
+
+var errNothingToProfile = errors.New("nothing is left to profile")
 
 // sampled is one arm's profile over one window, as server.Server.Profile describes it.
 type sampled profile.Window
@@ -41,11 +48,15 @@ func (l *Lab) Profile(ctx context.Context, p *plan.Plan, out string) Outcome {
 	if err = cmp.Or(plan.Invalid(err), store.CheckFree(dir)); err != nil {
 		return Outcome{Err: err}
 	}
+	l.profiling = true
 	run, profiles := &store.Run{Header: l.header(p)}, profiler{}
 	stopped := l.measure(ctx, p, run, drive.Method{Block: profiles.block})
-	rounds := len(run.Keys) / len(p.Conditions)
-	if rounds == 0 {
-		return Outcome{Err: stopped}
+	rounds := run.RoundsBegun()
+	if rounds > 0 && len(run.Missing(rounds)) > 0 {
+		rounds--
+	}
+	if rounds == 0 || profiles[host.CPUProfile] == nil {
+		return Outcome{Err: cmp.Or(stopped, plan.Invalid(errNothingToProfile))}
 	}
 	result, err := profiles.store(dir, &run.Header, rounds)
 	write := func(w io.Writer, format string) error { return report.WriteProfile(w, format, result) }
@@ -60,9 +71,8 @@ func (l *Lab) profilePlan(p plan.Plan) (*plan.Plan, error) {
 		return nil, fmt.Errorf("these runtimes make %d arms, and a profile has two at most", len(p.Arms))
 	}
 	for i, arm := range p.Arms {
-		if p.Arms[i].Baseline = ""; !arm.Server().BuiltIn() {
-			return nil, fmt.Errorf("arm %s: only a built-in server samples itself for bench; "+
-				"run this one under its own runtime's profiler, and load it with bench run", arm.Name)
+		if p.Arms[i].Baseline = ""; arm.URL != "" || arm.Image != "" {
+			return nil, fmt.Errorf("arm %s: %w", arm.Name, server.ErrNoProfile)
 		}
 	}
 	var able []plan.Condition
@@ -74,7 +84,7 @@ func (l *Lab) profilePlan(p plan.Plan) (*plan.Plan, error) {
 		}
 	}
 	if p.Conditions = able; len(able) == 0 {
-		return nil, errors.New("nothing is left to profile")
+		return nil, errNothingToProfile
 	}
 	return &p, nil
 }
@@ -93,9 +103,12 @@ func (l *Lab) profileSkip(all []plan.Arm, c plan.Condition) string {
 }
 
 func (p profiler) block(ctx context.Context, round *drive.Round, condition int) ([]store.Part, error) {
-	for _, cell := range round.Folder.Header.Cells {
+	for _, cell := range round.Folder.Header.CellsOf(condition) {
+		if cell.Skip != "" && round.Number == 1 {
+			round.Warn(fmt.Sprintf("%s is skipped: arm %s: %s", round.Plan.Title(condition), cell.Arm, cell.Skip))
+		}
 		if cell.Skip != "" {
-			return nil, plan.Invalid(fmt.Errorf("arm %s: %s", cell.Arm, cell.Skip))
+			return nil, nil
 		}
 	}
 	// Go's profile of allocations cannot be reset, so each condition gets fresh servers.
@@ -105,12 +118,8 @@ func (p profiler) block(ctx context.Context, round *drive.Round, condition int) 
 		}
 	}
 	load := round.Load(condition, round.Random(condition).Uint64())
-	warm, cpu, alloc := load, load, load
-	warm.Duration, cpu.Condition.Warmup = load.Condition.Warmup, 0
-	alloc.Condition.Warmup, alloc.Duration = 0, load.Duration/allocShare
-	if alloc.Rate > 0 && alloc.Operations(alloc.Duration) == 0 {
-		alloc.Duration = load.Duration
-	}
+	warm := load
+	warm.Duration, load.Condition.Warmup = load.Condition.Warmup, 0
 	windows := round.Groups(condition)
 	if round.Number%2 == 0 {
 		slices.Reverse(windows)
@@ -121,23 +130,63 @@ func (p profiler) block(ctx context.Context, round *drive.Round, condition int) 
 				return nil, err
 			}
 		}
-		if err := p.sample(ctx, round, host.CPUProfile, cpu, window); err != nil {
-			return nil, err
-		}
-		if err := p.sample(ctx, round, host.AllocProfile, alloc, window); err != nil {
-			return nil, err
+		for _, of := range profileKinds {
+			own := load
+			if short := load.Duration / of.shorter; load.Rate == 0 || load.Operations(short) > 0 {
+				own.Duration = short
+			}
+			if err := p.sample(ctx, round, of.kind, own, window); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return nil, nil
 }
 
+// sample takes one kind of profile of the arms in a window, and keeps it.
 func (p profiler) sample(
 	ctx context.Context, round *drive.Round, kind host.ProfileKind, load pace.Load, window []int,
 ) (err error) {
+	// Calls in flight and caches of a fixed size are in both profiles of the heap, and only what grows is left.
+	var before []sampled
+	if kind == host.HeapProfile {
+		if before, err = take(ctx, round, kind, load, window); err != nil {
+			return err
+		}
+	}
+	all, err := take(ctx, round, kind, load, window)
+	if p[kind] == nil {
+		p[kind] = make([]profile.Rounds, len(round.Plan.Arms))
+	}
+	for i, s := range all {
+		if s.Profile != nil && before != nil && err == nil {
+			s.Profile, err = server.Growth(before[i].Profile, s.Profile)
+		}
+		if s.Profile == nil || err != nil {
+			continue
+		}
+		rounds := &p[kind][window[i]]
+		for len(*rounds) < round.Number {
+			*rounds = append(*rounds, nil)
+		}
+		(*rounds)[round.Number-1] = append((*rounds)[round.Number-1], profile.Window(s))
+	}
+	return err
+}
+
+// take sends a load to the arms of a window while they sample themselves.
+func take(
+	ctx context.Context, round *drive.Round, kind host.ProfileKind, load pace.Load, window []int,
+) (all []sampled, err error) {
+	note := func(i int, failure error) {
+		if failure != nil && err == nil {
+			err = fmt.Errorf("arm %s: %w", round.Plan.Arms[window[i]].Name, failure)
+		}
+	}
 	var finishers []func() (*pprof.Profile, error)
-	for _, arm := range window {
-		var finish func() (*pprof.Profile, error)
-		if finish, err = round.Server(arm).Profile(kind); err != nil {
+	for i, arm := range window {
+		finish, failure := round.Server(arm).Profile(ctx, kind, load.Duration)
+		if note(i, failure); err != nil {
 			break
 		}
 		finishers = append(finishers, finish)
@@ -146,24 +195,15 @@ func (p profiler) sample(
 	if err == nil {
 		parts, err = round.Window(ctx, load, window)
 	}
-	if p[kind] == nil {
-		p[kind] = make([]profile.Rounds, len(round.Plan.Arms))
-	}
+	all = make([]sampled, len(finishers))
 	for i, finish := range finishers {
 		taken, lost := finish()
-		if err = cmp.Or(ctx.Err(), err, lost); err != nil || taken == nil {
-			continue
+		if note(i, lost); err == nil && taken != nil {
+			all[i].Profile = taken
+			note(i, all[i].fit(kind, parts[i]))
 		}
-		s, rounds := sampled{Profile: taken}, &p[kind][window[i]]
-		if err = s.fit(kind, parts[i]); err != nil {
-			err = fmt.Errorf("arm %s: %w", parts[i].Arm, err)
-		}
-		for len(*rounds) < round.Number {
-			*rounds = append(*rounds, nil)
-		}
-		(*rounds)[round.Number-1] = append((*rounds)[round.Number-1], profile.Window(s))
 	}
-	return err
+	return all, cmp.Or(ctx.Err(), err)
 }
 
 var notInFileName = regexp.MustCompile(`[^\w.-]+`)
@@ -174,9 +214,9 @@ func (p profiler) store(dir string, header *store.Header, rounds int) (result re
 	for _, arm := range header.Plan.Arms {
 		result.Arms = append(result.Arms, arm.Name)
 	}
-	for _, kind := range []host.ProfileKind{host.CPUProfile, host.AllocProfile} {
+	for _, of := range profileKinds {
 		var sides [2]profile.Rounds
-		found := 0
+		kind, found := of.kind, 0
 		for arm, name := range result.Arms {
 			own := p[kind][arm]
 			if len(own) == 0 {
@@ -188,10 +228,14 @@ func (p profiler) store(dir string, header *store.Header, rounds int) (result re
 			result.Files = append(result.Files, file)
 			err = cmp.Or(err, writeMerged(file, own[:rounds]))
 		}
-		if table := profile.Compare(sides[0], sides[1]); kind == host.CPUProfile {
+		switch table := profile.Compare(sides[0], sides[1]); {
+		case kind == host.CPUProfile:
 			result.CPU = table
-		} else if found == len(result.Arms) {
+		case found < len(result.Arms):
+		case kind == host.AllocProfile:
 			result.Alloc = &table
+		default:
+			result.Retained = &table
 		}
 	}
 	return result, err
@@ -222,6 +266,9 @@ func (s *sampled) fit(kind host.ProfileKind, part store.Part) error {
 				sample.Outcome)
 		}
 	}
+	if part.Unmetered != "" {
+		return fmt.Errorf("%w\n%s", server.ErrNoProfile, part.Unmetered)
+	}
 	if s.Operations == 0 || part.Server == nil {
 		return errors.New("no operation was measured; raise the rate or the duration")
 	}
@@ -229,25 +276,13 @@ func (s *sampled) fit(kind host.ProfileKind, part store.Part) error {
 	if kind == host.AllocProfile {
 		used = part.Server.AllocBytes
 	}
-	var caught int64
-	for _, sample := range s.Profile.Sample {
-		caught += sample.Value[1]
+	switch caught := server.Total(s.Profile); {
+	case kind == host.HeapProfile:
+	case caught == 0 && kind == host.CPUProfile:
+		// The totals then stay right, and one light load does not end the profile of the others.
+		server.AddUnsampled(s.Profile, "(too idle to be sampled)", 1, *used)
+	case caught != 0 && used != nil:
+		return s.Profile.ScaleN([]float64{1, float64(*used) / float64(caught)})
 	}
-	if caught == 0 && kind == host.CPUProfile {
-		addUnsampled(s.Profile, *used)
-		return nil
-	}
-	if used == nil || caught == 0 {
-		return nil
-	}
-	return s.Profile.ScaleN([]float64{1, float64(*used) / float64(caught)})
-}
-
-// addUnsampled gives the CPU time of a window in which the sampler caught nothing to a function that says so.
-// The totals then stay right, and one light load does not end the profile of the others.
-func addUnsampled(profile *pprof.Profile, used int64) {
-	function := &pprof.Function{ID: 1, Name: "(too idle to be sampled)"}
-	location := &pprof.Location{ID: 1, Line: []pprof.Line{{Function: function}}}
-	profile.Function, profile.Location = []*pprof.Function{function}, []*pprof.Location{location}
-	profile.Sample = []*pprof.Sample{{Location: profile.Location, Value: []int64{1, used}}}
+	return nil
 }

@@ -1,8 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -17,6 +19,9 @@ import (
 // profileRows is how many functions a page lists, for each direction of change. JSON has them all.
 const profileRows = 12
 
+// leastRetained is the size of the smallest object. A function that retains less for each operation is filling a pool.
+const leastRetained = 8
+
 // Profile is the result of bench profile.
 type Profile struct {
 	// Header says what was planned and where it ran, as it would for a run.
@@ -24,10 +29,10 @@ type Profile struct {
 	// Arms holds one name, or the one before and the one after.
 	Arms   []string
 	Rounds int
-	// CPU is in nanoseconds. Alloc is in bytes, and nil unless the runtime of every arm tells.
-	CPU   profile.Table
-	Alloc *profile.Table
-	Files []string
+	// CPU is in nanoseconds. Alloc and Retained are in bytes, and nil unless the runtime of every arm tells.
+	CPU             profile.Table
+	Alloc, Retained *profile.Table
+	Files           []string
 }
 
 // WriteProfile writes a profile as "json", or in a format of a page.
@@ -67,6 +72,10 @@ func (p Profile) page() page.Page {
 		result.Sections = append(result.Sections, p.layers(cost), p.functions(cost))
 		result.Answer = append(result.Answer, p.answer(cost))
 	}
+	if p.Retained != nil {
+		section, answer := p.retained()
+		result.Sections, result.Answer = append(result.Sections, section), append(result.Answer, answer)
+	}
 	result.Sections[0].Notes = p.legend()
 	result.Answer = append(result.Answer, p.caveats()...)
 	if len(p.Files) > 0 {
@@ -74,6 +83,31 @@ func (p Profile) page() page.Page {
 			Notes: []string{"Open one with go tool pprof -http localhost:0 FILE, or in speedscope."}})
 	}
 	return result
+}
+
+// retained lists the functions whose memory stays, or stays more than before. Most of a heap only comes and goes.
+func (p Profile) retained() (section page.Section, answer string) {
+	rows := analysis.Filter(p.Retained.Functions, func(row profile.Row) bool {
+		return row.Changed() && math.Abs(row.Change()) >= leastRetained
+	})
+	subject := "memory"
+	if p.paired() {
+		subject = "more memory than before"
+	}
+	switch {
+	case p.Rounds < stats.MinRounds:
+		answer = fmt.Sprintf("It takes %d rounds to tell a leak from noise.", stats.MinRounds)
+	case len(rows) == 0 || rows[0].Change() < 0:
+		answer = "No function was shown to retain " + subject + "."
+	default:
+		answer = fmt.Sprintf("The server retains %s with each operation, most of it allocated in %s.", subject,
+			describeFunction(rows[0], units.Signed(units.Bytes, rows[0].Change())))
+	}
+	if len(rows) > 0 {
+		section.Title = "Retained memory, by the function that allocated it"
+		section.Table = p.table("function", rows[:min(len(rows), profileRows)], units.Bytes)
+	}
+	return section, answer
 }
 
 // allocationCost gives all sizes one unit, so that they can be subtracted on sight.
@@ -88,7 +122,7 @@ func allocationCost(table profile.Table) profileCost {
 
 func (p Profile) legend() []string {
 	text := "Every figure is for one operation. The layers are the protocol's SDK, JSON (with schemas and protobuf), " +
-		"HTTP, the language's runtime (such as garbage collection) and bench's own server code. " +
+		"HTTP, the language's runtime (such as garbage collection) and the server's own code. " +
 		"samples: how often the profiler caught it running; a figure from few is rough."
 	if p.paired() {
 		text += " ±: how far noise may have moved a change. A change smaller than that is “within noise”."
@@ -234,8 +268,8 @@ func roseOrFell(row profile.Row) string {
 }
 
 func describeFunction(row profile.Row, amount string) string {
-	if row.Caller != "" {
-		amount += ", mostly called under " + shortFunction(row.Caller)
+	if caller := cmp.Or(row.OwnCaller, row.Caller); caller != "" && (row.Layer != profile.Server || row.OwnCaller != "") {
+		amount += ", mostly called under " + shortFunction(caller)
 	}
 	return shortFunction(row.Name) + " (" + amount + ")"
 }

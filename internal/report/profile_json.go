@@ -17,6 +17,7 @@ type profileJSON struct {
 	Layers      []cpuRow   `json:"layers"`
 	Functions   []cpuRow   `json:"functions"`
 	Allocations *allocJSON `json:"allocations"`
+	Retained    *allocJSON `json:"retained"`
 	Files       []string   `json:"files"`
 
 	compare.Origin
@@ -34,6 +35,7 @@ type rowFacts struct {
 	Name          string        `json:"name"`
 	Layer         profile.Layer `json:"layer,omitempty"`
 	Caller        string        `json:"sdk_caller,omitempty"`
+	OwnCaller     string        `json:"own_caller,omitempty"`
 	Changed       bool          `json:"changed"`
 	BeforeSamples int64         `json:"before_samples"`
 	AfterSamples  int64         `json:"after_samples"`
@@ -59,13 +61,19 @@ func (p Profile) export() profileJSON {
 		Origin: compare.OriginOf(p.Header), Servers: p.Header.Servers, Caveats: p.caveats(),
 	}
 	for i := range p.Header.Plan.Conditions {
-		out.Conditions = append(out.Conditions, p.Header.Plan.Label(i))
+		if len(p.Header.Able(i)) == len(p.Arms) {
+			out.Conditions = append(out.Conditions, p.Header.Plan.Label(i))
+		}
 	}
 	out.Total, out.Layers, out.Functions = exportTable[cpuRow](p.CPU, p.paired(), 1e3)
-	if p.Alloc != nil {
-		a := &allocJSON{}
-		a.Total, a.Layers, a.Functions = exportTable[allocRow](*p.Alloc, p.paired(), 1)
-		out.Allocations = a
+	out.Allocations, out.Retained = p.exportBytes(p.Alloc), p.exportBytes(p.Retained)
+	return out
+}
+
+func (p Profile) exportBytes(table *profile.Table) (out *allocJSON) {
+	if table != nil {
+		out = &allocJSON{}
+		out.Total, out.Layers, out.Functions = exportTable[allocRow](*table, p.paired(), 1)
 	}
 	return out
 }
@@ -75,7 +83,7 @@ func exportTable[R cpuRow | allocRow](t profile.Table, paired bool, unit float64
 		out := cpuRow{After: row.After / unit}
 		out.Name, out.BeforeSamples, out.AfterSamples = row.Name, row.BeforeSamples, row.AfterSamples
 		if function {
-			out.Layer, out.Caller = row.Layer, row.Caller
+			out.Layer, out.Caller, out.OwnCaller = row.Layer, row.Caller, row.OwnCaller
 		}
 		if paired {
 			out.Before, out.Changed = new(row.Before/unit), row.Changed()

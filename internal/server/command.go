@@ -131,6 +131,8 @@ func awaitListening(ctx context.Context, supervisor *child, addresses []string, 
 type supervised struct {
 	*child
 	unmetered string
+	// hooks is nil unless it is to be profiled.
+	hooks *hooks
 }
 
 func (s *supervised) Read(query host.Query) (host.Reading, error) {
@@ -157,4 +159,5 @@ func (s *supervised) Stop() {
 	case <-time.After(replyTimeout):
 	}
 	s.kill()
+	s.hooks.close()
 }

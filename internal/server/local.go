@@ -29,6 +29,8 @@ type Local struct {
 	Installed map[string]install.Installation
 	// Trees holds, by arm name, the copy of each source.
 	Trees map[string]Tree
+	// Profiling readies each command for Server.Profile.
+	Profiling bool
 	// StartTimeout is how long a server may take to start; the default is DefaultStartTimeout.
 	StartTimeout time.Duration
 
@@ -71,7 +73,7 @@ func (l *Local) Start(ctx context.Context, arm plan.Arm) (*Server, error) {
 				"if it speaks on its standard input and output, set transport: stdio")
 		}
 		return l.startInTree(ctx, arm, func(arm plan.Arm) (*Server, error) {
-			return startCommand(ctx, arm, arm.OnPipes(protocol), l.cold)
+			return l.startHooked(ctx, arm, arm.OnPipes(protocol))
 		})
 	}
 	return l.startBuiltIn(ctx, arm)

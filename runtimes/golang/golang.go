@@ -50,6 +50,10 @@ var Runtime = &runtimes.Runtime{
 		Server:  []string{"wirecost/"},
 		Runtime: []string{"runtime.", "internal/runtime/gc"},
 	},
+	// The default of one sample in 512 KiB would miss a small leak.
+	Hook: &runtimes.Hook{
+		Variable: "GODEBUG", Separator: ",", Value: func(string) string { return "memprofilerate=32768" },
+	},
 }
 
 func lacks(config arms.Config, use arms.Use) string {

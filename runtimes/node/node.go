@@ -25,9 +25,11 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"net/url"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"wirecost/arms"
 	"wirecost/runtimes"
@@ -69,10 +71,17 @@ var Runtime = &runtimes.Runtime{
 		Server:  []string{"wirecost:"},
 		Runtime: []string{"node:internal/process/"},
 	},
+	Hook:      &runtimes.Hook{Variable: "NODE_OPTIONS", Separator: " ", Value: importHook},
 	BaseImage: "node:22-slim",
 }
 
 const interpreter = "node"
+
+// importHook names the file by a URL, which has no space in it and works with a drive's letter.
+func importHook(dir string) string {
+	file := strings.TrimPrefix(filepath.ToSlash(filepath.Join(dir, "server", "hook.js")), "/")
+	return "--import=" + (&url.URL{Scheme: "file", Path: "/" + file}).String()
+}
 
 // The SDKs' packages. Since 2.0.0, MCP's server, client and adapter to node:http are packages of their own.
 const (

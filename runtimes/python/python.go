@@ -25,8 +25,6 @@
 // The official MCP client is that of the SDK under the server, with FastMCP too. Clients trace as
 // their SDK does by itself.
 //
-// A profile has stacks only for the main thread, so a plain tool that runs on another is one entry.
-//
 // On the 1.x line a job cannot ask a question. FastMCP before 4, and the first releases of 1.x, may
 // refuse a request above 4 MiB and have no setting for that. The function lacks says what is skipped.
 // The script scripts/test-python.sh runs the linter and the type checker.
@@ -77,6 +75,10 @@ var Runtime = &runtimes.Runtime{
 			"asyncio.selector_events._SelectorSocketTransport."},
 		Server:  []string{"wirecost."},
 		Runtime: []string{"asyncio.", "anyio."},
+	},
+	Hook: &runtimes.Hook{
+		Variable: "PYTHONPATH", Separator: string(filepath.ListSeparator),
+		Value: func(dir string) string { return filepath.Join(dir, "wirecost", "hook") },
 	},
 	BaseImage: "python:3.12-slim",
 	Porter:    porter,

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 // Layer is a part of a server's code.
 type Layer string
 
-// The layers. Server is bench's own code: the work function and the handlers around it.
+// The layers. Server is a user's own code, or bench's: the work function and the handlers around it.
 const (
 	SDK     Layer = "SDK"
 	JSON    Layer = "JSON"
@@ -21,10 +22,13 @@ const (
 
 // layerOf returns the layer of a stack's running function. A helper that belongs to
 // no layer, such as a system call or a function on strings, counts with its caller.
-func layerOf(stack []string) Layer {
-	for _, function := range stack {
-		if layer := ownLayer(function); layer != "" {
+func layerOf(stack []function) Layer {
+	for _, f := range stack {
+		if layer := ownLayer(f.name); layer != "" {
 			return layer
+		}
+		if isUsers(f) {
+			return Server
 		}
 	}
 	return Runtime
@@ -43,10 +47,33 @@ func ownLayer(function string) Layer {
 	return ""
 }
 
-// sdkCaller returns the SDK's function that is nearest to the running one, or "" if that is in the SDK itself.
-func sdkCaller(stack []string) string {
-	if at := slices.IndexFunc(stack, func(function string) bool { return ownLayer(function) == SDK }); at > 0 {
-		return stack[at]
+func inSDK(f function) bool { return ownLayer(f.name) == SDK }
+
+var (
+	// usersName matches Go's main package, and what the samplers of Python and Node name by its file.
+	usersName = regexp.MustCompile(`^main\.|^[^:/]+\.(py|[cm]?[jt]s):`)
+	// hostedPackage matches a Go package whose path starts with a host, as none of the standard library's does.
+	hostedPackage = regexp.MustCompile(`^[\w-]+\.[\w.-]+/`)
+)
+
+// isUsers reports whether a function is in a user's own code. The files of a Go dependency have its version after an @.
+func isUsers(f function) bool {
+	return usersName.MatchString(f.name) || hostedPackage.MatchString(f.name) && ownLayer(f.name) == "" &&
+		!strings.Contains(f.file, "@") && !strings.Contains(f.file, "vendor/")
+}
+
+// usersCaller looks no further than the SDK. Beyond it is only the code that started the server.
+func usersCaller(stack []function) string {
+	if at := slices.IndexFunc(stack, inSDK); at >= 0 {
+		stack = stack[:at]
+	}
+	return callerIn(stack, func(f function) bool { return isUsers(f) && !strings.HasSuffix(f.name, ":<module>") })
+}
+
+// callerIn returns the nearest function of some kind, or "" if the running one is of that kind itself.
+func callerIn(stack []function, kind func(function) bool) string {
+	if at := slices.IndexFunc(stack, kind); at > 0 {
+		return stack[at].name
 	}
 	return ""
 }

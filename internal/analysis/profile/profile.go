@@ -31,7 +31,8 @@ const (
 	roundConfidence = 0.99
 )
 
-// Window is a profile over some operations. The values of each sample are a count and an amount.
+// Window is a profile over some operations. The values of each sample are a count and an amount,
+// which is negative where a heap has shrunk.
 type Window struct {
 	Profile    *pprof.Profile
 	Operations int
@@ -49,9 +50,10 @@ type Table struct {
 // Row is the cost of something for one operation. With one arm, all that says Before is zero.
 type Row struct {
 	Name string
-	// Layer and Caller are those of most of a function's cost. Caller is the nearest function of the SDK.
-	Layer  Layer
-	Caller string
+	// Layer and Caller are those of most of a function's cost. Caller is the nearest function of the SDK, and
+	// OwnCaller the nearest of a user's server.
+	Layer             Layer
+	Caller, OwnCaller string
 
 	Before, After               float64
 	BeforeSamples, AfterSamples int64
@@ -81,11 +83,11 @@ func Compare(before, after Rounds) Table {
 					s := share{
 						side: side, round: round, rounds: len(rounds), samples: sample.Value[0],
 						amount: float64(sample.Value[1]) / float64(window.Operations*len(windows)),
-						layer:  layerOf(stack), caller: sdkCaller(stack),
+						layer:  layerOf(stack), caller: callerIn(stack, inSDK), ownCaller: usersCaller(stack),
 					}
 					total.add("total", s)
 					layers.add(string(s.layer), s)
-					functions.add(stack[0], s)
+					functions.add(stack[0].name, s)
 				}
 			}
 		}
@@ -100,11 +102,15 @@ func Compare(before, after Rounds) Table {
 // typeArguments differ between two builds of one generic function.
 var typeArguments = regexp.MustCompile(`\[go\.shape.*\]`)
 
-// stackOf returns the names of the running function and of its callers.
-func stackOf(sample *pprof.Sample) (stack []string) {
+// function is one frame of a stack. Only Go tells its file.
+type function struct{ name, file string }
+
+// stackOf returns the running function and its callers.
+func stackOf(sample *pprof.Sample) (stack []function) {
 	for _, location := range sample.Location {
 		for _, line := range location.Line {
-			stack = append(stack, typeArguments.ReplaceAllString(line.Function.Name, "[...]"))
+			name := typeArguments.ReplaceAllString(line.Function.Name, "[...]")
+			stack = append(stack, function{name, line.Function.Filename})
 		}
 	}
 	return stack
@@ -116,7 +122,7 @@ type share struct {
 	samples             int64
 	amount              float64
 	layer               Layer
-	caller              string
+	caller, ownCaller   string
 }
 
 // cost gathers one row. Its arrays have one entry for each arm.
@@ -124,10 +130,10 @@ type cost struct {
 	mean    [2]float64
 	samples [2]int64
 	// differences holds each round's change, and variance is that of their mean from sampling alone.
-	differences []float64
-	variance    float64
-	byLayer     map[Layer]float64
-	byCaller    map[string]float64
+	differences           []float64
+	variance              float64
+	byLayer               map[Layer]float64
+	byCaller, byOwnCaller map[string]float64
 }
 
 type costs map[string]*cost
@@ -136,6 +142,7 @@ func (all costs) add(name string, s share) {
 	if all[name] == nil {
 		all[name] = &cost{
 			differences: make([]float64, s.rounds), byLayer: map[Layer]float64{}, byCaller: map[string]float64{},
+			byOwnCaller: map[string]float64{},
 		}
 	}
 	c, inMean := all[name], s.amount/float64(s.rounds)
@@ -145,6 +152,7 @@ func (all costs) add(name string, s share) {
 	c.variance += inMean * inMean / float64(s.samples)
 	c.byLayer[s.layer] += s.amount
 	c.byCaller[s.caller] += s.amount
+	c.byOwnCaller[s.ownCaller] += s.amount
 }
 
 func (all costs) rows() []Row {
@@ -156,7 +164,7 @@ func (all costs) rows() []Row {
 		offset := math.Abs(overRounds.Value - (c.mean[1] - c.mean[0]))
 		sampling := deviations * math.Sqrt(c.variance)
 		rows = append(rows, Row{
-			Name: name, Layer: heaviest(c.byLayer), Caller: heaviest(c.byCaller),
+			Name: name, Layer: heaviest(c.byLayer), Caller: heaviest(c.byCaller), OwnCaller: heaviest(c.byOwnCaller),
 			Before: c.mean[0], After: c.mean[1], BeforeSamples: c.samples[0], AfterSamples: c.samples[1],
 			Margin: math.Hypot(sampling, overRounds.HalfWidth()+offset), SamplingMargin: sampling,
 		})

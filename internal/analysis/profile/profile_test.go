@@ -83,3 +83,23 @@ func TestConditionsWeighTheSameAndHelpersCountWithTheirCallers(t *testing.T) {
 		t.Errorf("got %q in %+v", got, table)
 	}
 }
+
+func TestAUsersOwnCodeIsTheServersLayer(t *testing.T) {
+	const goSDK = "github.com/modelcontextprotocol/go-sdk/mcp.call"
+	for _, c := range []struct {
+		stack []function
+		layer Layer
+		own   string
+	}{
+		{[]function{{"re.match", ""}, {"db.py:find", ""}, {"fastmcp.run", ""}}, Server, "db.py:find"},
+		{[]function{{"re.match", ""}, {"fastmcp.run", ""}, {"server.py:main", ""}}, SDK, ""},
+		{[]function{{"index.mjs:find", ""}, {"@modelcontextprotocol/server:call", ""}}, Server, ""},
+		{[]function{{"runtime.mallocgc", ""}, {"main.find", ""}, {goSDK, ""}}, Runtime, "main.find"},
+		{[]function{{"example.com/shop/db.Find", "/src/shop/db/db.go"}, {goSDK, ""}}, Server, ""},
+		{[]function{{"example.com/uri.Parse", "/go/pkg/mod/example.com/uri@v1.0.0/uri.go"}, {goSDK, ""}}, SDK, ""},
+	} {
+		if layer, own := layerOf(c.stack), usersCaller(c.stack); layer != c.layer || own != c.own {
+			t.Errorf("%v is in the layer %s, under %q", c.stack, layer, own)
+		}
+	}
+}

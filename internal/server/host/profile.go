@@ -17,9 +17,12 @@ type ProfileKind string
 const (
 	CPUProfile   ProfileKind = "cpu"
 	AllocProfile ProfileKind = "alloc"
+	// HeapProfile holds the memory that is in use at its end. It may leave out what is older than the first one.
+	HeapProfile ProfileKind = "heap"
 )
 
-// ProfileQuery starts a profile, or ends the one that is running. A server takes each kind once at most.
+// ProfileQuery starts a profile, or ends the one that is running. A server takes CPUProfile and
+// AllocProfile once at most, and before any HeapProfile.
 type ProfileQuery struct {
 	// Start is empty to end the profile.
 	Start ProfileKind `json:"start"`
@@ -45,7 +48,7 @@ func (p *profiler) handle(query ProfileQuery) error {
 	if err != nil {
 		return err
 	}
-	if query.Start == AllocProfile {
+	if query.Start != CPUProfile {
 		runtime.MemProfileRate = allocSampleBytes
 		p.finish = func() error {
 			runtime.GC() // A profile holds only what was allocated before the last collection.

@@ -1,7 +1,7 @@
 // Profiles from V8's own samplers, written as stacks of names that are the same in every version of a package.
 import { writeFileSync } from 'node:fs';
 import { Session } from 'node:inspector/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 
 /** @import { HeapProfiler, Profiler, Runtime } from 'node:inspector' */
 
@@ -12,6 +12,10 @@ import { join } from 'node:path';
 
 /** The mean distance between two samples of allocations. */
 const ALLOC_SAMPLE_BYTES = 32 * 1024;
+/** Far less memory stays than is allocated, so a profile of the heap samples more often. */
+const HEAP_SAMPLE_BYTES = 4 * 1024;
+/** The folder of bench's own code. */
+const OWN = new URL('..', import.meta.url).href;
 /** V8 samples once a millisecond. */
 const CPU_SAMPLE_NS = 1e6;
 
@@ -20,6 +24,7 @@ session.connect();
 
 /** @type {() => Promise<Stack[]>} */
 let finish;
+let samplingHeap = false;
 
 /**
  * Starts a profile, or writes the one that is running.
@@ -37,7 +42,14 @@ export async function handleProfile({ start, dir }) {
       includeObjectsCollectedByMinorGC: true,
     };
     await session.post('HeapProfiler.startSampling', options);
-    finish = async () => allocStacks((await session.post('HeapProfiler.stopSampling')).profile.head, []);
+    finish = async () =>
+      allocStacks((await session.post('HeapProfiler.stopSampling')).profile.head, [], ALLOC_SAMPLE_BYTES);
+  } else if (start === 'heap') {
+    if (!samplingHeap) await session.post('HeapProfiler.startSampling', { samplingInterval: HEAP_SAMPLE_BYTES });
+    samplingHeap = true;
+    // V8 collects the garbage first.
+    finish = async () =>
+      allocStacks((await session.post('HeapProfiler.getSamplingProfile')).profile.head, [], HEAP_SAMPLE_BYTES);
   } else {
     writeFileSync(join(dir, `${process.pid}.json`), JSON.stringify(await finish()));
   }
@@ -63,17 +75,20 @@ function cpuStacks({ nodes }) {
 /**
  * @param {HeapProfiler.SamplingHeapProfileNode} node
  * @param {string[]} callers
+ * @param {number} sampleBytes
  * @returns {Stack[]}
  */
-function allocStacks({ callFrame, selfSize, children }, callers) {
+function allocStacks({ callFrame, selfSize, children }, callers, sampleBytes) {
+  if (callFrame.url === import.meta.url || callFrame.url.startsWith('node:inspector')) return [];
   const functions = withCallers(callFrame, callers);
-  const below = children.flatMap((child) => allocStacks(child, functions));
-  const samples = Math.ceil(selfSize / ALLOC_SAMPLE_BYTES);
+  const below = children.flatMap((child) => allocStacks(child, functions, sampleBytes));
+  const samples = Math.ceil(selfSize / sampleBytes);
   return samples ? [{ functions, samples, amount: selfSize }, ...below] : below;
 }
 
 /**
  * Names a function by its package and not by its file, since bundlers put a hash in the names of files.
+ * A user's own function has no package, and is named as in server.js:search.
  * @param {Runtime.CallFrame} frame
  * @param {string[]} callers
  */
@@ -82,5 +97,5 @@ function withCallers({ functionName, url }, callers) {
   const name = functionName || '(anonymous)';
   if (!url) return [name, ...callers];
   const owner = url.startsWith('node:') ? url : url.match(/.*node_modules\/((?:@[^/]+\/)?[^/]+)/)?.[1];
-  return [`${owner ?? 'wirecost'}:${name}`, ...callers];
+  return [`${owner ?? (url.startsWith(OWN) ? 'wirecost' : basename(url))}:${name}`, ...callers];
 }
