@@ -6,10 +6,11 @@ import (
 
 func newBisectCommand(app *app) *cobra.Command {
 	command := &cobra.Command{
-		Use:               "bisect ARM [PLAN] --good REF --bad REF",
-		Short:             "Find the commit of an SDK that made it cost more",
-		Long:              bisectHelp,
-		Example:           "  bench bisect mcp,sdk=. --good v1.7.0 --bad main",
+		Use:   "bisect ARM [PLAN] --good REF [--bad REF]",
+		Short: "Find the commit that made a server or an SDK cost more",
+		Long:  bisectHelp,
+		Example: `  bench bisect mcp,sdk=. --good v1.7.0 --bad main
+  bench bisect 'mcp,source=.,command=[python,server.py,"{{port}}"],call=search' --good v1.2`,
 		Args:              cobra.RangeArgs(1, 2),
 		ValidArgsFunction: completeArm(app.Protocols),
 	}

@@ -99,20 +99,21 @@ with the last.
 Steps do not change the exit code. In junit, a cell fails if its latest run is a
 step for the worse.`
 
-const bisectHelp = `Find the commit of an SDK that made it cost more. The arm's sdk is a git
-checkout, which is only read. --good must be an ancestor of --bad.
+const bisectHelp = `Find the commit that made a server or an SDK cost more. The arm's source or sdk
+is a git checkout, which is only read. --good must be an ancestor of --bad.
 
-  1. A gate confirms that the bad end is worse than the good one.
-  2. Each further commit is set against the good end, in only the cells and
-     metrics that were worse.
+  1. A gate finds which metrics are worse at the bad end than at the good one.
+  2. Each further commit is set against the good end in only those metrics,
+     each under the one load that showed it most clearly.
   3. A commit that cannot be built or run is skipped. An undecided one gets
      three times the --max-time, if no other commit rules it out.
   4. If no other commit was bad, the bad end must be worse a second time.
 
-A cost that crept in over several commits is laid to the one at which it passed
-the threshold. A branch that left before --good counts as one commit, its merge;
-to look inside it, search again from where it left. Each run is stored under
---out, beside bisect.json. After Ctrl-C, the candidates so far are named.
+For a second cause, search again with the first as --good. A cost that crept in
+over several commits is laid to the one at which it passed the threshold. A
+branch that left before --good counts as one commit, its merge; to look inside
+it, search again from where it left. Each run is stored under --out, beside
+bisect.json. After Ctrl-C, the candidates so far are named.
 
 Exits 0 with the first bad commit, and 4 if several are left or the bad one is
 not shown to be worse.`

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/bisect"
 	"wirecost/internal/analysis/compare"
 	"wirecost/internal/plan"
@@ -43,7 +44,7 @@ type bisection struct {
 	gate Gate
 	// spec is the arm as it was typed, and checkout is the folder that its key sdk or source names.
 	spec, key, checkout string
-	// worse holds the pairs that were worse at the bad end. It is empty until that has been measured.
+	// worse holds some pairs that were worse at the bad end. It is empty until that has been measured.
 	worse  []compare.Pair
 	result report.Bisection
 }
@@ -133,7 +134,9 @@ func (b *bisection) try(ctx context.Context, commit bisect.Commit, longer bool) 
 		try.Reason = err.Error()
 	} else {
 		try.Verdict, try.Run = b.judge(comparison), g.Out
-		b.addEvidence(&try, comparison)
+		if b.addEvidence(&try, comparison); !isEnd && try.Verdict == bisect.Bad {
+			try.Unexplained = b.unexplained(comparison)
+		}
 	}
 	if len(b.result.Tried) == 0 {
 		b.result.Origin, b.result.Options = comparison.Origins[0], comparison.Options
@@ -198,25 +201,43 @@ func (b *bisection) judge(comparison *compare.Comparison) bisect.Verdict {
 	return bisect.Good
 }
 
-// noteWorse keeps the pairs that are worse, each with only the changes that make it so.
+// noteWorse keeps, for each metric that is worse, the pair that shows it most clearly, unless one that is kept shows it
+// too. A regression often shows under every load, and one of them is enough to tell a commit's side.
 func (b *bisection) noteWorse(comparison *compare.Comparison) {
+	isWorse := func(change compare.Change) bool { return change.Decides && change.Verdict == compare.Worse }
+	proved := func(change *compare.Change) float64 { return *cmp.Or(change.AtLeast, change.Size, new(0.0)) }
 	var metrics compare.Gate
-	for _, pair := range comparison.Cells {
-		pair.Changes = slices.DeleteFunc(slices.Clone(pair.Changes),
-			func(change compare.Change) bool { return !change.Decides || change.Verdict != compare.Worse })
-		if len(pair.Changes) == 0 {
+	for clearest, most := range comparison.All {
+		metric := most.Metric
+		if !isWorse(*most) || slices.Contains(metrics, metric) {
 			continue
 		}
-		var own compare.Gate
-		for _, change := range pair.Changes {
-			if own = append(own, change.Metric); !slices.Contains(metrics, change.Metric) {
-				metrics = append(metrics, change.Metric)
+		for pair, change := range comparison.All {
+			if isWorse(*change) && change.Metric == metric && proved(change) > proved(most) {
+				clearest, most = pair, change
 			}
 		}
-		b.worse = append(b.worse, pair)
-		b.result.Cells = append(b.result.Cells, own.Labels("and")+" in "+report.LoadAndClient(pair.After))
+		kept, own := *clearest, compare.Gate{}
+		kept.Changes = analysis.Filter(kept.Changes, func(change compare.Change) bool {
+			return isWorse(change) && !slices.Contains(metrics, change.Metric)
+		})
+		for _, change := range kept.Changes {
+			own = append(own, change.Metric)
+		}
+		b.worse, metrics = append(b.worse, kept), append(metrics, own...)
+		b.result.Cells = append(b.result.Cells, own.Labels("and")+" in "+report.LoadAndClient(kept.After))
 	}
 	b.gate.Options.Gate, b.gate.Options.Usual = metrics, comparison.Usual
+}
+
+// unexplained names the costs that were worse at the bad end, and are shown not to be at another commit.
+func (b *bisection) unexplained(comparison *compare.Comparison) (costs []string) {
+	for pair, change := range comparison.All {
+		if b.heeds(pair, change) && (change.Verdict == compare.Same || change.Verdict == compare.Better) {
+			costs = append(costs, change.Metric.Label()+" in "+report.LoadAndClient(pair.After))
+		}
+	}
+	return costs
 }
 
 // narrow leaves a plan the arms and the conditions in which the bad end was worse.

@@ -23,7 +23,7 @@ type Bisection struct {
 	Bad        string   `json:"bad"`
 	FirstBad   *string  `json:"first_bad"`
 	Candidates []string `json:"candidates"`
-	// Cells are those that were worse at the bad end.
+	// Cells are those that showed most clearly what was worse at the bad end.
 	Cells []string `json:"cells"`
 	// Tried starts with the bad end.
 	Tried []Try `json:"tried"`
@@ -48,6 +48,8 @@ type Try struct {
 	Cell    string           `json:"cell,omitempty"`
 	Change  *compare.Change  `json:"change,omitempty"`
 	Subject *compare.Subject `json:"-"`
+	// Unexplained names the costs that are worse at the bad end and not at this bad commit.
+	Unexplained []string `json:"unexplained,omitempty"`
 }
 
 // WriteBisection writes a bisection in one of the ResultFormats.
@@ -104,8 +106,13 @@ func LoadAndClient(s *compare.Subject) string {
 func (b Bisection) evidence(commit string) (sentences []string) {
 	for _, try := range slices.Backward(b.Tried) {
 		if try.Commit == commit && try.Change != nil {
-			return []string{fmt.Sprintf("%.12s against the good end, under the load %s: %s.", commit,
+			sentences = []string{fmt.Sprintf("%.12s against the good end, under the load %s: %s.", commit,
 				LoadAndClient(try.Subject), changeClause(try.Change))}
+			if len(try.Unexplained) > 0 {
+				sentences = append(sentences, fmt.Sprintf("A later commit raised %s. To find it, search again with "+
+					"--good %.12s.", strings.Join(try.Unexplained, " and "), commit))
+			}
+			return sentences
 		}
 	}
 	return nil
