@@ -16,6 +16,8 @@ const ALLOC_SAMPLE_BYTES = 32 * 1024;
 const HEAP_SAMPLE_BYTES = 4 * 1024;
 /** The folder of bench's own code. */
 const OWN = new URL('..', import.meta.url).href;
+/** What these files allocate is no cost of the server. */
+const PROFILER = [import.meta.url, `${OWN}server/hook.js`, 'node:inspector'];
 /** V8 samples once a millisecond. */
 const CPU_SAMPLE_NS = 1e6;
 
@@ -79,7 +81,7 @@ function cpuStacks({ nodes }) {
  * @returns {Stack[]}
  */
 function allocStacks({ callFrame, selfSize, children }, callers, sampleBytes) {
-  if (callFrame.url === import.meta.url || callFrame.url.startsWith('node:inspector')) return [];
+  if (PROFILER.some((url) => callFrame.url.startsWith(url))) return [];
   const functions = withCallers(callFrame, callers);
   const below = children.flatMap((child) => allocStacks(child, functions, sampleBytes));
   const samples = Math.ceil(selfSize / sampleBytes);
