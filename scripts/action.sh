@@ -9,7 +9,7 @@ refuse() {
 [[ $INPUT_UNDECIDED =~ ^(fail|pass)$ ]] || refuse "The input undecided is fail or pass."
 [[ $INPUT_PROFILE =~ ^(always|worse|never)$ ]] || refuse "The input profile is always, worse or never."
 
-flags=("--out=$INPUT_OUT/run" --format=markdown)
+flags=("--out=$INPUT_OUT/run" --format=markdown --full)
 [[ -z $INPUT_OLD ]] || flags+=("--arm=$INPUT_OLD")
 [[ -z $INPUT_NEW ]] || flags+=("--arm=$INPUT_NEW")
 [[ -z $INPUT_METRICS ]] || flags+=("--gate=$INPUT_METRICS")
@@ -35,7 +35,7 @@ echo "verdict=$verdict" >>"$GITHUB_OUTPUT"
 if [[ -n $INPUT_OLD && -n $INPUT_NEW && ($INPUT_PROFILE == always || $INPUT_PROFILE == "$verdict") ]]; then
   echo >>"$GITHUB_STEP_SUMMARY"
   # A function may have grown on only one path, so the load is the first that failed. A profile cannot follow a start.
-  load=(--format=markdown)
+  load=(--format=markdown --full)
   [[ -z $INPUT_PLAN ]] || load+=("--plan=$INPUT_PLAN")
   failed=$("$BENCH" compare --format=json -- "$INPUT_OUT/run" | jq -r 'first(.cells[] |
     select(any(.metrics[]; .decides and .verdict == "worse")) | .condition | split(" ")[0] |

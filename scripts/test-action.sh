@@ -23,7 +23,7 @@ action() {
 }
 
 action 0 'INPUT_NEW=http,name=$(touch made); touch made' 'INPUT_THRESHOLD=7% p99=20%' INPUT_PROFILE=worse
-grep -q 'No regression: nothing is worse by more than 7% (p99: 20%)' summary && grep -qx verdict=pass output &&
+grep -q '^No regression' summary && grep -q 'more than 7% (p99: 20%)' summary && grep -qx verdict=pass output &&
   [[ ! -e made && ! -e out/profile ]] || fail "a pass: $(cat summary)"
 echo "ok: a pass is in the summary, and inputs stay text"
 

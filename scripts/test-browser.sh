@@ -2,7 +2,7 @@
 # Checks HTML pages in headless Chromium, at the width of a desktop and of a phone, in light and in dark.
 #
 #   check.js  under 1 MB, no request, a silent console, and names that stay text
-#   looks.js  links that lead somewhere, row labels that stay in view, enough contrast,
+#   looks.js  an answer within the first screen, links that lead somewhere, no number cut off, enough contrast,
 #             charts that can be saved, and no label that is cut off or lies on another
 #
 #   scripts/test-browser.sh            a page of every kind and state
@@ -23,11 +23,13 @@ looks() { node "$work/browser/looks.js" --chromium "$browser" --screenshots "${S
 
 # A page with faults planted in it must fail each check.
 test_the_checks() {
-  local style='.label { position: static } .marks { opacity: .3 } .plot text { font-size: 40px } nav { width: 200vw }'
-  sed -e "s|</style>|$style&|" -e 's|id="warnings"|id="_contents"|' "$pages/failures.html" >"$work/planted.html"
+  local style='.label { position: static } .marks { opacity: .3 } .plot text { font-size: 40px }'
+  style+=' h1, table { width: 200vw; min-width: 200vw } h1 { height: 900px }'
+  sed -e "s|</style>|$style&|" -e 's|id="warnings"|id="what-was-measured"|' "$pages/failures.html" >"$work/planted.html"
   ! SCREENSHOTS='' looks "$work/planted.html" >"$work/planted.log" || fail "a page with planted faults passed"
   local fault
-  for fault in 'used twice' 'shows nothing' sideways 'scrolls away' 'cut off' overlap {light,dark}'.*contrast'; do
+  for fault in 'used twice' 'shows nothing' sideways 'scrolls away' 'cut off' overlap 'first screen' 'past the edge' \
+    {light,dark}'.*contrast'; do
     grep -q "$fault" "$work/planted.log" || fail "a planted fault was not found: $fault"
   done
   echo "ok   planted faults are found"

@@ -159,7 +159,7 @@ func TestTheHeadlineFiguresAreThoseOfTheStoredRun(t *testing.T) {
 	t.Chdir("../..")
 	var out strings.Builder
 	a := newApp(registry.Protocols(), &out, io.Discard)
-	if code := a.execute(t.Context(), []string{"report", "results/runtimes"}); code != exitOK {
+	if code := a.execute(t.Context(), []string{"report", "results/runtimes", "--full"}); code != exitOK {
 		t.Fatalf("bench report exits %d", code)
 	}
 	report := strings.Join(strings.Fields(out.String()), " ")

@@ -85,7 +85,7 @@ func TestASecretAnywhereInAnEntryIsInNoOutputOrFile(t *testing.T) {
 	failing, working, remote := arm(random.IntN(8)), arm(8), arm(len(entries)-2-random.IntN(8))
 	for command, want := range map[string]string{
 		"survey mcp.json --rounds 1 --out out/survey": "got REDACTED", "plan --arm " + working: "mcp-server",
-		"run one-call --rounds 1 --duration 100ms --out out/run --arm " + working: "tool0",
+		"run one-call --rounds 1 --duration 100ms --out out/run --full --arm " + working: "tool0",
 		"run one-call --out out/failed --arm " + failing:                          "got REDACTED",
 		"wire " + remote: "got REDACTED", "check " + failing: "could not be tested",
 	} {

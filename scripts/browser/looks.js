@@ -8,7 +8,7 @@ import { chromium } from "playwright-core";
 
 /** @typedef {import("playwright-core").Page} Page */
 
-const SCREENS = { desktop: { width: 1200, height: 900 }, phone: { width: 360, height: 740 } };
+const SCREENS = { desktop: { width: 1280, height: 800 }, phone: { width: 360, height: 740 } };
 const SCHEMES = /** @type {const} */ (["light", "dark"]);
 
 /**
@@ -37,6 +37,27 @@ function linkFaults() {
   }
   const folds = [...document.querySelectorAll("summary")].map((summary) => summary.textContent);
   return [...faults, ...folds.filter((text, i) => folds.indexOf(text) !== i).map((text) => `two folds say ${text}`)];
+}
+
+/**
+ * Wants the answer, and the first rows of the table that bears it out, in view without scrolling.
+ * @returns {string[]}
+ */
+function firstScreenFaults() {
+  const rows = [...(document.querySelector(".lead table")?.querySelectorAll("tr") ?? [])];
+  const wanted = [document.querySelector(".answer"), ...rows.slice(0, 8)];
+  const fits = wanted.every((element) => (element?.getBoundingClientRect().bottom ?? 0) + scrollY <= innerHeight);
+  return fits && rows.length > 0 ? [] : ["the first screen lacks the answer or its table"];
+}
+
+/**
+ * Finds the cells that the edge of a narrow screen cuts short.
+ * @returns {string[]}
+ */
+function edgeFaults() {
+  const cut = (/** @type {Element} */ cell) =>
+    cell.getBoundingClientRect().right > document.documentElement.clientWidth || cell.scrollWidth > cell.clientWidth + 1;
+  return [...document.querySelectorAll("td")].filter(cut).map((cell) => `${cell.textContent} runs past the edge`);
 }
 
 /**
@@ -169,11 +190,13 @@ async function check(page, file, screenshots) {
   const picture = (look) => join(screenshots ?? "", `${basename(file, ".html")}-${look}.png`);
 
   await page.goto(pathToFileURL(resolve(file)).href);
+  note("desktop", await page.evaluate(firstScreenFaults));
   note("links", await page.evaluate(linkFaults));
   for (const [screen, size] of Object.entries(SCREENS)) {
     await page.setViewportSize(size);
     await page.$$eval("details", (folds) => folds.forEach((fold) => fold.toggleAttribute("open", true)));
     note(screen, await page.evaluate(scrollFaults));
+    if (screen === "phone") note(screen, await page.evaluate(edgeFaults));
     note(screen, await page.evaluate(labelFaults, "figure"));
     for (const colorScheme of SCHEMES) {
       await page.emulateMedia({ colorScheme });

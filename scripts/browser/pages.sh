@@ -67,13 +67,13 @@ PLAN
 pages_of_grids() {
   local brief=(--rounds 3 --duration 100ms --warmup 0s)
   page payloads 'per payload byte' run payloads "${brief[@]}" --rate 40 --payload 11B,1KiB,64KiB --out payloads
-  page ladder 'Where the cost comes from' run anatomy "${brief[@]}" --out ladder
+  page ladder 'From quick start to tuned' run anatomy "${brief[@]}" --out ladder
   page many-arms 'class="wide' run variants --rounds 1 --duration 200ms --warmup 0s --mode streaming --out variants
 }
 
 pages_of_other_commands() {
-  page runtimes 'in each runtime' report "$root/results/runtimes"
-  page study 'modes compared' report "$root/results/study"
+  page runtimes 'adds less time' report "$root/results/runtimes"
+  page study 'Beside the published study' report "$root/results/study"
   jq -n --arg bench "$BENCH" '{mcpServers: {
     tools: {command: $bench, args: ["serve", "mcp,transport=stdio"]},
     "a-server-with-a-long-name": {command: $bench, args: ["serve", "mcp,transport=stdio,tasks=extension"]},
@@ -82,4 +82,5 @@ pages_of_other_commands() {
   page capacity '<figure' capacity --rounds 1 --duration 200ms --warmup 0s --rate 200 --max-rate 400 --out capacity
   page calibration '<figure' calibrate --rounds 3 --duration 200ms --out calibration
   page check 'class="alert"' check
+  page passing-gate 'No regression' gate --arm mcp --arm mcp --scenario short,large --gate bytes --rounds 3 --out gate
 }

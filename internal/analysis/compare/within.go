@@ -88,7 +88,7 @@ func (r *Comparison) noteUncovered(run *Side) {
 			if taken := run.Header.Condition(cell.index).Payload; taken < cell.Condition.Payload {
 				path += " above " + plan.FormatSize(taken) + ", the most that was not refused"
 			} else if run.found("not_polled", cell) {
-				path = "polling, since each job of " + path + " was done by the first reply"
+				path = string(cell.Condition.Mode) + ", since each job of " + path + " was done by the first reply"
 			} else {
 				continue
 			}
