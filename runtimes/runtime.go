@@ -26,6 +26,9 @@ type Runtime struct {
 	// Identify holds the arguments that make it print its version, and then whatever else installed packages
 	// depend on, such as its own path.
 	Identify []string
+	// Variables, if set, returns NAME=VALUE for each variable of the user's that changes what is built. Each set of
+	// them gets installations of its own.
+	Variables func() []string
 
 	// Libraries and Settings are what the arm keys library and setup choose from.
 	Libraries Libraries

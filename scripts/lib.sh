@@ -56,6 +56,15 @@ use_gateways() {
   touch "$dir/done"
 }
 
+# cargo_copy TO copies the Rust programs, with the quick starts as their examples. Cargo then shares what it compiles
+# with bench's installations.
+cargo_copy() {
+  mkdir -p "$1"
+  cp -R "$root"/runtimes/rust/{Cargo.*,rustfmt.toml,src} "$1"
+  cp -R "$root/examples/quickstart/rust" "$1/examples"
+  export CARGO_BUILD_BUILD_DIR=${XDG_CACHE_HOME:-$HOME/.cache}/wirecost/runtimes/rust-shared CARGO_TARGET_DIR=target
+}
+
 # await WHAT COMMAND... repeats a command until it succeeds, for a minute at most.
 await() {
   local what=$1 deadline=$((SECONDS + 60))

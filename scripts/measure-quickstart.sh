@@ -8,7 +8,7 @@ need jq
 use_bench
 rounds=${1:-6}
 runtimes=("${@:2}")
-((${#runtimes[@]})) || runtimes=(go python node)
+((${#runtimes[@]})) || runtimes=(go python node rust)
 examples=$root/examples/quickstart
 
 # prepare_RUNTIME leaves the start of each server's command in $mcp and $a2a, as the items of a YAML list.
@@ -30,6 +30,12 @@ prepare_node() {
   # The built-in servers, the baseline too, never close an idle connection, and so lack "Keep-Alive: timeout=5".
   header=23
   mcp="node, '$work/node/quickstart/mcp.js'" a2a="node, '$work/node/quickstart/a2a.js'"
+}
+
+prepare_rust() {
+  cargo_copy "$work/rust"
+  (cd "$work/rust" && cargo build --quiet --release --locked --examples)
+  mcp="'$work/rust/target/release/examples/mcp'" a2a="'$work/rust/target/release/examples/a2a'"
 }
 
 missed=0

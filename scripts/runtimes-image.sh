@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Makes an image with the Python and Node servers where no registry can supply a base. The base is put together from
-# this machine's own interpreters, so it needs Linux, /usr/bin/python3 and /usr/bin/node, and also Go and jq.
+# Makes an image with every runtime's servers where no registry can supply a base. The base is put together from
+# this machine's own interpreters, so it needs Linux, /usr/bin/python3 and /usr/bin/node, and also Go, cargo and jq.
 #
 #   scripts/runtimes-image.sh --tag localhost/wirecost:runtimes --output runtimes.tar
 #
 # The arguments go to bench kube image.
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
-need go jq ldd /usr/bin/python3 /usr/bin/node
+need go cargo jq ldd /usr/bin/python3 /usr/bin/node
 use_bench
 
 python=$(realpath /usr/bin/python3)
@@ -34,4 +34,4 @@ gzip -1 "$work/layer.tar"
 echo '[{"Config": "config.json", "Layers": ["layer.tar.gz"]}]' >"$work/manifest.json"
 tar -C "$work" -cf "$work/base.tar" manifest.json config.json layer.tar.gz
 
-"$BENCH" kube image --base "$work/base.tar" --runtime python,node --arch "$arch" "$@"
+"$BENCH" kube image --base "$work/base.tar" --runtime python,node,rust --arch "$arch" "$@"

@@ -347,6 +347,12 @@ END
   holds "both runtimes, with their CPU and memory" "$all_well"' and ([.cells[].runtime] | unique == ["node", "python"])
     and all(.cells[].server; .cpu_us_per_op > 0 and .peak_rss_bytes > 0)'
   holds "the versions, read in the pods" 'all(.servers[]; .runtime_version and .sdk_version != "")'
+  cat >rust.yaml <<'END'
+{control: false, rounds: 1, duration: 500ms, warmup: 0s, scenarios: [{mode: [blocking, push], rate: 10}],
+ runtimes: [rust], arms: [mcp, {protocol: a2a, client: sdk, baseline: mcp-rust}]}
+END
+  exits 0 "${deploy[@]}" rust.yaml --image "$tag" --out rust
+  holds "Rust's static programs" "$all_well"' and all(.cells[]; .runtime == "rust" and .server.cpu_us_per_op > 0)'
 }
 
 case_missing_runtime() {

@@ -38,7 +38,7 @@ func resolve(config arms.Config) (arms.Options, error) {
 		return nil, nil
 	case config.Runtime != "python":
 		return nil, &arms.OptionError{Key: "stack", Reason: "this is a choice for runtime: python; " +
-			"in the other runtimes the SDKs use the standard library's server too"}
+			"in the other runtimes the bare server is always on the SDKs' stack"}
 	}
 	return config.Options, nil
 }

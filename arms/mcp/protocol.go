@@ -34,7 +34,10 @@ var Protocol = &arms.Protocol{
 			Help: "In Python, whether a tool is a plain function or a coroutine. A job of over 10ms is always a " +
 				"coroutine. Default: by setup."},
 		{Key: "schema", Values: []string{"inline", "shared"}, ServerOnly: true, Setting: true,
-			Help: "In Node, whether the work tool makes its zod schema for each server object. Default: by setup."},
+			Help: "Whether each request makes the work tool's zod schema in Node, or the router of all tools in " +
+				"Rust. Default: by setup."},
+		{Key: "pipes", Values: []string{"blocking", "polled"}, ServerOnly: true, Setting: true,
+			Help: "In Rust on stdio, whether other threads read and write, or the event loop. Default: by setup."},
 		{Key: "tracing", Values: []string{"on", "off"}, ServerOnly: true, Setting: true,
 			Help: "In Python, whether the SDK makes OpenTelemetry spans that nothing exports. Default: by setup."},
 		{Key: "workers", ServerOnly: true, Setting: true,

@@ -9,6 +9,9 @@ The image holds bench, runs as user 65532 and has no shell. It runs any plan in
 Go, unless that has sdk or library: give such a PLAN to put its servers in. The
 repository's Dockerfile makes an image without such servers.
 
+For Rust, give --runtime rust. Its programs are static, and for another system
+or architecture than this machine's they need a cross compiler.
+
 For Python or Node, give --runtime and a --base that has each interpreter on its
 PATH. bench installs the servers on this machine, so it needs the interpreter
 here too. Python packages with native code are then replaced by the wheels for

@@ -188,6 +188,7 @@ Each runtime has its own sampler:
   Node     V8's, which see a buffer's object and not its bytes. JSON.parse may
            count for its caller, as may an inlined function of a built-in
            server. A command needs Node 20, and runs without inlining.
+  Rust     A timer, for CPU only. Inlined code counts for its caller.
 
 A command in Python or Node needs no change: it loads the sampler through
 PYTHONPATH or NODE_OPTIONS, also behind a launcher such as uv or npm. Any other

@@ -9,7 +9,7 @@ import (
 const serialRate = -1
 
 // What scatter a serial load has lies between processes, so its rounds are many and short. A server that is not
-// built in or not in Go takes far longer to start than to measure, and gets fewer and longer ones.
+// built in or not compiled takes far longer to start than to measure, and gets fewer and longer ones.
 const (
 	quickSerialRounds, quickSerialTime = 40, 50 * time.Millisecond
 	slowSerialRounds, slowSerialTime   = 12, 250 * time.Millisecond
@@ -17,7 +17,8 @@ const (
 
 // serialDefaults returns the rounds of a plan whose loads are all serial, and the measured time for each arm.
 func (p *Plan) serialDefaults() (rounds int, perArm time.Duration) {
-	if slices.ContainsFunc(p.Arms, func(arm Arm) bool { return arm.Server().Runtime != Go }) {
+	startsSlowly := func(arm Arm) bool { return arm.Language() == nil || arm.Language().Compiler == "" }
+	if slices.ContainsFunc(p.Arms, startsSlowly) {
 		return slowSerialRounds, slowSerialTime
 	}
 	return quickSerialRounds, quickSerialTime

@@ -6,6 +6,7 @@ import (
 	"wirecost/runtimes/golang"
 	"wirecost/runtimes/node"
 	"wirecost/runtimes/python"
+	"wirecost/runtimes/rust"
 )
 
 // All holds the runtimes in the order of every report.
@@ -13,6 +14,7 @@ var All = []*runtimes.Runtime{
 	golang.Runtime,
 	python.Runtime,
 	node.Runtime,
+	rust.Runtime,
 }
 
 // Find returns the runtime of that name, or nil.

@@ -192,6 +192,9 @@ func (in Installer) prepare(ctx context.Context, runtime *runtimes.Runtime) (run
 	}
 	identity, err := Identify(ctx, runtime)
 	key := []string{identity, job.Arch}
+	if runtime.Variables != nil {
+		key = append(key, runtime.Variables()...)
+	}
 	for _, part := range sourcesOf(runtime) {
 		digest, digestErr := checkout.Digest(part.files)
 		key, err = append(key, digest), cmp.Or(err, digestErr)
