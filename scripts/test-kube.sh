@@ -214,8 +214,8 @@ case_foreign() {
   {protocol: mcp, name: gateway, url: "http://own-arm1:8080/mcp"}]}
 END
   KEY=hunter2-hunter2 exits 0 "$bench" kube render foreign.yaml --image "$image" --name own --keep --mode blocking,push --rate 20 --duration 1s --rounds 1
-  # A url must be up before the run, so the Job, which comes last, is applied later.
-  sed '/^apiVersion: batch/,$d' out | k apply --filename - >/dev/null
+  # A url must be up before the run, so the drivers' Job, which comes last, is applied later.
+  sed "$(grep -n '^apiVersion: batch' out | tail -n 1 | cut -d: -f1),\$d" out | k apply --filename - >/dev/null
   await "the image's pod" k wait pods --selector wirecost/service=own-arm1 --for condition=Ready --timeout 1s
   k apply --filename out >/dev/null
   exits 0 kube fetch --out foreign --format json

@@ -251,7 +251,7 @@ func (b *bisection) narrow(p *plan.Plan) {
 		})
 	})
 	p.Arms = slices.DeleteFunc(p.Arms, func(arm plan.Arm) bool {
-		return !slices.ContainsFunc(b.worse, func(pair compare.Pair) bool {
+		return !arm.OnlyUpstream && !slices.ContainsFunc(b.worse, func(pair compare.Pair) bool {
 			return arm.Name == pair.After.Arm.Name || arm.Name == pair.Before.Arm.Name
 		})
 	})

@@ -213,6 +213,7 @@ func placeFacts(header *store.Header) []page.Fact {
 		*machine = fmt.Sprintf("Kubernetes %s; the driver, which sends the load, ran on %s%s",
 			header.Cluster.Version, *machine, describePlacement(header.Cluster))
 		if c := header.Cluster; c.Server.CPU != "" {
+			facts[0].Short += fmt.Sprintf("; servers limited to CPU %s and %s", c.Server.CPU, c.Server.Memory)
 			*machine += fmt.Sprintf("; each server's pod was limited to CPU %s and memory %s, a driver's to %s and %s",
 				c.Server.CPU, c.Server.Memory, c.Driver.CPU, c.Driver.Memory)
 		}

@@ -5,7 +5,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/units"
@@ -24,13 +23,27 @@ func capacityPage(r *analysis.Capacity) page.Page {
 		Subtitle: fmt.Sprintf("%s, %s UTC", counted(r.Header.Rounds(), "round"), startOf(r.Header)),
 		Facts:    slices.Concat(serverFacts(r.Header), placeFacts(r.Header)),
 	}
-	conditions := analysis.GroupBy(r.Cells, capacityLabel)
-	for _, cells := range conditions {
-		sentence := "Under the load " + quoted(capacityLabel(cells[0])) + ", " + capacitySentence(cells)
-		p.Sections, p.Answer = append(p.Sections, capacitySection(cells)), append(p.Answer, sentence)
+	p.Answer = []string{fmt.Sprintf("A rate holds if nothing fails, no backlog grows, and 99%% of the results come "+
+		"within %s, beyond any job's length and poll interval.", units.Micros(r.P99Limit))}
+	if r.Target > 0 {
+		p.Title = "What " + units.Count(r.Target) + " a second needs: " + r.Plan
+		p.Answer = []string{fmt.Sprintf("Worked out from one process, for a p99 within %s and with %.0f%% of headroom.",
+			units.Micros(r.P99Limit), 100*r.Headroom)}
+	}
+	var more int
+	for _, cells := range analysis.GroupBy(r.Cells, capacityLabel) {
+		sections := []page.Section{capacitySection(cells)}
 		if sized := analysis.Filter(cells, isSized); len(sized) > 0 {
-			p.Sections, p.Answer = append(p.Sections, sizingSection(r, sized)), append(p.Answer, sizingSentence(r, sized))
+			sections = slices.Insert(sections, 0, sizingSection(sized))
 		}
+		if len(p.Lead) < 2 {
+			p.Lead = append(p.Lead, sections...)
+		} else {
+			p.Sections, more = append(p.Sections, sections...), more+1
+		}
+	}
+	if more > 0 {
+		p.Answer = append(p.Answer, "Not shown: "+counted(more, "more load")+".")
 	}
 	p.Series = analysis.Distinct(r.Cells, capacityArm)
 	skipped := page.Section{Title: "Skipped"}
@@ -38,13 +51,11 @@ func capacityPage(r *analysis.Capacity) page.Page {
 		skipped.Items = append(skipped.Items,
 			fmt.Sprintf("%s (%s, %s): %s", cell.Arm, cell.Scenario, plan.ModeTitle(cell.Mode), cell.Reason))
 	}
-	p.Sections = append(p.Sections, skipped)
-	p.Answer = append(p.Answer, fmt.Sprintf("A rate holds if no operation fails, no backlog grows, and 99%% of the "+
-		"results come within %s, beyond any job's length and poll interval.", units.Micros(r.P99Limit)))
-	p.Answer = append(p.Answer, capacityCaveats(r)...)
+	warnings := page.Section{Title: "Warnings", Items: capacityCaveats(r), Alert: true}
 	if noisy := noisyCapacity(r.Cells); noisy != "" {
-		p.Answer, p.Tone = append(p.Answer, noisy), page.Doubtful
+		warnings.Items, p.Tone = append(warnings.Items, noisy), page.Doubtful
 	}
+	p.Sections = append(p.Sections, warnings, skipped)
 	return p
 }
 
@@ -66,21 +77,20 @@ func capacityLabel(c analysis.CapacityCell) string {
 }
 
 func capacitySection(cells []analysis.CapacityCell) page.Section {
-	table := newTable([]string{"arm"}, "rate held /s", "lowest", "highest", "p99 there", "CPU", "memory")
+	table := newTable([]string{"arm"}, "holds /s", "range", "p99", "CPU", "memory")
 	table.Columns = append(table.Columns, page.Column{Title: "limited by"})
 	chart := page.Chart{Title: "Highest rate held, with its range over rounds",
 		X: page.Axis{Label: "rate (operations a second)"}, Unit: roundedRate}
-	notes := []string{"rate held: the median of the rounds' searches, of which lowest and highest are the extremes. " +
-		"p99, the server's CPU time for one operation and its peak memory are at the rates that held. " +
-		"limited by: why the next higher rate did not."}
+	notes := []string{"The rate is one process's, in a median round. p99, the CPU time for one operation and the " +
+		"peak memory are at that rate."}
 	for _, cell := range cells {
 		row := page.Row{Cells: []string{
-			cell.Arm, rateHeld(cell), roundedRate(cell.Low), roundedRate(cell.High),
+			cell.Arm, rateHeld(cell), roundedRate(cell.Low) + "–" + roundedRate(cell.High),
 			units.Optional(cell.P99, units.Micros), analysis.CPU.Format(cell.CPUPerOp),
 			analysis.Memory.Format(cell.PeakRSS), limitWords[cell.Limit],
 		}}
 		if cell.TooFewSamples() {
-			row.Cells[4] = units.Missing
+			row.Cells[3] = units.Missing
 			notes = append(notes, fmt.Sprintf("%s held its rate with as few as %s in a window, too few for a p99, "+
 				"so its slowest results were judged. A longer --duration gives one.", cell.Arm, counted(cell.Samples,
 				"result")))
@@ -103,7 +113,9 @@ func capacitySection(cells []analysis.CapacityCell) page.Section {
 			notes = append(notes, fmt.Sprintf("%s past its limit: %s", cell.Arm, cell.Rounds[at].Failure))
 		}
 	}
-	return page.Section{Title: capacityLabel(cells[0]), Charts: []page.Chart{chart}, Table: table, Notes: notes}
+	return page.Section{
+		Title: "Load: " + capacityLabel(cells[0]), Charts: []page.Chart{chart}, Table: table, Notes: notes,
+	}
 }
 
 func rateHeld(cell analysis.CapacityCell) string {
@@ -117,21 +129,6 @@ var limitWords = map[analysis.Limit]string{
 	analysis.LatencyLimit: "latency", analysis.BacklogLimit: "a growing backlog", analysis.FailuresLimit: "failures",
 	analysis.ConcurrencyLimit: "the plan's concurrency", analysis.DriverLimit: "the driver",
 	analysis.MaxRateLimit: "--max-rate",
-}
-
-func capacitySentence(cells []analysis.CapacityCell) string {
-	var parts []string
-	for _, cell := range cells {
-		switch {
-		case cell.Rate == 0:
-			parts = append(parts, cell.Arm+" holds no rate at all")
-		case cell.AtLeast():
-			parts = append(parts, fmt.Sprintf("%s holds %s a second", cell.Arm, rateHeld(cell)))
-		default:
-			parts = append(parts, fmt.Sprintf("%s holds about %s a second", cell.Arm, roundedRate(cell.Rate)))
-		}
-	}
-	return strings.Join(parts, "; ") + "."
 }
 
 func capacityCaveats(r *analysis.Capacity) (sentences []string) {
@@ -167,7 +164,7 @@ func noisyCapacity(cells []analysis.CapacityCell) string {
 	if len(noisy) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("What to distrust: the machine was busy in %d of %d cases, so those rates may be too low. "+
+	return fmt.Sprintf("The machine was busy in %d of %d cases, so those rates may be too low. "+
 		"For %s, %s. Run again on a quieter machine. [noisy_machine]",
 		len(noisy), len(cells), noisy[0].Arm, noisy[0].NoisyMachine)
 }

@@ -150,6 +150,7 @@ func (v view) costColumns(b basis, all []*analysis.Cell) columnSet {
 			column{title: "ratio", of: func(c *analysis.Cell) string { return units.Optional(c.Ratio, proportion) }}),
 		where(v.showsRate, rateColumn),
 		metricColumn("bytes", analysis.Bytes, ""),
+		metricColumn("behind", analysis.UpstreamBytes, ""),
 		where(foreign, metricColumn("tokens", analysis.Tokens, "")),
 		metricColumn("server CPU", analysis.CPU, ""),
 		{title: "memory at rest", of: func(c *analysis.Cell) string {
@@ -178,6 +179,8 @@ func (v view) costNote(b basis, cells []*analysis.Cell) string {
 		cellNote{"The machine was busy, so times are floors: those of the fastest tenth.", always(b.floors)},
 		cellNote{"Calls were taken in turn: a time is the work in one, without waiting or waking.",
 			func(c *analysis.Cell) bool { return c.Serial && c.Burst == 0 }},
+		cellNote{"A gateway's CPU and memory are its own, and behind is the bytes to and from its upstream.",
+			func(c *analysis.Cell) bool { return v.plan.Arms[v.plan.ArmIndex(c.Arm)].Upstream != "" }},
 		cellNote{"Not shown: " + counted(left, "more load") + ".", always(left > 0)},
 		cellNote{builtMark, builtByApplication.applies}, survivors), v.unmetered())...)
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"wirecost/internal/analysis"
@@ -12,20 +11,6 @@ import (
 
 func isSized(c analysis.CapacityCell) bool { return c.Sizing != nil }
 
-func sizingSentence(r *analysis.Capacity, cells []analysis.CapacityCell) string {
-	var parts []string
-	for _, cell := range cells {
-		s := cell.Sizing
-		text := cell.Arm + " needs " + atMost(cell) + counted(s.Replicas, "replica")
-		if s.Cores != nil && s.Memory != nil {
-			text += fmt.Sprintf(" with %s cores and %s in all", roundedRate(*s.Cores), units.Bytes(float64(*s.Memory)))
-		}
-		parts = append(parts, text)
-	}
-	return fmt.Sprintf("For %s a second, %s. That is worked out from one process, with %.0f%% of headroom.",
-		units.Count(r.Target), strings.Join(parts, "; "), 100*r.Headroom)
-}
-
 // atMost goes before the replicas of a server that may hold more than it was seen to.
 func atMost(cell analysis.CapacityCell) string {
 	if cell.AtLeast() && cell.Sizing.Replicas > 1 {
@@ -34,11 +19,11 @@ func atMost(cell analysis.CapacityCell) string {
 	return ""
 }
 
-func sizingSection(r *analysis.Capacity, cells []analysis.CapacityCell) page.Section {
-	table := newTable([]string{"arm"}, "replicas", "cores", "memory", "each /s", "CPU there")
-	table.Columns = append(table.Columns, page.Column{Title: "Kubernetes requests"})
-	notes := []string{"cores and memory are for all replicas, and the requests for each. They suppose cores like " +
-		"these, an even spread of the load, and no bottleneck that the replicas share."}
+func sizingSection(cells []analysis.CapacityCell) page.Section {
+	table := newTable([]string{"arm"}, "replicas", "cores", "memory", "each /s", "CPU")
+	table.Columns = append(table.Columns, page.Column{Title: "requests for each"})
+	notes := []string{"Cores and memory are totals; the requests are for Kubernetes. They suppose cores like " +
+		"these, an even spread of the load, and no shared bottleneck."}
 	for _, cell := range cells {
 		s, memory := cell.Sizing, units.Missing
 		var requests []string
@@ -60,5 +45,5 @@ func sizingSection(r *analysis.Capacity, cells []analysis.CapacityCell) page.Sec
 		}
 		table.Rows = append(table.Rows, row)
 	}
-	return page.Section{Title: "What " + units.Count(r.Target) + " a second needs", Table: table, Notes: notes}
+	return page.Section{Title: "Replicas for the load: " + cells[0].Scenario, Table: table, Notes: notes}
 }
