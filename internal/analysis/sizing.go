@@ -45,7 +45,7 @@ func (c CapacityCell) size(target float64) *Sizing {
 	near := Filter(c.Rounds, func(r CapacityRound) bool { return math.Abs(r.replicaRate/s.Rate-1) <= 0.25 })
 	s.Held = 2*len(Filter(near, func(r CapacityRound) bool { return r.replica.Limit == "" })) > len(near)
 	if s.CPUPerOp = medianOf(near, func(r CapacityRound) *float64 { return r.replica.cpu }); s.CPUPerOp != nil {
-		millicores := math.Ceil(s.Rate**s.CPUPerOp/1e4/(1-Headroom)) * 10
+		millicores := math.Ceil(*s.CPUPerOp * s.Rate / 1e3 / (1 - Headroom))
 		s.Cores, s.Requests.CPU = new(millicores*float64(s.Replicas)/1e3), fmt.Sprintf("%.0fm", millicores)
 	}
 	if peaks := collect(near, func(r CapacityRound) *float64 { return r.replica.memory }); len(peaks) > 0 {

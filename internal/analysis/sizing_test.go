@@ -13,8 +13,8 @@ func TestASizingRestsOnTheRateThatAReplicaCarries(t *testing.T) {
 	// The first round's share was far from the final one.
 	cell := CapacityCell{Rate: 240, Rounds: []CapacityRound{round(40, 9000, 90<<20), round(170, 4000, 30<<20)}}
 	want := &Sizing{
-		Replicas: 12, Cores: new(10.68), Memory: new(int64(480 << 20)), Rate: 2000.0 / 12, CPUPerOp: new(4000.0),
-		Held: true, Requests: Requests{CPU: "890m", Memory: "40Mi"},
+		Replicas: 12, Cores: new(10.668), Memory: new(int64(480 << 20)), Rate: 2000.0 / 12, CPUPerOp: new(4000.0),
+		Held: true, Requests: Requests{CPU: "889m", Memory: "40Mi"},
 	}
 	if diff := cmp.Diff(want, cell.size(2000)); diff != "" {
 		t.Error(diff)

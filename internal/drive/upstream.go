@@ -37,7 +37,7 @@ func (r *Round) countUpstream(ctx context.Context) error {
 	}
 	for condition, c := range r.Plan.Conditions {
 		able := slices.DeleteFunc(r.Folder.Header.Able(condition), func(i int) bool { return r.arms[i].spec.Tap == "" })
-		if len(able) == 0 || c.Variant != r.variant || c.Huge() || c.Traffic.Has(arms.ActionStart) {
+		if len(able) == 0 || c.Variant != r.variant || c.Huge() || c.Untimed || c.Traffic.Has(arms.ActionStart) {
 			continue
 		}
 		parts, err := r.Window(ctx, few(r.Load(condition, r.Plan.Seed)), able)
@@ -64,24 +64,24 @@ func few(load pace.Load) pace.Load {
 		length = max(length, time.Duration(operations*float64(time.Second)/load.Rate))
 	}
 	load.Duration, load.Condition.Warmup = min(load.Duration, length), min(load.Duration, length)
-	load.Settle, load.Sessions, load.Turns = false, 0, min(load.Turns, operations)
+	load.Settle, load.Sessions, load.Soak, load.Idle, load.Turns = false, 0, 0, 0, min(load.Turns, operations)
 	return load
 }
 
 func (r *Round) noteUpstreamBytes(arm, condition int, part store.Part) error {
-	sent := len(slices.DeleteFunc(part.Samples, func(s measure.Sample) bool { return s.Outcome == measure.Shed }))
-	var all int64
+	var all int64 // the operations of all drivers
 	for driver := range max(r.Share.Count, 1) {
 		var own int64
 		if driver == r.Share.Index {
-			own = int64(sent)
+			own = int64(len(part.Samples))
 		}
 		share, err := r.most(own)
 		if all += share; err != nil {
 			return err
 		}
 	}
-	if all > 0 && part.Server != nil {
+	failed := slices.ContainsFunc(part.Samples, func(s measure.Sample) bool { return s.Outcome != measure.OK })
+	if all > 0 && !failed && part.Server != nil {
 		r.memories[arm].upstreamBytes[condition] = new(float64(part.Server.Tapped) / float64(all))
 	}
 	return nil

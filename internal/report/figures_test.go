@@ -128,9 +128,8 @@ func TestCapacityLeadsWithItsRatesAndSaysWhatToDistrust(t *testing.T) {
 	p := capacityPage(&analysis.Capacity{Header: new(analysistest.Header()), Cells: []analysis.CapacityCell{
 		{Arm: "open", Rate: 400, Limit: analysis.MaxRateLimit}, {Arm: "busy", Rate: 196, NoisyMachine: "others ran"},
 	}})
-	wantText(t, p.Answer[0], []string{"open holds at least 400 a second; busy holds about 196"})
-	wantText(t, p.Answer[len(p.Answer)-1], []string{"busy in 1 of 2 cases", "For busy, others ran."})
-	if rates := p.Sections[0]; rates.Table.Rows[0].Cells[1] != "at least 400" ||
+	wantText(t, strings.Join(p.Sections[0].Items, " "), []string{"busy in 1 of 2 cases", "For busy, others ran."})
+	if rates := p.Lead[0]; rates.Table.Rows[0].Cells[1] != "at least 400" ||
 		rates.Charts[0].Intervals[0].Text != "at least 400" {
 		t.Errorf("got %+v", rates)
 	}
