@@ -7,8 +7,8 @@ const FirstLook = 8
 
 // Anytime widens an interval so that it holds the truth after every round at
 // once, at the same confidence. A run may then look after each round and stop
-// whenever it likes. A plain interval used in that way finds a difference that
-// is not there in 29% of runs by 30 rounds.
+// whenever it likes. A plain interval used in that way misses the truth several
+// times as often as it says: docs/accuracy.md has the figures.
 //
 // It is a confidence sequence by the method of mixtures. The likelihood ratio of
 // the t statistic, averaged over a standard normal prior on the effect size, is
