@@ -144,7 +144,7 @@ func (v view) unchecked() string {
 		return ""
 	}
 	names := analysis.Distinct(findings, func(f analysis.Finding) string { return *f.Arm })
-	return "Nothing checked the results of " + listed(names) + ": set expect. The notes show one."
+	return "Nothing checked the results of " + listed(names) + ": set expect. The full report shows one."
 }
 
 // caveats tells what the medians of some cells leave out, which no interval bounds.
