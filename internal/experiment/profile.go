@@ -94,6 +94,9 @@ func (l *Lab) profileSkip(all []plan.Arm, c plan.Condition) string {
 	if c.Traffic.Has(arms.ActionStart) || c.Sessions > 1 {
 		return "start and sessions replace the server's process, and a profile follows one"
 	}
+	if c.Untimed && c.Idle > 0 {
+		return "a profile is of calls"
+	}
 	for _, arm := range all {
 		if reason := arm.Offer(l.Protocols, c).Skip; reason != "" {
 			return "arm " + arm.Name + ": " + reason

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"wirecost/internal/analysis/bisect"
@@ -61,7 +60,7 @@ func (b Bisection) page() page.Page {
 	p := page.Page{
 		Title:    "Which commit made it cost more?",
 		Subtitle: fmt.Sprintf("%s, %s UTC", b.Checkout, startOf(b.Header)),
-		Answer:   b.answer(), Facts: b.facts(), Sections: []page.Section{b.tried()},
+		Answer:   b.answer(), Facts: b.facts(), Lead: []page.Section{b.tried()},
 	}
 	if b.FirstBad == nil {
 		p.Tone = page.Doubtful
@@ -102,28 +101,17 @@ func LoadAndClient(s *compare.Subject) string {
 	return quoted(s.Where())
 }
 
-// evidence tells what the latest try of a commit found.
-func (b Bisection) evidence(commit string) (sentences []string) {
-	for _, try := range slices.Backward(b.Tried) {
-		if try.Commit == commit && try.Change != nil {
-			sentences = []string{fmt.Sprintf("%.12s against the good end, under the load %s: %s.", commit,
-				LoadAndClient(try.Subject), changeClause(try.Change))}
-			if len(try.Unexplained) > 0 {
-				sentences = append(sentences, fmt.Sprintf("A later commit raised %s. To find it, search again with "+
-					"--good %.12s.", strings.Join(try.Unexplained, " and "), commit))
-			}
-			return sentences
-		}
-	}
-	return nil
-}
-
 func (b Bisection) answer() []string {
 	threshold := b.Options.DescribeThresholds()
 	if b.FirstBad != nil {
-		return slices.Concat([]string{"The first bad commit is " + b.name(*b.FirstBad) + "."}, b.evidence(*b.FirstBad),
-			[]string{fmt.Sprintf("Each commit was set against the good end, not its parent. If the cost crept in "+
-				"over several commits, this is only the one at which it passed %s.", threshold)})
+		answer := []string{"The first bad commit is " + b.name(*b.FirstBad) + "."}
+		for _, try := range b.Tried {
+			if try.Commit == *b.FirstBad && len(try.Unexplained) > 0 {
+				answer = append(answer[:1], fmt.Sprintf("A later commit raised %s; to find it, search again with "+
+					"--good %.12s.", strings.Join(try.Unexplained, " and "), try.Commit))
+			}
+		}
+		return answer
 	}
 	var opening string
 	switch left := len(b.Candidates); {
@@ -148,7 +136,7 @@ func (b Bisection) answer() []string {
 		opening = fmt.Sprintf("Nothing was searched: the bad end is not worse than the good one by more than %s.",
 			threshold)
 	}
-	return append([]string{opening}, b.evidence(b.Bad)...)
+	return []string{opening}
 }
 
 func (b Bisection) facts() []page.Fact {
@@ -159,7 +147,8 @@ func (b Bisection) facts() []page.Fact {
 	facts := []page.Fact{
 		subject,
 		{Name: "Searched", Value: fmt.Sprintf("%s after the good end, %.12s, up to the bad end, %.12s",
-			counted(len(b.History), "commit"), b.Good, b.Bad)},
+			counted(len(b.History), "commit"), b.Good, b.Bad),
+			Short: fmt.Sprintf("%s after %.12s", counted(len(b.History), "commit"), b.Good)},
 		{Name: "Bad means", Value: "against the good end, " + describeGate(b.Options)},
 	}
 	if len(b.Cells) > 0 {
@@ -177,23 +166,21 @@ var bisectTones = map[bisect.Verdict]page.Tone{
 func (b Bisection) tried() page.Section {
 	tries := slices.Clone(b.Tried)
 	slices.SortStableFunc(tries, func(x, y Try) int { return b.place(x.Commit) - b.place(y.Commit) })
-	table := page.NewTable("commit", "subject", "place", "verdict", "change", "of")
-	table.Columns[2].Numeric, table.Columns[4].Numeric = true, true
+	table := page.NewTable("commit", "subject", "verdict", "change", "of")
+	table.Columns[3].Numeric = true
 	for i, try := range tries {
 		verdict, change, where := string(try.Verdict), units.Missing, ""
 		if i > 0 && tries[i-1].Commit == try.Commit {
-			verdict += ", given more time"
+			verdict += ", tried again"
 		}
 		if c := try.Change; c != nil {
 			change, where = formatChange(c.Metric, c.Size), c.Label()+" in "+LoadAndClient(try.Subject)
 		}
-		place := b.place(try.Commit)
-		table.Add(fmt.Sprintf("%.12s", try.Commit), b.History[place].Subject, strconv.Itoa(place+1),
+		table.Add(fmt.Sprintf("%.12s", try.Commit), b.History[b.place(try.Commit)].Subject,
 			verdict, change, where).Tone = bisectTones[try.Verdict]
 	}
 	return page.Section{Title: "The commits that were tried, the oldest first", Table: table, Notes: []string{
-		"place counts the commits since the good end. change is the largest rise against the good end, taken round " +
-			"by round. good: shown to be within the threshold. bad: shown to be over it. undecided: neither. " +
-			"skipped: could not be built or run.",
+		"change is the largest rise against the good end, not against the parent. A cost that crept in is laid to " +
+			"the commit at which it passed the threshold.",
 	}}
 }

@@ -16,7 +16,7 @@ func TestABisectionSaysHowItEnded(t *testing.T) {
 	}
 	skipped := Try{Commit: "b", Verdict: bisect.Skipped, Reason: "does not\nbuild"}
 	for says, b := range map[string]Bisection{
-		"The first bad commit is b “second”. b against the good end, under the load “short”: p50 +50.0% (worse)": {
+		"The first bad commit is b “second”.": {
 			FirstBad: new("b"), Tried: []Try{try("c", bisect.Bad), try("a", bisect.Good), try("b", bisect.Bad)},
 		},
 		"one of the 2 candidates. They cannot be told apart": {
@@ -39,6 +39,6 @@ func TestABisectionSaysHowItEnded(t *testing.T) {
 		if err := WriteBisection(&out, page.Full("table"), b); err != nil {
 			t.Fatal(err)
 		}
-		wantText(t, out.String(), []string{says, "usual, 2 cores"})
+		wantText(t, out.String(), []string{says, "+50.0% p50 in “short”", "usual, 2 cores"})
 	}
 }

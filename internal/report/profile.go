@@ -16,8 +16,8 @@ import (
 	"wirecost/internal/store"
 )
 
-// profileRows is how many functions a page lists, for each direction of change. JSON has them all.
-const profileRows = 12
+// A page lists so many functions on its first screen, and in full for each direction of change. JSON has them all.
+const leadRows, profileRows = 6, 12
 
 // leastRetained is the size of the smallest object. A function that retains less for each operation is filling a pool.
 const leastRetained = 8
@@ -64,20 +64,24 @@ func (p Profile) page() page.Page {
 			page.Fact{Name: "Compared", Value: p.Arms[1] + " (after) against " + p.Arms[0] + " (before)"})
 	}
 	micros := func(ns float64) string { return units.Micros(ns / 1e3) }
-	costs := []profileCost{{p.CPU, "CPU time", micros, "µs", 1e3}}
+	cpu := profileCost{p.CPU, "CPU time", micros, "µs", 1e3}
+	result.Answer, result.Lead = []string{p.answer()}, []page.Section{p.leadOf(cpu), p.memory()}
+	result.Sections = []page.Section{{Title: "Warnings", Items: p.warnings(), Alert: true}}
+	costs := []profileCost{cpu}
 	if p.Alloc != nil {
 		costs = append(costs, allocationCost(*p.Alloc))
 	}
 	for _, cost := range costs {
 		result.Sections = append(result.Sections, p.layers(cost), p.functions(cost))
-		result.Answer = append(result.Answer, p.answer(cost))
 	}
-	if p.Retained != nil {
-		section, answer := p.retained()
-		result.Sections, result.Answer = append(result.Sections, section), append(result.Answer, answer)
+	if p.Alloc != nil {
+		result.Sections[len(result.Sections)-2].Charts = []page.Chart{p.chart(costs[1])}
 	}
-	result.Sections[0].Notes = p.legend()
-	result.Answer = append(result.Answer, p.caveats()...)
+	result.Sections[1].Notes = []string{profileLegend, profileLimits}
+	if leaks := p.leaks(); len(leaks) > 0 {
+		result.Sections = append(result.Sections, page.Section{Title: "Retained memory by function",
+			Table: p.table("function", leaks[:min(len(leaks), profileRows)], units.Bytes)})
+	}
 	if len(p.Files) > 0 {
 		result.Sections = append(result.Sections, page.Section{Title: "Files", Items: p.Files,
 			Notes: []string{"Open one with go tool pprof -http localhost:0 FILE, or in speedscope."}})
@@ -85,29 +89,83 @@ func (p Profile) page() page.Page {
 	return result
 }
 
-// retained lists the functions whose memory stays, or stays more than before. Most of a heap only comes and goes.
-func (p Profile) retained() (section page.Section, answer string) {
-	rows := analysis.Filter(p.Retained.Functions, func(row profile.Row) bool {
-		return row.Changed() && math.Abs(row.Change()) >= leastRetained
-	})
-	subject := "memory"
+// leading returns the functions that explain a cost: the largest, or those that moved most. A total that fell is
+// explained by what fell. A function whose rounds disagree is there too, if its samples leave no doubt.
+func (p Profile) leading(table profile.Table, most int) []profile.Row {
+	rows := slices.Clone(table.Functions)
 	if p.paired() {
-		subject = "more memory than before"
+		rows = analysis.Filter(rows, func(row profile.Row) bool {
+			return row.Changed() || math.Abs(row.Change()) > row.SamplingMargin
+		})
 	}
-	switch {
-	case p.Rounds < stats.MinRounds:
-		answer = fmt.Sprintf("It takes %d rounds to tell a leak from noise.", stats.MinRounds)
-	case len(rows) == 0 || rows[0].Change() < 0:
-		answer = "No function was shown to retain " + subject + "."
+	if table.Total.Changed() && table.Total.Change() < 0 {
+		slices.Reverse(rows)
+	}
+	return rows[:min(len(rows), most)]
+}
+
+// leaks returns the functions whose memory stays, or stays more than before. Most of a heap only comes and goes.
+func (p Profile) leaks() []profile.Row {
+	return analysis.Filter(cmp.Or(p.Retained, &profile.Table{}).Functions, func(row profile.Row) bool {
+		return row.Changed() && row.Change() >= leastRetained
+	})
+}
+
+func (p Profile) leadOf(cost profileCost) page.Section {
+	table := p.table("function", append(p.leading(cost.Table, leadRows), cost.Total), cost.format)
+	table.Rows[len(table.Rows)-1].Break = true
+	note := "Figures are for one operation, and leave out the functions that this one calls."
+	if p.paired() {
+		note += " ± is how far noise may have moved a change."
+	}
+	return page.Section{Title: cost.name, Table: table, Charts: []page.Chart{p.chart(cost)}, Notes: []string{note}}
+}
+
+// memory has the functions that allocate most, and those whose memory stays.
+func (p Profile) memory() page.Section {
+	var rows []profile.Row
+	if p.Alloc != nil {
+		rows = append(p.leading(*p.Alloc, leadRows/2), p.Alloc.Total)
+	}
+	allocated, leaks := len(rows), p.leaks()
+	table := p.table("function", append(rows, leaks[:min(len(leaks), leadRows/2)]...), units.Bytes)
+	table.Columns[1].Title = "memory"
+	for i := range table.Rows {
+		row := &table.Rows[i]
+		if row.Cells[1], row.Break = "allocated", i == allocated && i > 0; i >= allocated {
+			row.Cells[1] = "retained"
+		}
+	}
+	return page.Section{Title: "Memory, by the function that allocated it", Table: table}
+}
+
+func (p Profile) answer() string {
+	text := "No function's CPU time changed by more than noise"
+	switch first := p.leading(p.CPU, 1); {
+	case p.paired() && p.Rounds < stats.MinRounds:
+		return "There are too few rounds to tell a change from noise."
+	case len(first) == 0 && p.CPU.Total.Changed():
+		text = "CPU time " + roseOrFell(p.CPU.Total) + ", and no single function stands out"
+	case len(first) == 0:
+	case !p.paired():
+		text = "The function that takes most CPU time is " + describeFunction(first[0])
+	case first[0].Changed():
+		text = "CPU time " + roseOrFell(first[0]) + " most in " + describeFunction(first[0])
 	default:
-		answer = fmt.Sprintf("The server retains %s with each operation, most of it allocated in %s.", subject,
-			describeFunction(rows[0], units.Signed(units.Bytes, rows[0].Change())))
+		text = "CPU time probably " + roseOrFell(first[0]) + " most in " + describeFunction(first[0]) +
+			", though the rounds disagree"
 	}
-	if len(rows) > 0 {
-		section.Title = "Retained memory, by the function that allocated it"
-		section.Table = p.table("function", rows[:min(len(rows), profileRows)], units.Bytes)
+	switch leaks := p.leaks(); {
+	case len(leaks) > 0 && p.paired():
+		text += "; the server now retains memory that was allocated in " + describeFunction(leaks[0])
+	case len(leaks) > 0:
+		text += "; the server retains memory that was allocated in " + describeFunction(leaks[0])
+	case p.Retained != nil && p.Rounds >= stats.MinRounds && p.paired():
+		text += "; no new leak was found"
+	case p.Retained != nil && p.Rounds >= stats.MinRounds:
+		text += "; no leak was found"
 	}
-	return section, answer
+	return text + "."
 }
 
 // allocationCost gives all sizes one unit, so that they can be subtracted on sight.
@@ -120,18 +178,16 @@ func allocationCost(table profile.Table) profileCost {
 	return cost
 }
 
-func (p Profile) legend() []string {
-	text := "Every figure is for one operation. The layers are the protocol's SDK, JSON (with schemas and protobuf), " +
-		"HTTP, the language's runtime (such as garbage collection) and the server's own code. " +
-		"samples: how often the profiler caught it running; a figure from few is rough."
-	if p.paired() {
-		text += " ±: how far noise may have moved a change. A change smaller than that is “within noise”."
-	}
-	return []string{text}
-}
+const (
+	profileLegend = "The layers are the protocol's SDK, JSON (with schemas and protobuf), HTTP, the language's " +
+		"runtime (such as garbage collection) and the server's own code. samples: how often the profiler caught it " +
+		"running; a figure from few is rough."
+	profileLimits = "A profile covers the server alone, and no time spent waiting, as in a sleep or for a lock. " +
+		"Its load is its own, so its CPU time need not match that of bench run."
+)
 
-// caveats say what else may explain a change, and what a profile cannot show.
-func (p Profile) caveats() (caveats []string) {
+// warnings say what else may explain a change.
+func (p Profile) warnings() (caveats []string) {
 	if p.paired() {
 		before, after, arms := p.Header.Servers[0], p.Header.Servers[1], p.Header.Plan.Arms
 		if arms[0].Protocol == arms[1].Protocol && before.Revision != after.Revision {
@@ -145,13 +201,19 @@ func (p Profile) caveats() (caveats []string) {
 			caveats = append(caveats, "Other packages differ too, so a change may not be the SDK's.")
 		}
 	}
-	return append(caveats, "A profile covers the server alone, and no time spent waiting, as in a sleep or for a "+
-		"lock. Its load is its own, so its CPU time need not match that of bench run.")
+	if p.Rounds < stats.MinRounds {
+		caveats = append(caveats, fmt.Sprintf("It takes %d rounds to tell a change or a leak from noise.", stats.MinRounds))
+	}
+	return caveats
 }
 
 func (p Profile) layers(cost profileCost) page.Section {
 	table := p.table("layer", append(slices.Clone(cost.Layers), cost.Total), cost.format)
 	table.Rows[len(table.Rows)-1].Break = true
+	return page.Section{Title: cost.name + " by layer", Table: table}
+}
+
+func (p Profile) chart(cost profileCost) page.Chart {
 	chart := page.Chart{
 		Title: cost.name + " by layer", X: page.Axis{Label: "for one operation (" + cost.axis + ")"},
 		Unit: func(value float64) string { return cost.format(value * cost.perUnit) },
@@ -168,7 +230,7 @@ func (p Profile) layers(cost profileCost) page.Section {
 				Value: change, Low: change - margin, High: change + margin})
 		}
 	}
-	return page.Section{Title: cost.name + " by layer", Table: table, Charts: []page.Chart{chart}}
+	return chart
 }
 
 // notable returns the functions that a page lists: the largest, or the largest rises and falls.
@@ -205,61 +267,6 @@ func (p Profile) functions(cost profileCost) page.Section {
 	return section
 }
 
-func (p Profile) answer(cost profileCost) string {
-	total, format := cost.Total, cost.format
-	listed, _ := p.notable(cost)
-	if !p.paired() {
-		text := fmt.Sprintf("%s is %s for each operation.", cost.name, format(total.After))
-		if len(listed) > 0 {
-			text += fmt.Sprintf(" The largest layer is %s (%s), and the largest function is %s.", cost.Layers[0].Name,
-				format(cost.Layers[0].After), describeFunction(listed[0], format(listed[0].After)))
-		}
-		return text
-	}
-	text := fmt.Sprintf("%s for each operation went from %s to %s", cost.name,
-		format(total.Before), format(total.After))
-	switch change, _ := p.change(total, format); {
-	case p.Rounds < stats.MinRounds:
-		return fmt.Sprintf("%s. It takes %d rounds to tell a change from noise.", text, stats.MinRounds)
-	case total.Changed():
-		text += " (" + change + ")."
-	default:
-		text += ", which is within noise."
-	}
-	// A total that fell is explained by what fell, and any other by what rose.
-	fell := total.Changed() && total.Change() < 0
-	if layer, ok := largestChange(cost.Layers, fell); ok {
-		text += fmt.Sprintf(" The layer that %s most is %s (%s).", roseOrFell(layer), layer.Name,
-			units.Signed(format, layer.Change()))
-	}
-	if function, ok := largestChange(listed, fell); ok {
-		text += fmt.Sprintf(" The function that %s most is %s.", roseOrFell(function),
-			describeFunction(function, units.Signed(format, function.Change())))
-		if share := function.Change() / total.Change(); total.Changed() && share > 0 && share < 0.25 {
-			text += fmt.Sprintf(" That is only %.0f%% of the change, which is spread over many.", 100*share)
-		}
-		return text
-	}
-	if rows := cost.Functions; len(rows) > 0 && rows[0].Change() > rows[0].SamplingMargin {
-		return text + fmt.Sprintf(" The likeliest cause of a rise is %s, with samples going from %d to %d. "+
-			"It varied too much from round to round to be sure.",
-			describeFunction(rows[0], units.Signed(format, rows[0].Change())), rows[0].BeforeSamples,
-			rows[0].AfterSamples)
-	}
-	return text + " No single function stands out from the noise."
-}
-
-// largestChange returns the largest rise among sorted rows, or the largest fall if that is wanted or nothing rose.
-func largestChange(rows []profile.Row, fall bool) (profile.Row, bool) {
-	if rows = analysis.Filter(rows, profile.Row.Changed); len(rows) == 0 {
-		return profile.Row{}, false
-	}
-	if last := rows[len(rows)-1]; last.Change() < 0 && (fall || rows[0].Change() < 0) {
-		return last, true
-	}
-	return rows[0], true
-}
-
 func roseOrFell(row profile.Row) string {
 	if row.Change() < 0 {
 		return "fell"
@@ -267,11 +274,12 @@ func roseOrFell(row profile.Row) string {
 	return "rose"
 }
 
-func describeFunction(row profile.Row, amount string) string {
-	if caller := cmp.Or(row.OwnCaller, row.Caller); caller != "" && (row.Layer != profile.Server || row.OwnCaller != "") {
-		amount += ", mostly called under " + shortFunction(caller)
+// describeFunction adds the caller that tells most: the user's own, or else the SDK's for a library's function.
+func describeFunction(row profile.Row) string {
+	if caller := cmp.Or(row.OwnCaller, row.Caller); row.OwnCaller != "" || caller != "" && row.Layer != profile.Server {
+		return shortFunction(row.Name) + ", mostly under " + shortFunction(caller)
 	}
-	return shortFunction(row.Name) + " (" + amount + ")"
+	return shortFunction(row.Name)
 }
 
 // change writes a row's change, unless it cannot be told from noise.

@@ -58,7 +58,7 @@ type allocRow struct {
 func (p Profile) export() profileJSON {
 	out := profileJSON{
 		Format: 1, Arms: p.Arms, Rounds: p.Rounds, Files: p.Files,
-		Origin: compare.OriginOf(p.Header), Servers: p.Header.Servers, Caveats: p.caveats(),
+		Origin: compare.OriginOf(p.Header), Servers: p.Header.Servers, Caveats: append(p.warnings(), profileLimits),
 	}
 	for i := range p.Header.Plan.Conditions {
 		if len(p.Header.Able(i)) == len(p.Arms) {

@@ -38,15 +38,16 @@ func TestAProfileWarnsOfTwoRevisions(t *testing.T) {
 func TestAProfilesSizesShareAUnit(t *testing.T) {
 	p := profiled("2026-07-28")
 	p.Alloc = &profile.Table{Total: profile.Row{Before: 50 << 10, After: 530 << 10, Margin: 6 << 10}}
-	wantText(t, p.page().Answer[1], []string{"from 50 KiB to 530 KiB (+480 KiB ± 6 KiB)"})
+	if got := p.page().Sections[3].Table.Rows[0].Cells; got[1] != "50 KiB" || got[3] != "+480 KiB ± 6 KiB" {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestAProfileHasOneValueForEachChange(t *testing.T) {
 	p := profiled("2026-07-28").page()
-	wantText(t, p.Answer[0], []string{
-		"from 200 µs to 407 µs (+207 µs ± 30 µs)", "rose most is JSON (+200 µs)", "rose most is decode (+200 µs)",
-	})
-	layers := p.Sections[0]
+	wantText(t, p.Answer[0], []string{"CPU time rose most in decode."})
+	layers := p.Sections[1]
+	layers.Charts = p.Lead[0].Charts
 	if chart := layers.Charts[0]; !strings.Contains(chart.X.Label, "(µs)") || chart.Intervals[0].High != 220 {
 		t.Errorf("on the axis %q, the first mark is %+v", chart.X.Label, chart.Intervals[0])
 	}
@@ -61,7 +62,17 @@ func TestAProfileHasOneValueForEachChange(t *testing.T) {
 func TestAProfileNamesALikelyFunctionThatItsRoundsDisagreeOn(t *testing.T) {
 	p := profiled("2026-07-28")
 	p.CPU.Functions = []profile.Row{{Name: "new", After: 400e3, AfterSamples: 127, Margin: 600e3, SamplingMargin: 1e5}}
-	wantText(t, p.page().Answer[0], []string{"cause of a rise is new (+400 µs), with samples going from 0 to 127"})
+	wantText(t, p.page().Answer[0], []string{"probably rose most in new"})
 	p.CPU.Functions[0].SamplingMargin = 500e3
-	wantText(t, p.page().Answer[0], []string{"No single function"}, "likeliest")
+	wantText(t, p.page().Answer[0], []string{"no single function"}, "probably")
+}
+
+func TestAProfileNamesOnlyALeakThatStandsOut(t *testing.T) {
+	p := profiled("2026-07-28")
+	p.Retained = &profile.Table{Functions: []profile.Row{
+		{Name: "comesAndGoes", After: 9000, Margin: 20000}, {Name: "fillsAPool", After: 2, Margin: 1},
+	}}
+	wantText(t, p.page().Answer[0], []string{"no new leak"})
+	p.Retained.Functions[1] = profile.Row{Name: "bytes.Clone", OwnCaller: "main.note", After: 4096, Margin: 100}
+	wantText(t, p.page().Answer[0], []string{"allocated in bytes.Clone, mostly under main.note."})
 }
