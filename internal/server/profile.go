@@ -94,10 +94,10 @@ func (s *supervised) cpuOf(pids []int32) (all, own time.Duration) {
 // addOtherProcesses keeps the work of a process that was not sampled from being laid to the functions of one that was.
 // If that is nearly all, the sampled one is only a launcher.
 func addOtherProcesses(profile *pprof.Profile, all, own time.Duration) error {
-	const tick, launcherShare = 10 * time.Millisecond, 50
+	const tick, launcherShare = 10 * time.Millisecond, 20
 	switch others := all - own; {
 	case others < 3*tick:
-	case own < all/launcherShare:
+	case own < all/launcherShare || Total(profile) == 0:
 		return ErrNoProfile
 	default:
 		ticks := int64(others / tick)

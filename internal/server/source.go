@@ -91,6 +91,9 @@ func build(ctx context.Context, arm plan.Arm, source checkout.Source, progress f
 	if err = source.CopyTo(ctx, tree.root); err == nil {
 		err = tree.checkPaths(arm)
 	}
+	if _, lacking := os.Stat(filepath.Join(source.Dir, "node_modules")); lacking == nil && len(arm.Build) == 0 {
+		progress("warning: node_modules is not copied from " + source.Dir + "; build=[npm,ci] would make it")
+	}
 	if err != nil || len(arm.Build) == 0 {
 		return tree, err
 	}
