@@ -60,6 +60,8 @@ type Runtime struct {
 	Layers Layers
 	// Hook is nil unless a user's server in this language can be profiled.
 	Hook *Hook
+	// HeapHook, if set, has a user's server tell its live heap in a soak. It must not change the server's speed.
+	HeapHook *Hook
 
 	// BaseImage is an example of a container image that has the Interpreter.
 	BaseImage string
@@ -76,12 +78,14 @@ func (r *Runtime) Tool() string { return cmp.Or(r.Interpreter, r.Compiler) }
 // Layers holds how the names of each layer's functions start. Server is bench's own code, and Runtime the language's.
 type Layers struct{ JSON, SDK, HTTP, Server, Runtime []string }
 
-// Hook is an entry of an environment variable that readies someone else's program for a profile.
+// Hook is an entry of an environment variable that readies someone else's program for a profile or a soak.
 type Hook struct {
 	// Separator stands between the variable's entries.
 	Variable, Separator string
 	// Value is given a folder that holds the runtime's Source, unless that is InBench.
 	Value func(dir string) string
+	// Suits, if set, picks the commands that get it.
+	Suits func(command []string) bool
 }
 
 // Job is one installation. Without a Package, it is of the pinned versions of the official SDKs.

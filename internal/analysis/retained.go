@@ -101,8 +101,8 @@ func (c *cellData) noteRanges() {
 	}
 }
 
-// keepsGrowing reports whether a cell retains an amount that matters, beyond the doubt that its rounds leave.
-func (c *cellData) keepsGrowing(metric Metric) bool {
+// Matters reports whether a cell has enough of a metric that is NearZero, beyond the doubt that its rounds leave.
+func (c *Cell) Matters(metric Metric) bool {
 	least := c.Figure(metric)
 	if within, known := c.Ranges[metric]; known {
 		least = &within.Low
@@ -111,14 +111,14 @@ func (c *cellData) keepsGrowing(metric Metric) bool {
 }
 
 func (c *cellData) memoryGrowth() string {
-	if !c.keepsGrowing(RetainedBytes) {
+	if !c.Matters(RetainedBytes) {
 		return ""
 	}
 	return fmt.Sprintf("the server's memory kept growing, by %s an operation", units.Bytes(*c.Figure(RetainedBytes)))
 }
 
 func (c *cellData) handleGrowth() string {
-	if !c.keepsGrowing(RetainedHandles) {
+	if !c.Matters(RetainedHandles) {
 		return ""
 	}
 	return fmt.Sprintf("the server's %s kept piling up, by %s an operation",

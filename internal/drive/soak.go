@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"wirecost/internal/drive/clock"
@@ -22,8 +21,8 @@ const (
 	// soakLanes is how many operations each server has in flight.
 	soakLanes = 4
 	// leastSoakTurns makes a stretch long enough for a leak on one operation in fifty, however busy the machine.
-	// Only a slow tool gets fewer.
-	leastSoakTurns = 16
+	// A tool gets fewer only if even its quickest operations would make that take over longStretch.
+	leastSoakTurns, longStretch = 16, time.Second
 	// afterLoad is how long a server gets to notice that its clients have gone, and to tidy up.
 	afterLoad = 20 * time.Millisecond
 )
@@ -61,19 +60,23 @@ func (r *Round) soakAndRest(ctx context.Context, load pace.Load, group []liveArm
 	if load.Soak == 0 || !load.Untimed && slices.ContainsFunc(group, slow) {
 		return found
 	}
-	least := leastSoakTurns
-	for _, arm := range group {
-		least = max(min(least, int(load.Soak/(arm.memory.callTime+1))), 1)
-	}
-	share, took := load.Soak/(soakStretches+1), make([]time.Duration, len(group))
+	share := load.Soak / (soakStretches + 1)
+	means, quickest := make([]time.Duration, len(group)), make([]time.Duration, len(group))
+	warmed := make([]int, len(group))
 	each(func(i int) {
 		began := time.Now()
-		sent := sendLanes(ctx, load, targets[i], least, share)
-		took[i] = time.Since(began) * soakLanes / time.Duration(max(sent, 1))
+		warmed[i], quickest[i] = sendLanes(ctx, load, targets[i], 2, share)
+		means[i] = time.Since(began) * soakLanes / time.Duration(max(warmed[i], 1))
 	})
-	slowest, _ := r.most(int64(slices.Max(took))) // a driver that is lost ends the window that follows
-	turns := max(int(int64(share)/max(slowest, 1)), least)
+	// A driver that is lost ends the window that follows.
+	mean, _ := r.most(int64(slices.Max(means)))
+	quick, _ := r.most(int64(slices.Max(quickest)))
+	least := int(min(leastSoakTurns, int64(longStretch)/max(quick, 1)))
+	turns := max(int(int64(share)/max(mean, 1)), least, 1)
 	each(func(i int) {
+		if owed := least - warmed[i]/soakLanes; owed > 0 {
+			sendLanes(ctx, load, targets[i], owed, 0)
+		}
 		for sent := 0; ctx.Err() == nil; {
 			_ = clock.Pause(ctx, afterLoad+min(group[i].memory.callTime, slowTool))
 			held, known := group[i].Server.Held()
@@ -84,28 +87,37 @@ func (r *Round) soakAndRest(ctx context.Context, load pace.Load, group []liveArm
 			if found[i].held = append(found[i].held, held); len(found[i].held) > soakStretches {
 				return
 			}
-			sent += sendLanes(ctx, load, targets[i], turns, 0)
+			more, _ := sendLanes(ctx, load, targets[i], turns, 0)
+			sent += more
 		}
 	})
 	return found
 }
 
 // sendLanes has each lane do some turns of a load's operations, and go on until some time has passed. It returns how
-// many they did together.
-func sendLanes(ctx context.Context, load pace.Load, target pace.Target, turns int, length time.Duration) int {
+// many they did together, and how long the quickest took.
+func sendLanes(
+	ctx context.Context, load pace.Load, target pace.Target, turns int, length time.Duration,
+) (sent int, quickest time.Duration) {
 	load = load.Warmup()
-	load.Rate, load.Serial, load.Turns, load.Duration, load.OneInput = 0, true, turns, length, true
-	load.Burst = 0
+	load.Rate, load.Serial, load.Burst, load.Turns, load.Duration, load.OneInput = 0, true, 0, turns, length, true
 	var lanes sync.WaitGroup
-	var sent atomic.Int64
-	for range soakLanes {
+	records := make([]pace.Record, soakLanes)
+	for i := range records {
 		lane := load
 		lane.Seed = rand.Uint64() // for texts that a cache has not seen
-		lanes.Go(func() {
-			record, _ := pace.Window(ctx, lane, []pace.Target{target}, time.Time{}) // an interrupted one has none
-			sent.Add(int64(record.Offered))
-		})
+		lanes.Go(func() { records[i], _ = pace.Window(ctx, lane, []pace.Target{target}, time.Time{}) })
 	}
 	lanes.Wait()
-	return int(sent.Load())
+	for _, record := range records {
+		for _, own := range record.Targets { // an interrupted one has none
+			for _, sample := range own.Samples {
+				if took := sample.Done - sample.Sent; sent == 0 || took < quickest {
+					quickest = took
+				}
+				sent++
+			}
+		}
+	}
+	return sent, quickest
 }

@@ -13,6 +13,7 @@ import (
 	"io"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"wirecost/arms"
@@ -73,6 +74,7 @@ func (l *Lab) measure(ctx context.Context, p *plan.Plan, folder *store.Run, meth
 		// A round starts all its servers at once, so they wait for each other.
 		sharing := max(len(p.Arms)/runtime.NumCPU(), 1)
 		launcher.StartTimeout = max(p.Timeout, time.Duration(sharing)*server.DefaultStartTimeout)
+		launcher.Soaking = slices.ContainsFunc(p.Conditions, func(c plan.Condition) bool { return c.Soak > 0 })
 		meter := progress.New(l.Log)
 		runner := drive.Runner{Protocols: l.Protocols, Launcher: launcher, Warn: l.Warn, Progress: meter.Show}
 		err = runner.Measure(ctx, p, folder, method)

@@ -157,7 +157,16 @@ func (v view) costColumns(b basis, all []*analysis.Cell) columnSet {
 			return units.Optional(serverCost(c).FreshRSS, units.Bytes)
 		}},
 		where(foreign, metricColumn("peak memory", analysis.Memory, "")),
+		where(matters(analysis.RetainedBytes, all), metricColumn("retained", analysis.RetainedBytes, "")),
+		where(matters(analysis.RetainedHandles, all), metricColumn("retained handles", analysis.RetainedHandles, "")),
+		where(matters(analysis.IdleCPU, all), metricColumn("idle CPU", analysis.IdleCPU, "")),
 	}
+}
+
+// matters keeps a figure that should be zero off the first screen, unless some cell has enough of it.
+func matters(metric analysis.Metric, cells []*analysis.Cell) func(*analysis.Cell) bool {
+	some := slices.ContainsFunc(cells, func(c *analysis.Cell) bool { return c.Matters(metric) })
+	return func(*analysis.Cell) bool { return some }
 }
 
 // showsRate reports whether a cell's rate is a result. That of a script includes its pauses and what is cleaned up

@@ -131,7 +131,7 @@ func awaitListening(ctx context.Context, supervisor *child, addresses []string, 
 type supervised struct {
 	*child
 	unmetered string
-	// hooks is nil unless it is to be profiled.
+	// hooks is nil unless it is to be profiled, or tells its heap.
 	hooks *hooks
 }
 
@@ -140,6 +140,9 @@ func (s *supervised) Read(query host.Query) (host.Reading, error) {
 	err := s.query(query, &reply)
 	if reply.Unmetered != "" {
 		s.unmetered, err = reply.Unmetered, errors.New(reply.Unmetered)
+	}
+	if err == nil && query.Held && s.hooks != nil && s.hooks.tellHeaps {
+		reply.LiveBytes = s.hooks.liveBytes(listProcesses().below(int32(s.command.Process.Pid)))
 	}
 	return reply.Reading, err
 }

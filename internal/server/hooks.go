@@ -15,10 +15,12 @@ import (
 	"time"
 
 	pprof "github.com/google/pprof/profile"
+	"github.com/shirou/gopsutil/v4/process"
 
 	"wirecost/internal/plan"
 	"wirecost/internal/registry/runtimelist"
 	"wirecost/internal/server/host"
+	"wirecost/runtimes"
 )
 
 const (
@@ -33,6 +35,8 @@ const (
 type hooks struct {
 	dir      string
 	listener net.Listener
+	// tellHeaps says that these are HeapHooks.
+	tellHeaps bool
 
 	mu  sync.Mutex
 	all []hook
@@ -45,13 +49,21 @@ type hook struct {
 	pid     int32
 }
 
-// startHooked starts a command, with hooks if it is to be profiled.
+// startHooked starts a command, with hooks if it is to be profiled or soaked.
 func (l *Local) startHooked(ctx context.Context, arm plan.Arm, onPipes bool) (server *Server, err error) {
-	if !l.Profiling {
+	chosen := map[*runtimes.Runtime]*runtimes.Hook{}
+	for _, runtime := range runtimelist.All {
+		if l.Profiling && runtime.Hook != nil {
+			chosen[runtime] = runtime.Hook
+		} else if l.Soaking && !l.cold && runtime.HeapHook != nil && runtime.HeapHook.Suits(arm.Command) {
+			chosen[runtime] = runtime.HeapHook
+		}
+	}
+	if len(chosen) == 0 {
 		return startCommand(ctx, arm, onPipes, l.cold)
 	}
-	h := &hooks{}
-	if arm, err = h.open(arm); err == nil {
+	h := &hooks{tellHeaps: !l.Profiling}
+	if arm, err = h.open(arm, chosen); err == nil {
 		server, err = startCommand(ctx, arm, onPipes, l.cold)
 	}
 	if err != nil {
@@ -63,19 +75,17 @@ func (l *Local) startHooked(ctx context.Context, arm plan.Arm, onPipes bool) (se
 }
 
 // open returns the arm with the variables that load the hooks.
-func (h *hooks) open(arm plan.Arm) (_ plan.Arm, err error) {
+func (h *hooks) open(arm plan.Arm, chosen map[*runtimes.Runtime]*runtimes.Hook) (_ plan.Arm, err error) {
 	if h.dir, err = os.MkdirTemp("", "wirecost-hooks-"); err != nil {
 		return arm, err
 	}
 	if h.listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
 		return arm, err
 	}
-	for _, runtime := range runtimelist.All {
-		if of, dir := runtime.Hook, filepath.Join(h.dir, runtime.Name); of != nil {
-			arm = prepend(arm, of.Variable, of.Separator, of.Value(dir))
-			if !runtime.InBench {
-				err = cmp.Or(err, os.CopyFS(dir, runtime.Source))
-			}
+	for runtime, of := range chosen {
+		dir := filepath.Join(h.dir, runtime.Name)
+		if arm = prepend(arm, of.Variable, of.Separator, of.Value(dir)); !runtime.InBench {
+			err = cmp.Or(err, os.CopyFS(dir, runtime.Source))
 		}
 	}
 	password := rand.Text()
@@ -114,6 +124,30 @@ func (h *hooks) among(pids []int32) []hook {
 		return !slices.Contains(pids, one.pid) && one.Close() == nil
 	})
 	return slices.Clone(h.all)
+}
+
+// liveBytes adds up the live heaps of a tree's hooks and the resident memory of its other processes. It is zero if no
+// hook answers. One that fails to is not asked again.
+func (h *hooks) liveBytes(tree []*process.Process) (live int64) {
+	var pids []int32
+	for _, member := range tree {
+		pids = append(pids, member.Pid)
+	}
+	for _, one := range h.among(pids) {
+		var own int64
+		if one.SetDeadline(time.Now().Add(replyTimeout)) != nil || json.NewEncoder(one).Encode(nil) != nil ||
+			one.replies.Decode(&own) != nil {
+			_ = one.Close()
+			continue
+		}
+		live += own
+		tree = slices.DeleteFunc(tree, func(member *process.Process) bool { return member.Pid == one.pid })
+	}
+	if live == 0 {
+		return 0
+	}
+	others, _ := memoryOf(tree)
+	return live + others
 }
 
 func (h *hooks) close() {

@@ -31,6 +31,8 @@ type Local struct {
 	Trees map[string]Tree
 	// Profiling readies each command for Server.Profile.
 	Profiling bool
+	// Soaking has a command tell its live heap in Server.Held, where its runtime can.
+	Soaking bool
 	// StartTimeout is how long a server may take to start; the default is DefaultStartTimeout.
 	StartTimeout time.Duration
 

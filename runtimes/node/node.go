@@ -28,14 +28,16 @@ import (
 	"net/url"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"wirecost/arms"
 	"wirecost/runtimes"
 )
 
-//go:embed package*.json *.js server/*.js client/*.js
+//go:embed package*.json *.js server/*.js server/*.cjs client/*.js
 var source embed.FS
 
 // Runtime is Node.
@@ -72,6 +74,7 @@ var Runtime = &runtimes.Runtime{
 		Runtime: []string{"node:internal/process/"},
 	},
 	Hook:      &runtimes.Hook{Variable: "NODE_OPTIONS", Separator: " ", Value: importHook},
+	HeapHook:  &runtimes.Hook{Variable: "NODE_OPTIONS", Separator: " ", Value: requireHeap, Suits: runsNode},
 	BaseImage: "node:22-slim",
 }
 
@@ -81,6 +84,17 @@ const interpreter = "node"
 func importHook(dir string) string {
 	file := strings.TrimPrefix(filepath.ToSlash(filepath.Join(dir, "server", "hook.js")), "/")
 	return "--import=" + (&url.URL{Scheme: "file", Path: "/" + file}).String()
+}
+
+func requireHeap(dir string) string {
+	return "--require " + strconv.Quote(filepath.Join(dir, "server", "heap.cjs"))
+}
+
+var nodeProgram = regexp.MustCompile(`^(node(js)?|p?npx|p?npm|yarn|tsx|ts-node|.*\.[cm]?js)(\.exe|\.cmd)?$`)
+
+// runsNode leaves out a Node with the permission model, which would refuse to read the hook.
+func runsNode(command []string) bool {
+	return nodeProgram.MatchString(filepath.Base(command[0])) && !strings.Contains(strings.Join(command, " "), "-permission")
 }
 
 // The SDKs' packages. Since 2.0.0, MCP's server, client and adapter to node:http are packages of their own.

@@ -6,7 +6,7 @@ import "time"
 type Held struct {
 	// Operations counts from the soak's first reading.
 	Operations int `json:"operations"`
-	// Bytes is the live heap where a built-in server tells it, and otherwise the resident memory. Zero is unknown.
+	// Bytes is the live heap where the server tells it, and otherwise the resident memory. Zero is unknown.
 	Bytes int64 `json:"bytes"`
 	Handles
 }

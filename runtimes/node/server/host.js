@@ -73,7 +73,7 @@ export async function runServer(control, { serve }) {
   for await (const line of control.lines) {
     const query = JSON.parse(line);
     if (query.profile) await (await import('./profile.js')).handleProfile(query.profile);
-    const live = query.held ? (await import('./heap.js')).liveBytes() : undefined;
+    const live = query.held ? (await import('./heap.cjs')).liveBytes() : undefined;
     const usage = readUsage(query.reset_peak);
     control.send({ ...usage, live_bytes: live, jobs_started: worker.started, jobs_running: worker.running });
   }
