@@ -138,6 +138,10 @@ case_drivers() {
   exits 0 "${deploy[@]}" pair.yaml --out drivers --drivers 2 --driver-cpu 500m --mode blocking,push --rate 51 --duration 1s --warmup 100ms --rounds 2
   holds "exactly the planned operations" "$all_well"' and .cluster.drivers == 2 and all(.cells[]; .offered == 102 and .per_op.round_trips == 1)'
   [[ $(gzip -dc drivers/samples/r001-c000.csv.gz | awk -F, '$3 == "mcp" {print $6}') == "$(seq 0 50)" ]] || fail "not each operation once"
+  echo '{control: false, rounds: 1, arms: [http, a2a], scenarios: [{duration: 100ms, soak: 400ms, idle: 200ms}]}' >soak.yaml
+  exits 0 "${deploy[@]}" soak.yaml --out soak --drivers 2 --driver-cpu 500m
+  holds "the tasks that a store keeps, and no leak beside them" '[.cells[].metrics] | .[0].retained_bytes < 400
+    and .[1].retained_bytes > 600 and .[1].retained_bytes < 1800 and all(.retained_handles < 0.05 and .idle_cpu < 0.2)'
 }
 
 case_replicas() {

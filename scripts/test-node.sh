@@ -3,6 +3,7 @@
 #
 #   lint      tsc and oxlint
 #   check     the verdicts that docs/check.md gives
+#   heap      a small leak in a user's server, which its resident memory would hide
 #   checkout  a slowdown planted in a git checkout of the MCP SDK, and an unknown version
 #
 # The packages are downloaded into bench's usual cache, unless they are there already.
@@ -10,7 +11,7 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 need node npm git jq
 use_bench
-(($#)) || set -- lint check checkout
+(($#)) || set -- lint check heap checkout
 
 cd "$work" # This folder is empty, so bench must use the source that it carries.
 
@@ -35,6 +36,21 @@ test_check() {
   expect out "only the known checks fail" \
     '[.checks[] | select(.verdict == "fails" or .verdict == "untested") | "\(.arm) \(.id)"]
      == (["03", "04", "version-missing", "push-failure", "restart"] | map("a2a-node a2a-" + .))'
+}
+
+test_heap() {
+  cat >leaky.cjs <<'END'
+const kept = [];
+require('node:http').createServer(async (request, response) => {
+  const { id } = await require('node:stream/consumers').json(request);
+  if (process.argv[3]) kept.push(Array(512).fill(id));
+  response.setHeader('Content-Type', 'application/json').end(JSON.stringify({ jsonrpc: '2.0', id, result: 'done' }));
+}).listen(process.argv[2], '127.0.0.1');
+END
+  echo '{rounds: 1, control: false, scenarios: [{rate: serial, duration: 10ms, warmup: 0, soak: 3s}]}' >soak.yaml
+  exits 0 run soak.yaml --arm 'http,name=sound,expect=done,command=[node,leaky.cjs,"{{port}}"]' \
+    --arm 'http,name=leaky,expect=done,command=[node,leaky.cjs,"{{port}}",leak]' --out soaked --format json
+  expect out "4 kB a call are found" '[.cells[].metrics.retained_bytes] | .[1] - .[0] | . > 3000 and . < 5000'
 }
 
 test_checkout() {
