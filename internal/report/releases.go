@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -23,6 +24,7 @@ import (
 // headline holds the metrics that stand side by side in a table of releases.
 var headline = []analysis.Metric{
 	analysis.P50, analysis.Bytes, analysis.CPU, analysis.AllocBytes, analysis.Memory, analysis.ColdStart,
+	analysis.RetainedBytes, analysis.RetainedHandles, analysis.IdleCPU,
 }
 
 // releasesView lays out the releases of an SDK.
@@ -37,16 +39,19 @@ type releasesView struct {
 func writeReleases(w io.Writer, format string, r *releases.Result) error {
 	v := releasesView{Result: r}
 	v.measured = analysis.Filter(r.Releases, func(r releases.Release) bool { return r.Error == nil })
-	for _, same := range analysis.GroupBy(analysis.Filter(r.Run.Subjects, (*compare.Subject).Measured),
-		(*compare.Subject).Key) {
+	shown := func(s *compare.Subject) bool { return s.Measured() && (s.Call == "" || !s.Condition.Untimed) }
+	for _, same := range analysis.GroupBy(analysis.Filter(r.Run.Subjects, shown), (*compare.Subject).Key) {
 		v.loads = append(v.loads, same[0])
+	}
+	if len(v.loads) == 0 {
+		return errors.New("the run has measured nothing yet; finish it with bench run --resume")
 	}
 	return writeResult(w, format, r, func() page.Page { return v.page(page.IsChart(format)) })
 }
 
 // page has the charts of the headline and of each step. With everyChart, all others follow those.
 func (v releasesView) page(everyChart bool) page.Page {
-	p := page.Page{Title: v.title(), Subtitle: v.source(), Answer: v.answer()}
+	p := page.Page{Title: "Which release changed a cost?", Subtitle: v.source(), Answer: v.answer()}
 	for _, fact := range about(v.Run.Header) {
 		p.Facts = append(p.Facts, page.Fact{Name: fact.Name, Value: fact.Value})
 	}
@@ -55,8 +60,12 @@ func (v releasesView) page(everyChart bool) page.Page {
 		shown := page.Section{Title: v.title() + ": load " + quoted(load.Where())}
 		others := shown
 		for _, metric := range analysis.Metrics() {
-			usual := load.Call == "" && (metric == analysis.P50 || i == 0 && slices.Contains(headline, metric))
-			if chart, stepped := v.chart(load, metric); usual || stepped && tellsMore(metric) {
+			usual := load.Call == "" && (metric == analysis.P50 ||
+				(i == 0 || load.Condition.Untimed) && slices.Contains(headline, metric))
+			chart, stepped := v.chart(load, metric)
+			if len(chart.Lines) == 0 {
+				continue
+			} else if usual || stepped && tellsMore(metric) {
 				shown.Charts = append(shown.Charts, chart)
 			} else if everyChart {
 				others.Charts = append(others.Charts, chart)
@@ -66,7 +75,8 @@ func (v releasesView) page(everyChart bool) page.Page {
 		loads, rest = append(loads, shown), append(rest, others)
 	}
 	first := loads[0]
-	first.Charts, loads[0].Charts, loads[0].Table = first.Charts[:1], first.Charts[1:], nil
+	opening := min(len(first.Charts), 1)
+	first.Charts, loads[0].Charts, loads[0].Table = first.Charts[:opening], first.Charts[opening:], nil
 	first.Notes = []string{"▲ ▼: proved to differ from the release before by more than " + v.DescribeThresholds() + "."}
 	steps, moreSteps := page.Section{Title: "The largest steps, under any load", Table: v.steps()}, page.Section{}
 	if all := *steps.Table; len(all.Rows) > mostSteps {
@@ -207,7 +217,7 @@ func (v releasesView) steps() *page.Table {
 		releases.Figure
 		loads int
 	}
-	size := func(f releases.Figure) float64 { return math.Abs(math.Log1p(*cmp.Or(f.Change, new(0.0)))) }
+	size := func(f releases.Figure) float64 { return math.Abs(math.Log1p(max(f.Weight, -0.99))) }
 	var all []step
 	for _, release := range v.measured {
 		steps := analysis.Filter(figuresOf(release), func(f releases.Figure) bool { return f.IsStep() })

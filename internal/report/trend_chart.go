@@ -83,7 +83,7 @@ func (t trendChart) draw(source string) page.Chart {
 			if p.verdict == compare.Worse || p.verdict == compare.Better {
 				next.Marked, next.Tone, next.Label = true, verdictTones[p.verdict], stepSize(t.metric, p.change)
 				explain("A ring marks a proved step.")
-			} else if p.change != nil && math.Abs(*p.change) > float64(p.threshold) {
+			} else if p.change != nil && p.threshold > 0 && math.Abs(*p.change) > float64(p.threshold) {
 				next.Label = stepSize(t.metric, p.change) + "?"
 				explain("A step with ? may be noise.")
 			}
@@ -111,6 +111,8 @@ func (t trendChart) unit() (name string, size float64) {
 	switch symbol := t.metric.Info().Unit.Symbol; {
 	case t.ratio:
 		return "× the baseline's", 1
+	case t.metric == analysis.IdleCPU:
+		return "% of a core", 0.01
 	case symbol == units.Time.Symbol && most >= 1e3:
 		return "ms", 1e3
 	case symbol == units.Size.Symbol && most >= 1<<20:
@@ -125,7 +127,7 @@ func (t trendChart) unit() (name string, size float64) {
 // stepSize writes a change in whole percent, or as a multiple from three times on.
 func stepSize(metric analysis.Metric, change *float64) string {
 	switch {
-	case change == nil || metric == analysis.Failures:
+	case change == nil || metric == analysis.Failures || metric.Info().NearZero:
 		return formatChange(metric, change)
 	case *change >= 2:
 		return fmt.Sprintf("%.1f×", 1+*change)

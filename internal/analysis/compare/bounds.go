@@ -7,9 +7,17 @@ import (
 	"wirecost/internal/stats"
 )
 
+// Tells reports whether the subject's load and samples let a metric mean what it says.
+func (s *Subject) Tells(metric analysis.Metric) bool {
+	return s.Support(metric) && (!s.Condition.Untimed || untimed(metric))
+}
+
 // Bounds is the interval of what is judged of a metric, from the scatter of the rounds. A figure of all rounds
 // together, such as a peak, can lie outside that, so it is stretched to hold the figure.
 func (s *Subject) Bounds(metric analysis.Metric) analysis.Bounds {
+	if within, has := s.Ranges[metric]; has && within.High > within.Low {
+		return analysis.Bounds{Low: &within.Low, High: &within.High}
+	}
 	return boundsOf(s.Series(metric), s.Judged(metric))
 }
 

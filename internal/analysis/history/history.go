@@ -226,7 +226,7 @@ func newPoint(run int, cell *compare.Subject) Point {
 		point.LagRatio = cell.InProportion(analysis.P50)
 	}
 	for _, metric := range analysis.Metrics() {
-		if point.Values[metric] = cell.Figure(metric); !cell.Support(metric) {
+		if point.Values[metric] = cell.Figure(metric); !cell.Tells(metric) {
 			point.Unsupported = append(point.Unsupported, metric)
 		} else if metric.Info().Relative && !cell.IsBaseline() {
 			point.Ratios[metric], point.Bounds[metric] = cell.InProportion(metric), cell.RatioBounds(metric)

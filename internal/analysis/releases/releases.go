@@ -3,6 +3,7 @@
 package releases
 
 import (
+	"cmp"
 	"slices"
 
 	"wirecost/internal/analysis"
@@ -63,6 +64,8 @@ type Figure struct {
 	// Change and Verdict are nil if the release before has no such figure.
 	Change  *float64         `json:"change"`
 	Verdict *compare.Verdict `json:"verdict"`
+	// Weight is the change on a scale that all metrics share.
+	Weight float64 `json:"-"`
 }
 
 // Of judges a run by the options that it has stored.
@@ -77,7 +80,10 @@ func Of(run analysis.Source) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{Format: 1, Options: options.For(side), Complete: side.Complete, Run: side,
-		Warnings: append([]string{}, side.RelevantWarnings()...)}
+		Warnings: []string{}}
+	// Each release says where its revision is new.
+	r.Warnings = append(r.Warnings, analysis.Warnings(analysis.Filter(side.Findings,
+		func(f analysis.Finding) bool { return f.Code != "revisions_differ" && f.Code != "not_polled" }))...)
 	changes := map[*compare.Subject][]compare.Change{}
 	// Its only errors say that nothing can be compared, as when one release alone was measured.
 	if comparison, err := compare.Within(side, options); err == nil {
@@ -107,14 +113,14 @@ func (r *Result) read(stored store.Release, changes map[*compare.Subject][]compa
 		release.Error = &stored.Error
 	}
 	for _, subject := range r.Run.Subjects {
-		if subject.Arm.Name != stored.Version {
+		if subject.Arm.Name != stored.Version || subject.Condition.Untimed && subject.Call != "" {
 			continue
 		}
 		r.Package, release.Revision = subject.Server.SDK, subject.Server.Revision
 		load := Load{Condition: subject.Key(), Skip: subject.Skip, Metrics: []Figure{}, Subject: subject}
 		beside := analysis.Filter(r.Run.Subjects, func(s *compare.Subject) bool { return s.Key() == load.Condition })
 		for _, metric := range analysis.Metrics() {
-			if subject.Judged(metric) == nil || !subject.Support(metric) {
+			if subject.Judged(metric) == nil || !subject.Tells(metric) {
 				continue
 			}
 			figure := Figure{Metric: metric, Condition: load.Condition, Value: *subject.Judged(metric),
@@ -125,6 +131,7 @@ func (r *Result) read(stored store.Release, changes map[*compare.Subject][]compa
 			for _, change := range changes[subject] {
 				if change.Metric == metric && change.Before != nil && change.Verdict != "" {
 					figure.Change, figure.Verdict, figure.Threshold = change.Size, &change.Verdict, change.Threshold
+					figure.Weight = change.Weight(*cmp.Or(change.Size, new(0.0)))
 				}
 			}
 			load.Metrics = append(load.Metrics, figure)
@@ -138,7 +145,7 @@ func (r *Result) read(stored store.Release, changes map[*compare.Subject][]compa
 func (r *Result) pickMetrics() {
 	for _, metric := range analysis.Metrics() {
 		first := slices.IndexFunc(r.Run.Subjects, func(s *compare.Subject) bool {
-			return s.Judged(metric) != nil && s.Support(metric)
+			return s.Judged(metric) != nil && s.Tells(metric)
 		})
 		for i := 0; i < len(r.Releases) && first >= 0; i++ {
 			if figure := r.Releases[i].Figure(r.Run.Subjects[first].Key(), metric); figure != nil {
