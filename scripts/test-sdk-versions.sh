@@ -22,6 +22,12 @@ status=0
 ((status == 1)) && grep -q 'cannot install .* v1.99.0' log || fail "an unknown version exited $status: $(cat log)"
 echo "ok: an unknown version is refused"
 
+"$BENCH" releases mcp --last 2 --scenario short --rounds 3 --max-time 1s --out releases >/dev/null 2>log ||
+  fail "bench releases: $(cat log)"
+"$BENCH" report releases --format json >releases.json
+expect releases.json "the two newest releases are listed and measured, and the second is judged" \
+  '.releases | length == 2 and all(.error == null) and (map(.metrics[0].verdict != null) == [false, true])'
+
 cp -R "$a2a_source" a2a-go
 chmod -R u+w a2a-go
 cat >a2a-go/a2asrv/planted.go <<'GO'

@@ -105,7 +105,7 @@ func TestTheDocsMatchTheProgram(t *testing.T) {
 }
 
 func TestTheExamplePlansAreValid(t *testing.T) {
-	for _, name := range []string{"everything", "sdk-versions", "a2a-ladder", "js/plan", "gateway/plan"} {
+	for _, name := range []string{"everything", "a2a-ladder", "sdks", "js/plan", "gateway/plan"} {
 		path := "../../examples/" + name + ".yaml"
 		data, _ := os.ReadFile(path) // Load names a file that is missing
 		for _, name := range variable.FindAllSubmatch(data, -1) {
