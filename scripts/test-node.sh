@@ -44,7 +44,8 @@ const kept = [];
 require('node:http').createServer(async (request, response) => {
   const { id } = await require('node:stream/consumers').json(request);
   if (process.argv[3]) kept.push(Array(512).fill(id));
-  response.setHeader('Content-Type', 'application/json').end(JSON.stringify({ jsonrpc: '2.0', id, result: 'done' }));
+  response.setHeader('Content-Type', 'application/json');
+  response.end(JSON.stringify({ jsonrpc: '2.0', id, result: { text: 'done' } }));
 }).listen(process.argv[2], '127.0.0.1');
 END
   echo '{rounds: 1, control: false, scenarios: [{rate: serial, duration: 10ms, warmup: 0, soak: 3s}]}' >soak.yaml

@@ -104,7 +104,7 @@ var metrics = append([]MetricInfo{
 		Help:     "The files, sockets, threads and processes that a warm server keeps for each operation of a soak.",
 		Gloss:    "files, sockets, threads and processes",
 		Column:   "the files, sockets, threads and processes that it kept.",
-		NearZero: true, only: soaked, read: overRounds(retainedHandles), Harm: &Harm{Threshold: 0.25, Least: 0.002}},
+		NearZero: true, only: soaked, read: overRounds(retainedHandles), Harm: &Harm{Threshold: 0.25, Least: 0.005}},
 	{Name: IdleCPU, Label: "idle CPU", Unit: units.OfCore, Optional: true, OfServer: true, NearZero: true,
 		Help: "The share of a core that the server uses with a session open and no call.", Gloss: "a share of a core",
 		Column: "the share of a core that it used with no call.", read: overRounds(idleCPU),

@@ -8,7 +8,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/floats"
 
+	"wirecost/arms"
 	"wirecost/internal/analysis/units"
+	"wirecost/internal/plan"
 	"wirecost/internal/stats"
 	"wirecost/internal/store/measure"
 )
@@ -41,16 +43,33 @@ func retainedBytes(p *part) *float64 {
 type handleKind struct {
 	name  string
 	count func(measure.Held) int64
+	// pooled says that a sound server adds several at a time, until its pool is large enough.
+	pooled bool
 }
 
 var handleKinds = []handleKind{
-	{"files", func(h measure.Held) int64 { return h.Files }},
-	{"sockets", func(h measure.Held) int64 { return h.Sockets }},
-	{"threads", func(h measure.Held) int64 { return h.Threads }},
-	{"processes", func(h measure.Held) int64 { return h.Processes }},
+	{"files", func(h measure.Held) int64 { return h.Files }, false},
+	{"sockets", func(h measure.Held) int64 { return h.Sockets }, false},
+	{"threads", func(h measure.Held) int64 { return h.Threads }, true},
+	{"processes", func(h measure.Held) int64 { return h.Processes }, false},
 }
 
-func (k handleKind) retained(p *part) *float64 { return steadyGrowth(p.Held, k.count) }
+// retained also counts a leak that is too rare to fall into every stretch, if it fell into two and nothing was let go.
+func (k handleKind) retained(p *part) *float64 {
+	grew := 0
+	for i := 1; i < len(p.Held); i++ {
+		switch step := k.count(p.Held[i]) - k.count(p.Held[i-1]); {
+		case step < 0, k.pooled && step > 1:
+			return steadyGrowth(p.Held, k.count)
+		case step > 0:
+			grew++
+		}
+	}
+	if grew < 2 {
+		return steadyGrowth(p.Held, k.count)
+	}
+	return steadyGrowth([]measure.Held{p.Held[0], p.Held[len(p.Held)-1]}, k.count)
+}
 
 func retainedHandles(p *part) *float64 {
 	each := collect(handleKinds, func(k handleKind) *float64 { return k.retained(p) })
@@ -101,6 +120,15 @@ func (c *cellData) noteRanges() {
 	}
 }
 
+// LeastIn is the least amount of a metric that matters under a condition. A visit takes several requests, and a soak
+// has time for fewer of them, so it may keep three times the bytes of a call.
+func (m Metric) LeastIn(c plan.Condition) float64 {
+	if m == RetainedBytes && c.Traffic.Has(arms.ActionConnect) {
+		return 3 * m.Info().Harm.Least
+	}
+	return m.Info().Harm.Least
+}
+
 // Matters reports whether a cell has enough of a metric that is NearZero, beyond the doubt that its rounds leave.
 func (c *Cell) Matters(metric Metric) bool {
 	least := c.Figure(metric)
@@ -111,7 +139,7 @@ func (c *Cell) Matters(metric Metric) bool {
 }
 
 func (c *cellData) memoryGrowth() string {
-	if !c.Matters(RetainedBytes) {
+	if !c.Matters(RetainedBytes) || *c.Figure(RetainedBytes) <= RetainedBytes.LeastIn(c.condition) {
 		return ""
 	}
 	return fmt.Sprintf("the server's memory kept growing, by %s an operation", units.Bytes(*c.Figure(RetainedBytes)))

@@ -26,3 +26,25 @@ func TestOnlyGrowthThatGoesOnIsRetained(t *testing.T) {
 		}
 	}
 }
+
+func TestARareLeakOfHandlesCountsAndAPoolDoesNot(t *testing.T) {
+	for name, c := range map[string]struct {
+		files, threads [4]int64
+		want           float64
+	}{
+		"a file in a hundred operations":   {files: [4]int64{5, 6, 6, 7}, want: 0.01},
+		"a thread in a hundred operations": {threads: [4]int64{5, 5, 6, 7}, want: 0.01},
+		"files that are opened once":       {files: [4]int64{5, 9, 9, 9}},
+		"files that come and go":           {files: [4]int64{5, 7, 6, 7}},
+		"a pool that fills":                {threads: [4]int64{1, 5, 6, 6}},
+	} {
+		p := &part{}
+		for i, done := range []int{0, 67, 133, 200} {
+			p.Held = append(p.Held,
+				measure.Held{Operations: done, Handles: measure.Handles{Files: c.files[i], Threads: c.threads[i]}})
+		}
+		if got := retainedHandles(p); got == nil || *got != c.want {
+			t.Errorf("%s: got %s, want %g", name, RetainedHandles.Format(got), c.want)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"wirecost/arms"
 	"wirecost/internal/drive/clock"
 	"wirecost/internal/drive/pace"
 	"wirecost/internal/store/measure"
@@ -20,9 +21,9 @@ const (
 	soakStretches = 3
 	// soakLanes is how many operations each server has in flight.
 	soakLanes = 4
-	// leastSoakTurns makes a stretch long enough for a leak on one operation in fifty, however busy the machine.
-	// A tool gets fewer only if even its quickest operations would make that take over longStretch.
-	leastSoakTurns, longStretch = 16, time.Second
+	// leastSoakTurns shows a leak on one call in a hundred in two stretches, however busy the machine. Visits cost far
+	// more, and get half as many. So does a tool get fewer if even its quickest calls would outlast longStretch.
+	leastSoakTurns, longStretch = 18, time.Second
 	// afterLoad is how long a server gets to notice that its clients have gone, and to tidy up.
 	afterLoad = 20 * time.Millisecond
 )
@@ -72,6 +73,9 @@ func (r *Round) soakAndRest(ctx context.Context, load pace.Load, group []liveArm
 	mean, _ := r.most(int64(slices.Max(means)))
 	quick, _ := r.most(int64(slices.Max(quickest)))
 	least := int(min(leastSoakTurns, int64(longStretch)/max(quick, 1)))
+	if load.Traffic.Has(arms.ActionConnect) {
+		least = min(least, leastSoakTurns/2)
+	}
 	turns := max(int(int64(share)/max(mean, 1)), least, 1)
 	each(func(i int) {
 		if owed := least - warmed[i]/soakLanes; owed > 0 {

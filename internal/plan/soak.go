@@ -72,6 +72,13 @@ func (p *Plan) KeepWatches(soak, idle bool) {
 func (p *Plan) fitWatch(protocols arms.Set, c *Condition) bool {
 	some := func(is func(Arm) bool) bool { return slices.ContainsFunc(p.Arms, is) }
 	c.Untimed = true
+	// Where a server can be made stateful, those visits say more, and the clients that leave visit it as it is.
+	if c.Variant == "" && c.Traffic.Has(arms.ActionClose) && some(func(arm Arm) bool {
+		return len(Variant("session=stateful").changes(protocols.Find(arm.Protocol), arm)) > 0 &&
+			arm.Offer(protocols, Condition{Mode: c.Mode, Connection: Reuse, Variant: "session=stateful"}).Skip == ""
+	}) {
+		return false
+	}
 	if some(func(arm Arm) bool { return arm.Server().Runtime != Go }) {
 		c.Soak *= 2 // resident memory is coarser than a live heap, and an interpreter slower
 	}

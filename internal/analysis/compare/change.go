@@ -194,7 +194,7 @@ func (r *Comparison) change(pair *Pair, metric analysis.Metric, estimate estimat
 		if metric == analysis.RetainedHandles {
 			c.Kinds = after.RetainedKinds
 		}
-		c.limit = max(float64(r.ThresholdOf(metric))*(*c.Before), metric.Info().Harm.Least, blur(before, metric))
+		c.limit = max(float64(r.ThresholdOf(metric))*(*c.Before), metric.LeastIn(after.Condition), blur(before, metric))
 		c.Threshold = Threshold(c.limit)
 		estimate(&c)
 	case (metric.Info().Optional || pair.Call != "") && below(c.Before, 0) && below(c.After, 0):
