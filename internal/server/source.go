@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -143,9 +144,10 @@ func (l *Local) startInTree(ctx context.Context, arm plan.Arm, start func(plan.A
 	if !found {
 		return start(arm)
 	}
-	if arm = l.inTree(arm); len(arm.Build) == 0 {
-		// Python would otherwise import a package that is installed as editable from the user's own folder.
-		top := tree.Subfolder(tree.root)
+	arm = l.inTree(arm)
+	// A Python that the arms share would otherwise import an installed or editable package, the same one for all.
+	top := tree.Subfolder(tree.root)
+	if ownPython, _ := fs.Glob(os.DirFS(top), "*/pyvenv.cfg"); ownPython == nil {
 		arm = prepend(arm, "PYTHONPATH", string(os.PathListSeparator), filepath.Join(top, "src"), top)
 	}
 	server, err := start(arm)
