@@ -43,6 +43,10 @@ func replace(ctx context.Context, job runtimes.Job) ([]string, error) {
 }
 
 func addMCP(ctx context.Context, job runtimes.Job, sdk dependency) error {
+	// Early releases do not ask for this feature, and without it the whole HTTP stack would be compiled again.
+	if err := add(ctx, job, dependency{Name: "indexmap", Req: "2"}, "--features=serde"); err != nil {
+		return err
+	}
 	if err := add(ctx, job, sdk); err != nil || sdk.Path != "" {
 		return err
 	}

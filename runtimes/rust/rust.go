@@ -73,7 +73,7 @@ const (
 
 var libraries = runtimes.Libraries{
 	// Revision 2026-07-28 came with 3.0.0, which changed most of what a server is written with.
-	{Protocol: "mcp", Package: rmcp, Oldest: "3.0.0"},
+	{Protocol: "mcp", Package: rmcp, Oldest: "3.0.0", Tested: []string{"3.0.0"}},
 	{Protocol: "a2a", Package: a2aServer, Oldest: "0.4.4"},
 }
 
