@@ -184,7 +184,7 @@ func TestThePlainServer(t *testing.T) {
 }
 
 func checkProfile(t *testing.T, s subject, open *session.Session) {
-	finish, err := open.Server.Profile(host.CPUProfile)
+	finish, err := open.Server.Profile(t.Context(), host.CPUProfile, time.Second)
 	check(t, err)
 	for range 10 {
 		perform(t, open, arms.Blocking, workloads.Job{Text: "x"})
