@@ -101,7 +101,8 @@ func build(ctx context.Context, job runtimes.Job, names []string) (map[string]st
 }
 
 func commands(job runtimes.Job, names []string) (all [][]string) {
-	flags := []string{"--release", "--message-format=json-render-diagnostics"}
+	// Only the end of a failed build's output is shown, so each error gets one line.
+	flags := []string{"--release", "--message-format=json-render-diagnostics,json-diagnostic-short"}
 	if job.Package == "" {
 		flags = append(flags, "--locked")
 	}

@@ -72,8 +72,8 @@ const (
 )
 
 var libraries = runtimes.Libraries{
-	// Revision 2026-07-28 came with 3.0.0, which changed most of what a server is written with.
-	{Protocol: "mcp", Package: rmcp, Oldest: "3.0.0", Tested: []string{"3.0.0"}},
+	// Version 3 changed most of what a server is written with, and from 3.1.1 a tool can read a question's answer.
+	{Protocol: "mcp", Package: rmcp, Oldest: "3.1.1", Tested: []string{"3.1.1"}},
 	{Protocol: "a2a", Package: a2aServer, Oldest: "0.4.4"},
 }
 
