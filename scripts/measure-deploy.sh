@@ -43,8 +43,8 @@ relay() {
 
 gateways() {
   use_gateways
-  json run "$root/examples/gateway/plan.yaml" --rounds 3 --out gateways >/dev/null
-  "$BENCH" report gateways --full
+  json run "$root/examples/gateway/plan.yaml" --rounds 3 --warmup 2s --out gateways >/dev/null
+  "$BENCH" report gateways
 }
 
 (($# > 0)) || set -- sizing replicas relay gateways

@@ -102,7 +102,7 @@ rounds: 2
 duration: 500ms
 warmup: 100ms
 control: false
-arms: [http, mcp, a2a, {protocol: a2a, name: grpc, binding: grpc, tls: mutual, auth: bearer}]
+arms: [http, mcp, a2a, {protocol: a2a, name: grpc, baseline: http, binding: grpc, tls: mutual, auth: bearer}]
 scenarios:
   - {name: sent, mode: [blocking, streaming, push], rate: 20, work: 500ms}
   # The job ends long after the first reply and long before the first poll, however busy the machine is.
@@ -186,7 +186,7 @@ case_precision() {
   TEAM=a exits 4 "${deploy[@]}" team.yaml "${two[@]}" "${short[@]}" --duration 200ms --out precise --precision 1ns --max-time 2s
   holds "a run that its time limit ended" "$all_well"' and any(.findings[]; .code == "imprecise")'
   TEAM=b exits 2 "${deploy[@]}" "${two[@]}" --resume precise
-  says "a variable has another value"
+  says "a variable or a value that is not stored differs"
   TEAM=a exits 0 "${deploy[@]}" "${two[@]}" --resume precise --precision 1s --max-time 2m
   holds "the eight rounds that a precision needs" "$all_well"' and all(.cells[]; .rounds == 8 and .offered == 32)'
 }

@@ -45,6 +45,7 @@ arms:
     version: "2025-11-25"
     command: [supergateway, --logLevel, none, --streamableHttp, "{{upstream}}"]
 scenarios:
-  - {name: short, rate: serial}
+  # The slowest gateway sets the pace of all, so the default length would have few calls.
+  - {name: short, rate: serial, duration: 4s}
   # A gateway that holds a stream back finishes on time all the same. Only its first event is late.
   - {name: stream, mode: streaming, rate: 5, work: 1s, steps: 4, duration: 1s}

@@ -124,7 +124,7 @@ func (c *cellData) noteAbsent() {
 		case info.OfServer && c.Server == nil:
 			why = cmp.Or(c.relayReason(), "bench cannot see the server's processes")
 		case info.Name == UpstreamBytes:
-			why = "it is not counted in this kind of load, after a failure, or for a url that is remote or has TLS"
+			why = "it is not counted after a failure, or for a url that is remote or has TLS"
 		case info.NearZero && info.Name != IdleCPU && c.count(func(p *part) bool { return p.Held != nil }) == 0:
 			why = "a soak must last ten calls or more; raise soak"
 		case info.OfServer:

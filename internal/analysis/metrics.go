@@ -49,7 +49,8 @@ var metrics = append([]MetricInfo{
 		read: perOp(func(p *part) *float64 { return new(float64(p.Counts.SentBytes + p.Counts.ReceivedBytes)) })},
 	{Name: UpstreamBytes, Label: "bytes behind", Unit: units.Size, Optional: true, OfServer: true,
 		Help:  "Bytes between a gateway and its upstream for one operation, both ways.",
-		Gloss: "between the gateway and its upstream", only: func(c *cellData) bool { return c.arm.Upstream != "" },
+		Gloss: "between the gateway and its upstream",
+		only:  func(c *cellData) bool { return c.arm.Upstream != "" && c.condition.CountsUpstream() },
 		Column: "between a gateway and its upstream, counted once on a few operations. " +
 			"A gateway's CPU and memory leave out that server.",
 		read: medianRound(func(parts []*part) *float64 { return parts[0].UpstreamBytes })},

@@ -35,9 +35,11 @@ type Probe struct {
 	Retry bool
 
 	p99, cpu, memory *float64
-	failure          string
-	samples          int
-	workSkipped      bool
+	// growth is that of the resident memory over the window.
+	growth      *float64
+	failure     string
+	samples     int
+	workSkipped bool
 }
 
 // ProbeOf judges one window of a search under one of its conditions.
@@ -56,6 +58,7 @@ func ProbeOf(header *store.Header, index int, stored store.Part) Probe {
 		}
 		return probe
 	}
+	probe.growth = used(func(u *measure.Usage) *int64 { return u.RSSGrowth })(p)
 	probe.cpu, probe.memory = CPU.Info().read([]*part{p}), Memory.Info().read([]*part{p})
 
 	// A polled result is late by anything up to one interval, whatever the load.

@@ -21,6 +21,8 @@ type Sizing struct {
 	CPUPerOp *float64 `json:"cpu_us_per_op"`
 	// Held says that one process held a rate near Rate in most rounds.
 	Held bool `json:"held"`
+	// Grows says that its memory was still growing at that rate, so that no request may be enough.
+	Grows bool `json:"memory_grows"`
 	// Requests are for one replica, in Kubernetes quantities.
 	Requests Requests `json:"requests"`
 }
@@ -51,6 +53,9 @@ func (c CapacityCell) size(target float64) *Sizing {
 	if peaks := collect(near, func(r CapacityRound) *float64 { return r.replica.memory }); len(peaks) > 0 {
 		mebibytes := int64(math.Ceil(slices.Max(peaks) / (1 << 20) / (1 - Headroom)))
 		s.Memory, s.Requests.Memory = new(mebibytes<<20*int64(s.Replicas)), fmt.Sprint(mebibytes, "Mi")
+		// A warm heap moves by less than this within a window.
+		growth := medianOf(near, func(r CapacityRound) *float64 { return r.replica.growth })
+		s.Grows = growth != nil && *growth > max(512<<10, slices.Max(peaks)/100)
 	}
 	return s
 }

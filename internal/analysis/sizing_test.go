@@ -19,6 +19,9 @@ func TestASizingRestsOnTheRateThatAReplicaCarries(t *testing.T) {
 	if diff := cmp.Diff(want, cell.size(2000)); diff != "" {
 		t.Error(diff)
 	}
+	if cell.Rounds[1].replica.growth = new(2e6); !cell.size(2000).Grows {
+		t.Error("a server that grew by 2 MB in a window is sized without a word")
+	}
 	cell.Rounds[1].replica = Probe{Limit: FailuresLimit}
 	if got := cell.size(2000); got.Held || got.Cores != nil || got.Memory != nil {
 		t.Errorf("after failures at that rate: %+v", got)

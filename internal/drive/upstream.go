@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"wirecost/arms"
 	"wirecost/internal/drive/pace"
 	"wirecost/internal/plan"
 	"wirecost/internal/store"
@@ -37,7 +36,7 @@ func (r *Round) countUpstream(ctx context.Context) error {
 	}
 	for condition, c := range r.Plan.Conditions {
 		able := slices.DeleteFunc(r.Folder.Header.Able(condition), func(i int) bool { return r.arms[i].spec.Tap == "" })
-		if len(able) == 0 || c.Variant != r.variant || c.Huge() || c.Untimed || c.Traffic.Has(arms.ActionStart) {
+		if len(able) == 0 || c.Variant != r.variant || !c.CountsUpstream() {
 			continue
 		}
 		parts, err := r.Window(ctx, few(r.Load(condition, r.Plan.Seed)), able)

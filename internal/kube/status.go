@@ -141,8 +141,11 @@ func (p podState) fault(quoteOutput bool) error {
 		case strings.Contains(ended.Message, "exec format error"):
 			return p.archFault()
 		case p.role() == manifest.ServerRole && !quoteOutput:
-			return fmt.Errorf("ended with exit code %d; see kubectl logs --previous %s", ended.ExitCode,
-				p.Metadata.Name)
+			logs := p.Metadata.Name
+			if main.State.Terminated == nil { // it has been restarted
+				logs = "--previous " + logs
+			}
+			return fmt.Errorf("ended with exit code %d; see kubectl logs %s", ended.ExitCode, logs)
 		case ended.ExitCode != 0 || p.role() == manifest.ServerRole:
 			return fmt.Errorf("ended with exit code %d: %s", ended.ExitCode,
 				cmp.Or(strings.TrimSpace(ended.Message), ended.Reason))

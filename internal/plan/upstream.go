@@ -81,6 +81,12 @@ func (p *Plan) CanTap(gateway Arm) bool {
 		slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, address.Hostname()))
 }
 
+// CountsUpstream reports whether the bytes behind a gateway are counted under a condition. That takes a few
+// operations, which would not stand for a mix, on a gateway that is running already.
+func (c Condition) CountsUpstream() bool {
+	return (c.Traffic == nil || c.Traffic.Script) && !c.Traffic.Has(arms.ActionStart) && !c.Huge() && !c.Untimed
+}
+
 // withUpstreams adds what the arms of flags name as their upstream and lack: that arm of the plan, or else the
 // built-in server of that protocol. The sources must be mappings.
 func withUpstreams(protocols arms.Set, sources, written []armSource) ([]armSource, error) {
@@ -206,7 +212,8 @@ func (d *draft) pairGateways(sources []armSource) {
 		behind[d.Arms[i].Upstream] = true
 	}
 	isBaseline := func(i int) bool {
-		return slices.ContainsFunc(d.Pairs(), func(p Pair) bool { return p.Baseline == i && !behind[d.Arms[p.Arm].Name] })
+		return slices.ContainsFunc(d.Pairs(),
+			func(p Pair) bool { return p.Baseline == i && !behind[d.Arms[p.Arm].Name] })
 	}
 	for i, arm := range d.Arms {
 		if arm.Upstream != "" && free(i) && isBaseline(i) {

@@ -82,7 +82,7 @@ func capacitySection(cells []analysis.CapacityCell) page.Section {
 	chart := page.Chart{Title: "Highest rate held, with its range over rounds",
 		X: page.Axis{Label: "rate (operations a second)"}, Unit: roundedRate}
 	notes := []string{"The rate is one process's, in a median round. p99, the CPU time for one operation and the " +
-		"peak memory are at that rate."}
+		"peak memory are at that rate; memory includes what the search's overloads left."}
 	for _, cell := range cells {
 		row := page.Row{Cells: []string{
 			cell.Arm, rateHeld(cell), roundedRate(cell.Low) + "–" + roundedRate(cell.High),

@@ -43,6 +43,11 @@ func sizingSection(cells []analysis.CapacityCell) page.Section {
 			row.Tone = page.Doubtful
 			notes = append(notes, cell.Arm+" did not hold its share in most rounds, so it may need more replicas.")
 		}
+		if s.Grows {
+			row.Tone = page.Doubtful
+			notes = append(notes, "The memory of "+cell.Arm+" was still growing. If it keeps something of each call, "+
+				"no request is enough.")
+		}
 		table.Rows = append(table.Rows, row)
 	}
 	return page.Section{Title: "Replicas for the load: " + cells[0].Scenario, Table: table, Notes: notes}

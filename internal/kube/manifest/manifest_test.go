@@ -149,13 +149,16 @@ func TestSecretsAreOnlyInSecrets(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for source, want := range map[string]string{
-		`arms: [{protocol: http, command: [server, "{{port}}"]}]`:                                  "a command runs on",
-		`arms: [{protocol: mcp, transport: stdio}]`:                                                "standard input and output",
-		`arms: [{protocol: http, url: "http://[::1]:80"}]`:                                         "leads to that pod itself",
-		`arms: [{protocol: http, callback_listen: "127.0.0.1:0"}]`:                                 "callback_listen",
-		`arms: [{protocol: http, url: "http://a", callback_url: "http://b:{{port}}/"}]`:            "several drivers",
+		`arms: [{protocol: http, command: [server, "{{port}}"]}]`:                       "a command runs on",
+		`arms: [{protocol: mcp, transport: stdio}]`:                                     "standard input and output",
+		`arms: [{protocol: http, url: "http://[::1]:80"}]`:                              "leads to that pod itself",
+		`arms: [{protocol: http, callback_listen: "127.0.0.1:0"}]`:                      "callback_listen",
+		`arms: [{protocol: http, url: "http://a", callback_url: "http://b:{{port}}/"}]`: "several drivers",
+
 		`arms: [http, {protocol: http, upstream: http, image: a, env: {TO: "{{upstream_port}}"}}]`: "another pod",
-		`scenarios: [{concurrency: 1}]`:                                                            "cannot be split",
+
+		`scenarios: [{options: {transport: stdio}}]`: "standard input and output",
+		`scenarios: [{concurrency: 1}]`:              "cannot be split",
 	} {
 		_, err := render(t, parse(t, source), func(o *Options) { o.Drivers = 2 })
 		if !plan.IsInvalid(err) || !strings.Contains(err.Error(), want) {

@@ -116,11 +116,26 @@ func (o Options) check(protocols arms.Set, p *plan.Plan) error {
 		}
 	}
 	for _, arm := range p.Arms {
-		if reason := o.unsupported(protocols.Find(arm.Protocol), arm); reason != "" {
-			return fmt.Errorf("arm %s: %s", arm.Name, reason)
+		protocol := protocols.Find(arm.Protocol)
+		for _, variant := range variantsOf(p) {
+			varied, err := arm.In(protocol, variant) // after an error, the run skips those cells
+			if reason := o.unsupported(protocol, varied); err == nil && reason != "" {
+				return fmt.Errorf("arm %s: %s", arm.Name, reason)
+			}
 		}
 	}
 	return CheckName(o.Name)
+}
+
+// variantsOf returns each set of options for which a round starts the servers, with the arms' own first.
+func variantsOf(p *plan.Plan) []plan.Variant {
+	variants := []plan.Variant{""}
+	for _, c := range p.Conditions {
+		if !slices.Contains(variants, c.Variant) {
+			variants = append(variants, c.Variant)
+		}
+	}
+	return variants
 }
 
 // unsupported says why an arm cannot work on a cluster. It returns "" for an arm that can.

@@ -51,7 +51,8 @@ func (b *builder) server(slot pod.Slot) []Object {
 // mostPods has room for every round and for some lost pods, and yet stops an image that keeps crashing.
 func (b *builder) mostPods(slot pod.Slot) int {
 	const spare, shortestRound, kubernetesLimit = 20, 2 * time.Second, 100_000
-	return min(slot.Replicas*(b.Plan.Rounds+spare+int(b.Plan.MaxTime/shortestRound)), kubernetesLimit)
+	starts := b.Plan.Rounds*len(variantsOf(&b.Plan)) + int(b.Plan.MaxTime/shortestRound)
+	return min(slot.Replicas*(starts+spare), kubernetesLimit)
 }
 
 // addImage puts a user's image in the place of a pod's container, and bench beside it. See pod.Watch.

@@ -71,6 +71,7 @@ func (l *launcher) Start(ctx context.Context, arm plan.Arm) (*server.Server, err
 		return new(server.Local).Start(ctx, arm)
 	}
 	slot := l.spec.slotOf(arm)
+	slot.Arm.Options = arm.Options // which a scenario may have changed
 	if err := l.checkUpstream(slot, arm); err != nil {
 		return nil, err
 	}
