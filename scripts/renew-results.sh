@@ -1,80 +1,101 @@
 #!/usr/bin/env bash
-# Renews the stored runs in results/ and docs/overhead.svg, and prints the figures that the manual quotes.
-# It takes about 15 minutes, on a machine that does nothing else.
+# Renews the stored runs in results/, and from them the tables and charts of README.md and docs/choosing.md.
+# Measuring takes under 20 minutes, on a machine that does nothing else.
 #
-#   renew-results.sh prepare    installs what the runs need, which may be done on a busy machine
-#   renew-results.sh            renews every run
-#   renew-results.sh NAME...    renews some: runtimes, study-python, study, anatomy, libraries
-#   renew-results.sh figures    prints the figures of the runs as they are stored
+#   renew-results.sh prepare [PART...]    installs and builds what the runs need; the machine may be busy
+#   renew-results.sh [PART...]            measures every part, or those that are named, and then writes
+#   renew-results.sh write                writes from the runs as they are stored, and prints what prose quotes
+#
+# The parts are sdks (the table), study, study-python, and one for each chart, such as mcp-python or a2a-rust.
+# FLAGS is added to each run: FLAGS="--rounds 3 --duration 100ms" tries the script.
 set -euo pipefail
 source "$(dirname "$0")/lib.sh"
-need jq python3 node
+need jq
 use_bench
 cd "$root"
-all=(runtimes study-python study anatomy libraries)
+charts=({mcp,a2a}-{go,python,node,rust})
+all=(sdks "${charts[@]}" study-python study)
 
-# run NAME [FLAG...] measures one of the stored runs. The studies are shorter than their plans, to fit the time.
-run() {
-  local arguments
+# measure PART [FLAG...] makes a part's run. The time limits and the two studies add up to under 20 minutes.
+measure() {
+  local arguments releases=(releases "${1%-*},runtime=${1#*-}" --scenario short)
   case $1 in
-  runtimes) arguments=(--runtime "go,python,node") ;;
-  study-python) arguments=(study-python --rounds 6 --duration 1s --warmup 200ms) ;;
-  study) arguments=(study --rounds 3 --duration 1s) ;;
-  anatomy) arguments=(anatomy --runtime "go,python,node" --rounds 4 --duration 1s) ;;
-  libraries) arguments=(examples/libraries.yaml) ;;
+  sdks) arguments=(run examples/sdks.yaml --max-time 330s) ;;
+  mcp-go | a2a-go) arguments=("${releases[@]}" --last 5 --rounds 30 --max-time 25s) ;;
+  mcp-python) arguments=("${releases[@]}" --last 10 --rounds 8 --duration 1500ms --max-time 110s) ;;
+  a2a-python) arguments=("${releases[@]}" --last 5 --rounds 8 --duration 1s --max-time 60s) ;;
+  mcp-node | a2a-node) arguments=("${releases[@]}" --last 5 --rounds 6 --duration 600ms --max-time 100s) ;;
+  mcp-rust | a2a-rust) arguments=("${releases[@]}" --last 2 --rounds 20 --duration 50ms --max-time 10s) ;;
+  study-python) arguments=(run study-python --rounds 5 --duration 1s) ;;
+  study) arguments=(run study --rounds 3 --duration 1s) ;;
   *) fail "$1 is not one of ${all[*]}" ;;
   esac
-  "$BENCH" run "${arguments[@]}" "${@:2}" >/dev/null
+  "$BENCH" "${arguments[@]}" "${@:2}" >/dev/null
 }
 
-# The stored run is replaced only by a whole one. One that failed stays in results/NAME-new, and can be resumed.
+# A stored run is replaced only by a whole one. One that failed stays in results/PART-new, and can be resumed.
 renew() {
-  run "$1" --out "results/$1-new"
-  rm -rf "results/$1"
+  local began=$SECONDS flags
+  read -ra flags <<<"${FLAGS:-}"
+  measure "$1" --out "results/$1-new" "${flags[@]}"
+  rm -rf "results/$1" "results/$1-new"/{report.html,.lock} # bench report makes the page again
   mv "results/$1-new" "results/$1"
-  if [[ $1 == runtimes ]]; then
-    "$BENCH" report results/runtimes --chart 1 >docs/overhead.svg
+  echo "== $1 took $((SECONDS - began)) s, and $(du -sk --apparent-size "results/$1" | cut -f1) KiB"
+}
+
+# query PART FILTER applies a function of results.jq to a run's report.
+query() {
+  "$BENCH" report "results/$1" --format json |
+    jq -r -L scripts --slurpfile header "results/$1/run.json" "include \"results\"; $2"
+}
+
+# fill FILE FILTER replaces what stands between the two marks in a file.
+fill() {
+  query sdks "$2" >"$work/table"
+  sed -e '/^<!-- scripts\/renew-results.sh/,/^<!-- end/{/^<!--/!d}' \
+    -e "/^<!-- scripts\/renew-results.sh/r $work/table" "$1" >"$work/filled"
+  cp "$work/filled" "$1"
+}
+
+write() {
+  local stored=()
+  mkdir -p docs/charts
+  for part in "${charts[@]}"; do
+    if [[ -d results/$part ]]; then stored+=("$part"); fi
+  done
+  if [[ -d results/sdks ]]; then
+    fill README.md 'readme($header[0])'
+    fill docs/choosing.md "choosing(\$header[0]; \"${stored[*]}\" | split(\" \"))"
   fi
-}
-
-# show NAME WHERE FILTER prints what a jq filter takes from a run's report.
-show() {
-  [[ -d results/$1 ]] || return 0
-  printf '\n== results/%s, for %s\n' "$1" "$2"
-  "$BENCH" report "results/$1" --format json | jq -r '
-    def two: . * 100 | round / 100;
-    def time: if . then "\(.p50 | round) ± \(((.high // .p50) - (.low // .p50)) / 2 | round) µs" else "baseline" end;
-    def row: "\(.title): \(.arm): p50 \(.latency_us.p50 | round) µs; over \(.baseline // "nothing") " +
-      "\(.overhead_us | time), ×\(.ratio.p50 // 1 | two); \(.metrics.bytes | round) B, of which " +
-      "\(.per_op.response_body_bytes | round) in response bodies; CPU \(.metrics.cpu | round) µs; " +
-      "\(.metrics.memory / 1048576 | two) MiB";
-    def measured: .cells[] | select(.ok > 0 and (.control | not));
-    def a2a_over_mcp: [measured | select(.work_us == 0)] | group_by(.condition)[] |
-      (.[] | select(.protocol == "mcp").overhead_us.p50) as $mcp | .[] | select(.protocol == "a2a") |
-      "\(.title): \(.arm) adds \(.overhead_us.p50 / $mcp | two) times what MCP adds";
-    ('"$3"'), (.warnings[]? | "warning: \(.)")'
-}
-
-figures() {
-  show runtimes "README.md, docs/choosing.md and docs/reports.md" 'measured | select(.condition == 0) | row'
-  echo "Their tests want each figure as bench report results/runtimes writes it."
-  show study-python docs/study.md '(measured | row), a2a_over_mcp'
-  show study docs/study.md '(measured | row), a2a_over_mcp'
-  show anatomy "the settings to change first, in docs/choosing.md" '.ladders[].steps[] |
-    "\(.from) to \(.arm): \(.overhead_us | time), \(.wire_bytes | round) B \([.tunings[]?.code] | join("; "))"'
-  show libraries "the SDKs' lines and the other libraries, in docs/choosing.md" 'measured | row'
+  for part in "${all[@]}"; do
+    [[ -d results/$part ]] || continue
+    printf '\n== results/%s\n' "$part"
+    case $part in
+    sdks) ;;
+    study*) query "$part" study_figures ;;
+    *)
+      "$BENCH" report "results/$part" --format svg >"docs/charts/$part.svg"
+      query "$part" 'large_steps, (.releases[] | select(.error) | "\(.version): \(.error | split("\n")[0])")'
+      ;;
+    esac
+    query "$part" '.warnings[] | "warning: \(.)"'
+  done
+  printf '\nBy hand: the figures of docs/study.md, and in docs/choosing.md what bench profile finds in each step.\n'
 }
 
 case ${1:-} in
 prepare)
-  for name in study-python anatomy libraries; do
-    run "$name" --rounds 1 --rate 10 --duration 100ms --warmup 0s --out "$work/$name"
+  shift
+  (($#)) || set -- "${all[@]::${#all[@]}-1}" # the Go study needs nothing
+  for part; do
+    # Three calls show that each server runs.
+    measure "$part" --rounds 3 --max-time 1s --rate serial --duration 1ms --warmup 0s --out "$work/$part"
   done
   ;;
-figures) figures ;;
+write) write ;;
 *)
   (($#)) || set -- "${all[@]}"
-  for name; do renew "$name"; done
-  figures
+  for part; do renew "$part"; done
+  write
   ;;
 esac

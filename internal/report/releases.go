@@ -287,7 +287,8 @@ func (v releasesView) chart(load *compare.Subject, metric analysis.Metric) (_ pa
 	chart.lines = []trendLine{line}
 	drawn := chart.draw(v.source())
 	drawn.Note = "The load on each release's server: " + strings.Replace(
-		describeLoad([]plan.Condition{load.Condition}, true), ", with the arms taking turns and no pause", "", 1) + "."
+		describeLoad([]plan.Condition{v.Run.ConditionOf(load)}, true), ", with the arms taking turns and no pause", "",
+		1) + "."
 	if len(drawn.Dividers) > 0 {
 		key = append(key, "At a dashed line the protocol changes too, so that step is not the SDK's alone.")
 	}

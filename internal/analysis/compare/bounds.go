@@ -4,8 +4,12 @@ import (
 	"math"
 
 	"wirecost/internal/analysis"
+	"wirecost/internal/plan"
 	"wirecost/internal/stats"
 )
+
+// ConditionOf returns a subject's condition as it was measured, with any payload that had to shrink.
+func (s *Side) ConditionOf(subject *Subject) plan.Condition { return s.Header.Condition(subject.index) }
 
 // Tells reports whether the subject's load and samples let a metric mean what it says.
 func (s *Subject) Tells(metric analysis.Metric) bool {

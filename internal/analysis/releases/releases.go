@@ -87,6 +87,9 @@ func Of(run analysis.Source) (*Result, error) {
 	changes := map[*compare.Subject][]compare.Change{}
 	// Its only errors say that nothing can be compared, as when one release alone was measured.
 	if comparison, err := compare.Within(side, options); err == nil {
+		for _, path := range comparison.Uncovered {
+			r.Warnings = append(r.Warnings, "Not covered: "+path+".")
+		}
 		for _, pair := range comparison.Cells {
 			if changes[pair.After] = pair.Changes; pair.Unfit != "" && pair.Call == "" {
 				r.Warnings = append(r.Warnings, pair.Unfit)
