@@ -67,6 +67,10 @@ func (r *Round) soakAndRest(ctx context.Context, load pace.Load, group []liveArm
 	each(func(i int) {
 		began := time.Now()
 		warmed[i], quickest[i] = sendLanes(ctx, load, targets[i], 2, share)
+		// A busy machine stretches both this and the trial call, so the shorter one tells more about the tool.
+		if trial := group[i].memory.callTime; trial > 0 {
+			quickest[i] = min(quickest[i], trial+group[i].spec.RTT)
+		}
 		means[i] = time.Since(began) * soakLanes / time.Duration(max(warmed[i], 1))
 	})
 	// A driver that is lost ends the window that follows.
