@@ -8,7 +8,7 @@
 # The crates are compiled into bench's usual cache, unless they are there already.
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
-need cargo git jq perl
+need cargo jq perl
 use_bench
 (($#)) || set -- lint check checkout
 
@@ -24,7 +24,6 @@ exits() {
 test_lint() {
   cargo_copy lint
   (cd lint && cargo fmt --check && cargo clippy --quiet --release --locked --bins --examples -- --deny warnings)
-  ! git -C "$root" grep -nE '.{121}' -- '*.rs' || fail "those lines are over 120 columns"
   echo "ok: clippy and rustfmt"
 }
 

@@ -65,7 +65,7 @@ func install(ctx context.Context, job runtimes.Job) error {
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(job.Dir, name), program, 0o755); err != nil { //nolint:gosec // a program
+		if err := os.WriteFile(filepath.Join(job.Dir, name), program, 0o755); err != nil {
 			return err
 		}
 	}
