@@ -30,7 +30,8 @@ func sizingSection(cells []analysis.CapacityCell) page.Section {
 		if s.Cores != nil {
 			requests = append(requests, "cpu: "+s.Requests.CPU)
 		} else {
-			notes = append(notes, "No cores or memory for "+cell.Arm+": bench could not read its processes at that rate.")
+			notes = append(notes,
+				"No cores or memory for "+cell.Arm+": bench could not read its processes at that rate.")
 		}
 		if s.Memory != nil {
 			memory, requests = units.Bytes(float64(*s.Memory)), append(requests, "memory: "+s.Requests.Memory)

@@ -110,9 +110,10 @@ func Await(ctx context.Context, leader, slot string) error {
 	if err != nil {
 		return err
 	}
+	address := net.JoinHostPort(leader, strconv.Itoa(ControlPort))
 	for c := newControl(token); clock.Pause(ctx, 250*time.Millisecond) == nil; {
 		// The leader may be long in coming.
-		if wanted, _ := call[bool](ctx, c, net.JoinHostPort(leader, strconv.Itoa(ControlPort)), "wanted", slot); wanted {
+		if wanted, _ := call[bool](ctx, c, address, "wanted", slot); wanted {
 			return nil
 		}
 	}
