@@ -1,18 +1,18 @@
 name: gate
 description: The paths through a server, and the loads that have shown regressions; bench gate fits them to its arms
 # Servers differ more from one start to the next than within a round, so many short rounds decide soonest.
-rounds: 6
+rounds: 4
 max_time: 4m
 control: false
 arms: [mcp, mcp]
 scenarios:
   - {name: short, rate: serial}
   # A larger payload would take so long that a millisecond more stayed under the threshold.
-  - {name: large, rate: serial, payload: 64KiB}
+  - {name: large, rate: serial, payload: 64KiB, duration: 400ms}
   # With no work to wait for, the time of each progress event shows in the result.
   - {name: progress, rate: serial, mode: streaming, steps: 4}
   # The job ends well before the first poll, so that every operation makes the same requests.
-  - {name: poll, rate: serial, mode: polling, work: 2ms, poll: 6ms}
+  - {name: poll, rate: serial, mode: polling, work: 2ms, poll: 6ms, duration: 300ms}
   - {name: session, rate: serial, script: [connect, list, close]}
   # These four show costs that grow by multiples. A round has few of their calls, so their threshold is wide.
   - {name: catalog, rate: serial, options: {tools: 300, skills: 300}, threshold: 25%}

@@ -46,7 +46,7 @@ func used(meter func(*measure.Usage) *int64) func(*part) *float64 {
 	}
 }
 
-// typicalLag is the median of the net lags or, for a polled job, their mean, as in its overhead.
+// typicalLag is the median of the net lags or, for a job that outlasts a poll, their mean, as in its overhead.
 func typicalLag(parts []*part) *float64 {
 	if !slices.ContainsFunc(parts, func(p *part) bool { return p.polled }) {
 		return quantileOf(netLags, 0.5)(parts)

@@ -22,7 +22,7 @@ type part struct {
 	latency, service, sendLag, firstEvent, resultLag []time.Duration
 	// netLag is resultLag, except that a polled job's is without the waits between its polls.
 	netLag []time.Duration
-	// polled says that the part's long jobs were polled for.
+	// polled says that the part's jobs were polled for, and could outlast a poll.
 	polled bool
 	// cold says that each operation started a server.
 	cold bool
@@ -74,7 +74,7 @@ func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm
 	if worked {
 		p.resultLag = sortedTimes(samples, succeeded, measure.Sample.ResultLag)
 	}
-	p.netLag, p.polled = p.resultLag, condition.Mode == arms.Polling && condition.Work > 0
+	p.netLag, p.polled = p.resultLag, condition.Mode == arms.Polling && condition.Work+condition.Jitter >= condition.Poll
 	if polls := ratio(int(p.Counts.RoundTrips), p.Sent()) - 1; condition.Mode == arms.Polling && polls >= 0.5 {
 		p.netLag = withoutWaits(samples, condition.Poll, polls)
 	}

@@ -123,7 +123,7 @@ func (p *Plan) LengthenRounds(results int, overrides Overrides) {
 	var before, after time.Duration
 	for i := range p.Conditions {
 		c := &p.Conditions[i]
-		if c.Steps >= manySteps || c.aboutServer() {
+		if c.Steps >= ManySteps || c.aboutServer() {
 			continue
 		}
 		before += c.Duration

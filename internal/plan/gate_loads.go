@@ -16,8 +16,8 @@ import (
 const (
 	// LargePayload is the size from which a payload is there for its size.
 	LargePayload = 1 << 10
-	// manySteps is the number of progress events from which a stream is there for their number.
-	manySteps = 100
+	// ManySteps is the number of progress events from which a stream is there for their number.
+	ManySteps = 100
 )
 
 // pacedInGate names the loads that --rate makes paced. No server could keep a rate under the others.
@@ -135,14 +135,14 @@ func (p *Plan) fit(protocols arms.Set, c *Condition) bool {
 				}
 			}
 		}
-		if c.Variant = Variant(query.Encode()); c.Variant == "" && c.Steps < manySteps {
+		if c.Variant = Variant(query.Encode()); c.Variant == "" && c.Steps < ManySteps {
 			return false
 		}
 	}
 	if c.Soak > 0 || c.Idle > 0 {
 		return p.fitWatch(protocols, c)
 	}
-	if c.Payload >= LargePayload && !p.carries(c, "{{text}}") || c.Steps >= manySteps && !p.carries(c, "{{steps}}") {
+	if c.Payload >= LargePayload && !p.carries(c, "{{text}}") || c.Steps >= ManySteps && !p.carries(c, "{{steps}}") {
 		return false
 	}
 	if c.Burst > 0 && (c.Traffic != nil || !p.carries(c, "{{work_ms}}")) {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"wirecost/internal/analysis"
+	"wirecost/internal/plan"
 	"wirecost/internal/stats"
 )
 
@@ -253,6 +254,11 @@ func (r *Comparison) decides(pair *Pair, c *Change) bool {
 		return false
 	case r.Gated && pair.After.Condition.OnlyStarts() && relative(c.Metric):
 		return false // these times repeat the metric start, whose threshold suits them
+	case pair.Call != "" && c.Metric == analysis.Bytes && below(pair.Before.Figure(analysis.RoundTrips), 0) &&
+		below(pair.After.Figure(analysis.RoundTrips), 0):
+		return false // a step that sends nothing may be charged the last bytes of the reply before it
+	case r.Gated && c.Metric == analysis.FirstEvent && pair.After.Condition.Steps >= plan.ManySteps:
+		return false // a server that never pauses keeps the core, so its first event is read whenever it yields
 	case r.harm(c.Metric) != nil && !pair.showsHarm(c):
 		return false
 	case r.hasNewSlowGroup(pair) && c.Metric == pair.highestTail():
