@@ -153,7 +153,7 @@ func (a Arm) Offer(protocols arms.Set, c Condition) arms.Offer {
 		return arms.Offer{Skip: "it only stands behind the gateways"}
 	}
 	if a.SitsOut(c) {
-		return arms.Offer{Skip: "this load is about the server alone"}
+		return arms.Offer{Skip: "this load is not for an arm's copy"}
 	}
 	a, err := a.In(protocol, c.Variant)
 	if err != nil {

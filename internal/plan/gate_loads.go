@@ -35,8 +35,8 @@ func (c Condition) aboutServer() bool {
 // OnlyStarts reports whether the condition is the gate's cold start. Its steps are too brief to be judged one by one.
 func (c Condition) OnlyStarts() bool { return c.Scenario == "start" && c.Traffic.Has(arms.ActionStart) }
 
-// SitsOut reports whether an arm is a gate's copy with the SDK's own client, and the condition is not for such copies.
-func (a Arm) SitsOut(c Condition) bool { return a.isTwin() && c.aboutServer() }
+// SitsOut reports whether an arm is a copy of another, and the condition is not for such copies.
+func (a Arm) SitsOut(c Condition) bool { return a.isTwin() && c.aboutServer() || a.Control && c.Added }
 
 // mixOf returns the calls of all the plan's mixes with equal weights, so that a rare call is judged as well as a
 // common one. It is nil if there is no mix.
@@ -75,6 +75,9 @@ func (p *Plan) gateLoads(protocols arms.Set, mix *Traffic, overrides Overrides) 
 		scenarios[i].traffic = scenarios[i].traffic.calling(mix)
 	}
 	err = d.expand(scenarios, thisMachine())
+	for i := range d.Conditions {
+		d.Conditions[i].Added = true
+	}
 	return d.Conditions, err
 }
 

@@ -75,7 +75,11 @@ func TestAMixGetsTheGatesLoads(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, loads := gateOf(t, file, `mcp,command=[./server,"{{port}}"]`)
+	p, loads := gateOf(t, file, `mcp,command=[./server,"{{port}}"]`)
+	able := func(label string) int { return len(p.Able(registry.Protocols(), loads[label])) }
+	if own, added := able("mix blocking"), able("huge blocking"); own != 3 || added != 2 {
+		t.Errorf("%d arms have the mix and %d an added load, which is not for the control", own, added)
+	}
 	for label, want := range map[string]string{
 		"mix blocking": "search×99 fetch×1", "burst blocking": "search×1 fetch×1", "huge blocking": "search×1",
 		"start blocking": "start×0 connect×0 search×0 fetch×0",

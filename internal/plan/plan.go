@@ -227,6 +227,8 @@ type Condition struct {
 	Turns  int  `json:"turns,omitempty"`
 	// Burst, if set, is how many operations an arm gets at once in its turn. Only the first has the Work.
 	Burst int `json:"burst,omitempty"`
+	// Added marks a load that a gate gave to a user's plan. The control would only make it take longer.
+	Added bool `json:"added,omitempty"`
 	// Shrinks says that a run lowers the Payload if its servers refuse it.
 	Shrinks bool    `json:"shrinks,omitempty"`
 	Variant Variant `json:"options,omitempty"`
