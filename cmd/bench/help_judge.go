@@ -44,8 +44,8 @@ A threshold of 5 means 5%; 0.05 is refused as ambiguous. A metric with a
 threshold of its own decides too, unless --gate is given.
 
 Without --gate, the server's own costs decide wherever both sides have them.
-They have wider thresholds, and a least size: 25% and 20us for cpu, 15% and
-8 MiB for memory, 10% and 10ms for start. A metric's own threshold replaces both.
+They have wider thresholds, and a least size: 15% and 20us for cpu, 10% and
+4 MiB for memory, 10% and 10ms for start. A metric's own threshold replaces both.
 
 Special cases:
   - Unless it is named, memory does not decide for an arm that got over a tenth

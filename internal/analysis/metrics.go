@@ -63,7 +63,7 @@ var metrics = append([]MetricInfo{
 		read:   resultTokens},
 	{Name: CPU, Label: "CPU", Unit: units.Time, Relative: true, Help: "The server's CPU time for one operation.",
 		Gloss: "the server's", Column: "the server's, on all its threads, so it can exceed the latency.",
-		Benchstat: "cpu-ns/op", OfServer: true, Harm: &Harm{Threshold: 0.25, Least: 20},
+		Benchstat: "cpu-ns/op", OfServer: true, Harm: &Harm{Threshold: 0.15, Least: 20},
 		read: perOp(func(p *part) *float64 {
 			if p.Server == nil {
 				return nil
@@ -96,7 +96,7 @@ var metrics = append([]MetricInfo{
 		read: medianRound(perOp(used(func(u *measure.Usage) *int64 { return u.AllocBytes })))},
 	{Name: Memory, Unit: units.Size, Optional: true, OfServer: true, Gloss: "the server's peak",
 		Help:   "The server's peak resident memory. In a survey, what it holds after listing, in a median round.",
-		Column: "the server's peak.", read: memory, Harm: &Harm{Threshold: 0.15, Least: 8 << 20}},
+		Column: "the server's peak.", read: memory, Harm: &Harm{Threshold: 0.1, Least: 4 << 20}},
 	{Name: RetainedBytes, Label: "retained bytes", Unit: units.Size, Optional: true, OfServer: true, NearZero: true,
 		Help: "The memory that a warm server keeps for each operation of a soak.", Gloss: "kept for each operation",
 		Column: "the memory that the server kept for each operation of a soak.", only: soaked,

@@ -19,6 +19,8 @@ const (
 	fewestGateRounds = 3
 	// slowRuntimeTime is a gate's time in Python and Node, whose servers take seconds to start and to warm.
 	slowRuntimeTime = 15 * time.Minute
+	// interpretedTime is the measured time of a light load in Python and Node. One more round takes far longer.
+	interpretedTime = time.Second
 	// pacedGateTime keeps a gate's rounds short when --rate makes its loads paced.
 	pacedGateTime = "500ms"
 	// twinSuffix ends the name of an arm's copy that is called through its SDK's own client.
@@ -61,6 +63,12 @@ func LoadGate(protocols arms.Set, source string, overrides Overrides) (*Plan, []
 			p.MaxTime = slowRuntimeTime
 		}
 		loads, p.Conditions = p.Conditions, nil
+		slow := slices.ContainsFunc(p.Arms, Arm.interpreted)
+		for i, c := range loads {
+			if slow && overrides.Duration == "" && slices.Contains(lightLoads, c.Scenario) {
+				loads[i].Duration = interpretedTime
+			}
+		}
 	} else if mix != nil {
 		if loads, err = p.gateLoads(protocols, mix, overrides); err != nil {
 			return nil, nil, Invalid(err)
@@ -78,6 +86,8 @@ func LoadGate(protocols arms.Set, source string, overrides Overrides) (*Plan, []
 	}
 	return p, warnings, nil
 }
+
+func (a Arm) interpreted() bool { return a.Language() != nil && a.Language().Interpreter != "" }
 
 // addClientTwins gives each arm a copy that is called through its SDK's own client. The copies are paired as the
 // arms are. Someone else's server has none: both copies would have the same client.

@@ -20,8 +20,8 @@ const (
 	ManySteps = 100
 )
 
-// pacedInGate names the loads that --rate makes paced. No server could keep a rate under the others.
-var pacedInGate = []string{"short", "large", "progress", "poll", "session"}
+// lightLoads names the gate's loads of ordinary calls. --rate paces only those: no server could keep it in the others.
+var lightLoads = []string{"short", "large", "progress", "poll", "session"}
 
 // Huge reports whether the condition's messages are so large that a server may well refuse them, and keeps a larger
 // heap after them.

@@ -62,7 +62,7 @@ func (o Overrides) onPlan(n *node) *node {
 
 func (o Overrides) onScenario(n *node) *node {
 	n = override(n, "mode", o.Mode...)
-	if !o.gateLoads || slices.Contains(pacedInGate, n.find("name").text) {
+	if !o.gateLoads || slices.Contains(lightLoads, n.find("name").text) {
 		n = override(n, "rate", o.Rate...)
 	}
 	n = override(n, "concurrency", o.Concurrency...)

@@ -22,8 +22,8 @@ func TestProvedHarmFailsByDefault(t *testing.T) {
 	}{
 		"memory":                     {harm: memory(320), want: Worse},
 		"CPU time":                   {harm: tripledCPU, want: Worse},
-		"less than the least size":   {harm: memory(25), want: Same},
-		"the same, if it is named":   {harm: memory(25), options: Options{Gate: Gate{analysis.Memory}}, want: Worse},
+		"less than the least size":   {harm: memory(23), want: Same},
+		"the same, if it is named":   {harm: memory(23), options: Options{Gate: Gate{analysis.Memory}}, want: Worse},
 		"the metrics of old":         {harm: tripledCPU, options: Options{Gate: DefaultGate}, want: Same},
 		"within a scenario's limit":  {harm: tripledCPU, threshold: 2.5, want: Same},
 		"a server that is not seen":  {harm: func(p *store.Part) { p.Server = nil }, want: Same},
