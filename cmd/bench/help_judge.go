@@ -17,6 +17,8 @@ In the built-in plan the arms take turns. A load that cannot apply is left out.
   chunks     a stream of 1,000 steps; in A2A, chunks appended to an artifact
   burst      eight calls at once; with the work function, one of them takes 10ms
   start      a cold start, up to the first result
+  idle       an open session and no call
+  soak       many calls and visits, with clients that leave; stateful too
 
 Each built-in arm also gets a twin, NAME-sdk-client, which is called through its
 SDK's own client. If a percentile such as p99 is to decide, the first five loads

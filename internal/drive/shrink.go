@@ -2,7 +2,6 @@ package drive
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -40,10 +39,10 @@ func (r *Round) shrink(ctx context.Context, condition int) error {
 			load.Payload /= 2
 			continue
 		default:
-			for _, arm := range able {
-				header.CellsOf(condition)[arm].Skip = fmt.Sprintf("%s refuses even %s",
-					r.Plan.Arms[refused[0]].Name, plan.FormatSize(load.Payload))
+			for _, arm := range refused {
+				header.CellsOf(condition)[arm].Skip = "it refuses even " + plan.FormatSize(load.Payload)
 			}
+			header.SetPayload(condition, load.Payload)
 		}
 		return r.Folder.SaveHeader()
 	}

@@ -22,14 +22,15 @@ func TestAPayloadShrinksToWhatItsServersTake(t *testing.T) {
 		return running.URL + bare.Protocol.Path
 	}
 	for _, c := range []struct {
-		payload  string
-		old, new int64
-		want     int
+		payload    string
+		old, new   int64
+		want, able int
 	}{
-		{"1MiB", 2 << 20, 300 << 10, 256 << 10},
-		{"64KiB", 20 << 10, 20 << 10, 16 << 10},
-		{"64KiB", 2 << 20, 20 << 10, 64 << 10}, // to refuse an ordinary call is a regression
-		{"1MiB", 2 << 20, 1 << 10, 0},
+		{"1MiB", 2 << 20, 300 << 10, 256 << 10, 2},
+		{"64KiB", 20 << 10, 20 << 10, 16 << 10, 2},
+		{"64KiB", 2 << 20, 20 << 10, 64 << 10, 2}, // to refuse an ordinary call is a regression
+		{"1MiB", 2 << 20, 1 << 10, 32 << 10, 1},   // the verdict then says that new cannot do what old can
+		{"1MiB", 1 << 10, 1 << 10, 32 << 10, 0},
 	} {
 		runner, p, folder := prepare(t, fmt.Sprintf("rounds: 1\narms: [{protocol: http, url: %q}, "+
 			"{protocol: http, name: new, url: %q}]\nscenarios: [{rate: serial, payload: %s}]",
@@ -39,7 +40,7 @@ func TestAPayloadShrinksToWhatItsServersTake(t *testing.T) {
 			t.Fatal(err)
 		}
 		measured := parts(t, folder)
-		if got := folder.Header.Payloads[0]; got != c.want || !folder.Complete() || (len(measured) == 0) != (got == 0) {
+		if got := folder.Header.Payloads[0]; got != c.want || !folder.Complete() || len(measured) != c.able {
 			t.Fatalf("%+v: got %d bytes, and %d parts", c, got, len(measured))
 		}
 		for _, part := range measured[:min(len(measured), 1)] {

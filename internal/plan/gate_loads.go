@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 
 	"wirecost/arms"
 	"wirecost/workloads"
@@ -186,19 +187,20 @@ func (p *Plan) keepScenarios(asked []string) error {
 		names = append(names, c.inGate())
 	}
 	for _, name := range asked {
-		if slices.Contains(p.LeftOut, name) {
-			return fmt.Errorf("--scenario: %s cannot apply to these arms", name)
-		} else if !slices.Contains(names, name) {
+		if !slices.Contains(p.LeftOut, name) && !slices.Contains(names, name) {
 			return withPlace("--scenario", "", unknownWord(name, "a scenario", names))
 		}
 	}
 	if len(asked) > 0 {
-		p.LeftOut = nil
+		p.LeftOut = slices.DeleteFunc(p.LeftOut, func(name string) bool { return !slices.Contains(asked, name) })
 		p.Conditions = slices.DeleteFunc(p.Conditions,
 			func(c Condition) bool { return !slices.Contains(asked, c.inGate()) })
 		p.Arms = slices.DeleteFunc(p.Arms, func(arm Arm) bool {
 			return !slices.ContainsFunc(p.Conditions, func(c Condition) bool { return !arm.SitsOut(c) })
 		})
+	}
+	if len(p.Conditions) == 0 {
+		return fmt.Errorf("%s cannot apply to these arms", strings.Join(p.LeftOut, ", "))
 	}
 	return nil
 }

@@ -95,9 +95,11 @@ func TestAMixGetsTheGatesLoads(t *testing.T) {
 }
 
 func TestAGateCanBeLimitedToScenarios(t *testing.T) {
-	for asked, want := range map[string]string{"start": "", "strat": `did you mean "start"`, "catalog": "cannot apply"} {
+	for asked, want := range map[string]string{
+		"start": "", "start,catalog": "", "strat": `did you mean "start"`, "catalog": "cannot apply",
+	} {
 		p, _, err := LoadGate(registry.Protocols(), "",
-			Overrides{Arms: []string{"mcp,tools=300", "mcp,tools=300"}, Scenarios: []string{asked}})
+			Overrides{Arms: []string{"mcp,tools=300", "mcp,tools=300"}, Scenarios: strings.Split(asked, ",")})
 		if want == "" && (err != nil || len(p.Conditions) != 1 || len(p.Arms) != 2) ||
 			want != "" && !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v", asked, err)
