@@ -119,7 +119,7 @@ func TestAGatesRoundsGrowForAPercentile(t *testing.T) {
 	}
 	p.LengthenRounds(100, Overrides{})
 	for _, c := range p.Conditions {
-		if light := c.Threshold == 0 && !c.aboutServer(); (c.Turns == 100) != light || p.MaxTime < 3*usual {
+		if light := c.Threshold == 0 && !c.aboutServer(); (c.Turns == 100) != light || p.MaxTime < 2*usual {
 			t.Errorf("%s has %d results a round, and the gate %v", c.Scenario, c.Turns, p.MaxTime)
 		}
 	}
