@@ -29,7 +29,12 @@ func Open(run *Side, options Options) (conditions []int, look int, err error) {
 			return nil, 0, err
 		}
 		for pair, change := range result.All {
-			suspect := change.value > change.limit && pair.Verdict() != Worse && len(pair.After.Rounds) < lastSuspicion
+			// One time that is proved worse tells of a load's other times, but its memory does not.
+			told := slices.ContainsFunc(pair.Changes, func(c Change) bool {
+				alike := c.Metric.Info().Unit.Symbol == change.Metric.Info().Unit.Symbol
+				return c.Decides && c.Verdict == Worse && alike
+			})
+			suspect := change.value > change.limit && !told && len(pair.After.Rounds) < lastSuspicion
 			if change.Decides && change.Verdict == Undecided && change.Size != nil && pair.Unfit == "" &&
 				(result.Verdict != Worse || suspect || header.Releases != nil) {
 				open[pair.After.index] = true
