@@ -29,7 +29,7 @@ echo "ok: a pass is in the summary, and inputs stay text"
 
 action 3 INPUT_NEW=mcp INPUT_PROFILE=worse
 grep -q '^Regression\|\*\*Regression' summary && grep -q 'go-sdk' summary &&
-  (($(grep -c '300 a second' summary) == 2)) && [[ -d out/profile ]] &&
+  grep -q 'What changed in the server' summary && grep -q '300 a second' out/profile/report.html &&
   grep -qx verdict=worse output || fail "a regression: $(cat summary)"
 echo "ok: a regression fails, and the summary has the functions that grew"
 

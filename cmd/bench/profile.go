@@ -26,7 +26,7 @@ func newProfileCommand(app *app) *cobra.Command {
 	for _, name := range unused {
 		command.Flags().Lookup(name).Hidden = true
 	}
-	source := command.Flags().String("plan", "", "the `PLAN` with the load: a file or a built-in name (default profile)")
+	source := command.Flags().String("plan", "", "the `PLAN` with the load, a file or a name (default profile)")
 	command.Flags().StringSliceVar(&overrides.Scenarios, "scenario", nil,
 		"send only the scenarios in this `LIST`; without --plan, they are the gate's")
 	format := addFormatFlag(command, "table", "markdown", "json", "html", "svg")

@@ -31,7 +31,7 @@ func leakyServer() {
 		debug.HandleFunc("/debug/pprof/profile", pprof.Profile)
 		go func() { log.Fatal(http.ListenAndServe("127.0.0.1:0", debug)) }()
 	}
-	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Args[1], http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	answer := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var call struct{ ID json.RawMessage }
 		if json.NewDecoder(r.Body).Decode(&call) != nil {
 			http.NotFound(w, r)
@@ -40,5 +40,6 @@ func leakyServer() {
 		leakFourKiB()
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":1}`, call.ID)
-	})))
+	})
+	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Args[1], answer))
 }

@@ -202,7 +202,8 @@ func (p Profile) warnings() (caveats []string) {
 		}
 	}
 	if p.Rounds < stats.MinRounds {
-		caveats = append(caveats, fmt.Sprintf("It takes %d rounds to tell a change or a leak from noise.", stats.MinRounds))
+		caveats = append(caveats,
+			fmt.Sprintf("It takes %d rounds to tell a change or a leak from noise.", stats.MinRounds))
 	}
 	return caveats
 }
