@@ -140,7 +140,8 @@ func (p *Plan) LengthenRounds(results int, overrides Overrides) {
 		if c.Serial {
 			// No call is quicker than this, so the time limit errs on the short side.
 			const perTurn = time.Millisecond
-			c.Turns, after = max(c.Turns, results), after+max(time.Duration(results)*(2*(c.Work+c.Poll)+perTurn)-c.Duration, 0)
+			c.Turns = max(c.Turns, results)
+			after += max(time.Duration(results)*(2*(c.Work+c.Poll)+perTurn)-c.Duration, 0)
 		}
 		if c.Rate > 0 && c.Operations(c.Duration) < results {
 			c.Duration = time.Duration(math.Ceil(1000*float64(results)/c.Rate)) * time.Millisecond
