@@ -233,7 +233,8 @@ func Join(list []Metric) string {
 
 // Watches reports whether some metrics need a soak, and whether they need a time without calls.
 func Watches(list ...Metric) (soak, idle bool) {
-	return slices.Contains(list, RetainedBytes) || slices.Contains(list, RetainedHandles), slices.Contains(list, IdleCPU)
+	soak = slices.Contains(list, RetainedBytes) || slices.Contains(list, RetainedHandles)
+	return soak, slices.Contains(list, IdleCPU)
 }
 
 // Label names the metric in a sentence.

@@ -94,7 +94,8 @@ var nodeProgram = regexp.MustCompile(`^(node(js)?|p?npx|p?npm|yarn|tsx|ts-node|.
 
 // runsNode leaves out a Node with the permission model, which would refuse to read the hook.
 func runsNode(command []string) bool {
-	return nodeProgram.MatchString(filepath.Base(command[0])) && !strings.Contains(strings.Join(command, " "), "-permission")
+	return nodeProgram.MatchString(filepath.Base(command[0])) &&
+		!strings.Contains(strings.Join(command, " "), "-permission")
 }
 
 // The SDKs' packages. Since 2.0.0, MCP's server, client and adapter to node:http are packages of their own.

@@ -24,7 +24,8 @@ func soaked(t *testing.T, others, last holding) *Side {
 	condition.Soak, condition.Idle, condition.Untimed = time.Second, time.Second, true
 	side, err := NewSide("made-up", analysistest.Make(analysistest.Header(condition), func(b *store.Block) {
 		for i, own := range []holding{others, others, others, last} {
-			b.Parts[i].Held = analysistest.Soak(own.bytes+int64(7*(b.Round+i)%20)+own.swing*int64((b.Round+i)%2), own.processes)
+			noise := int64(7*(b.Round+i)%20) + own.swing*int64((b.Round+i)%2)
+			b.Parts[i].Held = analysistest.Soak(own.bytes+noise, own.processes)
 			b.Parts[i].Rest = &measure.Rest{CPU: own.idle, Elapsed: time.Second}
 		}
 	}))
@@ -66,7 +67,7 @@ func TestWhatIsRetainedDecidesByItsDifference(t *testing.T) {
 				}
 			}
 			if worse != c.worse || (result.Verdict == Same) != (worse == "") {
-				t.Errorf("%s, in %v: %s for %q, with the gaps %q", name, result.Runs, result.Verdict, worse, result.Gaps)
+				t.Errorf("%s, in %v: %s for %q; gaps: %q", name, result.Runs, result.Verdict, worse, result.Gaps)
 			}
 		}
 	}

@@ -137,7 +137,8 @@ scenarios: [{rate: serial, duration: 1ms, warmup: 0, soak: 200ms, idle: 200ms}]`
 	if got := figure("memory", analysis.RetainedBytes); got < leakSize/4 {
 		t.Errorf("a leak of %d bytes shows as %g", leakSize, got)
 	}
-	if polls, none := figure("polls", analysis.IdleCPU), figure("none", analysis.IdleCPU); polls < 3*none || polls == 0 {
+	polls, none := figure("polls", analysis.IdleCPU), figure("none", analysis.IdleCPU)
+	if polls < 3*none || polls == 0 {
 		t.Errorf("a server that polls uses %g of a core, and a sound one %g", polls, none)
 	}
 	last, _ := os.ReadFile(children)

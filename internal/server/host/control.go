@@ -109,7 +109,8 @@ func (r Reading) Plus(other Reading) Reading {
 		LiveBytes:   r.LiveBytes + other.LiveBytes,
 		Handles: Handles{
 			Files: r.Handles.Files + other.Handles.Files, Sockets: r.Handles.Sockets + other.Handles.Sockets,
-			Threads: r.Handles.Threads + other.Handles.Threads, Processes: r.Handles.Processes + other.Handles.Processes,
+			Threads:   r.Handles.Threads + other.Handles.Threads,
+			Processes: r.Handles.Processes + other.Handles.Processes,
 		},
 	}
 }
