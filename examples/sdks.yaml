@@ -14,6 +14,7 @@ arms:
   - {protocol: http, runtime: python}
   - {protocol: mcp, runtime: python, name: mcp-python, sdk: latest}
   - {protocol: mcp, runtime: python, name: mcp-tuned-python, sdk: latest, setup: tuned}
+  - {protocol: mcp, runtime: python, name: mcp-1-python, sdk: 1.30.0}
   - {protocol: mcp, runtime: python, name: fastmcp-python, sdk: latest, library: fastmcp}
   - {protocol: mcp, runtime: python, name: fastmcp-tuned-python, sdk: latest, library: fastmcp, setup: tuned}
   - {protocol: a2a, runtime: python, name: a2a-python, sdk: latest}
@@ -22,6 +23,7 @@ arms:
   - {protocol: http, runtime: node}
   - {protocol: mcp, runtime: node, name: mcp-node, sdk: latest}
   - {protocol: mcp, runtime: node, name: mcp-tuned-node, sdk: latest, setup: tuned}
+  - {protocol: mcp, runtime: node, name: mcp-1-node, sdk: 1.32.3}
   - {protocol: a2a, runtime: node, name: a2a-node, sdk: latest}
   - {protocol: a2a, runtime: node, name: a2a-tuned-node, sdk: latest, setup: tuned}
 

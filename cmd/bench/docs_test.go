@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -11,8 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wirecost/internal/analysis"
 	"wirecost/internal/plan"
 	"wirecost/internal/registry"
+	"wirecost/internal/store"
 )
 
 var (
@@ -152,25 +155,30 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 	visit(testRoot())
 }
 
-var figureWithInterval = regexp.MustCompile(`[\d.]+ [µm]s ± [\d.]+ [µm]s`)
+var ratioWithInterval = regexp.MustCompile(`([\d.]+)× ± [\d.]+`)
 
-// The headline figures are quoted on several pages, and must be those of the stored run.
+// The headline ratios are quoted on two pages, and must be those of the stored run.
 func TestTheHeadlineFiguresAreThoseOfTheStoredRun(t *testing.T) {
 	t.Chdir("../..")
-	var out strings.Builder
-	a := newApp(registry.Protocols(), &out, io.Discard)
-	if code := a.execute(t.Context(), []string{"report", "results/runtimes", "--full"}); code != exitOK {
-		t.Fatalf("bench report exits %d", code)
+	run, err := store.Open("results/sdks")
+	if err != nil {
+		t.Fatal(err)
 	}
-	report := strings.Join(strings.Fields(out.String()), " ")
-	for _, path := range []string{"README.md", "docs/choosing.md", "docs/reports.md"} {
-		figures := figureWithInterval.FindAllString(readText(t, path), -1)
-		if len(figures) == 0 && path == "docs/reports.md" { // a script writes the tables of the other two
-			t.Errorf("%s quotes no figure", path)
+	summary, err := analysis.Of(run)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{"README.md", "docs/choosing.md"} {
+		figures := ratioWithInterval.FindAllStringSubmatch(readText(t, path), -1)
+		if len(figures) == 0 {
+			t.Errorf("%s quotes no ratio", path)
 		}
 		for _, figure := range figures {
-			if !strings.Contains(report, figure) {
-				t.Errorf("%s has %s, which bench report results/runtimes does not", path, figure)
+			if !slices.ContainsFunc(summary.Cells, func(c analysis.Cell) bool {
+				return c.Ratio != nil && slices.Contains(
+					[]string{fmt.Sprintf("%.2f", c.Ratio.P50), fmt.Sprintf("%.1f", c.Ratio.P50)}, figure[1])
+			}) {
+				t.Errorf("%s has %s, which results/sdks does not", path, figure[0])
 			}
 		}
 	}

@@ -86,7 +86,7 @@ func TestASecretAnywhereInAnEntryIsInNoOutputOrFile(t *testing.T) {
 	for command, want := range map[string]string{
 		"survey mcp.json --rounds 1 --out out/survey": "got REDACTED", "plan --arm " + working: "mcp-server",
 		"run one-call --rounds 1 --duration 100ms --out out/run --full --arm " + working: "tool0",
-		"run one-call --out out/failed --arm " + failing:                          "got REDACTED",
+		"run one-call --out out/failed --arm " + failing:                                 "got REDACTED",
 		"wire " + remote: "got REDACTED", "check " + failing: "could not be tested",
 	} {
 		bench := exec.Command("bench", strings.Fields(command)...)

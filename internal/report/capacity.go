@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -25,6 +26,9 @@ func capacityPage(r *analysis.Capacity) page.Page {
 	}
 	p.Answer = []string{fmt.Sprintf("A rate holds if nothing fails, no backlog grows, and 99%% of the results come "+
 		"within %s, beyond any job's length and poll interval.", units.Micros(r.P99Limit))}
+	if most := holdsMost(analysis.GroupBy(r.Cells, capacityLabel)); most != "" {
+		p.Answer = slices.Insert(p.Answer, 0, most+" holds the highest rate.")
+	}
 	if r.Target > 0 {
 		p.Title = "What " + units.Count(r.Target) + " a second needs: " + r.Plan
 		p.Answer = []string{fmt.Sprintf("Worked out from one process, for a p99 within %s and with %.0f%% of headroom.",
@@ -57,6 +61,19 @@ func capacityPage(r *analysis.Capacity) page.Page {
 	}
 	p.Sections = append(p.Sections, warnings, skipped)
 	return p
+}
+
+// holdsMost names the arm that, under every load, held more in its worst round than any other could in its best.
+func holdsMost(loads [][]analysis.CapacityCell) (arm string) {
+	for _, cells := range loads {
+		best := slices.MaxFunc(cells, func(a, b analysis.CapacityCell) int { return cmp.Compare(a.Rate, b.Rate) })
+		rival := func(c analysis.CapacityCell) bool { return c.Arm != best.Arm && (c.AtLeast() || c.High >= best.Low) }
+		if len(cells) < 2 || slices.ContainsFunc(cells, rival) || arm != "" && arm != best.Arm {
+			return ""
+		}
+		arm = best.Arm
+	}
+	return arm
 }
 
 func capacityArm(c analysis.CapacityCell) string { return c.Arm }

@@ -113,7 +113,7 @@ func (v comparisonView) page() page.Page {
 	p.Sections = []page.Section{
 		{Title: "Missing from the comparison", Items: v.Gaps, Alert: true},
 		{Title: "Not compared", Items: v.Skipped, Alert: !v.Gated},
-		{Title: "Warnings", Items: v.Warnings, Alert: true},
+		{Title: "Warnings", Items: v.warnings(), Alert: true},
 		overview, v.otherChanges(), all,
 	}
 	return p
@@ -189,7 +189,7 @@ func (v comparisonView) lead() page.Section {
 	for _, c := range list {
 		before, after := figures(c.Change)
 		bounds := units.Missing
-		if c.AtLeast != nil && c.AtMost != nil && *c.AtMost-*c.AtLeast > 1e-9 {
+		if c.AtLeast != nil && c.AtMost != nil && formatChange(c.Metric, c.AtLeast) != formatChange(c.Metric, c.AtMost) {
 			bounds = formatChange(c.Metric, c.AtLeast) + " to " + formatChange(c.Metric, c.AtMost)
 		}
 		section.Table.Add(append(v.nameCells(c.pair), c.Label(), before, after, formatChange(c.Metric, c.Size), bounds,
@@ -301,7 +301,7 @@ func (v comparisonView) suite() page.Suite {
 		}
 		suite.Cases = append(suite.Cases, next)
 	}
-	detail := slices.Concat(v.answer(), factLines(v.facts()), v.Differences, v.Skipped, v.Warnings)
+	detail := slices.Concat(v.answer(), factLines(v.facts()), v.Differences, v.Skipped, v.warnings())
 	suite.Cases = append(suite.Cases, page.Case{
 		Class: "comparison", Name: "nothing is missing", Failure: strings.Join(v.Gaps, "\n"),
 		Detail: strings.Join(detail, "\n"),

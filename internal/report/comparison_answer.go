@@ -15,17 +15,20 @@ import (
 )
 
 func (v comparisonView) answer() []string {
-	var more []string
-	for _, c := range v.deciding() {
-		if (c.Doubt != "" || c.Size == nil) && len(more) < mostNamed {
-			more = append(more, changeSentence(c.pair, c.Change))
-		}
-	}
+	answer := []string{v.opening()}
 	if len(v.Uncovered) > 0 {
-		more = append(more, "Not covered by this verdict: "+strings.Join(v.Uncovered, "; ")+".")
+		answer = append(answer, "Not covered by this verdict: "+strings.Join(v.Uncovered, "; ")+".")
 	}
-	return slices.DeleteFunc([]string{v.opening(), sentences(append(more, v.Caveats...)...)},
-		func(s string) bool { return s == "" })
+	return answer
+}
+
+// warnings adds to the comparison's own the first reason, other than noise, for which a change is undecided.
+func (v comparisonView) warnings() (items []string) {
+	deciding := v.deciding()
+	if at := slices.IndexFunc(deciding, func(c judged) bool { return c.Doubt != "" || c.Size == nil }); at >= 0 {
+		items = []string{changeSentence(deciding[at].pair, deciding[at].Change)}
+	}
+	return slices.Concat(items, v.Caveats, v.Warnings)
 }
 
 // cases counts the rows of the overview that have one of some verdicts.

@@ -174,3 +174,16 @@ func TestCompareSaysWhatTheMediansLeaveOut(t *testing.T) {
 		[]string{"busy with other work during the run", "The medians of the run leave something out"})
 	wantText(t, text(t, within(t, busy(3), analysis.Bytes), "table"), nil, "during run", "leave something out")
 }
+
+func TestCapacityNamesTheBestArmOnlyIfNoOtherCouldBe(t *testing.T) {
+	for want, other := range map[string][]analysis.CapacityCell{
+		"best": {{Rate: 400, High: 450}},
+		"":     {{Rate: 400, High: 460}, {Rate: 400, High: 400, Limit: analysis.DriverLimit}},
+	} {
+		for _, rival := range other {
+			if got := holdsMost([][]analysis.CapacityCell{{rival, {Arm: "best", Rate: 500, Low: 460}}}); got != want {
+				t.Errorf("beside %+v: %q", rival, got)
+			}
+		}
+	}
+}

@@ -23,7 +23,9 @@ func (v view) lead(chart []page.Chart) []page.Section {
 		return ladders
 	}
 	costs := v.costs()
-	costs.Charts = chart
+	if costs.Charts = chart; chart != nil && v.ranks(v.leadConditions()[0]) {
+		slices.SortStableFunc(chart[0].Intervals, func(a, b page.Interval) int { return cmp.Compare(a.Value, b.Value) })
+	}
 	if study := v.study(); study != nil {
 		return []page.Section{*study, costs}
 	}
@@ -93,9 +95,14 @@ func (b basis) added(c *analysis.Cell) string {
 	return units.Optional(b.overhead(c), difference)
 }
 
-// costs has a row for each arm. Many arms of one runtime are ranked by their time.
-func (v view) costs() page.Section {
+// ranks reports whether a condition has so many arms, in one runtime, that they are better ranked by their time.
+func (v view) ranks(cells []*analysis.Cell) bool {
 	const mostUnranked = 4
+	return len(armsOf(cells)) > mostUnranked && len(v.Runtimes) == 0
+}
+
+// costs has a row for each arm.
+func (v view) costs() page.Section {
 	conditions := v.leadConditions()
 	all := armsOf(slices.Concat(conditions...))
 	b := v.basisOf(all)
@@ -103,7 +110,7 @@ func (v view) costs() page.Section {
 	section := page.Section{Table: newTable(loadAndArm, columns.titles()...)}
 	for _, cells := range conditions {
 		cells = armsOf(cells)
-		if len(cells) > mostUnranked && len(v.Runtimes) == 0 {
+		if v.ranks(cells) {
 			time := func(c *analysis.Cell) float64 { return *cmp.Or(b.own(c), new(1e18)) }
 			slices.SortStableFunc(cells, func(x, y *analysis.Cell) int { return cmp.Compare(time(x), time(y)) })
 		}

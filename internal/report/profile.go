@@ -113,6 +113,7 @@ func (p Profile) leaks() []profile.Row {
 
 func (p Profile) leadOf(cost profileCost) page.Section {
 	table := p.table("function", append(p.leading(cost.Table, leadRows), cost.Total), cost.format)
+	table.Rows[len(table.Rows)-1].Cells[1] = "" // the total is in no layer
 	table.Rows[len(table.Rows)-1].Break = true
 	note := "Figures are for one operation, and leave out the functions that this one calls."
 	if p.paired() {

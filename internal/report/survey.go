@@ -54,8 +54,9 @@ func (v view) surveyAnswer(measured []analysis.Surveyed) []string {
 	}
 	text := fmt.Sprintf("Before the first call, %s of a model's context go to %s", counted(tokens, "token"),
 		counted(len(measured), "server"))
-	if len(measured) > 1 && tokens > 0 {
-		most := slices.MaxFunc(measured, func(a, b analysis.Surveyed) int { return loaded(a) - loaded(b) })
+	most := slices.MaxFunc(measured, func(a, b analysis.Surveyed) int { return loaded(a) - loaded(b) })
+	less := analysis.Filter(measured, func(s analysis.Surveyed) bool { return loaded(s) < loaded(most) })
+	if len(less) > 0 && len(less) == len(measured)-1 {
 		text += ", the most to " + most.Arm
 	}
 	if left := len(v.Survey) - len(measured); left > 0 {

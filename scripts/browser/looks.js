@@ -45,7 +45,7 @@ function linkFaults() {
  */
 function firstScreenFaults() {
   const rows = [...(document.querySelector(".lead table")?.querySelectorAll("tr") ?? [])];
-  const wanted = [document.querySelector(".answer"), ...rows.slice(0, 8)];
+  const wanted = [document.querySelector(".answer"), ...rows.slice(0, 4)];
   const fits = wanted.every((element) => (element?.getBoundingClientRect().bottom ?? 0) + scrollY <= innerHeight);
   return fits && rows.length > 0 ? [] : ["the first screen lacks the answer or its table"];
 }

@@ -72,7 +72,7 @@ pages_of_grids() {
 }
 
 pages_of_other_commands() {
-  page runtimes 'adds less time' report "$root/results/runtimes"
+  page runtimes 'adds less time' report "$root/results/sdks"
   page study 'Beside the published study' report "$root/results/study"
   jq -n --arg bench "$BENCH" '{mcpServers: {
     tools: {command: $bench, args: ["serve", "mcp,transport=stdio"]},

@@ -46,6 +46,9 @@ var roomInPage = room{narrow: 328, wide: 420}
 
 const wholeRow = 660
 
+// besideTable is the least that a figure has on the first screen.
+const besideTable = 500
+
 // tickSpace is the height of a label on an axis, in pixels.
 const tickSpace = 22
 

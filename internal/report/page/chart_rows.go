@@ -147,6 +147,9 @@ func (f *figure) stack(x scale) {
 	beside := f.room.wide
 	if f.Wide = beside-labels-values < leastPlot; f.Wide {
 		f.Stacking.Class, beside = "stacks-early", wholeRow
+		if besideTable-labels-values >= leastPlot {
+			f.Stacking.Class, beside = "stacks-soon", besideTable
+		}
 	}
 	if labels+values <= f.room.narrow {
 		f.Stacking.Class += " values-above"
