@@ -37,7 +37,8 @@ func addGateFlags(command *cobra.Command) (*experiment.Gate, *judgingFlags) {
 	flags.StringVar(&o.Rounds, "rounds", "", "the `N` rounds before the first verdict")
 	flags.StringVar(&o.Duration, "duration", "", "measured `TIME` for each cell and round, such as 1s")
 	flags.StringVar(&o.Warmup, "warmup", "", "unrecorded `TIME` before each measured one")
-	flags.StringArrayVar(&o.Rate, "rate", nil, "a `LIST` of operations a second for each arm, in the first five loads or your own")
+	flags.StringArrayVar(&o.Rate, "rate", nil,
+		"a `LIST` of operations a second for each arm, in the first five loads or your own")
 	flags.StringVar(&o.Seed, "seed", "", "the `N` that fixes the texts, the jitter and the order of arms")
 	return g, addJudgingFlags(command)
 }

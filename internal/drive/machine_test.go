@@ -7,6 +7,7 @@ import (
 
 	"github.com/shirou/gopsutil/v4/cpu"
 
+	"wirecost/internal/plan"
 	"wirecost/internal/store"
 	"wirecost/internal/store/measure"
 	"wirecost/workloads"
@@ -17,7 +18,7 @@ func TestOtherProgramsAreWhatIdlenessTheftAndOurProcessesLeave(t *testing.T) {
 	before := sumCores(make([]cpu.TimesStat, 2), start)
 	// The sampled busy time is too low, as it is when a load keeps step with the kernel's tick.
 	after := sumCores([]cpu.TimesStat{{Idle: 4, Iowait: 1, Steal: 2, User: 1}, {Idle: 3, System: 5}}, end)
-	servers := Round{arms: []liveArm{{local: true}, {local: true}, {local: true}, {}}}
+	servers := Round{Plan: &plan.Plan{}, arms: []liveArm{{local: true}, {local: true}, {local: true}, {}}}
 	used := []*measure.Usage{{CPU: 3 * time.Second}, {CPU: time.Second}, nil, nil}
 
 	want := measure.MachineLoad{Cores: 2, Span: 10 * time.Second, Stolen: 2 * time.Second, Others: 4 * time.Second}

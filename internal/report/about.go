@@ -242,9 +242,10 @@ func describePlacement(cluster *store.Cluster) string {
 
 // MachineFacts names a machine and a version of bench.
 func MachineFacts(m store.Machine, tool string) []page.Fact {
+	cpu, cores := cmp.Or(m.CPU, "an unnamed CPU"), counted(m.Cores, "core")
 	return []page.Fact{
-		{Name: "Machine", Brief: true, Short: counted(m.Cores, "core") + " of " + cmp.Or(m.CPU, "an unnamed CPU"), Value: fmt.Sprintf("%s, %s, %s of memory, %s/%s",
-			cmp.Or(m.CPU, "an unnamed CPU"), counted(m.Cores, "core"), units.Bytes(float64(m.Memory)), m.OS, m.Arch)},
+		{Name: "Machine", Brief: true, Short: cores + " of " + cpu,
+			Value: fmt.Sprintf("%s, %s, %s of memory, %s/%s", cpu, cores, units.Bytes(float64(m.Memory)), m.OS, m.Arch)},
 		{Name: "bench", Brief: true, Value: describeTool(tool)},
 	}
 }

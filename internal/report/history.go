@@ -79,7 +79,7 @@ func (h historyView) page() page.Page {
 	return p
 }
 
-// warnings says why a point cannot be decided, which runs cannot be read, and what each run warned of, the latest first.
+// warnings says why a point cannot be decided, which runs cannot be read, and what each run warned of, latest first.
 func (h historyView) warnings() (warnings []string) {
 	for _, p := range h.pointsWhere(func(p *history.Point) bool { return p.Reason != "" }) {
 		warnings = append(warnings, h.labels[p.Run]+": "+p.Reason)

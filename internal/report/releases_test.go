@@ -38,7 +38,8 @@ func TestEachReleaseIsJudgedAgainstTheOneBefore(t *testing.T) {
 	for format, wanted := range map[string][]string{
 		"table": {"rose in 2.0; some cost fell in 1.1.", "2.0 moves to protocol revision new", "1.1 old ▼ 500 µs",
 			"2.0 p50 short ▲ +100%", "0.9: too <old>"},
-		"svg":                         {">-50%<", "100%<", ">protocol new<", ">2.1<", "2026-01-02", "usual", "6 rounds", ">0<"},
+		"svg": {">-50%<", "100%<", ">protocol new<", ">2.1<", "2026-01-02",
+			"usual", "6 rounds", ">0<"},
 		page.ChartFormat("short p90"): {">p90: the time within"},
 		"json":                        {`"change": null, "verdict": null`, `"error": "too \u003cold\u003e"`},
 	} {

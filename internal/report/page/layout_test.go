@@ -90,7 +90,8 @@ func TestACellCanHaveAToneOfItsOwn(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	got := render(t, "html", Page{Sections: []Section{{Table: table}}})
-	if !strings.Contains(got, `<td class="bad" data-title="one">fails</td><td class="good" data-title="other">holds</td>`) {
+	if !strings.Contains(got, `<td class="bad" data-title="one">fails</td>`+
+		`<td class="good" data-title="other">holds</td>`) {
 		t.Errorf("got %s", got)
 	}
 }
@@ -111,7 +112,8 @@ func TestOnlyTheLeadAndTheAlertsAreOnTheFirstScreen(t *testing.T) {
 
 func TestANumberStaysWithItsUnitAndItsMargin(t *testing.T) {
 	const text = "adds +1.28 ms ± 78 µs, or 2.61× ± 0.52 and 3× more, of 1,024 B; 5 servers"
-	want := []string{"adds", "+1.28 ms ± 78 µs,", "or", "2.61× ± 0.52", "and", "3×", "more,", "of", "1,024 B;", "5", "servers"}
+	want := []string{"adds", "+1.28 ms ± 78 µs,", "or", "2.61× ± 0.52", "and", "3×",
+		"more,", "of", "1,024 B;", "5", "servers"}
 	if diff := cmp.Diff(want, words(text)); diff != "" {
 		t.Error(diff)
 	}

@@ -159,7 +159,8 @@ func wrap(text string, width int) []string {
 }
 
 // quantity matches a number with its unit and its margin, which stay on one line.
-var quantity = regexp.MustCompile(`(?:± )?[\d.,]*\d(?: (?:µs|ms|s|B|[KMG]iB)\b|× )(?: ?± [\d.,]*\d(?: (?:µs|ms|s)\b)?)?`)
+var quantity = regexp.MustCompile(`(?:± )?[\d.,]*\d(?: (?:µs|ms|s|B|[KMG]iB)\b|× )` +
+	`(?: ?± [\d.,]*\d(?: (?:µs|ms|s)\b)?)?`)
 
 // words splits text at spaces, but not within a quantity.
 func words(text string) []string {

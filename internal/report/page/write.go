@@ -31,7 +31,8 @@ func Full(format string) string {
 
 // Writes reports whether a format is one of Write's.
 func Writes(format string) bool {
-	return IsChart(format) || slices.Contains([]string{"table", "markdown", "html"}, strings.TrimSuffix(format, fullSuffix))
+	format = strings.TrimSuffix(format, fullSuffix)
+	return IsChart(format) || slices.Contains([]string{"table", "markdown", "html"}, format)
 }
 
 // Write renders a page as "table", "markdown" or "html", its first chart as "svg", or any chart in a ChartFormat.
