@@ -58,7 +58,7 @@ func surveyedServer() {
 			return next(ctx, method, request)
 		}
 	})
-	done := func(_ context.Context, call *sdk.CallToolRequest, _ any) (*sdk.CallToolResult, any, error) {
+	var done sdk.ToolHandlerFor[any, any] = func(_ context.Context, call *sdk.CallToolRequest, _ any) (*sdk.CallToolResult, any, error) {
 		time.Sleep(*slow)
 		switch arguments := string(call.Params.Arguments); {
 		case strings.Contains(arguments, "picture"):
@@ -112,7 +112,7 @@ func surveyedServer() {
 	}))
 	config := fmt.Sprintf("[mcp_servers.web]\nurl = %q\nbearer_token_env_var = 'WEB_TOKEN'\n", web.URL)
 	if os.WriteFile("partial", []byte(config), 0o666) != nil || os.Rename("partial", *address) != nil {
-		log.Fatal("cannot write ", *address)
+		log.Panic("cannot write ", *address)
 	}
 	time.Sleep(10 * time.Minute)
 }

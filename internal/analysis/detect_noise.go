@@ -79,13 +79,14 @@ func (c *cellData) noisyMachine() []Finding {
 		return nil
 	}
 	f := Finding{Message: c.noiseEvidence(), topic: string(*c.Disturbed)}
-	if c.FloorHides {
+	switch {
+	case c.FloorHides:
 		f.Message += ", but that does not explain how much slower most of this arm's operations were than its fastest"
 		f.Remedy, f.topic = "Quote the median, since the floor hides that cost, and run again on a quieter machine.",
 			"hides"
-	} else if *c.Disturbed == MedianDisturbed {
+	case *c.Disturbed == MedianDisturbed:
 		f.Message += ", which can move medians and tails by more than their intervals say"
-	} else {
+	default:
 		f.Message += ", and even the fastest tenth of the operations were slowed, so there is no floor left"
 		f.Remedy = "Quote none of these times; run again on a quieter machine."
 	}

@@ -50,7 +50,7 @@ func (l *Lab) Capacity(ctx context.Context, p *plan.Plan, search store.Search, o
 	}
 	stopped := l.measure(ctx, p, folder, drive.Method{
 		Block: finder{}.block,
-		Takes: func(round *drive.Round, condition int) time.Duration {
+		Takes: func(_ *drive.Round, condition int) time.Duration {
 			return time.Duration(usualTries*len(folder.Header.Able(condition))) * p.Conditions[condition].WindowTime()
 		},
 	})

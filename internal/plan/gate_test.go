@@ -96,7 +96,7 @@ func TestAMixGetsTheGatesLoads(t *testing.T) {
 
 func TestAGateCanBeLimitedToScenarios(t *testing.T) {
 	for asked, want := range map[string]string{
-		"start": "", "start,catalog": "", "strat": `did you mean "start"`, "catalog": "cannot apply",
+		"start": "", "start,catalog": "", "stert": `did you mean "start"`, "catalog": "cannot apply",
 	} {
 		p, _, err := LoadGate(registry.Protocols(), "",
 			Overrides{Arms: []string{"mcp,tools=300", "mcp,tools=300"}, Scenarios: strings.Split(asked, ",")})

@@ -61,7 +61,8 @@ func (p *Plan) Watch(soak, idle bool) {
 // KeepWatches takes a gate's soaks or its idle time out of the plan, unless they are wanted or all that it has.
 func (p *Plan) KeepWatches(soak, idle bool) {
 	if kept := slices.DeleteFunc(slices.Clone(p.Conditions), func(c Condition) bool {
-		return c.Untimed && !(soak && c.Soak > 0 || idle && c.Idle > 0)
+		wanted := soak && c.Soak > 0 || idle && c.Idle > 0
+		return c.Untimed && !wanted
 	}); len(kept) > 0 {
 		p.Conditions = kept
 	}

@@ -65,7 +65,8 @@ func (v releasesView) page(everyChart bool) page.Page {
 			chart, stepped := v.chart(load, metric)
 			if len(chart.Lines) == 0 {
 				continue
-			} else if usual || stepped && tellsMore(metric) {
+			}
+			if usual || stepped && tellsMore(metric) {
 				shown.Charts = append(shown.Charts, chart)
 			} else if everyChart {
 				others.Charts = append(others.Charts, chart)

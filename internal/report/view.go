@@ -32,11 +32,12 @@ func (v view) page() page.Page {
 	}
 	p.Series = analysis.Distinct(v.plan.Arms, armName)
 	overheads, curves := v.overheadCharts(), v.percentileCharts()
-	if v.alone() {
+	switch {
+	case v.alone():
 		p.Lead = v.lead(takeChart(&curves))
-	} else if len(v.Ladders) > 0 {
+	case len(v.Ladders) > 0:
 		p.Lead = v.lead(nil)
-	} else {
+	default:
 		p.Lead = v.lead(takeChart(&overheads[0]))
 	}
 	p.Sections = slices.Concat(

@@ -66,6 +66,7 @@ func listen(network, address string) net.Listener {
 func serveHeavily(listener net.Listener, ballast string) {
 	_ = http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		for end := host.ProcessCPU() + callCPU; host.ProcessCPU() < end; {
+			continue
 		}
 		fmt.Fprint(w, len(ballast))
 	}))

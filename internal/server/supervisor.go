@@ -55,7 +55,7 @@ func runCommand() (exitCode int, err error) {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(spec.Withheld, name)
 	})
-	program.Dir, program.Env = spec.Dir, append(inherited, spec.Env...)
+	program.Dir, program.Env = spec.Dir, append(slices.Clip(inherited), spec.Env...)
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
 	usage.port, usage.gateway, usage.container = spec.Port, spec.Gateway, trackContainer(program)
 	if err := program.Start(); err != nil {

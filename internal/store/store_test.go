@@ -67,6 +67,9 @@ func TestABlockComesBackAsItWasStored(t *testing.T) {
 				Arm: arm, Window: window, Server: rapid.Make[*measure.Usage]().Draw(r, "usage"),
 				Samples: rapid.SliceOf(sample).Draw(r, "samples"),
 			}
+			if part.Server != nil {
+				part.Server.Tapped = 0 // it is stored as UpstreamBytes
+			}
 			for _, count := range []*int64{&part.Counts.RoundTrips, &part.Counts.Dials, &part.Counts.SentBytes} {
 				*count = rapid.Int64Min(0).Draw(r, "count")
 			}

@@ -17,7 +17,7 @@ import (
 // manifest is a package.json.
 type manifest struct {
 	Name, Version, PackageManager string
-	// Deprecated, in the registry's copy, is a reason or a boolean.
+	// In the registry's copy, a deprecation is a reason or a boolean.
 	Deprecated       json.RawMessage
 	PeerDependencies map[string]string
 }

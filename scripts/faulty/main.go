@@ -39,6 +39,7 @@ func keep(size int) {
 
 func spin(length time.Duration) {
 	for end := time.Now().Add(length); time.Now().Before(end); {
+		continue
 	}
 }
 

@@ -25,7 +25,7 @@ func Serve(host arms.Host) (*arms.Server, error) {
 	var options mcp.ServerOptions
 	if host.Options["tasks"] == "extension" {
 		// This is the SDK's own default, spelt out so that the extension can be added.
-		options.Capabilities = &mcp.ServerCapabilities{Logging: &mcp.LoggingCapabilities{}}
+		options.Capabilities = &mcp.ServerCapabilities{Logging: &mcp.LoggingCapabilities{}} //nolint:staticcheck // as above
 	}
 	table, structured := jobs.NewTable(host), host.Options["output"] == "structured"
 	identity := &mcp.Implementation{Name: "wirecost", Version: "1"}

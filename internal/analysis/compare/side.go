@@ -139,7 +139,7 @@ func (s *Side) addCalls(whole Subject, cell *analysis.Cell) {
 	for _, call := range cell.Calls {
 		subject := whole
 		subject.Call = call.Name
-		if subject.take(call.Cell); subject.Measured() && !s.unpaired && !(s.gated && whole.Condition.OnlyStarts()) {
+		if subject.take(call.Cell); subject.Measured() && !s.unpaired && (!s.gated || !whole.Condition.OnlyStarts()) {
 			s.add(&subject)
 		}
 	}

@@ -17,7 +17,9 @@ func counting(count func(*bufio.Reader) error) func(to io.Writer, from io.Reader
 		buffer := relayBuffers.Get().(*[32 << 10]byte)
 		defer relayBuffers.Put(buffer)
 		passing := &passingReader{to: to, from: from, buffer: buffer[:]}
-		for messages := bufio.NewReader(passing); count(messages) == nil; {
+		messages := bufio.NewReader(passing)
+		for err := error(nil); err == nil; {
+			err = count(messages)
 		}
 		_, _ = io.Copy(io.Discard, passing)
 	}
@@ -34,7 +36,7 @@ func (l *Link) countRequest(from *bufio.Reader) error {
 }
 
 func (l *Link) countResponse(from *bufio.Reader) error {
-	response, err := http.ReadResponse(from, nil)
+	response, err := http.ReadResponse(from, nil) //nolint:bodyclose // it is read to its end, and holds nothing
 	if err != nil {
 		return err
 	}

@@ -35,8 +35,10 @@ const (
 
 	ServerRole = "server"
 	DriverRole = "driver"
-	// Watcher names the container beside a user's image, and Awaiter the one that holds a gateway back.
-	Watcher, Awaiter = "watcher", "awaiter"
+	// Watcher names the container beside a user's image.
+	Watcher = "watcher"
+	// Awaiter names the container that holds a gateway back.
+	Awaiter = "awaiter"
 )
 
 // maxData is what Kubernetes lets a ConfigMap or a Secret hold.
