@@ -58,7 +58,9 @@ func surveyedServer() {
 			return next(ctx, method, request)
 		}
 	})
-	var done sdk.ToolHandlerFor[any, any] = func(_ context.Context, call *sdk.CallToolRequest, _ any) (*sdk.CallToolResult, any, error) {
+	var done sdk.ToolHandlerFor[any, any] = func(
+		_ context.Context, call *sdk.CallToolRequest, _ any,
+	) (*sdk.CallToolResult, any, error) {
 		time.Sleep(*slow)
 		switch arguments := string(call.Params.Arguments); {
 		case strings.Contains(arguments, "picture"):

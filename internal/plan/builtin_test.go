@@ -32,7 +32,8 @@ func TestBuiltInPlansKeepTheirTime(t *testing.T) {
 			budget = 4 * time.Minute // five are promised, and an estimate can fall short
 		}
 		// A gate adds rounds as it needs them.
-		if took := d.Estimate(protocols); took > budget || d.Rounds < 6 && builtIn.Name != "gate" || builtIn.Description == "" ||
+		if took := d.Estimate(protocols); took > budget || d.Rounds < 6 && builtIn.Name != "gate" ||
+			builtIn.Description == "" ||
 			d.warnings(protocols) != nil {
 			t.Errorf("%+v: %d rounds in %v, with warnings %q", builtIn, d.Rounds, took, d.warnings(protocols))
 		}

@@ -23,17 +23,24 @@ func (v view) answer() []string {
 	if len(v.Cells) == 0 {
 		return []string{"Nothing was measured: the run stopped before its first results were stored."}
 	}
-	cells := v.leadConditions()[0]
+	shown := v.leadConditions()
 	var first string
 	switch err := v.Verdict(); {
 	case err != nil:
 		first = capitalised(err.Error()) + "."
 	case len(v.Ladders) > 0:
 		first = v.largestSteps()
+	case v.study() != nil:
+		first = v.studyVerdict()
 	default:
-		first = sentences(v.cheapest(cells), v.lightestMode())
+		b := v.basisOf(armsOf(slices.Concat(shown...)))
+		claims := analysis.Distinct(shown, func(cells []*analysis.Cell) string { return v.cheapest(cells, b) })
+		if len(claims) > 1 && claims[0] != "" {
+			claims[0] = "Under " + quoted(shown[0][0].Title) + ": " + claims[0]
+		}
+		first = sentences(claims[0], v.lightestMode())
 	}
-	return slices.DeleteFunc([]string{first, sentences(v.unnamedOptions(), v.unchecked(), caveats(cells))},
+	return slices.DeleteFunc([]string{first, sentences(v.unnamedOptions(), v.unchecked(), caveats(shown[0]))},
 		func(s string) bool { return s == "" })
 }
 
@@ -43,8 +50,7 @@ func (v view) paired(c *analysis.Cell) bool {
 }
 
 // cheapest says which arm adds least under one condition: in each runtime, or else against the first baseline.
-func (v view) cheapest(cells []*analysis.Cell) string {
-	b := v.basisOf(cells)
+func (v view) cheapest(cells []*analysis.Cell, b basis) string {
 	known := analysis.Filter(armsOf(cells), func(c *analysis.Cell) bool { return v.paired(c) && b.overhead(c) != nil })
 	if len(known) == 0 {
 		return ""
@@ -60,9 +66,9 @@ func (v view) cheapest(cells []*analysis.Cell) string {
 	names := listed(analysis.Distinct(least, armOf))
 	switch figure := b.overhead(least[0]); {
 	case len(least) > 1:
-		return fmt.Sprintf("The %ss of %s cannot be told apart; no arm adds less to %s.", b.name(), names, baseline)
+		return fmt.Sprintf("%s add the least time, and noise hides which adds less.", names)
 	case len(families[0]) > 1 && figure.Distinct() && figure.P50 > 0:
-		return fmt.Sprintf("%s adds the least time to %s.", names, baseline)
+		return fmt.Sprintf("%s adds the least time to the baseline, %s.", names, baseline)
 	case !figure.Distinct():
 		return fmt.Sprintf("The %s of %s cannot be told from that of %s.", b.name(), names, baseline)
 	case figure.P50 < 0:
@@ -144,7 +150,7 @@ func (v view) unchecked() string {
 		return ""
 	}
 	names := analysis.Distinct(findings, func(f analysis.Finding) string { return *f.Arm })
-	return "Nothing checked the results of " + listed(names) + ": set expect. The full report shows one."
+	return "Nothing checked the results of " + listed(names) + ", so errors may count as replies: give them an expect."
 }
 
 // caveats tells what the medians of some cells leave out, which no interval bounds.

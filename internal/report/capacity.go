@@ -28,6 +28,8 @@ func capacityPage(r *analysis.Capacity) page.Page {
 		"within %s, beyond any job's length and poll interval.", units.Micros(r.P99Limit))}
 	if most := holdsMost(analysis.GroupBy(r.Cells, capacityLabel)); most != "" {
 		p.Answer = slices.Insert(p.Answer, 0, most+" holds the highest rate.")
+	} else if !slices.ContainsFunc(r.Cells, func(c analysis.CapacityCell) bool { return !c.AtLeast() }) {
+		p.Answer = slices.Insert(p.Answer, 0, "The search ended before any server reached its limit.")
 	}
 	if r.Target > 0 {
 		p.Title = "What " + units.Count(r.Target) + " a second needs: " + r.Plan

@@ -26,7 +26,7 @@ func pageOfRun(t *testing.T, run analysis.Source) page.Page {
 func inATable(p page.Page, arm, text string) bool {
 	return slices.ContainsFunc(slices.Concat(p.Lead, p.Sections), func(s page.Section) bool {
 		return s.Table != nil && slices.ContainsFunc(s.Table.Rows, func(row page.Row) bool {
-			return (strings.TrimSuffix(row.Cells[1], "†") == arm || strings.HasPrefix(row.Cells[0], arm+" over")) &&
+			return (strings.TrimSuffix(row.Cells[1], "†") == arm || strings.HasSuffix(row.Cells[0], " to "+arm)) &&
 				slices.Contains(row.Cells, text)
 		})
 	})

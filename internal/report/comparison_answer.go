@@ -52,7 +52,7 @@ func (v comparisonView) opening() string {
 	case v.Verdict == compare.Undecided:
 		return fmt.Sprintf("Undecided in %s: a regression is neither proved nor ruled out. %s", share, v.advice())
 	}
-	text := "No regression: no cost that was judged rose past its threshold."
+	text := "No regression in " + v.Gate.Labels("or") + "."
 	if v.Verdict == compare.Better {
 		text += " A cost fell in " + share + "."
 	}

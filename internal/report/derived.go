@@ -28,13 +28,16 @@ func (v view) ladders(first bool) (sections []page.Section) {
 			section.Table.Add(stepName(step), difference(step.Overhead), v.stepBytes(ladder, step))
 			chart.Bars = append(chart.Bars, page.Bar{Label: stepName(step), Series: step.Arm, Start: start,
 				Values: []float64{step.Overhead.P50}, Text: difference(step.Overhead)})
+			if step.Overhead.Distinct() && step.Overhead.P50 < 0 {
+				chart.Bars[len(chart.Bars)-1].Tone = page.Good
+			}
 			start += step.Overhead.P50
 			for _, tuning := range step.Tunings {
 				section.Items = append(section.Items, describeTuning(tuning))
 				section.Title = "From quick start to tuned, " + ladder.Steps[0].Arm + ": "
 			}
 		}
-		section.Table.Add("what is left over "+ladder.Total.From, difference(ladder.Total.Overhead),
+		section.Table.Add("from "+ladder.Total.From+" to tuned", difference(ladder.Total.Overhead),
 			v.stepBytes(ladder, ladder.Total))
 		if section.Items == nil {
 			section.Table.Rows[len(ladder.Steps)].Cells[0] = "in all"
@@ -51,7 +54,7 @@ func (v view) ladders(first bool) (sections []page.Section) {
 
 func stepName(step analysis.Step) string {
 	settings := analysis.Distinct(step.Tunings, func(t plan.Tuning) string { return t.Key + "=" + t.Value })
-	return cmp.Or(strings.Join(settings, ", "), step.Arm+" over "+step.From)
+	return cmp.Or(strings.Join(settings, ", "), "from "+step.From+" to "+step.Arm)
 }
 
 func describeTuning(tuning plan.Tuning) string {

@@ -126,6 +126,9 @@ func (h historyView) answer() []string {
 	}
 	var doubts []string
 	if open := h.pointsWhere(func(p *history.Point) bool { return p.Verdict == compare.Undecided }); len(open) > 0 {
+		if len(steps) == 0 {
+			verdict = fmt.Sprintf("Undecided: no step is proved in %d runs, and not every one is ruled out.", len(h.Runs))
+		}
 		doubts = append(doubts, fmt.Sprintf(
 			"%d of %d changes from one run to the next are undecided, so a step could hide there.", len(open), len(all)))
 	}

@@ -26,6 +26,9 @@ func (v view) lead(chart []page.Chart) []page.Section {
 	if costs.Charts = chart; chart != nil && v.ranks(v.leadConditions()[0]) {
 		slices.SortStableFunc(chart[0].Intervals, func(a, b page.Interval) int { return cmp.Compare(a.Value, b.Value) })
 	}
+	if chart != nil && slices.ContainsFunc(v.Cells, func(c analysis.Cell) bool { return c.Control }) {
+		chart[0].Note = sentences("A control is a second copy of a baseline; ~ cannot be told from zero.", chart[0].Note)
+	}
 	if study := v.study(); study != nil {
 		return []page.Section{*study, costs}
 	}

@@ -47,8 +47,9 @@ func TestARunOfTheDefaultPlanFitsOnAScreen(t *testing.T) {
 		if lines := strings.Count(first, "\n"); lines > 35 || strings.Count(all, "\n") < 3*lines {
 			t.Errorf("%s has %d lines:\n%s", format, lines, first)
 		}
-		wantText(t, first, []string{"light adds the least time to base.", "2 cores of some CPU"}, "by percentile")
-		wantText(t, all, []string{"light adds the least time to base.", "by percentile"})
+		wantText(t, first, []string{"light adds the least time to the baseline, base.", "2 cores of some CPU"},
+			"by percentile")
+		wantText(t, all, []string{"light adds the least time to the baseline, base.", "by percentile"})
 	}
 }
 
@@ -105,7 +106,7 @@ func TestManyArmsAreRanked(t *testing.T) {
 	for _, row := range p.Lead[0].Table.Rows {
 		order += row.Cells[0] + " "
 	}
-	if order != "base a b c d " || p.Answer[0] != "a adds the least time to base." {
+	if order != "base a b c d " || p.Answer[0] != "a adds the least time to the baseline, base." {
 		t.Errorf("%s: %q", order, p.Answer)
 	}
 }
@@ -120,7 +121,7 @@ func TestALadderAddsUpOnABusyMachine(t *testing.T) {
 		!strings.HasPrefix(rows[len(rows)-1].Cells[1], sum) {
 		t.Errorf("the steps add up to %s in %+v", sum, p.Lead)
 	}
-	wantText(t, p.Answer[0], []string{"The largest step measured is heavy over light."})
+	wantText(t, p.Answer[0], []string{"The largest step measured is from light to heavy."})
 }
 
 func TestTheStudysPlanShowsItsFindingsBesideOurs(t *testing.T) {
@@ -129,7 +130,8 @@ func TestTheStudysPlanShowsItsFindingsBesideOurs(t *testing.T) {
 		arm{Name: "a2a", Protocol: "a2a", Revision: "1.0", Micros: []float64{700}}).Make()
 	wantText(t, renderAs(t, run, "table"), nil, "the study")
 	run.Header.Plan.Name = "study"
-	wantText(t, renderAs(t, run, "table"), []string{"1.0 to 1.5× 2.5 to 2.5×", "an A2A 1.0 response 550 B"}, "A2A 0.3")
+	wantText(t, renderAs(t, run, "table"), []string{"more time here", "1.0 to 1.5× 2.5 to 2.5×",
+		"an A2A 1.0 response 550 B"}, "A2A 0.3")
 }
 
 func TestAFewSamplesGiveTwoDigits(t *testing.T) {

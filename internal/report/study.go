@@ -26,25 +26,49 @@ var published = []struct {
 	{"the same, pushed (the study counts two callbacks)", "a2a", "1.0", arms.Push, 465},
 }
 
+// The study found that A2A adds this many times the time that MCP adds.
+const leastMultiple, mostMultiple = 1.0, 1.5
+
+// studyCells returns those with the study's payload.
+func (v view) studyCells() []*analysis.Cell {
+	return analysis.Filter(quotable(slices.Concat(v.conditions...)),
+		func(c *analysis.Cell) bool { return c.Payload == len("hello-world") })
+}
+
+// multiples has A2A's overhead over MCP's, for each short load in which both are told from zero.
+func (v view) multiples() (all []float64) {
+	cells := analysis.Filter(v.studyCells(), func(c *analysis.Cell) bool { return c.Work == 0 && c.Overhead.Distinct() })
+	for _, c := range cells {
+		at := slices.IndexFunc(cells,
+			func(mcp *analysis.Cell) bool { return mcp.Protocol == "mcp" && mcp.Condition == c.Condition })
+		if c.Protocol == "a2a" && at >= 0 {
+			all = append(all, c.Overhead.P50/cells[at].Overhead.P50)
+		}
+	}
+	return all
+}
+
+func (v view) studyVerdict() string {
+	switch all := v.multiples(); {
+	case all == nil:
+		return "This run cannot tell what A2A adds beside MCP."
+	case slices.Min(all) > mostMultiple:
+		return "Beside MCP, A2A adds more time here than the study found."
+	case slices.Max(all) < leastMultiple:
+		return "Beside MCP, A2A adds less time here than the study found."
+	}
+	return "Under some loads or all, the time that A2A adds beside MCP is within the study's range."
+}
+
 // study sets the findings of the published study beside those of a plan that repeats it. It is nil for any other.
 func (v view) study() *page.Section {
 	if v.Plan != "study" && v.Plan != "study-python" {
 		return nil
 	}
-	const payload, longJob = 11, 15e6
-	cells := analysis.Filter(quotable(slices.Concat(v.conditions...)),
-		func(c *analysis.Cell) bool { return c.Payload == payload })
-	table := newTable([]string{"finding"}, "the study", "this run")
-	var multiples []float64
-	for _, c := range cells {
-		at := slices.IndexFunc(cells,
-			func(mcp *analysis.Cell) bool { return mcp.Protocol == "mcp" && mcp.Condition == c.Condition })
-		if c.Protocol == "a2a" && c.Work == 0 && at >= 0 && c.Overhead.Distinct() && cells[at].Overhead.Distinct() {
-			multiples = append(multiples, c.Overhead.P50/cells[at].Overhead.P50)
-		}
-	}
-	if multiples != nil {
-		table.Add("the time that A2A adds, over what MCP adds", "1.0 to 1.5×",
+	const longJob = 15e6
+	cells, table := v.studyCells(), newTable([]string{"finding"}, "the study", "this run")
+	if multiples := v.multiples(); multiples != nil {
+		table.Add("the time that A2A adds, over what MCP adds", fmt.Sprintf("%.1f to %.1f×", leastMultiple, mostMultiple),
 			fmt.Sprintf("%.1f to %.1f×", slices.Min(multiples), slices.Max(multiples)))
 	}
 	for _, row := range published {

@@ -67,7 +67,8 @@ func (v view) surveyAnswer(measured []analysis.Surveyed) []string {
 
 // surveyLead ranks the servers by their tokens.
 func (v view) surveyLead(measured []analysis.Surveyed) page.Section {
-	table := newTable([]string{"server", "heaviest tool"}, "tools", "tokens", "if deferred", "cold start", "memory")
+	table := newTable([]string{"server", "heaviest tool"}, "tools", "tokens", "tokens if deferred",
+		"cold start", "memory")
 	table.Columns[0].Label = true
 	chart := page.Chart{Title: "Tokens that each server takes of a model's context", X: page.Axis{Label: "tokens"}}
 	byTokens := func(a, b analysis.Surveyed) int { return loaded(b) - loaded(a) }
@@ -80,7 +81,7 @@ func (v view) surveyLead(measured []analysis.Surveyed) page.Section {
 			units.Optional(s.Start, timing), units.Optional(s.Memory, units.Bytes))
 		chart.Bars = append(chart.Bars, page.Bar{Label: s.Arm, Series: s.Arm, Values: []float64{float64(loaded(s))}})
 	}
-	note := "Tokens are an estimate. if deferred: for a client that loads a tool's definition only when it needs it. " +
+	note := "Tokens are an estimate. Deferred is for a client that loads a tool's definition only when it needs it. " +
 		"In brackets is a 95% interval."
 	if len(measured) == 0 {
 		return page.Section{}
@@ -217,9 +218,10 @@ func (v view) realCall(measured []analysis.Surveyed) page.Section {
 		return cmp.Or(cmp.Compare(a.Example.Doubts, b.Example.Doubts), cmp.Compare(len(v.urlOf(a)), len(v.urlOf(b))))
 	})
 	call := best.Example
-	text := fmt.Sprintf("This calls %s 20 times a second. Its server says that it changes nothing.", call.Tool)
+	text := fmt.Sprintf("This calls the tool %s 20 times a second. Its server says that it changes nothing.", call.Tool)
 	if call.Doubts&store.MayWrite != 0 {
-		text = fmt.Sprintf("This calls %s 20 times a second, so first make sure that it changes nothing.", call.Tool)
+		text = fmt.Sprintf("This calls the tool %s 20 times a second, so first make sure that it changes nothing.",
+			call.Tool)
 	}
 	if call.Doubts&store.MadeUpInput != 0 {
 		text += " The arguments are made up from its schema; put in real ones."

@@ -51,7 +51,8 @@ func TestEveryVariantDoesTheSameWork(t *testing.T) {
 						t.Fatalf("the plan offers %s, and yet %s", use.Mode, reason)
 					}
 					open.Link.SetReuse(use.Connection == plan.Reuse)
-					checkJobsSideBySide(t, open, use.Mode) // Jobs side by side can leave net/http a spare connection, which the next request would take.
+					checkJobsSideBySide(t, open, use.Mode)
+					// Jobs side by side can leave net/http a spare connection, which the next request would take.
 					open.Link.SetReuse(use.Connection == plan.Reuse)
 					perform(t, open, use.Mode, workloads.Job{Text: "x", WorkMS: 3})
 					checkOneJob(t, open, arm, use)

@@ -58,7 +58,7 @@ func lead(v *probe.Verdicts) []page.Section {
 		finding, _ := c.Grounds()
 		broken.Add(c.Arm, c.ID+" "+c.Title, finding.Summary).Tone = page.Bad
 	}
-	counts := page.NewTable("arm", "hold", "hold with a catch", "fail", "untested")
+	counts := page.NewTable("arm", "hold", "hold in part", "fail, MUST or not", "untested")
 	counts.Columns[0].Label, counts.Columns[1].Numeric = true, true
 	for _, checks := range analysis.GroupBy(v.Checks, armOf) {
 		with := func(verdict probe.Verdict) []probe.Check {
