@@ -75,13 +75,14 @@ func (g *guarded) start(t *testing.T) *guarded {
 	tools := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server },
 		&sdk.StreamableHTTPOptions{Stateless: true})
 	g.tokens = map[string]grant{}
-	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	web := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !g.guard(w, r) {
 			tools.ServeHTTP(w, r)
 		}
 	}))
+	g.url = "http://" + web.Listener.Addr().String()
+	web.Start()
 	t.Cleanup(web.Close)
-	g.url = web.URL
 	return g
 }
 
