@@ -40,6 +40,12 @@ func record(t *testing.T, takes time.Duration) *recorder {
 	return r
 }
 
+func (r *recorder) calls() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.params)
+}
+
 func (r *recorder) distinct() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -65,9 +71,9 @@ func TestAResumedRunSendsTheSameBytes(t *testing.T) {
 	server := record(t, 0)
 	folder := measureAll(t, "rounds: 1\narms: [{protocol: http, call: find, input: "+input+", url: "+server.url+"}]\n"+
 		"scenarios: [{name: own}, {mix: [{call: other, input: "+input+"}]}]")
-	before := len(server.params)
+	before := server.calls()
 	err := resume(t, folder.Dir, nil, "2")
-	if sent := server.distinct(); err != nil || len(server.params) == before || !slices.Equal(sent, []string{want}) {
+	if sent := server.distinct(); err != nil || server.calls() == before || !slices.Equal(sent, []string{want}) {
 		t.Errorf("the server got %q: %v", sent, err)
 	}
 }
@@ -115,8 +121,8 @@ func TestNoServerGetsAnInputTwice(t *testing.T) {
 				base.url, record(t, 0).url, c.load, kind, file))
 			err := resume(t, folder.Dir, nil, "2")
 			// The resumed run makes its trial call again.
-			if repeats := len(base.params) - len(base.distinct()) - 1; err != nil || repeats != 0 {
-				t.Errorf("%s, %s: %d of %d inputs came again: %v", name, kind, repeats, len(base.params), err)
+			if repeats := base.calls() - len(base.distinct()) - 1; err != nil || repeats != 0 {
+				t.Errorf("%s, %s: %d of %d inputs came again: %v", name, kind, repeats, base.calls(), err)
 			}
 		}
 	}
