@@ -52,10 +52,11 @@ def choosing($header; $charts):
   "", sdk_table($header), "",
   "Time is the median. Bytes and the server's CPU time are for one call, and memory is before the first. A start " +
   "lasts from launch to the first result. Go's bare server is `bench` itself, and so has neither.",
-  "", "### Release by release", "",
-  "Each chart is from [`bench releases`](gate.md#chart-the-releases) with `--scenario short`. " +
-  "`bench report results/mcp-go` and its like have the other metrics.",
-  "", ($charts[] | "![\(.)](charts/\(.).svg)"), "";
+  "",
+  ($charts | select(length > 0) | "### Release by release", "",
+   "Each chart is from [`bench releases`](gate.md#chart-the-releases) with `--scenario short`. " +
+   "`bench report results/mcp-go` and its like have the other metrics.",
+   "", (.[] | "![\(.)](charts/\(.).svg)"), "");
 
 # The steps of a run of releases that the manual explains.
 def large_steps:
