@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Repeats a serial run of the Go MCP server, its twin, and a copy with 5 µs planted.
-# Usage: measure-sharpness.sh [RUNS [ROUNDS]]; 55 rounds take under 20 s. Run it on a quiet machine.
+# Usage: measure-sharpness.sh [RUNS [ROUNDS]]; 55 rounds take about 20 s. Run it on a quiet machine.
 set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 need jq
