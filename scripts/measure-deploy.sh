@@ -24,7 +24,7 @@ replicas() {
   local advised count
   advised=$(json capacity --arm "http,$(known '-rate, 100, -work, 1ms')" --target 400 --rounds 1 | jq '.cells[0].sizing.replicas')
   for count in "$advised" $((advised / 3)); do
-    json run --rate 400 --duration 3s --warmup 200ms --rounds 1 --budget p99=50ms \
+    json run one-call --rate 400 --duration 3s --warmup 200ms --rounds 1 --budget p99=50ms \
       --arm "http,name=spread,$(known "-replicas, $count, -rate, 100, -work, 1ms")" | jq -r --arg count "$count" '
       "400 a second on \($count) replicas: p99 is \(.cells[0].metrics.p99 / 1000 | round) ms, and its limit of 50 is \(.budgets[0].verdict)"'
   done
