@@ -91,22 +91,27 @@ func cheapestByRuntime(families [][]*analysis.Cell, b basis) string {
 		if least := analysis.Distinct(b.least(family), protocol); len(least) == 1 {
 			return least[0]
 		}
-		return "neither clearly"
+		return ""
 	}
 	families = analysis.Filter(families, func(family []*analysis.Cell) bool {
 		return family[0].Runtime != nil &&
 			len(analysis.GroupBy(family, func(c *analysis.Cell) string { return c.Protocol })) > 1
 	})
 	var clauses []string
+	var level string
 	for _, alike := range analysis.GroupBy(families, winner) {
 		runtimes := analysis.Distinct(alike,
 			func(family []*analysis.Cell) string { return capitalised(string(*family[0].Runtime)) })
-		clauses = append(clauses, winner(alike[0])+" in "+english.WordSeries(runtimes, "and"))
+		if where := english.WordSeries(runtimes, "and"); winner(alike[0]) == "" {
+			level = "In " + where + ", noise hides which protocol's quickest server adds less time."
+		} else {
+			clauses = append(clauses, winner(alike[0])+" in "+where)
+		}
 	}
 	if clauses == nil {
-		return ""
+		return level
 	}
-	return "The protocol that adds less time is " + strings.Join(clauses, ", and ") + "."
+	return sentences("The protocol that adds less time is "+strings.Join(clauses, ", and ")+".", level)
 }
 
 // lightestMode names the way to wait for a long job in the background that takes the fewest bytes in every arm.
