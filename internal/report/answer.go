@@ -30,7 +30,7 @@ func (v view) answer() []string {
 		first = capitalised(err.Error()) + "."
 	case len(v.Ladders) > 0:
 		first = v.largestSteps()
-	case v.study() != nil:
+	case v.repeatsStudy():
 		first = v.studyVerdict()
 	default:
 		b := v.basisOf(armsOf(slices.Concat(shown...)))

@@ -102,9 +102,10 @@ func (v comparisonView) page() page.Page {
 	every := v.changesWhere(func(*compare.Pair, *compare.Change) bool { return true })
 	all := v.details("Every comparison", every)
 	all.Notes = append(v.changeNotes(every), v.ruleNote(), bracketNote)
-	lead, overview := v.lead(), v.overview()
+	telling := v.telling()
+	lead, overview := v.lead(telling), v.overview()
 	if at := slices.IndexFunc(overview.Charts, func(c page.Chart) bool {
-		return len(v.telling()) > 0 && c.Title == changeTitle(v.telling()[0].Metric)
+		return len(telling) > 0 && c.Title == changeTitle(telling[0].Metric)
 	}); at > 0 {
 		overview.Charts[0], overview.Charts[at] = overview.Charts[at], overview.Charts[0]
 	}
@@ -175,8 +176,7 @@ func (v comparisonView) telling() []judged {
 
 // lead gives each change one size. It has no column for the cost after where that would suggest another: a change is
 // taken round by round, so it need not be the step between two medians.
-func (v comparisonView) lead() page.Section {
-	list := v.telling()
+func (v comparisonView) lead(list []judged) page.Section {
 	section := page.Section{Title: "What is " + string(v.Verdict),
 		Table: v.newTable([]string{"metric"}, "before", "after", "change", "could be", "threshold")}
 	if len(v.deciding()) == 0 {

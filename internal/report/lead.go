@@ -29,8 +29,8 @@ func (v view) lead(chart []page.Chart) []page.Section {
 	if chart != nil && slices.ContainsFunc(v.Cells, func(c analysis.Cell) bool { return c.Control }) {
 		chart[0].Note = sentences("A control is a second copy of a baseline; ~ cannot be told from zero.", chart[0].Note)
 	}
-	if study := v.study(); study != nil {
-		return []page.Section{*study, costs}
+	if v.repeatsStudy() {
+		return []page.Section{v.study(), costs}
 	}
 	if calls := v.calls(); v.alone() && calls != nil {
 		calls[0].Notes = notesFor(v.conditions, survivors)
@@ -47,7 +47,7 @@ func (v view) leadConditions() [][]*analysis.Cell {
 		return !slices.ContainsFunc(inModes, func(c *analysis.Cell) bool { return c.Condition == cells[0].Condition }) ||
 			cells[0].Work == 0 && cells[0].Mode == arms.Blocking
 	})
-	if len(conditions) == 0 || v.study() != nil {
+	if len(conditions) == 0 || v.repeatsStudy() {
 		return v.conditions[:1]
 	}
 	return conditions[:min(len(conditions), max(mostRows/max(len(armsOf(conditions[0])), 1), 1))]

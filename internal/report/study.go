@@ -60,11 +60,10 @@ func (v view) studyVerdict() string {
 	return "Under some loads or all, the time that A2A adds beside MCP is within the study's range."
 }
 
-// study sets the findings of the published study beside those of a plan that repeats it. It is nil for any other.
-func (v view) study() *page.Section {
-	if v.Plan != "study" && v.Plan != "study-python" {
-		return nil
-	}
+func (v view) repeatsStudy() bool { return v.Plan == "study" || v.Plan == "study-python" }
+
+// study sets the findings of the published study beside those of a plan that repeats it.
+func (v view) study() page.Section {
 	const longJob = 15e6
 	cells, table := v.studyCells(), newTable([]string{"finding"}, "the study", "this run")
 	if multiples := v.multiples(); multiples != nil {
@@ -80,7 +79,7 @@ func (v view) study() *page.Section {
 			table.Add(row.title, units.Bytes(row.bytes), units.Bytes(cells[at].PerOp.ResponseBodyBytes))
 		}
 	}
-	return &page.Section{Title: "Beside the published study", Table: table, Notes: []string{
+	return page.Section{Title: "Beside the published study", Table: table, Notes: []string{
 		"The study is a2a-study in github.com/sysnet4admin/Research, in Python on a cluster. " +
 			"A range is over the short loads; sizes are of bodies.",
 	}}
