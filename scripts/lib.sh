@@ -94,3 +94,10 @@ expect_no_failures() {
 sha256() {
   if command -v sha256sum >/dev/null; then sha256sum "$@"; else shasum -a 256 "$@"; fi
 }
+
+# exits CODE ARGUMENT... runs bench, and leaves its output in the files out and log.
+exits() {
+  local code=0
+  "$BENCH" "${@:2}" >out 2>log || code=$?
+  ((code == $1)) || fail "bench ${*:2} ended with $code, not $1: $(cat log out)"
+}

@@ -14,13 +14,6 @@ use_bench
 
 cd "$work" # This folder is empty, so bench must use the source that it carries.
 
-# exits CODE ARGUMENT... runs bench, and leaves its output in the files out and log.
-exits() {
-  local code=0
-  "$BENCH" "${@:2}" >out 2>log || code=$?
-  ((code == $1)) || fail "bench ${*:2} ended with $code, not $1: $(cat log out)"
-}
-
 test_lint() {
   cargo_copy lint
   (cd lint && cargo fmt --check && cargo clippy --quiet --release --locked --bins --examples -- --deny warnings)
