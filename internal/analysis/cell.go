@@ -192,8 +192,9 @@ type Round struct {
 	// is paired with. An arm that has no baseline is paired with itself.
 	Own      Figures `json:"-"`
 	Baseline Figures `json:"-"`
-	// pairedLag is the Overhead where that pairs jobs one by one, and holds no wait for a poll.
-	pairedLag *float64
+	// paired has the times that are compared operation by operation: the median of how much longer each took than on
+	// the baseline.
+	paired Values
 
 	// The JSON report repeats some of them. P50 and P99 are of latency.
 	// The baseline's are nil in the baseline's own cell.

@@ -125,6 +125,8 @@ func (c *cellData) redialingWithCause() []Finding {
 	findings, counts := one((*cellData).redialing)(c), c.counts()
 	for i := range findings {
 		switch f := &findings[i]; {
+		case c.arm.Client == plan.SDKClient && c.arm.Server().BuiltIn():
+			f.topic, f.Level, f.Remedy = "client", Note, "That is how this SDK's client works, and it is in the figures."
 		case 2*counts.OpenStreams > counts.Dials:
 			f.topic, f.Remedy = "streams", "The server leaves its streams open after the result; "+
 				"end each one there, and its connection can be used again."

@@ -159,13 +159,12 @@ func (rounds Rounds) Series(metric Metric) []float64 {
 
 // Ratios is Series in proportion to the baseline's, for each round that measured both.
 func (rounds Rounds) Ratios(metric Metric) []float64 {
-	paired := metric.Info().paired
 	return collect(rounds, func(r Round) *float64 {
 		switch own, baseline := r.Own.Judged(metric), r.Baseline.Judged(metric); {
 		case own == nil || baseline == nil:
 			return nil
-		case paired && r.pairedLag != nil:
-			return new(1 + *r.pairedLag / *baseline)
+		case r.paired[metric] != nil:
+			return new(1 + *r.paired[metric] / *baseline)
 		default:
 			return new(*own / *baseline)
 		}

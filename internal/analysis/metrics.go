@@ -81,7 +81,7 @@ var metrics = append([]MetricInfo{
 	percentile(P10, 0.1, "", "p10-ns/op"),
 	percentile(P90, 0.9, "", ""),
 	percentile(P95, 0.95, "", ""),
-	{Name: ResultLag, Label: "result lag", Unit: units.Time, Relative: true, paired: true,
+	{Name: ResultLag, Label: "result lag", Unit: units.Time, Relative: true,
 		Help: "The median latency less the job's own length.", Gloss: "the median time less the job's own length",
 		read: quantileOf(resultLags, 0.5), lag: typicalLag},
 	{Name: FirstEvent, Label: "first event", Unit: units.Time, Relative: true, Optional: true,
@@ -144,8 +144,7 @@ type MetricInfo struct {
 	read figure
 	// lag, if set, is read less what the plan itself adds to a time. A verdict on a long or a polled job is about that.
 	lag figure
-	// paired says that a verdict on long jobs, or on a mix, rests on the cell's overhead, which pairs them one by one.
-	paired bool
+
 	// only, if set, picks the cells that can have the metric. In any other, its absence is no gap.
 	only func(*cellData) bool
 }
@@ -163,7 +162,7 @@ func percentile(name Metric, q float64, gloss, benchstat string) MetricInfo {
 		read:  quantileOf(latencies, q), lag: quantileOf(netLags, q),
 	}
 	if q == 0.5 {
-		info.Samples, info.lag, info.paired = 0, typicalLag, true
+		info.Samples, info.lag = 0, typicalLag
 	}
 	return info
 }

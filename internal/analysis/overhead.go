@@ -66,33 +66,67 @@ func estimate(p *plan.Plan, perRound []float64) (float64, Bounds) {
 	return interval.Value, Bounds{Known(interval.Low), Known(interval.High)}
 }
 
-// job is one right result of a long job, kept to be paired with the same job on the baseline.
+// pairsOperations reports whether each operation is compared with the same one on the baseline, and not their medians.
+// Long jobs differ in length by far more than any overhead, and the median of a mix may fall between two kinds of call.
+// In a serial load the two come within milliseconds, so that pairing them cancels the machine's shifts of speed.
+func pairsOperations(c plan.Condition) bool { return c.Work > 0 || isMix(c) || c.Serial }
+
+// job is one right result, kept to be paired with the same job on the baseline.
 type job struct {
-	seq       int
-	work, lag time.Duration
+	seq int
+	// first is zero if no event came before the result.
+	work, lag, first time.Duration
 }
 
 func jobsOf(samples []measure.Sample) (jobs []job) {
 	for _, sample := range samples {
 		if succeeded(sample) {
-			jobs = append(jobs, job{sample.Seq, sample.Work, sample.ResultLag()})
+			jobs = append(jobs, job{seq: sample.Seq, work: sample.Work, lag: sample.ResultLag()})
+			if sample.FirstEvent != 0 {
+				jobs[len(jobs)-1].first = untilFirstEvent(sample)
+			}
 		}
 	}
 	return jobs
 }
 
-// jobDifferences returns, for each job that both a part and its baseline's finished, how much later the result came.
-func (p *part) jobDifferences() (differences []float64) {
+func untilFirstEvent(s measure.Sample) time.Duration { return s.FirstEvent - s.Sent + s.Wait }
+
+// pairs yields each job that both a part and its baseline's finished, with the baseline's.
+func (p *part) pairs(yield func(own, other job) bool) {
 	others := p.baseline.jobs
 	for _, own := range p.jobs {
 		for len(others) > 0 && others[0].seq < own.seq {
 			others = others[1:]
 		}
-		if len(others) > 0 && others[0].seq == own.seq && others[0].work == own.work {
-			differences = append(differences, Micros(own.lag-others[0].lag))
+		if len(others) > 0 && others[0].seq == own.seq && others[0].work == own.work && !yield(own, others[0]) {
+			return
 		}
 	}
+}
+
+// jobDifferences returns how much later each result came than on the baseline.
+func (p *part) jobDifferences() (differences []float64) {
+	for own, other := range p.pairs {
+		differences = append(differences, Micros(own.lag-other.lag))
+	}
 	return differences
+}
+
+// pairedTimes returns the median differences of the pairs. A job that a poll may have missed has none for its result.
+func (p *part) pairedTimes() Values {
+	var firsts []float64
+	for own, other := range p.pairs {
+		if own.first != 0 && other.first != 0 {
+			firsts = append(firsts, Micros(own.first-other.first))
+		}
+	}
+	times := Values{FirstEvent: Known(stats.Median(firsts))}
+	if !p.polled {
+		times[P50] = Known(stats.Median(p.jobDifferences()))
+		times[ResultLag] = times[P50]
+	}
+	return times
 }
 
 // lagDifference is a part's result lag minus its baseline's at a quantile, or nil if either has no result.
@@ -105,10 +139,6 @@ func (c *cellData) polled() bool { return c.Mode == arms.Polling && c.Work > 0 }
 
 // roundOverhead is what the arm added in one round, or nil if that is not known.
 //
-// Short operations are all alike, so their medians are compared. Long jobs
-// differ in length by far more than any overhead, and are paired one by one. So
-// are the calls of a mix, whose median may fall between two kinds.
-//
 // A polled job needs the mean. Each poll of a slower arm comes a little later
 // than the one before, so most results are several overheads late, and the few
 // that an earlier poll now catches are a whole interval early. The median would
@@ -117,7 +147,7 @@ func (c *cellData) roundOverhead(p *part) *float64 {
 	switch {
 	case p.baseline == nil:
 		return nil
-	case c.Work == 0 && !isMix(c.condition):
+	case !pairsOperations(c.condition):
 		return p.lagDifference(0.5)
 	case c.polled():
 		return Known(stat.Mean(p.jobDifferences(), nil))
@@ -134,8 +164,8 @@ func (c *cellData) compareWithBaseline() {
 			if round.Overhead = c.roundOverhead(p); round.Overhead != nil {
 				paired, ratios = append(paired, p), append(ratios, 1 + *round.Overhead / *round.BaselineP50)
 			}
-			if len(p.jobs) > 0 && c.Mode != arms.Polling {
-				round.pairedLag = round.Overhead
+			if p.baseline != nil {
+				round.paired = p.pairedTimes()
 			}
 		}
 	}

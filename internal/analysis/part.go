@@ -26,7 +26,7 @@ type part struct {
 	polled bool
 	// cold says that each operation started a server.
 	cold bool
-	// jobs are in the order of Seq, and kept only for a long job or a mix.
+	// jobs are in the order of Seq, and kept only where operations are paired one by one.
 	jobs []job
 	// calls has a part for each call of a mix or timed step of a script.
 	calls []*part
@@ -78,13 +78,13 @@ func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm
 	if polls := ratio(int(p.Counts.RoundTrips), p.Sent()) - 1; condition.Mode == arms.Polling && polls >= 0.5 {
 		p.netLag = withoutWaits(samples, condition.Poll, polls)
 	}
-	if condition.Work > 0 || isMix(condition) {
+	if pairsOperations(condition) {
 		p.jobs = jobsOf(samples)
 	}
 	if condition.Mode == arms.Streaming || condition.Mode == arms.Push {
 		p.firstEvent = sortedTimes(samples,
 			func(s measure.Sample) bool { return succeeded(s) && s.FirstEvent != 0 },
-			func(s measure.Sample) time.Duration { return s.FirstEvent - s.Sent + s.Wait })
+			untilFirstEvent)
 	}
 	p.span = p.spanOf(samples, condition)
 	p.evidence = evidenceOf(samples, p, condition, arm)

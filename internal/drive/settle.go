@@ -63,9 +63,9 @@ func (r *Round) settle(ctx context.Context, c plan.Condition, indexes []int) {
 			continue
 		}
 		first := r.firstStage(arm)
-		r.warm(ctx, arm, first, least, max(plan.SettleLimit, c.Warmup))
+		r.warm(ctx, arm, first, least, r.Plan.SettleLimit(c))
 		if known := r.memories[arm].settled[stageOf(first)]; known.needed > coldCalls && !c.Untimed {
-			r.warm(ctx, arm, c, laterCalls, max(plan.SettleLimit/3, c.Warmup))
+			r.warm(ctx, arm, c, laterCalls, max(r.Plan.SettleLimit(c)/3, c.Warmup))
 		}
 	}
 }
@@ -96,14 +96,19 @@ func (r *Round) firstStage(arm int) (first plan.Condition) {
 // peers returns an arm with those that must get the same calls, since they may be versions of one server. What a
 // server keeps of its warm-up shows in its memory.
 func (r *Round) peers(arm int, c plan.Condition) (peers []int) {
-	kind := func(i int) (string, plan.Server, bool, time.Duration) {
-		spec := r.Plan.Arms[i]
-		return spec.Protocol, spec.Server(), r.memories[i].callTime > plan.QuickCall, spec.RTT
+	type kind struct {
+		protocol string
+		server   plan.Server
+		client   plan.Client
+		rtt      time.Duration
+		slow     bool
 	}
-	protocol, origin, slow, rtt := kind(arm)
+	kindOf := func(i int) kind {
+		spec := r.Plan.Arms[i]
+		return kind{spec.Protocol, spec.Server(), spec.Client, spec.RTT, r.memories[i].callTime > plan.QuickCall}
+	}
 	for i, other := range r.arms {
-		p, o, s, t := kind(i)
-		if i == arm || p == protocol && o == origin && s == slow && t == rtt && !other.warmed[stageOf(c)] &&
+		if i == arm || kindOf(i) == kindOf(arm) && !other.warmed[stageOf(c)] &&
 			other.Server.Process != nil && r.memories[i].callTime <= slowTool && r.canDo(i, c) {
 			peers = append(peers, i)
 		}
@@ -143,6 +148,9 @@ func (r *Round) warm(ctx context.Context, arm int, c plan.Condition, least int, 
 		load.Turns, load.Seed = calls, rand.Uint64()
 		record, _ := pace.Window(ctx, load, targets, time.Time{}) // an interrupted one has no targets
 		return record.Targets
+	}
+	if known > coldCalls || known == 0 && least > coldCalls {
+		r.shareCore(false, nil) // a compiler's threads take half of one core
 	}
 	if known > 0 {
 		batch(known)

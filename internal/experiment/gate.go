@@ -54,6 +54,7 @@ func (l *Lab) gate(ctx context.Context, g Gate, narrow func(*plan.Plan)) (*compa
 		p.LengthenRounds(g.Options.ResultsNeeded(), g.Overrides)
 	}
 	narrow(p)
+	p.SettleBriefly()
 	asked := slices.AppendSeq(slices.Clone(g.Options.Gate), maps.Keys(g.Options.Thresholds))
 	if soak, idle := analysis.Watches(asked...); cmp.Or(g.Plan, plan.GatePlan) != plan.GatePlan {
 		p.Watch(soak, idle)

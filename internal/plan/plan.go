@@ -44,6 +44,8 @@ type Plan struct {
 	FreshSeed bool          `json:"fresh_seed,omitempty"`
 	Timeout   time.Duration `json:"timeout_ns"`
 	MaxWait   time.Duration `json:"max_wait_ns"`
+	// SettleFor, if set, replaces the usual limit on the time in which a fresh server is warmed.
+	SettleFor time.Duration `json:"settle_for_ns,omitempty"`
 	// Ladder says that each arm differs from the one before by one thing, so
 	// that reports show the steps between them.
 	Ladder bool `json:"ladder,omitempty"`

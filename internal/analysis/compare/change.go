@@ -21,6 +21,8 @@ const (
 	instant = 150
 	// garbageCopies is how many copies of a message a peak may hold or not, as the collector happens to run.
 	garbageCopies = 16
+	// nodeGarbage is how far apart the peaks of two equal Node servers lie under load, in about one round of four.
+	nodeGarbage = 40 << 20
 )
 
 // Change is the verdict on one metric of a Pair. What is not known is nil.
@@ -225,6 +227,9 @@ func (r *Comparison) thresholdIn(pair *Pair, c *Change) Threshold {
 		least := harm.Least
 		if c.Metric == analysis.Memory {
 			least = max(least, garbageCopies*float64(load.Payload))
+			if pair.After.Arm.HasJIT() && !load.OnlyStarts() {
+				least = max(least, nodeGarbage)
+			}
 		}
 		threshold = max(threshold, Threshold(least / *c.Before))
 	}

@@ -122,10 +122,14 @@ func (s *Side) found(code string, subject *Subject) bool {
 	})
 }
 
-// RelevantWarnings leaves out a stream that never began in a gate, whose verdict names it as not covered.
+// RelevantWarnings leaves out what a gate expects: a stream that never began, which its verdict names as not covered,
+// and a built-in server that it warmed briefly.
 func (s *Side) RelevantWarnings() []string {
-	return analysis.Warnings(analysis.Filter(s.Findings,
-		func(f analysis.Finding) bool { return f.Code != "not_polled" || !s.gated }))
+	p := &s.Header.Plan
+	return analysis.Warnings(analysis.Filter(s.Findings, func(f analysis.Finding) bool {
+		brief := f.Code == "not_settled" && p.SettleFor > 0 && p.Arms[p.ArmIndex(*f.Arm)].Server().BuiltIn()
+		return !brief && (f.Code != "not_polled" || !s.gated)
+	}))
 }
 
 // take fills in what was measured.
