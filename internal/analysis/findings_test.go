@@ -63,6 +63,8 @@ func TestEachFindingIsProvokedAlone(t *testing.T) {
 		{"server_throttled", "10%", nil, heavy(func(p *store.Part) { p.Server.Throttled = p.Elapsed / 10 })},
 		{"queued", "100%", nil, samplesOf(3, func(s *measure.Sample) { s.Wait, s.Due = 40*ms, s.Due-40*ms })},
 		{"redialing", "1.00 times", nil, heavy(func(p *store.Part) { p.Counts.Dials = 150 })},
+		{"redialing", "how this SDK's client works", func(h *store.Header) { h.Plan.Arms[3].Client = plan.SDKClient },
+			heavy(func(p *store.Part) { p.Counts.Dials = 150 })},
 		{"drift", "6 of 6", nil, samplesOf(3, func(s *measure.Sample) { s.Done += s.Due / 500 })},
 		{"nagle", "TCP_NODELAY", nil, slow},
 		{"simulated_rtt", "40ms for heavy", func(h *store.Header) { h.Plan.Arms[3].RTT = 40 * ms }, slow},

@@ -174,3 +174,32 @@ func TestATailNeedsItsSamples(t *testing.T) {
 		}
 	}
 }
+
+func TestSerialCallsArePairedThroughAShiftOfTheMachinesSpeed(t *testing.T) {
+	condition := analysistest.Short
+	condition.Mode = arms.Streaming
+	run := analysistest.Make(analysistest.Header(condition), func(b *store.Block) {
+		// The machine slows down half way, between the calls of one turn, so the medians lie on either side of that.
+		for arm, firstSlow := range map[int]int{0: 76, 2: 74} {
+			for seq := range b.Parts[arm].Samples {
+				s := &b.Parts[arm].Samples[seq]
+				if s.Done = s.Sent + ms + time.Duration(arm)*ms/20; seq >= firstSlow {
+					s.Done += ms / 2
+				}
+				s.FirstEvent = s.Done
+			}
+		}
+	})
+	run.Header.Plan.Conditions[0].Serial = true
+	s, err := Of(run)
+	if err != nil {
+		t.Fatal(err)
+	}
+	light := s.Cell(0, "light")
+	wantHeld(t, "the overhead", light.Overhead.Bounds, 100, 1)
+	for _, metric := range []Metric{P50, FirstEvent} {
+		if got := light.PerRound.Ratios(metric)[0]; math.Abs(got-1.1) > 0.001 {
+			t.Errorf("the ratio of %s is %v, want 1.1", metric, got)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"wirecost/internal/registry"
 )
@@ -134,5 +135,16 @@ func TestARateLeavesTheHeavyLoadsSerial(t *testing.T) {
 		if c.Scenario == "short" && c.Rate != 100 || (c.Huge() || c.OnlyStarts()) && !c.Serial {
 			t.Errorf("%s has the rate %s", c.Scenario, c.RateName())
 		}
+	}
+}
+
+func TestAGatesArmsShareOneShortWarmUp(t *testing.T) {
+	p, _ := gateOf(t, "", "mcp,runtime=node")
+	p.SettleBriefly()
+	if all := time.Duration(len(p.Arms)) * p.SettleLimit(p.Conditions[0]); all != 8*time.Second {
+		t.Errorf("%d arms are warmed for up to %v a round", len(p.Arms), all)
+	}
+	if got := p.SettleLimit(Condition{Warmup: time.Minute}); got != time.Minute {
+		t.Errorf("a warmup of a minute gets %v", got)
 	}
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-
 	"slices"
 
 	"wirecost/arms"
@@ -83,12 +82,7 @@ func (v view) callSection(title, noun string, cells []*analysis.Cell) page.Secti
 		{title: "p99", always: true, of: func(c *analysis.Cell) string { return tail(c.Latency) }},
 		{title: "floor", note: floorNote,
 			of: func(c *analysis.Cell) string { return units.Optional(callFloor(c), difference) }},
-		{title: "overhead", of: func(c *analysis.Cell) string {
-			if c.Baseline == nil && !v.alone() {
-				return "baseline"
-			}
-			return units.Optional(c.Overhead, difference)
-		}},
+		column{title: "overhead", of: func(c *analysis.Cell) string { return added(c, c.Overhead) }}.where(v.compared),
 		metricColumn("trips", analysis.RoundTrips, ""), metricColumn("bytes", analysis.Bytes, ""),
 		metricColumn("tokens", analysis.Tokens, analysis.Tokens.Info().Column),
 	}.filledIn(calls)
@@ -135,7 +129,7 @@ func (v view) stepCharts() page.Section {
 			chart.Parts = append(chart.Parts, call.Name)
 		}
 		for _, cell := range quotable(cells) {
-			bar := page.Bar{Label: name(cell), Series: cell.Arm, Text: median(*cell.Latency)}
+			bar := page.Bar{Label: name(cell), Series: cell.Arm, Text: median(cell.Latency)}
 			for _, call := range cell.Calls {
 				repeats := float64(call.OK) / float64(cell.OK)
 				bar.Values = append(bar.Values, cmp.Or(call.Latency, &analysis.Quantiles{}).P50*repeats/1e3)

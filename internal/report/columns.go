@@ -31,6 +31,48 @@ func countColumn(title, note string, count func(*analysis.Cell) float64) column 
 	}}
 }
 
+// where leaves a column empty for the other cells.
+func (col column) where(applies func(*analysis.Cell) bool) column {
+	of := col.of
+	col.of = func(c *analysis.Cell) string {
+		if !applies(c) {
+			return units.Missing
+		}
+		return of(c)
+	}
+	return col
+}
+
+// lagColumn has a figure of the result lags. A result that came before its job could end has none.
+func lagColumn(title string, text func(*analysis.Quantiles) string) column {
+	return column{title: title, always: true, of: func(c *analysis.Cell) string { return text(c.ResultLag) }}.
+		where(func(c *analysis.Cell) bool { return c.ResultLag != nil && c.WorkSkipped == 0 })
+}
+
+var ratioColumn = column{title: "ratio",
+	of: func(c *analysis.Cell) string { return units.Optional(c.Ratio, proportion) }}
+
+// againstColumn names each cell's baseline, if some cells have different ones.
+func againstColumn(cells []*analysis.Cell) column {
+	paired := func(c *analysis.Cell) bool { return c.Baseline != nil }
+	several := len(analysis.GroupBy(analysis.Filter(cells, paired), (*analysis.Cell).Family)) > 1
+	return column{title: "to", of: (*analysis.Cell).Family}.
+		where(func(c *analysis.Cell) bool { return several && paired(c) })
+}
+
+// added prints one of a cell's overheads, or why it has none.
+func added(c *analysis.Cell, overhead *analysis.Overhead) string {
+	switch {
+	case c.WorkSkipped > 0:
+		return "skipped the work"
+	case c.Baseline == nil:
+		return "baseline"
+	case c.Overhead != nil && overhead == nil && noFloorLeft(c):
+		return "too noisy"
+	}
+	return units.Optional(overhead, difference)
+}
+
 func perOp(c *analysis.Cell) *analysis.PerOp { return cmp.Or(c.PerOp, &analysis.PerOp{}) }
 
 func serverCost(c *analysis.Cell) *analysis.ServerCost {

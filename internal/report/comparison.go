@@ -99,9 +99,7 @@ func (v comparisonView) twoRuns() bool { return len(v.Runs) == 2 }
 func (v comparisonView) page() page.Page {
 	p := page.Page{Title: v.title(), Subtitle: v.subtitle(), Answer: v.answer(), Facts: v.facts()}
 	p.Tone = cmp.Or(verdictTones[v.Verdict], page.Good)
-	every := v.changesWhere(func(*compare.Pair, *compare.Change) bool { return true })
-	all := v.details("Every comparison", every)
-	all.Notes = append(v.changeNotes(every), v.ruleNote(), bracketNote)
+	all := v.details("Every comparison", v.changesWhere(func(*compare.Pair, *compare.Change) bool { return true }))
 	telling := v.telling()
 	lead, overview := v.lead(telling), v.overview()
 	if at := slices.IndexFunc(overview.Charts, func(c page.Chart) bool {
@@ -164,48 +162,34 @@ func (v comparisonView) telling() []judged {
 	if deciding := v.deciding(); len(deciding) > 0 {
 		return deciding
 	}
-	room := func(c judged) float64 { return *c.AtMost / float64(c.Threshold) }
+	nearestFirst := func(a, b judged) int {
+		return cmp.Compare(*b.AtMost/float64(b.Threshold), *a.AtMost/float64(a.Threshold))
+	}
 	var nearest []judged
 	for _, same := range analysis.GroupBy(v.changesWhere(func(_ *compare.Pair, c *compare.Change) bool {
 		return c.Decides && c.AtMost != nil && c.Threshold > 0
 	}), func(c judged) analysis.Metric { return c.Metric }) {
-		nearest = append(nearest, slices.MaxFunc(same, func(a, b judged) int { return cmp.Compare(room(a), room(b)) }))
+		nearest = append(nearest, slices.MinFunc(same, nearestFirst))
 	}
-	return nearest
+	slices.SortStableFunc(nearest, nearestFirst)
+	return nearest[:min(len(nearest), mostChanges)]
 }
 
 // lead gives each change one size. It has no column for the cost after where that would suggest another: a change is
 // taken round by round, so it need not be the step between two medians.
 func (v comparisonView) lead(list []judged) page.Section {
-	section := page.Section{Title: "What is " + string(v.Verdict),
-		Table: v.newTable([]string{"metric"}, "before", "after", "change", "could be", "threshold")}
+	section := page.Section{Title: "What is " + string(v.Verdict)}
 	if len(v.deciding()) == 0 {
-		section.Title = "Where each cost came nearest to its threshold"
+		section.Title = "The costs that came nearest to their thresholds"
+	} else if len(list) > mostChanges {
+		section.Title += fmt.Sprintf(": the largest %d of %d", mostChanges, len(list))
+		list = list[:mostChanges]
 	}
-	var notes []string
-	if len(list) > mostChanges {
-		list, notes = list[:mostChanges], []string{fmt.Sprintf("These are the largest of %d.", len(list))}
-	}
-	for _, c := range list {
-		before, after := figures(c.Change)
-		bounds := units.Missing
-		if c.AtLeast != nil && c.AtMost != nil && formatChange(c.Metric, c.AtLeast) != formatChange(c.Metric, c.AtMost) {
-			bounds = formatChange(c.Metric, c.AtLeast) + " to " + formatChange(c.Metric, c.AtMost)
-		}
-		section.Table.Add(append(v.nameCells(c.pair), c.Label(), before, after, formatChange(c.Metric, c.Size), bounds,
-			formatThreshold(c.Change))...).Tone = verdictTones[c.Verdict]
-	}
+	section.Table, section.Notes = v.changeTable(list), []string{sentences(changeNotes(list)...)}
 	if slices.ContainsFunc(list, func(c judged) bool { return byRounds(c.Change) }) {
-		dropColumn(section.Table, len(v.names)+2)
+		dropColumn(section.Table, len(v.names)+3)
 	}
-	notes = append(notes, "could be: what noise leaves open. A cost is worse if all of that is over its threshold.")
-	if slices.ContainsFunc(list, func(c judged) bool { return c.RatioAfter != nil }) {
-		notes = append(notes, "Times are judged as multiples (×) of each run's baseline, whose own are not judged.")
-	}
-	if slices.ContainsFunc(list, func(c judged) bool { return c.LagAfter != nil }) {
-		notes = append(notes, "A lag leaves out the job's own length.")
-	}
-	section.Notes = []string{sentences(notes...)}
+	dropColumn(section.Table, len(v.names)+1)
 	return section
 }
 
@@ -230,14 +214,20 @@ func (v comparisonView) otherChanges() page.Section {
 		})
 		return !pair.Control && c.Proved() && (c.Decides && c.Verdict != v.Verdict || !c.Decides && !repeatsMedian)
 	}))
-	section := v.details("Other costs that changed", list)
-	section.Notes = append(v.changeNotes(list), bracketNote)
-	return section
+	return v.details("Other costs that changed", list)
 }
 
 func (v comparisonView) details(title string, list []judged) page.Section {
-	table := v.newTable([]string{"metric", "verdict"}, "before", "after", "change", "at least", "at most",
-		"threshold")
+	notes := append(changeNotes(list), bracketNote)
+	if slices.ContainsFunc(list, func(c judged) bool { return byRounds(c.Change) }) {
+		notes = append(notes, "A change is averaged over the rounds, without the most extreme. "+
+			"So it is steadier than the step from “before” to “after”, and may differ from it.")
+	}
+	return page.Section{Title: title, Table: v.changeTable(list), Notes: notes}
+}
+
+func (v comparisonView) changeTable(list []judged) *page.Table {
+	table := v.newTable([]string{"metric", "verdict"}, "before", "after", "change", "could be", "threshold")
 	for _, c := range list {
 		verdict, tone := verdictWord(c.Verdict), verdictTones[c.Verdict]
 		if c.TooFewSamples {
@@ -249,10 +239,14 @@ func (v comparisonView) details(title string, list []judged) page.Section {
 			verdict, tone = "("+verdict+")", page.Plain
 		}
 		before, after := figures(c.Change)
+		bounds := units.Missing
+		if least, most := formatChange(c.Metric, c.AtLeast), formatChange(c.Metric, c.AtMost); least != most {
+			bounds = least + " to " + most
+		}
 		table.Add(append(v.nameCells(c.pair), c.Label(), verdict, before, after, formatChange(c.Metric, c.Size),
-			formatChange(c.Metric, c.AtLeast), formatChange(c.Metric, c.AtMost), formatThreshold(c.Change))...).Tone = tone
+			bounds, formatThreshold(c.Change))...).Tone = tone
 	}
-	return page.Section{Title: title, Table: table}
+	return table
 }
 
 // figures returns the two sides of a change, each with the multiple of its baseline if the change is between those.

@@ -18,9 +18,9 @@ import (
 
 const (
 	bracketNote = "What is in brackets does not decide the verdict."
+	driftNote   = "Machines drift, so a time is judged as a multiple (×) of its run's baseline, whose own is not judged."
 
-	withoutJobNote = "A lag is the time less the job's own length and any waits between polls, " +
-		"which would otherwise hide a change."
+	withoutJobNote = "A lag leaves out the job's own length and any waits between polls."
 )
 
 // subjects returns the pairs that name each arm which is judged, once.
@@ -143,64 +143,15 @@ func describeGate(options compare.Options) string {
 	return strings.Join(clauses, "; ")
 }
 
-func (v comparisonView) ruleNote() string {
-	return "Noise leaves the true change between “at least” (95% sure) and “at most” (90% sure). A cost is worse " +
-		"if “at least” is over its threshold, no worse if “at most” is within that, and otherwise undecided."
-}
-
-// changeNotes tells how the changes of a table follow from its figures, or why they do not.
-func (v comparisonView) changeNotes(list []judged) (notes []string) {
-	has := func(is func(judged) bool) bool { return slices.ContainsFunc(list, is) }
-	if has(func(c judged) bool { return c.RatioAfter != nil }) {
-		notes = append(notes, fmt.Sprintf("A machine's speed drifts between runs, so a time is also given as a "+
-			"multiple (×) of its own run's baseline, %s. The change is the one between those multiples.",
-			listed(v.Baselines)))
+// changeNotes tells how to read a table of changes.
+func changeNotes(list []judged) []string {
+	notes := []string{"could be: what noise leaves open. A cost is worse if all of that is over its threshold, " +
+		"and no worse if none is."}
+	if slices.ContainsFunc(list, func(c judged) bool { return c.RatioAfter != nil }) {
+		notes = append(notes, driftNote)
 	}
-	if has(func(c judged) bool { return byRounds(c.Change) }) {
-		text := "Both sides ran together in each round, and the change is the average of the rounds' own changes."
-		if v.twoRuns() {
-			text = "A change leaves out each run's most extreme rounds."
-		}
-		notes = append(notes, text+" So it is steadier than the step from “before” to “after”, and may differ from it.")
-	}
-	if has(func(c judged) bool { return c.LagAfter != nil }) {
+	if slices.ContainsFunc(list, func(c judged) bool { return c.LagAfter != nil }) {
 		notes = append(notes, withoutJobNote)
 	}
-	if has(func(c judged) bool { return c.Metric == analysis.Failures && c.Size != nil && *c.Size != 0 }) {
-		notes = append(notes, "Failures are a share of all operations, and their change is in percentage points.")
-	}
 	return notes
-}
-
-// overviewNotes explains the words and the marks that the table has.
-func (v comparisonView) overviewNotes(table *page.Table) []string {
-	shows := func(mark string) bool {
-		return slices.ContainsFunc(table.Rows, func(row page.Row) bool {
-			return strings.Contains(strings.Join(row.Cells[len(v.names):], " "), mark)
-		})
-	}
-	deciding := v.changesWhere(func(_ *compare.Pair, c *compare.Change) bool { return c.Decides })
-	var sentences []string
-	for _, note := range []struct {
-		applies bool
-		text    string
-	}{
-		{true, "A plus is a higher cost."},
-		{shows("no worse"), "No worse: shown not to have risen past the threshold."},
-		{shows("?"), "?: undecided, since noise leaves room for a rise past the threshold."},
-		{shows("("), bracketNote},
-		{shows("(noise)"),
-			"The control is a second copy of the baseline, so its changes show the noise."},
-		{shows("–"), "–: does not apply, or was not measured."},
-		{slices.ContainsFunc(deciding, func(c judged) bool { return c.RatioAfter != nil }),
-			"Times are compared as multiples of each run's baseline, " + listed(v.Baselines) +
-				", whose own times are therefore not judged."},
-		{slices.ContainsFunc(deciding, func(c judged) bool { return c.LagAfter != nil }),
-			"A long job's time is without the job's own length."},
-	} {
-		if note.applies {
-			sentences = append(sentences, note.text)
-		}
-	}
-	return []string{strings.Join(sentences, " ")}
 }

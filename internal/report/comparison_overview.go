@@ -73,9 +73,9 @@ func (v comparisonView) overview() page.Section {
 			row.Tone = page.Plain
 		}
 	}
-	return page.Section{
-		Title: "The change in each case", Charts: v.charts(), Table: table, Notes: v.overviewNotes(table),
-	}
+	return page.Section{Title: "The change in each case", Charts: v.charts(), Table: table, Notes: []string{
+		"A plus is a higher cost, and ? an undecided one. " + bracketNote,
+	}}
 }
 
 // charts has one for each deciding cost that moved at all. Colour tells the verdict, not the arm.
@@ -85,7 +85,7 @@ func (v comparisonView) charts() (charts []page.Chart) {
 		threshold := v.ThresholdOf(metric)
 		chart := page.Chart{
 			Title: changeTitle(metric),
-			X:     page.Axis{Label: "change (%), from “at least” to “at most”; further right costs more"},
+			X:     page.Axis{Label: "change (%), with what it could be; further right costs more"},
 			Band: &page.Band{
 				Label: "within " + threshold.String(), Low: -100 * float64(threshold), High: 100 * float64(threshold),
 			},

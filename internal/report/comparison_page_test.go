@@ -160,3 +160,11 @@ func TestHarmFailsInEveryFormatAndIsNamed(t *testing.T) {
 		t.Errorf("got %s", junit)
 	}
 }
+
+func TestAPassListsFirstTheCostThatCameNearest(t *testing.T) {
+	result, err := judge(t, nil, of(taking("old", 600), arm{Name: "new", Bytes: 520}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, text(t, result, "table"), []string{"─ short bytes 500 B 520 B +4.0%"})
+}

@@ -143,7 +143,7 @@ func (v view) crossovers() page.Section {
 	return page.Section{Title: "The job length at which polling loses", Table: table, Notes: []string{
 		"fewer bytes: the job length from which the mode takes fewer bytes than polling. \"about\" is interpolated " +
 			"between two measured lengths, and has no interval.",
-		lagNote + " These are medians, for the longest job.",
+		"lag: " + lagNote + " These are medians, for the longest job.",
 	}}
 }
 

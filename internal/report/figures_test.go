@@ -50,8 +50,6 @@ func busy(undisturbedOneIn int) *analysistest.Run {
 }
 
 func TestOnANoisyMachineTheFloorLeads(t *testing.T) {
-	wantText(t, render(t, busy(3), "table"),
-		[]string{"p50 floor overhead"})
 	wantText(t, renderAs(t, busy(3), "table"), []string{"arm floor adds", "times are floors", " +6"}, "+3.", "×")
 	wantText(t, render(t, busy(3), "svg"), []string{"overhead at p10"})
 	wantText(t, renderAs(t, busy(25), "table"), []string{"too noisy", "there is no floor left"}, "+3.")

@@ -75,7 +75,7 @@ func (h historyView) page() page.Page {
 	if p.Lead = []page.Section{chart, steps}; len(steps.Table.Rows) == 0 {
 		p.Lead[1], trends = trends[0], trends[1:]
 	}
-	p.Sections = slices.Concat(warningSections(h.warnings()), trends, h.runSections(), loads)
+	p.Sections = slices.Concat(warningSections(h.warnings()), trends, []page.Section{h.runSection()}, loads)
 	return p
 }
 
@@ -185,9 +185,6 @@ func (h historyView) alsoChanged(after trackPoint) (others []string) {
 	return others
 }
 
-const driftNote = "A machine's speed drifts between runs, so a time is judged as a multiple (×) of the baseline's " +
-	"in the same run."
-
 // stepSection lists the latest steps. The table of each load has them all.
 func (h historyView) stepSection() page.Section {
 	table := newTable([]string{"runs", "arm and load", "metric", "verdict"}, "before", "after", "change")
@@ -221,22 +218,12 @@ func (h historyView) stepSection() page.Section {
 	return section
 }
 
-// runSections list the runs. Those of long ago are folded away.
-func (h historyView) runSections() []page.Section {
-	list := func(from int) *page.Table {
-		table := page.NewTable("run", "started (UTC)", "folder", "plan", "remarks")
-		for i := from; i < len(h.Runs); i++ {
-			table.Add(h.labels[i], startOf(h.Runs[i].Header), h.Runs[i].Dir, h.Runs[i].Plan,
-				strings.Join(h.remarks(i), "; "))
-		}
-		return table
+func (h historyView) runSection() page.Section {
+	table := page.NewTable("run", "started (UTC)", "folder", "plan", "remarks")
+	for i, run := range slices.Backward(h.Runs) {
+		table.Add(h.labels[i], startOf(run.Header), run.Dir, run.Plan, strings.Join(h.remarks(i), "; "))
 	}
-	if older := len(h.Runs) - recentRuns; older > 0 {
-		return []page.Section{
-			{Title: "The latest runs", Table: list(older)}, {Title: "Every run", Table: list(0)},
-		}
-	}
-	return []page.Section{{Title: "Runs", Table: list(0)}}
+	return page.Section{Title: "Runs, the latest first", Table: table}
 }
 
 // remarks says what is new in a run.

@@ -88,7 +88,7 @@ func (h historyView) trend(tracks []*history.Track, metric analysis.Metric) page
 	}
 	var notes []string
 	for _, note := range [][2]string{
-		{"×", driftNote + " The baseline's own is given as measured, and never marked."},
+		{"×", driftNote},
 		{"▲", "▲: a step for the worse."}, {"▼", "▼: a step for the better."},
 		{"?", "?: undecided, since the runs neither prove a step for the worse nor rule one out."},
 	} {
@@ -97,7 +97,7 @@ func (h historyView) trend(tracks []*history.Track, metric analysis.Metric) page
 		}
 	}
 	if lags && metric.Info().Quantile > 0 {
-		notes = append(notes, "A long job's time is without the job's own length.")
+		notes = append(notes, withoutJobNote)
 	}
 	return page.Section{Title: "Run by run: " + metric.Label(), Table: table, Notes: []string{strings.Join(notes, " ")}}
 }

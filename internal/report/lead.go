@@ -86,18 +86,6 @@ func (b basis) own(c *analysis.Cell) *float64 {
 	return &c.ResultLag.P50
 }
 
-func (b basis) added(c *analysis.Cell) string {
-	switch {
-	case c.WorkSkipped > 0:
-		return "skipped the work"
-	case c.Baseline == nil:
-		return "baseline"
-	case c.Overhead != nil && b.overhead(c) == nil && noFloorLeft(c):
-		return "too noisy"
-	}
-	return units.Optional(b.overhead(c), difference)
-}
-
 // ranks reports whether a condition has so many arms, in one runtime, that they are better ranked by their time.
 func (v view) ranks(cells []*analysis.Cell) bool {
 	const mostUnranked = 4
@@ -132,51 +120,38 @@ func (v view) costs() page.Section {
 }
 
 func (v view) costColumns(b basis, all []*analysis.Cell) columnSet {
-	where := func(applies func(*analysis.Cell) bool, col column) column {
-		of := col.of
-		col.of = func(c *analysis.Cell) string {
-			if !applies(c) {
-				return units.Missing
-			}
-			return of(c)
-		}
-		return col
-	}
-	alone := func(*analysis.Cell) bool { return v.alone() }
-	compared := func(*analysis.Cell) bool { return !v.alone() }
 	foreign := func(c *analysis.Cell) bool { return c.Runtime == nil }
-	mixed := len(v.Runtimes) == 0 && len(analysis.GroupBy(
-		analysis.Filter(all, func(c *analysis.Cell) bool { return c.Baseline != nil }), (*analysis.Cell).Family)) > 1
 	return columnSet{
 		{title: b.name(), always: true, of: func(c *analysis.Cell) string {
 			return units.Optional(b.own(c), func(us float64) string { return timeOf(us, c.ResultLag.Samples) })
 		}},
-		where(alone, column{title: "p99", of: func(c *analysis.Cell) string { return tail(c.ResultLag) }}),
-		where(compared, column{title: "adds", of: b.added}),
-		where(func(*analysis.Cell) bool { return mixed }, column{title: "to",
-			of: func(c *analysis.Cell) string { return *cmp.Or(c.Baseline, new(units.Missing)) }}),
+		column{title: "p99", of: func(c *analysis.Cell) string { return tail(c.ResultLag) }}.
+			where(func(*analysis.Cell) bool { return v.alone() }),
+		column{title: "adds", of: func(c *analysis.Cell) string { return added(c, b.overhead(c)) }}.where(v.compared),
+		againstColumn(all).where(func(*analysis.Cell) bool { return len(v.Runtimes) == 0 }),
 		// A long job's ratio would tell only how long the job is, and no ratio is of floors.
-		where(func(c *analysis.Cell) bool { return c.Work == 0 && !b.floors && b.overhead(c) != nil },
-			column{title: "ratio", of: func(c *analysis.Cell) string { return units.Optional(c.Ratio, proportion) }}),
-		where(v.showsRate, rateColumn),
+		ratioColumn.where(func(c *analysis.Cell) bool { return c.Work == 0 && !b.floors && b.overhead(c) != nil }),
+		rateColumn.where(v.showsRate),
 		metricColumn("bytes", analysis.Bytes, ""),
 		metricColumn("behind", analysis.UpstreamBytes, ""),
-		where(foreign, metricColumn("tokens", analysis.Tokens, "")),
+		metricColumn("tokens", analysis.Tokens, "").where(foreign),
 		metricColumn("server CPU", analysis.CPU, ""),
 		{title: "memory at rest", of: func(c *analysis.Cell) string {
 			return units.Optional(serverCost(c).FreshRSS, units.Bytes)
 		}},
-		where(foreign, metricColumn("peak memory", analysis.Memory, "")),
-		where(matters(analysis.RetainedBytes, all), metricColumn("retained", analysis.RetainedBytes, "")),
-		where(matters(analysis.RetainedHandles, all), metricColumn("retained handles", analysis.RetainedHandles, "")),
-		where(matters(analysis.IdleCPU, all), metricColumn("idle CPU", analysis.IdleCPU, "")),
+		metricColumn("peak memory", analysis.Memory, "").where(foreign),
+		ifItMatters("retained", analysis.RetainedBytes, all),
+		ifItMatters("retained handles", analysis.RetainedHandles, all),
+		ifItMatters("idle CPU", analysis.IdleCPU, all),
 	}
 }
 
-// matters keeps a figure that should be zero off the first screen, unless some cell has enough of it.
-func matters(metric analysis.Metric, cells []*analysis.Cell) func(*analysis.Cell) bool {
+func (v view) compared(*analysis.Cell) bool { return !v.alone() }
+
+// ifItMatters keeps a figure that should be zero off the first screen, unless some cell has enough of it.
+func ifItMatters(title string, metric analysis.Metric, cells []*analysis.Cell) column {
 	some := slices.ContainsFunc(cells, func(c *analysis.Cell) bool { return c.Matters(metric) })
-	return func(*analysis.Cell) bool { return some }
+	return metricColumn(title, metric, "").where(func(*analysis.Cell) bool { return some })
 }
 
 // showsRate reports whether a cell's rate is a result. That of a script includes its pauses and what is cleaned up

@@ -16,8 +16,8 @@ import (
 	"wirecost/internal/store"
 )
 
-// A page lists so many functions on its first screen, and in full for each direction of change. JSON has them all.
-const leadRows, profileRows = 6, 12
+// A page lists so many functions on its first screen, and in full. JSON has them all.
+const leadRows, profileRows = 6, 20
 
 // leastRetained is the size of the smallest object. A function that retains less for each operation is filling a pool.
 const leastRetained = 8
@@ -156,6 +156,11 @@ func (p Profile) answer() string {
 		text = "CPU time probably " + roseOrFell(first[0]) + " most in " + describeFunction(first[0]) +
 			", though the rounds disagree"
 	}
+	if p.paired() && p.Alloc != nil && p.Alloc.Total.Changed() {
+		for _, row := range p.leading(*p.Alloc, 1) {
+			text += "; allocated memory " + roseOrFell(row) + " most in " + describeFunction(row)
+		}
+	}
 	switch leaks := p.leaks(); {
 	case len(leaks) > 0 && p.paired():
 		text += "; the server now retains memory that was allocated in " + describeFunction(leaks[0])
@@ -235,38 +240,17 @@ func (p Profile) chart(cost profileCost) page.Chart {
 	return chart
 }
 
-// notable returns the functions that a page lists: the largest, or the largest rises and falls.
-func (p Profile) notable(cost profileCost) (listed []profile.Row, of int) {
-	listed = cost.Functions
-	if p.paired() {
-		listed = analysis.Filter(listed, profile.Row.Changed)
-	}
-	falls := slices.IndexFunc(listed, func(row profile.Row) bool { return row.Change() < 0 })
-	if falls < 0 {
-		falls = len(listed)
-	}
-	return slices.Concat(listed[:min(falls, profileRows)], listed[max(falls, len(listed)-profileRows):]), len(listed)
-}
-
 func (p Profile) functions(cost profileCost) page.Section {
-	listed, of := p.notable(cost)
-	section := page.Section{Title: cost.name + " by function"}
-	note := fmt.Sprintf("These are the %d largest of %d functions.", len(listed), of)
-	switch {
-	case p.paired() && p.Rounds < stats.MinRounds:
-		note = fmt.Sprintf("It takes %d rounds to tell a change from noise.", stats.MinRounds)
-	case p.paired():
-		note = fmt.Sprintf("%d of %d functions changed by more than noise.", of, len(cost.Functions))
-		if len(listed) < of {
-			note += fmt.Sprintf(" These are the %d that changed most.", len(listed))
-		}
+	rows, title := cost.Functions, cost.name+" by function"
+	if p.paired() {
+		rows, title = analysis.Filter(rows, profile.Row.Changed), title+", where it changed by more than noise"
 	}
-	if len(listed) > 0 {
-		section.Table = p.table("function", listed, cost.format)
-		note += " Each figure leaves out the functions that this one calls."
+	rows = slices.SortedStableFunc(slices.Values(rows),
+		func(a, b profile.Row) int { return cmp.Compare(math.Abs(b.Change()), math.Abs(a.Change())) })
+	if len(rows) > profileRows {
+		rows, title = rows[:profileRows], fmt.Sprintf("%s: the largest %d of %d", title, profileRows, len(rows))
 	}
-	section.Notes = []string{note}
-	return section
+	return page.Section{Title: title, Table: p.table("function", rows, cost.format)}
 }
 
 func roseOrFell(row profile.Row) string {

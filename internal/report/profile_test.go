@@ -76,3 +76,12 @@ func TestAProfileNamesOnlyALeakThatStandsOut(t *testing.T) {
 	p.Retained.Functions[1] = profile.Row{Name: "bytes.Clone", OwnCaller: "main.note", After: 4096, Margin: 100}
 	wantText(t, p.page().Answer[0], []string{"allocated in bytes.Clone, mostly under main.note."})
 }
+
+func TestAProfilesAnswerNamesWhereMoreIsAllocated(t *testing.T) {
+	p := profiled("2026-07-28")
+	rose := profile.Row{Name: "readValue", Before: 50 << 10, After: 530 << 10, Margin: 6 << 10}
+	p.Alloc = &profile.Table{Total: rose, Functions: []profile.Row{rose}}
+	wantText(t, p.page().Answer[0], []string{"allocated memory rose most in readValue"})
+	p.Alloc.Total.Margin = 1 << 20
+	wantText(t, p.page().Answer[0], nil, "allocated")
+}

@@ -3,12 +3,11 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"wirecost/arms"
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/units"
-	"wirecost/internal/plan"
+
 	"wirecost/internal/report/page"
 )
 
@@ -29,7 +28,7 @@ type cellNote struct {
 
 func notesFor(conditions [][]*analysis.Cell, all ...cellNote) (notes []string) {
 	for _, note := range all {
-		if note.applies == nil || slices.ContainsFunc(slices.Concat(conditions...), note.applies) {
+		if slices.ContainsFunc(slices.Concat(conditions...), note.applies) {
 			notes = append(notes, note.text)
 		}
 	}
@@ -49,32 +48,52 @@ var (
 )
 
 const (
-	lagNote   = "lag: the time from a job's end until the client has the result: its latency less the job's length."
+	lagNote   = "the time from a job's end until the client has the result: its latency less the job's length."
 	floorNote = "the overhead of the fastest tenth of the operations, which a busy machine moves less."
 	levelNote = "~ means that the difference cannot be told from zero. It may be as large as the bound shown."
 )
 
-// overheads is the main table, for short calls or for long jobs. It leads with the floor if the machine moved the
-// medians. A long job has no ratio, which would tell only how long the job is.
+// overheads is the main table, for short calls or for long jobs. A long job has no ratio, which would tell only how
+// long the job is.
 func (v view) overheads(long bool) page.Section {
 	if len(v.plan.Pairs()) == 0 {
 		return page.Section{}
 	}
 	conditions := v.ofLength(long)
-	section := page.Section{Title: "Time added to " + v.operation(), Text: v.pairings()}
-	figures := slices.Concat([]string{"p50"}, v.ordered("overhead", "floor"), []string{"ratio"})
+	cells := slices.Concat(conditions...)
+	title, own := "Time added to "+v.operation(), lagColumn("p50", median)
 	if long {
-		section.Title, figures = "Time added to a long job", append([]string{"lag"}, figures[1:3]...)
+		title, own.title, own.note = "Time added to a long job", "lag", lagNote
 	}
-	if v.alone() {
-		section.Text = []string{"There is one server, so nothing is added. This table only shows the noise."}
-	}
-	section.Table = newTable(loadAndArm, figures...)
+	columns := columnSet{own,
+		{title: "overhead", note: "what the arm adds to its baseline, with a 95% interval. It is paired by round or " +
+			"by operation, so it can differ from the step between two medians.",
+			of: func(c *analysis.Cell) string { return added(c, c.Overhead) }},
+		againstColumn(cells),
+		{title: "floor", note: floorNote, of: func(c *analysis.Cell) string {
+			if noFloorLeft(c) && c.Baseline != nil {
+				return "none left"
+			}
+			return units.Optional(c.Floor.Overhead(), difference)
+		}},
+		ratioColumn.where(func(*analysis.Cell) bool { return !long }),
+	}.filledIn(cells)
+	table := newTable(loadAndArm, columns.titles()...)
 	for _, cells := range conditions {
-		addGroup(section.Table, cells, func(c *analysis.Cell) []string { return v.overheadRow(c)[:len(figures)] })
+		addGroup(table, cells, columns.row)
 	}
-	section.Notes = v.overheadNotes(conditions, long)
-	return section
+	return page.Section{Title: title, Table: table, Notes: append(columns.notes(), notesFor(conditions,
+		cellNote{"A polled result waits for the next poll, which hides small overheads; see its trips and bytes.",
+			func(c *analysis.Cell) bool { return long && c.Poll > 0 }},
+		cellNote{"The arms ran in groups, each with the baseline, whose row shows its first time.",
+			func(c *analysis.Cell) bool { return c.Reference != nil }},
+		cellNote{"none left: the machine disturbed even the floor.", noFloorLeft},
+		cellNote{levelNote, func(c *analysis.Cell) bool { return level(c.Overhead) || level(c.Floor.Overhead()) }},
+		cellNote{"± ? means that there are too few rounds for an interval, so the figure may be noise.",
+			func(c *analysis.Cell) bool { return c.Overhead != nil && c.Overhead.Low == nil }},
+		cellNote{"control: a second copy of the baseline. Its true overhead is zero, so it shows the noise; " +
+			"about one interval in twenty misses zero by chance.", func(c *analysis.Cell) bool { return c.Control }},
+		builtByApplication, survivors)...)}
 }
 
 // operation names what the tables without long jobs have timed.
@@ -89,76 +108,8 @@ func (v view) operation() string {
 	return "a call or a whole script"
 }
 
-func (v view) ordered(overhead, floor string) []string {
-	if v.noisy() {
-		return []string{floor, overhead}
-	}
-	return []string{overhead, floor}
-}
-
-func (v view) overheadRow(c *analysis.Cell) []string {
-	own, ratio := units.Optional(c.ResultLag, median), units.Optional(c.Ratio, proportion)
-	overhead, floor := units.Optional(c.Overhead, difference), units.Optional(c.Floor.Overhead(), difference)
-	switch {
-	case c.WorkSkipped > 0:
-		own, overhead = units.Missing, "skipped the work"
-	case c.Baseline == nil:
-		return []string{own, "baseline", "", ""}
-	case noFloorLeft(c):
-		floor = "none left"
-	}
-	return slices.Concat([]string{own}, v.ordered(overhead, floor), []string{ratio})
-}
-
-func (v view) overheadNotes(conditions [][]*analysis.Cell, long bool) []string {
-	paired := func(c *analysis.Cell) bool { return c.Overhead != nil }
-	own := []cellNote{
-		{"p50: the median time of an operation.", nil},
-		{"overhead and ratio: the arm against its baseline, with a 95% interval. Each is worked out in every round " +
-			"and then averaged, so it can differ a little from what the p50 column gives.", paired},
-		{"A mix is compared call by call. Its p50 is that of all kinds of call together.",
-			func(c *analysis.Cell) bool { return paired(c) && len(c.Calls) > 0 && !v.isScript(c) }},
-	}
-	if long {
-		own = []cellNote{
-			{lagNote + " This is its median.", nil},
-			{"overhead: what the arm adds to its baseline, with a 95% interval. Each job is compared with the same " +
-				"job on the baseline, so it can differ from what the lag column gives.", paired},
-			{"A polled result waits for the next poll, which hides small overheads; see its trips and bytes.",
-				func(c *analysis.Cell) bool { return c.Poll > 0 }},
-		}
-	}
-	return notesFor(conditions, append(own,
-		cellNote{"The arms ran in groups, and the baseline ran again with each. Its row shows only its first time. " +
-			"Each overhead is against its time in that arm's group.",
-			func(c *analysis.Cell) bool { return c.Reference != nil }},
-		cellNote{"floor: " + floorNote, paired},
-		cellNote{"none left: the machine disturbed even those.", noFloorLeft},
-		cellNote{levelNote, func(c *analysis.Cell) bool { return level(c.Overhead) || level(c.Floor.Overhead()) }},
-		cellNote{"± ? means that there are too few rounds for an interval, so the figure may be noise.",
-			func(c *analysis.Cell) bool { return paired(c) && c.Overhead.Low == nil }},
-		cellNote{"control: a second copy of the baseline. Its true overhead is zero, so it shows the noise; " +
-			"about one interval in twenty misses zero by chance.",
-			func(c *analysis.Cell) bool { return c.Control }},
-		builtByApplication, survivors)...)
-}
-
 // level reports whether an overhead is printed as "~".
 func level(o *analysis.Overhead) bool { return o != nil && o.Low != nil && !o.Distinct() }
-
-// pairings says which arms are measured against which, unless all have the same baseline.
-func (v view) pairings() (sentences []string) {
-	families := analysis.GroupBy(v.plan.Pairs(), func(pair plan.Pair) int { return pair.Baseline })
-	if len(families) < 2 {
-		return nil
-	}
-	for _, pairs := range families {
-		names := analysis.Distinct(pairs, func(pair plan.Pair) string { return v.plan.Arms[pair.Arm].Name })
-		sentences = append(sentences,
-			fmt.Sprintf("Against %s: %s.", v.plan.Arms[pairs[0].Baseline].Name, strings.Join(names, ", ")))
-	}
-	return sentences
-}
 
 func (v view) trafficAndCost() page.Section {
 	columns := []column{
@@ -197,30 +148,22 @@ func (v view) unmetered() (notes []string) {
 // percentiles shows the latency of short calls, or the lag of long jobs. Their latency would show only the jobs' own
 // lengths and, when polled, the steps of the poll interval.
 func (v view) percentiles(long bool) page.Section {
-	lags := func(title string, text func(*analysis.Quantiles) string) column {
-		return column{title: title, always: true, of: func(c *analysis.Cell) string {
-			if c.ResultLag == nil || c.WorkSkipped > 0 { // a result before the job's end has no lag
-				return units.Missing
-			}
-			return text(c.ResultLag)
-		}}
-	}
-	timed := lags("timed", func(q *analysis.Quantiles) string { return whole(q.Samples) })
+	timed := lagColumn("timed", func(q *analysis.Quantiles) string { return whole(q.Samples) })
 	timed.note = fmt.Sprintf("how many operations succeeded. A p10 needs %d of them, a p95 %d and a p99 %d.",
 		analysis.SamplesFor(0.1), analysis.SamplesFor(0.95), analysis.SamplesFor(0.99))
 	table, notes := cellTable(v.ofLength(long), timed,
 		countColumn("failed", "", func(c *analysis.Cell) float64 { return float64(c.Failed) }),
 		countColumn("unsent", "operations that were shed, because they waited too long for their turn.",
 			func(c *analysis.Cell) float64 { return float64(c.Shed) }),
-		lags("p10", func(q *analysis.Quantiles) string { return units.Optional(q.P10, units.Micros) }),
-		lags("p50", func(q *analysis.Quantiles) string { return median(*q) }),
-		lags("p95", func(q *analysis.Quantiles) string { return units.Optional(q.P95, units.Micros) }),
-		lags("p99", tail),
+		lagColumn("p10", func(q *analysis.Quantiles) string { return units.Optional(q.P10, units.Micros) }),
+		lagColumn("p50", median),
+		lagColumn("p95", func(q *analysis.Quantiles) string { return units.Optional(q.P95, units.Micros) }),
+		lagColumn("p99", tail),
 		metricColumn("first event", analysis.FirstEvent, "the median time from the request until the first event or "+
 			"callback, which may only say that the job was accepted."))
 	section := page.Section{Title: "Latency of " + v.operation() + ", by percentile", Table: table}
 	if long {
-		section.Title, section.Notes = "Lag of a long job, by percentile", []string{lagNote}
+		section.Title, section.Notes = "Lag of a long job, by percentile", []string{"lag: " + lagNote}
 	}
 	section.Notes = slices.Concat(section.Notes, notes, notesFor(v.ofLength(long), builtByApplication, survivors))
 	return section

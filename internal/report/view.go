@@ -122,7 +122,7 @@ func addGroup(table *page.Table, cells []*analysis.Cell, figures func(*analysis.
 	}
 }
 
-func median(q analysis.Quantiles) string { return timeOf(q.P50, q.Samples) }
+func median(q *analysis.Quantiles) string { return timeOf(q.P50, q.Samples) }
 
 // timeOf gives a time no more digits than its samples bear.
 func timeOf(us float64, samples int) string {
@@ -175,9 +175,6 @@ func (v view) floorsLead(cells []*analysis.Cell) bool {
 				v.Cell(c.Condition, c.Family()).ResultLag.P10 != nil
 		})
 }
-
-// noisy reports whether the report leads with floors.
-func (v view) noisy() bool { return v.floorsLead(slices.Concat(v.conditions...)) }
 
 // rounds tells how many the cells have. With a precision, some conditions get more than others.
 func (v view) rounds() string { return roundsBetween(v.StoredRounds()) }

@@ -49,8 +49,15 @@ func (r *Comparison) noteDifferences(older, newer *Side, successor map[string]st
 }
 
 func (r *Comparison) noteServers(subject string, before, after store.Server) {
-	before.SDKVersion, after.SDKVersion = before.SDKLabel(), after.SDKLabel()
-	r.note(subject, changes(before, after, "Arm", "SDKCommit", "SDKDirty", "Content"))
+	list := changes(before, after, "Arm", "SDKVersion", "SDKCommit", "SDKDirty", "Content")
+	if was, is := before.SDKLabel(), after.SDKLabel(); was != is {
+		what := "sdk version"
+		if after.SDK == "" && after.SDKCommit != "" {
+			what = "source"
+		}
+		list = slices.Insert(list, 0, fmt.Sprintf("%s %s → %s", what, cmp.Or(was, "(none)"), cmp.Or(is, "(none)")))
+	}
+	r.note(subject, list)
 	if before.RuntimeVersion != after.RuntimeVersion || before.Packages != after.Packages {
 		r.Caveats = append(r.Caveats, fmt.Sprintf(
 			"The interpreter or other packages differ too (%s), so a change may not be the SDK's.", subject))

@@ -1,10 +1,12 @@
 package compare
 
 import (
+	"strings"
 	"testing"
 
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/analysistest"
+	"wirecost/internal/plan"
 	"wirecost/internal/store"
 	"wirecost/internal/store/measure"
 )
@@ -49,6 +51,45 @@ func TestProvedHarmFailsByDefault(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		} else if result.Verdict != c.want {
 			t.Errorf("%s: got %s, want %s", name, result.Verdict, c.want)
+		}
+	}
+}
+
+func TestTheGarbageInNodesHeapIsNoRegression(t *testing.T) {
+	for _, c := range []struct {
+		runtime   plan.Runtime
+		mebibytes int64
+		want      Verdict
+	}{{"node", 55, Same}, {"node", 70, Worse}, {"python", 55, Worse}} {
+		run := analysistest.Planted{Arms: []analysistest.Arm{{Name: "old"}, {Name: "new"}}}.Make()
+		run.Header.Plan.Arms[0].Runtime, run.Header.Plan.Arms[1].Runtime = c.runtime, c.runtime
+		for _, block := range run.Blocks {
+			block.Parts[1].Server.PeakRSS = new(c.mebibytes << 20)
+		}
+		side, err := NewSide("run", run)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result, err := Within(side, Options{Threshold: DefaultThreshold}); err != nil || result.Verdict != c.want {
+			t.Errorf("%+v: got %+v, %v", c, result, err)
+		}
+	}
+}
+
+func TestAGateWarnsOfABriefWarmUpOnlyForAUsersServer(t *testing.T) {
+	for want, command := range map[bool][]string{false: nil, true: {"java", "Server"}} {
+		run := analysistest.Planted{Arms: []analysistest.Arm{{Name: "old"}, {Name: "new"}}}.Make()
+		run.Header.Plan.SettleBriefly()
+		run.Header.Plan.Arms[1].Command = command
+		for _, block := range run.Blocks {
+			block.Parts[1].Settling = &measure.Settling{Calls: 800}
+		}
+		side, err := NewSide("run", run)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(side.RelevantWarnings(), " "); strings.Contains(got, "[not_settled]") != want {
+			t.Errorf("with the command %q, the warnings are %q", command, got)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"wirecost/arms"
+	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/units"
 	"wirecost/internal/plan"
 	"wirecost/internal/report/page"
@@ -33,8 +34,8 @@ func BuiltIn() page.Page {
 // Page shows a plan without its secrets: its arms, its cells and its running time.
 func Page(protocols arms.Set, p *plan.Plan) page.Page {
 	sections := append([]page.Section{armSection(p)}, scenarioSections(protocols, p)...)
-	last := &sections[len(sections)-1]
-	last.Notes = columnNotes(p)
+	sections[len(sections)-1].Notes = []string{"Each row is one load, and a window is a group of arms that get it " +
+		"together. bench help keys describes the rest."}
 	skips, skipped := skipSection(protocols, p)
 	if skipped > 0 {
 		sections = append(sections, skips)
@@ -67,34 +68,14 @@ func answer(protocols arms.Set, p *plan.Plan, skipped int) []string {
 }
 
 func settings(p *plan.Plan) []string {
-	schedule := "the arms of a window run at the same time, so that noise hits them alike"
+	text := fmt.Sprintf("schedule %s, timeout %v, max_wait %v, seed %d", p.Schedule, p.Timeout, p.MaxWait, p.Seed)
 	if p.Schedule == plan.Sequential {
-		schedule = fmt.Sprintf("one arm runs at a time, with a cooldown of %v", p.Cooldown)
-	}
-	items := []string{
-		fmt.Sprintf("schedule %s: %s", p.Schedule, schedule),
-		fmt.Sprintf("timeout %v: an operation fails if it takes this much longer than its job", p.Timeout),
-		fmt.Sprintf("max_wait %v: an operation is shed, and never sent, if it waits this long for its turn", p.MaxWait),
-		fmt.Sprintf("seed %d: fixes the texts, the jitter and the order of arms", p.Seed),
+		text += fmt.Sprint(", cooldown ", p.Cooldown)
 	}
 	if p.Ladder {
-		items = append(items, "ladder: the report also sets each arm against the one before it")
+		text += ", ladder"
 	}
-	return items
-}
-
-// columnNotes explains the tables of the scenarios.
-func columnNotes(p *plan.Plan) []string {
-	text := "Each row is one load. rate: operations a second for each arm"
-	if slices.ContainsFunc(p.Conditions, plan.Condition.Unpaced) {
-		text += "; max sends the next as soon as one ends"
-	}
-	if slices.ContainsFunc(p.Conditions, func(c plan.Condition) bool { return c.Serial }) {
-		text += "; with serial the arms take turns, one call at a time"
-	}
-	return []string{text + ". concurrency: the most in flight. work: the job's length. poll: the time between polls. " +
-		"windows: the groups in which the arms take their turns. " +
-		"duration is what a window measures in each round, after a warmup that is not recorded."}
+	return []string{text}
 }
 
 func armSection(p *plan.Plan) page.Section {
@@ -115,14 +96,8 @@ func armSection(p *plan.Plan) page.Section {
 		}
 		table.Add(arm.Name, arm.Protocol, strings.Join(words, " "))
 	}
-	note := "Each arm is measured against a baseline, the first unless it names another."
-	if slices.ContainsFunc(p.Arms, func(a plan.Arm) bool { return a.Protocol == "http" }) {
-		note += " The protocol http is bare JSON-RPC, with no agent protocol."
-	}
-	if slices.ContainsFunc(p.Arms, func(a plan.Arm) bool { return a.Control }) {
-		note += " A second copy costs nothing more, so it shows the noise."
-	}
-	return page.Section{Title: "Arms", Table: table, Notes: []string{note}}
+	return page.Section{Title: "Arms", Table: table, Notes: []string{"Each arm is measured against a baseline, " +
+		"the first unless it names another. The protocol http is bare JSON-RPC."}}
 }
 
 // armSettings lists the protocol's options, and the common keys that are not at their defaults.
@@ -222,27 +197,17 @@ func scenarioSections(protocols arms.Set, p *plan.Plan) []page.Section {
 // skipSection gives each arm's reasons once, with the conditions that they rule out.
 func skipSection(protocols arms.Set, p *plan.Plan) (section page.Section, skipped int) {
 	section.Title = "Skipped"
-	labels := make([]string, len(p.Conditions))
 	for _, arm := range p.Arms {
-		var reasons []string
-		ruledOut := map[string][]string{}
-		for i, c := range p.Conditions {
-			reason := arm.Offer(protocols, c).Skip
-			if reason == "" {
-				continue
+		var ruledOut []int
+		reason := func(condition int) string { return arm.Offer(protocols, p.Conditions[condition]).Skip }
+		for i := range p.Conditions {
+			if reason(i) != "" {
+				ruledOut, skipped = append(ruledOut, i), skipped+1
 			}
-			if ruledOut[reason] == nil {
-				reasons = append(reasons, reason)
-			}
-			if labels[i] == "" {
-				labels[i] = p.Title(i)
-			}
-			ruledOut[reason] = append(ruledOut[reason], labels[i])
-			skipped++
 		}
-		for _, reason := range reasons {
-			section.Items = append(section.Items,
-				fmt.Sprintf("%s in %s: %s", arm.Name, strings.Join(ruledOut[reason], "; "), reason))
+		for _, alike := range analysis.GroupBy(ruledOut, reason) {
+			section.Items = append(section.Items, fmt.Sprintf("%s in %s: %s", arm.Name,
+				strings.Join(analysis.Distinct(alike, p.Title), "; "), reason(alike[0])))
 		}
 	}
 	return section, skipped
