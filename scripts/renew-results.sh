@@ -25,7 +25,7 @@ measure() {
   mcp-python) arguments=("${releases[@]}" --last 10 --rounds 8 --duration 1500ms --max-time 110s) ;;
   a2a-python) arguments=("${releases[@]}" --last 5 --rounds 8 --duration 1s --max-time 60s) ;;
   mcp-node | a2a-node) arguments=("${releases[@]}" --last 5 --rounds 6 --duration 600ms --max-time 100s) ;;
-  mcp-rust | a2a-rust) arguments=("${releases[@]}" --last 2 --rounds 20 --duration 50ms --max-time 10s) ;;
+  mcp-rust | a2a-rust) arguments=("${releases[@]}" --last 3 --rounds 20 --duration 50ms --max-time 10s) ;;
   study-python) arguments=(run study-python --rounds 5 --duration 1s) ;;
   study) arguments=(run study --rounds 3 --duration 1s) ;;
   *) fail "$1 is not one of ${all[*]}" ;;

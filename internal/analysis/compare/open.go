@@ -28,13 +28,20 @@ func Open(run *Side, options Options) (conditions []int, look int, err error) {
 		if err != nil {
 			return nil, 0, err
 		}
+		// One time that is proved worse tells of a load's other times, through either client, but its memory does not.
+		type cost struct {
+			condition int
+			unit      string
+		}
+		told := map[cost]bool{}
+		costOf := func(pair *Pair, c *Change) cost { return cost{pair.After.index, c.Metric.Info().Unit.Symbol} }
 		for pair, change := range result.All {
-			// One time that is proved worse tells of a load's other times, but its memory does not.
-			told := slices.ContainsFunc(pair.Changes, func(c Change) bool {
-				alike := c.Metric.Info().Unit.Symbol == change.Metric.Info().Unit.Symbol
-				return c.Decides && c.Verdict == Worse && alike
-			})
-			suspect := change.value > change.limit && !told && len(pair.After.Rounds) < lastSuspicion
+			if change.Decides && change.Verdict == Worse {
+				told[costOf(pair, change)] = true
+			}
+		}
+		for pair, change := range result.All {
+			suspect := change.value > change.limit && !told[costOf(pair, change)] && len(pair.After.Rounds) < lastSuspicion
 			if change.Decides && change.Verdict == Undecided && change.Size != nil && pair.Unfit == "" &&
 				(result.Verdict != Worse || suspect || header.Releases != nil) {
 				open[pair.After.index] = true

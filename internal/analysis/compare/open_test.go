@@ -90,19 +90,21 @@ func TestAGateKeepsItsPromisesWhereItStops(t *testing.T) {
 
 func TestAFailedGateGoesOnOnlyWhereALoadLooksWorse(t *testing.T) {
 	header := store.Header{
-		Plan:    plan.Plan{Rounds: 6, Arms: []plan.Arm{{Name: "old"}, {Name: "new"}}},
-		Servers: []store.Server{{Arm: "old"}, {Arm: "new"}}, Gate: &store.Gate{FirstLook: 6},
+		Plan:    plan.Plan{Rounds: 6, Arms: []plan.Arm{{Name: "old"}, {Name: "new"}, {Name: "twin"}}},
+		Servers: []store.Server{{Arm: "old"}, {Arm: "new"}, {Arm: "twin"}}, Gate: &store.Gate{FirstLook: 6},
 	}
-	loads := [][]float64{{2, 2}, {1, 1.6}, {0.8, 1.2}} // proved, suspect, and only noisy
+	level, proved, suspect, noisy := [2]float64{1, 1}, [2]float64{2, 2}, [2]float64{1, 1.6}, [2]float64{0.8, 1.2}
+	loads := [][3][2]float64{{level, proved, suspect}, {level, suspect, level}, {level, noisy, level}}
 	for i := range loads {
 		header.Plan.Conditions = append(header.Plan.Conditions, plan.Condition{Scenario: strconv.Itoa(i)})
-		header.Cells = append(header.Cells, store.Cell{Condition: i, Arm: "old"}, store.Cell{Condition: i, Arm: "new"})
+		for _, arm := range header.Plan.Arms {
+			header.Cells = append(header.Cells, store.Cell{Condition: i, Arm: arm.Name})
+		}
 	}
 	run := sideOf("made up", &analysis.Summary{Header: &header, Servers: header.Servers, Complete: true})
-	for i, factors := range loads {
+	for i, factors := range slices.Concat(loads[0][:], loads[1][:], loads[2][:]) {
 		for round := range 6 {
-			run.Subjects[2*i].addRound(costs(600, 1), costs(600, 1))
-			run.Subjects[2*i+1].addRound(costs(600*factors[round%2], 1), costs(600, 1))
+			run.Subjects[i].addRound(costs(600*factors[round%2], 1), costs(600, 1))
 		}
 	}
 	if open, _, err := Open(run, Options{Threshold: DefaultThreshold}); err != nil || !slices.Equal(open, []int{1}) {
