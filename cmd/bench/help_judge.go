@@ -29,7 +29,8 @@ The plan's rounds come before the first verdict. Rounds are then added only
 where the verdict is still open; after a regression, only where another load
 looks worse, up to 14. Building does not count toward --max-time. The time to a
 stream's first event decides too, unless --gate is given. The run is stored, and
-bench compare gives the same verdict on it.
+bench compare gives the same verdict on it. The servers get the same calls for a
+few seconds before each round, so those in Node are not yet at their fastest.
 
 Exits 0 if nothing is worse by more than the threshold, 3 on a regression, and 4
 if the time ran out or something is missing. Exits 2 if the arms have no cell in
@@ -51,8 +52,8 @@ They have wider thresholds, and a least size: 15% and 20us for cpu, 10% and
 
 Special cases:
   - Unless it is named, memory does not decide for an arm that got over a tenth
-    more calls, and its least size is at least 16 times the payload. Nor does
-    start between two runs.
+    more calls, and its least size is at least 16 times the payload, and 40 MiB
+    for runtime=node under load. Nor does start between two runs.
   - Failures have no threshold. One failure is worse if the other arm has none
     in any cell. If both arms fail, a higher share is worse once it is proved
     higher, and undecided until then.

@@ -56,7 +56,8 @@ func isMix(condition plan.Condition) bool {
 
 // conditionOf describes one step as a load of its own, which has no schedule to keep.
 func conditionOf(step plan.Step, whole plan.Condition) plan.Condition {
-	whole.Traffic, whole.Rate = nil, 0
+	// A step with inputs from a file is not paired as a serial call is; see pairsOperations.
+	whole.Traffic, whole.Rate, whole.Serial = nil, 0, whole.Serial && step.InputsFile == ""
 	if step.Action != arms.ActionCall || step.HangUp > 0 {
 		whole.Mode, whole.Work, whole.Jitter, whole.Poll = arms.Blocking, 0, 0, 0
 	}

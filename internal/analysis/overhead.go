@@ -69,7 +69,10 @@ func estimate(p *plan.Plan, perRound []float64) (float64, Bounds) {
 // pairsOperations reports whether each operation is compared with the same one on the baseline, and not their medians.
 // Long jobs differ in length by far more than any overhead, and the median of a mix may fall between two kinds of call.
 // In a serial load the two come within milliseconds, so that pairing them cancels the machine's shifts of speed.
-func pairsOperations(c plan.Condition) bool { return c.Work > 0 || isMix(c) || c.Serial }
+// But inputs from a file are not alike, and the few at the median may get slower while most pairs stay level.
+func pairsOperations(c plan.Condition) bool {
+	return c.Work > 0 || isMix(c) || c.Serial && !c.Traffic.HasInputs()
+}
 
 // job is one right result, kept to be paired with the same job on the baseline.
 type job struct {
@@ -113,7 +116,7 @@ func (p *part) jobDifferences() (differences []float64) {
 	return differences
 }
 
-// pairedTimes returns the median differences of the pairs. A job that a poll may have missed has none for its result.
+// pairedTimes returns the median differences of the pairs. A result has none unless any waits for a poll cancel.
 func (p *part) pairedTimes() Values {
 	var firsts []float64
 	for own, other := range p.pairs {
@@ -122,7 +125,7 @@ func (p *part) pairedTimes() Values {
 		}
 	}
 	times := Values{FirstEvent: Known(stats.Median(firsts))}
-	if !p.polled {
+	if !p.polled && p.polls == p.baseline.polls {
 		times[P50] = Known(stats.Median(p.jobDifferences()))
 		times[ResultLag] = times[P50]
 	}

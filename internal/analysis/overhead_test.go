@@ -10,6 +10,7 @@ import (
 
 	"wirecost/arms"
 	"wirecost/internal/analysis/analysistest"
+	"wirecost/internal/plan"
 	"wirecost/internal/store"
 	"wirecost/internal/store/measure"
 )
@@ -202,4 +203,23 @@ func TestSerialCallsArePairedThroughAShiftOfTheMachinesSpeed(t *testing.T) {
 			t.Errorf("the ratio of %s is %v, want 1.1", metric, got)
 		}
 	}
+}
+
+func TestInputsOfDifferentCostsAreComparedByTheirMedians(t *testing.T) {
+	condition := analysistest.Short
+	condition.Traffic = &plan.Traffic{Steps: []plan.Step{{Name: "find", Action: arms.ActionCall, InputsFile: "queries"}}}
+	run := analysistest.Make(analysistest.Header(condition), func(b *store.Block) {
+		for arm, costs := range map[int][3]time.Duration{0: {ms, 5 * ms, 20 * ms}, 2: {ms, 10 * ms, 20 * ms}} {
+			for seq := range b.Parts[arm].Samples {
+				s := &b.Parts[arm].Samples[seq]
+				s.Done, s.Detail = s.Sent+costs[seq%3], &measure.Detail{Call: "find"}
+			}
+		}
+	})
+	run.Header.Plan.Conditions[0].Serial = true
+	s, err := Of(run)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantNear(t, "the call's ratio", s.Cell(0, "light").Call("find").PerRound.Ratios(P50)[0], 2, 0.001)
 }

@@ -24,6 +24,8 @@ type part struct {
 	netLag []time.Duration
 	// polled says that the part's jobs were polled for, and could outlast a poll.
 	polled bool
+	// polls is how many a job usually took.
+	polls int
 	// cold says that each operation started a server.
 	cold bool
 	// jobs are in the order of Seq, and kept only where operations are paired one by one.
@@ -76,7 +78,7 @@ func reduce(stored store.Part, round int, condition plan.Condition, arm plan.Arm
 	}
 	p.netLag, p.polled = p.resultLag, condition.Mode == arms.Polling && condition.Work+condition.Jitter >= condition.Poll
 	if polls := ratio(int(p.Counts.RoundTrips), p.Sent()) - 1; condition.Mode == arms.Polling && polls >= 0.5 {
-		p.netLag = withoutWaits(samples, condition.Poll, polls)
+		p.netLag, p.polls = withoutWaits(samples, condition.Poll, polls), int(polls+0.5)
 	}
 	if pairsOperations(condition) {
 		p.jobs = jobsOf(samples)

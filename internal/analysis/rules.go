@@ -93,7 +93,7 @@ var rules = []rule{
 			"three times a prompt one. Not even the floor is left if others took 85%, or if p10 is over 1.5 times p2 " +
 			"in most rounds. Polled jobs are not checked.",
 		gist:   "the machine was busy with other work",
-		remedy: "Run again on a quieter machine, or quote the floor, which --full shows."},
+		remedy: "Run again on a quieter machine, or quote the floor from bench report --full."},
 	{code: "control_differs", level: Warning, inCell: one((*cellData).controlDiffers),
 		when: "The control's overhead should be zero, and its interval misses zero by over 10us and by over 5% of " +
 			"its result lag. A job that waits is allowed 1ms more, and a polled one a quarter of its poll interval.",

@@ -97,6 +97,7 @@ func samePlan(stored, given plan.Plan) bool {
 		given.Arms[i].Unstored = stored.Arms[i].Unstored
 	}
 	// A run goes on with the warm-up that it began with, whatever the default is now.
+	given.SettleFor = stored.SettleFor
 	for i, c := range stored.Conditions {
 		if i < len(given.Conditions) && given.Conditions[i].Settle {
 			given.Conditions[i].Settle, given.Conditions[i].Warmup = c.Settle, c.Warmup

@@ -127,3 +127,11 @@ func TestNoServerGetsAnInputTwice(t *testing.T) {
 		}
 	}
 }
+
+func TestAGateIsResumedWithThePlanAsItWasWritten(t *testing.T) {
+	written := plan.Plan{Arms: make([]plan.Arm, 2)}
+	stored := written
+	if stored.SettleBriefly(); !samePlan(stored, written) {
+		t.Error("a gate's brief warm-up makes its plan another one")
+	}
+}

@@ -24,7 +24,7 @@ const (
 	// A batch adds a quarter to the calls so far, and at least smallestBatch.
 	smallestBatch = 24
 	// A stage has a least number of calls, since a compiler works in steps, with pauses that look like the end.
-	// A slow server gets as many as it could take in this time.
+	// A slow server gets as many as it could take in this time, or in half of its limit.
 	patience = 5 * time.Second
 	// A server that gains for longer than coldCalls is warmed for each kind of call, and not only for its first.
 	coldCalls  = 500
@@ -99,13 +99,14 @@ func (r *Round) peers(arm int, c plan.Condition) (peers []int) {
 	type kind struct {
 		protocol string
 		server   plan.Server
-		client   plan.Client
 		rtt      time.Duration
-		slow     bool
+		// A gate's twins are compared only with each other, and their slower clients would use up the others' time.
+		twin, slow bool
 	}
 	kindOf := func(i int) kind {
 		spec := r.Plan.Arms[i]
-		return kind{spec.Protocol, spec.Server(), spec.Client, spec.RTT, r.memories[i].callTime > plan.QuickCall}
+		return kind{spec.Protocol, spec.Server(), spec.RTT, r.Plan.TwinOf(spec) != "",
+			r.memories[i].callTime > plan.QuickCall}
 	}
 	for i, other := range r.arms {
 		if i == arm || kindOf(i) == kindOf(arm) && !other.warmed[stageOf(c)] &&
@@ -181,7 +182,8 @@ func untilSettled(batch func(calls int) []pace.TargetRecord, least int, blur, li
 				return nil
 			}
 			all[i] = curves[i].judge(blur)
-			all[i].Settled = all[i].Settled && (calls >= least || time.Duration(calls)*all[i].After >= patience)
+			waited := time.Duration(calls)*all[i].After >= min(patience, limit/2)
+			all[i].Settled = all[i].Settled && (calls >= least || waited)
 			done = done && all[i].Settled
 		}
 		if len(records) == 0 {

@@ -54,6 +54,13 @@ func TestSettlingEndsOnceTheLatencyIsFlat(t *testing.T) {
 	}
 }
 
+func TestAFlatSlowServerSettlesWithinAShortLimit(t *testing.T) {
+	flat := madeUp(func(int) time.Duration { return 5 * time.Millisecond })
+	if got := untilSettled(flat, 1000, smallTime, 4*time.Second)[0]; !got.Settled || got.Calls > 800 {
+		t.Errorf("800 calls would fill the limit; got %+v", got)
+	}
+}
+
 // serveWarming is a user's server whose first calls are slow. It notes each call in a file named after its process.
 func serveWarming(port, dir string) {
 	var calls atomic.Int64

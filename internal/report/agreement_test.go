@@ -205,6 +205,20 @@ func TestAPolledVerdictLeavesOutTheWait(t *testing.T) {
 	}
 }
 
+func TestAVerdictLeavesOutAWaitThatOnlyOneArmHas(t *testing.T) {
+	load := analysistest.Long
+	load.Mode, load.Work, load.Poll = arms.Polling, time.Microsecond, 6*time.Millisecond
+	run := withJobs(load, func(isNew bool, _ time.Duration) (float64, int64) {
+		if isNew {
+			return 6600, 2
+		}
+		return 300, 1
+	})
+	if _, change := changeIn(t, run, analysis.P50); math.Abs(*change.Size-1) > 0.01 {
+		t.Errorf("two requests in place of one are a change of %v", *change.Size)
+	}
+}
+
 func TestAVerdictOnLongJobsPairsThemOneByOne(t *testing.T) {
 	load := analysistest.Long
 	load.Mode, load.Jitter, load.Rate = arms.Blocking, 100*time.Millisecond, 40

@@ -220,7 +220,7 @@ func (v comparisonView) otherChanges() page.Section {
 func (v comparisonView) details(title string, list []judged) page.Section {
 	notes := append(changeNotes(list), bracketNote)
 	if slices.ContainsFunc(list, func(c judged) bool { return byRounds(c.Change) }) {
-		notes = append(notes, "A change is averaged over the rounds, without the most extreme. "+
+		notes = append(notes, "A change is paired by round or by operation, without the most extreme rounds. "+
 			"So it is steadier than the step from “before” to “after”, and may differ from it.")
 	}
 	return page.Section{Title: title, Table: v.changeTable(list), Notes: notes}

@@ -97,7 +97,7 @@ func (h historyView) trend(tracks []*history.Track, metric analysis.Metric) page
 		}
 	}
 	if lags && metric.Info().Quantile > 0 {
-		notes = append(notes, withoutJobNote)
+		notes = append(notes, "A long job's time is without the job's own length.")
 	}
 	return page.Section{Title: "Run by run: " + metric.Label(), Table: table, Notes: []string{strings.Join(notes, " ")}}
 }

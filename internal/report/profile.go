@@ -157,8 +157,10 @@ func (p Profile) answer() string {
 			", though the rounds disagree"
 	}
 	if p.paired() && p.Alloc != nil && p.Alloc.Total.Changed() {
-		for _, row := range p.leading(*p.Alloc, 1) {
-			text += "; allocated memory " + roseOrFell(row) + " most in " + describeFunction(row)
+		text += "; allocated memory " + roseOrFell(p.Alloc.Total)
+		if first := p.leading(*p.Alloc, 1); len(first) > 0 && first[0].Changed() &&
+			first[0].Change()*p.Alloc.Total.Change() > 0 {
+			text += " most in " + describeFunction(first[0])
 		}
 	}
 	switch leaks := p.leaks(); {

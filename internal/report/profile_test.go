@@ -82,6 +82,8 @@ func TestAProfilesAnswerNamesWhereMoreIsAllocated(t *testing.T) {
 	rose := profile.Row{Name: "readValue", Before: 50 << 10, After: 530 << 10, Margin: 6 << 10}
 	p.Alloc = &profile.Table{Total: rose, Functions: []profile.Row{rose}}
 	wantText(t, p.page().Answer[0], []string{"allocated memory rose most in readValue"})
+	p.Alloc.Functions[0].Before = 1 << 20
+	wantText(t, p.page().Answer[0], []string{"allocated memory rose."})
 	p.Alloc.Total.Margin = 1 << 20
 	wantText(t, p.page().Answer[0], nil, "allocated")
 }

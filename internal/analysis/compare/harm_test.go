@@ -80,7 +80,7 @@ func TestAGateWarnsOfABriefWarmUpOnlyForAUsersServer(t *testing.T) {
 	for want, command := range map[bool][]string{false: nil, true: {"java", "Server"}} {
 		run := analysistest.Planted{Arms: []analysistest.Arm{{Name: "old"}, {Name: "new"}}}.Make()
 		run.Header.Plan.SettleBriefly()
-		run.Header.Plan.Arms[1].Command = command
+		run.Header.Plan.Arms[0].Command, run.Header.Plan.Arms[1].Command = command, command
 		for _, block := range run.Blocks {
 			block.Parts[1].Settling = &measure.Settling{Calls: 800}
 		}

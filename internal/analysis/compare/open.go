@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -30,11 +31,13 @@ func Open(run *Side, options Options) (conditions []int, look int, err error) {
 		}
 		// One time that is proved worse tells of a load's other times, through either client, but its memory does not.
 		type cost struct {
-			condition int
-			unit      string
+			condition       int
+			arm, call, unit string
 		}
 		told := map[cost]bool{}
-		costOf := func(pair *Pair, c *Change) cost { return cost{pair.After.index, c.Metric.Info().Unit.Symbol} }
+		costOf := func(pair *Pair, c *Change) cost {
+			return cost{pair.After.index, cmp.Or(pair.After.TwinOf, pair.Arm), pair.Call, c.Metric.Info().Unit.Symbol}
+		}
 		for pair, change := range result.All {
 			if change.Decides && change.Verdict == Worse {
 				told[costOf(pair, change)] = true

@@ -107,8 +107,11 @@ func TestAFailedGateGoesOnOnlyWhereALoadLooksWorse(t *testing.T) {
 			run.Subjects[i].addRound(costs(600*factors[round%2], 1), costs(600, 1))
 		}
 	}
-	if open, _, err := Open(run, Options{Threshold: DefaultThreshold}); err != nil || !slices.Equal(open, []int{1}) {
-		t.Errorf("got %v, %v", open, err)
+	for twinOf, want := range map[string][]int{"new": {1}, "": {0, 1}} {
+		run.Subjects[2].TwinOf = twinOf
+		if open, _, err := Open(run, Options{Threshold: DefaultThreshold}); err != nil || !slices.Equal(open, want) {
+			t.Errorf("with a twin of %q, got %v, %v", twinOf, open, err)
+		}
 	}
 }
 

@@ -123,12 +123,14 @@ func (s *Side) found(code string, subject *Subject) bool {
 }
 
 // RelevantWarnings leaves out what a gate expects: a stream that never began, which its verdict names as not covered,
-// and a built-in server that it warmed briefly.
+// and versions of one built-in server that it warmed briefly, since those have had the same calls.
 func (s *Side) RelevantWarnings() []string {
 	p := &s.Header.Plan
+	alike := p.SettleFor > 0 && p.Arms[0].Server().BuiltIn() && !slices.ContainsFunc(p.Arms, func(arm plan.Arm) bool {
+		return arm.Protocol != p.Arms[0].Protocol || arm.Server() != p.Arms[0].Server()
+	})
 	return analysis.Warnings(analysis.Filter(s.Findings, func(f analysis.Finding) bool {
-		brief := f.Code == "not_settled" && p.SettleFor > 0 && p.Arms[p.ArmIndex(*f.Arm)].Server().BuiltIn()
-		return !brief && (f.Code != "not_polled" || !s.gated)
+		return (f.Code != "not_settled" || !alike) && (f.Code != "not_polled" || !s.gated)
 	}))
 }
 
