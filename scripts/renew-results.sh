@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Renews the stored runs in results/, and from them the tables and charts of README.md and docs/choosing.md.
-# Measuring takes under 20 minutes, on a machine that does nothing else.
+# Measuring takes about 20 minutes, on a machine that does nothing else.
 #
 #   renew-results.sh prepare [PART...]    installs and builds what the runs need; the machine may be busy
 #   renew-results.sh [PART...]            measures every part, or those that are named, and then writes
@@ -16,7 +16,7 @@ cd "$root"
 charts=({mcp,a2a}-{go,python,node,rust})
 all=(sdks "${charts[@]}" study-python study)
 
-# measure PART [FLAG...] makes a part's run. The time limits and the two studies add up to under 20 minutes.
+# measure PART [FLAG...] makes a part's run. 
 measure() {
   local arguments releases=(releases "${1%-*},runtime=${1#*-}" --scenario short)
   case $1 in
@@ -24,8 +24,8 @@ measure() {
   mcp-go | a2a-go) arguments=("${releases[@]}" --last 5 --rounds 30 --max-time 25s) ;;
   mcp-python) arguments=("${releases[@]}" --last 10 --rounds 8 --duration 1500ms --max-time 110s) ;;
   a2a-python) arguments=("${releases[@]}" --last 5 --rounds 8 --duration 1s --max-time 60s) ;;
-  mcp-node | a2a-node) arguments=("${releases[@]}" --last 5 --rounds 6 --duration 600ms --max-time 100s) ;;
-  mcp-rust | a2a-rust) arguments=("${releases[@]}" --last 3 --rounds 20 --duration 50ms --max-time 10s) ;;
+  mcp-node | a2a-node) arguments=("${releases[@]}" --last 5 --rounds 6 --duration 2s --max-time 180s) ;;
+  mcp-rust | a2a-rust) arguments=("${releases[@]}" --last 3 --rounds 20 --duration 100ms --max-time 10s) ;;
   study-python) arguments=(run study-python --rounds 5 --duration 1s) ;;
   study) arguments=(run study --rounds 3 --duration 1s) ;;
   *) fail "$1 is not one of ${all[*]}" ;;

@@ -27,6 +27,8 @@ const (
 	MostReleases = 50
 	// releasesTime is the most that the gate's own plan gets, unless a flag gives it more.
 	releasesTime = 8 * time.Minute
+	// releasesSettle is each server's warm-up in that plan. Ten in Node would otherwise take three minutes a round.
+	releasesSettle = 6 * time.Second
 )
 
 var versionLike = regexp.MustCompile(`^v?\d+(\.\d|$)`)
@@ -93,6 +95,7 @@ func (l *Lab) planReleases(ctx context.Context, g Gate, span Span) (*plan.Plan, 
 		return nil, nil, err
 	}
 	if l.Warn(warnings...); cmp.Or(g.Plan, plan.GatePlan) == plan.GatePlan {
+		p.SettleFor = releasesSettle
 		if p.LengthenRounds(g.Options.ResultsNeeded(), g.Overrides); g.Overrides.MaxTime == "" {
 			p.MaxTime = min(p.MaxTime, releasesTime)
 		}

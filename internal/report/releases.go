@@ -293,6 +293,9 @@ func (v releasesView) chart(load *compare.Subject, metric analysis.Metric) (_ pa
 	if len(drawn.Dividers) > 0 {
 		key = append(key, "At a dashed line the protocol changes too, so that step is not the SDK's alone.")
 	}
+	if slices.ContainsFunc(v.Run.Findings, func(f analysis.Finding) bool { return f.Code == "not_settled" }) {
+		key = append(key, "All had the same warm-up, and were still getting faster.")
+	}
 	drawn.Key = append(drawn.Key, key...)
 	return drawn, stepped
 }
