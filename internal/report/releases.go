@@ -293,8 +293,11 @@ func (v releasesView) chart(load *compare.Subject, metric analysis.Metric) (_ pa
 	if len(drawn.Dividers) > 0 {
 		key = append(key, "At a dashed line the protocol changes too, so that step is not the SDK's alone.")
 	}
-	if slices.ContainsFunc(v.Run.Findings, func(f analysis.Finding) bool { return f.Code == "not_settled" }) {
-		key = append(key, "All had the same warm-up, and were still getting faster.")
+	if p := &v.Run.Header.Plan; p.SettleFor > 0 && p.Arms[0].HasJIT() {
+		key = append(key, "Each was warmed for up to "+duration(p.SettleFor)+", and may get faster after that.")
+	}
+	if !stepped && len(v.measured) > 1 {
+		key = append(key, "No step was proved.")
 	}
 	drawn.Key = append(drawn.Key, key...)
 	return drawn, stepped

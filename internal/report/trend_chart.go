@@ -54,10 +54,10 @@ func (t trendChart) draw(source string) page.Chart {
 		Title: t.metric.Label(), Source: source,
 		X:   page.Axis{Label: t.along, Named: true},
 		Y:   page.Axis{Label: unit + "; lower is better", Zero: true},
-		Key: []string{"Bars are 95% intervals."},
+		Key: []string{"Bars are 95% intervals; a dot hides a short one."},
 	}
 	if t.levelled {
-		chart.Key[0] = "Bars are 95% intervals, without the machine's drift."
+		chart.Key[0] = "Bars are 95% intervals, without the machine's drift; a dot hides a short one."
 	}
 	if info := t.metric.Info(); info.Quantile > 0 {
 		chart.Title += ": " + info.Gloss
