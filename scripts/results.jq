@@ -56,7 +56,7 @@ def choosing($header; $charts):
   ($charts | select(length > 0) | "### Release by release", "",
    "Each chart is from [`bench releases`](gate.md#chart-the-releases) with `--scenario short`. " +
    "`bench report results/mcp-go` and its like have the other metrics.",
-   "", (.[] | "![\(.)](charts/\(.).svg)"), "");
+   "", (.[] | "![\(.) by release](charts/\(.).svg)"), "");
 
 # The steps of a run of releases that the manual explains.
 def large_steps:

@@ -22,6 +22,9 @@ const leadRows, profileRows = 6, 20
 // leastRetained is the size of the smallest object. A function that retains less for each operation is filling a pool.
 const leastRetained = 8
 
+// standsOut is the share of a change that a function must have to be named as its cause.
+const standsOut = 0.2
+
 // Profile is the result of bench profile.
 type Profile struct {
 	// Header says what was planned and where it ran, as it would for a run.
@@ -131,6 +134,7 @@ func (p Profile) memory() page.Section {
 	allocated, leaks := len(rows), p.leaks()
 	table := p.table("function", append(rows, leaks[:min(len(leaks), leadRows/2)]...), units.Bytes)
 	table.Columns[1].Title = "memory"
+	dropColumn(table, len(table.Columns)-1) // with their samples, these rows would not fit a terminal
 	for i := range table.Rows {
 		row := &table.Rows[i]
 		if row.Cells[1], row.Break = "allocated", i == allocated && i > 0; i >= allocated {
@@ -145,8 +149,14 @@ func (p Profile) answer() string {
 	switch first := p.leading(p.CPU, 1); {
 	case p.paired() && p.Rounds < stats.MinRounds:
 		return "There are too few rounds to tell a change from noise."
-	case len(first) == 0 && p.CPU.Total.Changed():
-		text = "CPU time " + roseOrFell(p.CPU.Total) + ", and no single function stands out"
+	case p.paired() && p.CPU.Total.Changed() && (len(first) == 0 || first[0].Change()/p.CPU.Total.Change() < standsOut):
+		text = "CPU time " + roseOrFell(p.CPU.Total)
+		for _, layer := range p.leading(profile.Table{Total: p.CPU.Total, Functions: p.CPU.Layers}, 1) {
+			if layer.Changed() && layer.Change()/p.CPU.Total.Change() > 0 {
+				text += " most in the layer " + layer.Name
+			}
+		}
+		text += ", and no single function stands out"
 	case len(first) == 0:
 	case !p.paired():
 		text = "The function that takes most CPU time is " + describeFunction(first[0])

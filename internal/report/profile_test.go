@@ -65,6 +65,8 @@ func TestAProfileNamesALikelyFunctionThatItsRoundsDisagreeOn(t *testing.T) {
 	wantText(t, p.page().Answer[0], []string{"probably rose most in new"})
 	p.CPU.Functions[0].SamplingMargin = 500e3
 	wantText(t, p.page().Answer[0], []string{"no single function"}, "probably")
+	p.CPU.Functions = []profile.Row{{Name: "small", After: 10e3, Margin: 1e3}}
+	wantText(t, p.page().Answer[0], []string{"rose most in the layer JSON, and no single function"}, "small")
 }
 
 func TestAProfileNamesOnlyALeakThatStandsOut(t *testing.T) {
