@@ -181,6 +181,22 @@ func (v view) tone() page.Tone {
 	return page.Plain
 }
 
+// warningSections puts the first warnings on the first screen, as many as fit a few lines.
+func warningSections(warnings []string) []page.Section {
+	const mostLetters = 450
+	shown := min(len(warnings), 1)
+	for shown < len(warnings) && len(strings.Join(warnings[:shown+1], "")) <= mostLetters {
+		shown++
+	}
+	title := "Warnings"
+	if shown < len(warnings) {
+		title += fmt.Sprintf(": %d of %d", shown, len(warnings))
+	}
+	return []page.Section{
+		{Title: title, Items: warnings[:shown], Alert: true}, {Title: "The other warnings", Items: warnings[shown:]},
+	}
+}
+
 // sentences joins those that are not empty into a paragraph.
 func sentences(all ...string) string {
 	return strings.Join(slices.DeleteFunc(all, func(s string) bool { return s == "" }), " ")

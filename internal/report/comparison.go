@@ -11,12 +11,11 @@ import (
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/compare"
 	"wirecost/internal/analysis/units"
-	"wirecost/internal/plan"
 	"wirecost/internal/report/page"
 )
 
 // mostChanges is how many changes the first screen lists.
-const mostChanges = 8
+const mostChanges = 5
 
 // comparisonView lays a comparison out.
 type comparisonView struct {
@@ -45,24 +44,20 @@ func WriteComparison(w io.Writer, format string, c *compare.Comparison) error {
 	return writeResult(w, format, c, v.page)
 }
 
-// nameColumns leaves out the arm and the client if they are the same in every row.
+// nameColumns leaves out the arm if it is the same in every row.
 func nameColumns(subjects []*compare.Subject) []nameColumn {
 	arm := nameColumn{"arm", func(s *compare.Subject) string { return cmp.Or(s.TwinOf, s.Arm.Name) }}
-	client := nameColumn{"client", func(s *compare.Subject) string {
-		if s.Arm.Client == plan.SDKClient {
-			return "SDK's"
-		}
-		return "bench's"
-	}}
 	if subjects[0].Title == "" {
 		return []nameColumn{{"server", arm.of}}
 	}
-	columns := []nameColumn{{"load", (*compare.Subject).Where}}
+	columns := []nameColumn{{"load", func(s *compare.Subject) string {
+		if s.TwinOf != "" {
+			return s.Where() + " (SDK's client)"
+		}
+		return s.Where()
+	}}}
 	if len(analysis.GroupBy(subjects, arm.of)) > 1 {
 		columns = append(columns, arm)
-	}
-	if slices.ContainsFunc(subjects, func(s *compare.Subject) bool { return s.TwinOf != "" }) {
-		columns = append(columns, client)
 	}
 	return columns
 }
@@ -102,19 +97,17 @@ func (v comparisonView) page() page.Page {
 	all := v.details("Every comparison", v.changesWhere(func(*compare.Pair, *compare.Change) bool { return true }))
 	telling := v.telling()
 	lead, overview := v.lead(telling), v.overview()
-	if at := slices.IndexFunc(overview.Charts, func(c page.Chart) bool {
-		return len(telling) > 0 && c.Title == changeTitle(telling[0].Metric)
-	}); at > 0 {
-		overview.Charts[0], overview.Charts[at] = overview.Charts[at], overview.Charts[0]
+	var chart string
+	if len(telling) > 0 {
+		chart = changeTitle(telling[0].Metric)
 	}
-	lead.Charts = takeChart(&overview)
+	lead.Charts = takeChart(&overview, chart)
 	p.Lead = []page.Section{lead, {Title: "What differs between the two sides", Items: v.Differences}}
-	p.Sections = []page.Section{
-		{Title: "Missing from the comparison", Items: v.Gaps, Alert: true},
+	p.Sections = slices.Concat([]page.Section{
+		// What is missing keeps a comparison from passing, and cannot undo a regression.
+		{Title: "Missing from the comparison", Items: v.Gaps, Alert: v.Verdict != compare.Worse},
 		{Title: "Not compared", Items: v.Skipped, Alert: !v.Gated},
-		{Title: "Warnings", Items: v.warnings(), Alert: true},
-		overview, v.otherChanges(), all,
-	}
+	}, warningSections(v.warnings()), []page.Section{overview, v.otherChanges(), all})
 	return p
 }
 

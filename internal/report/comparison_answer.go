@@ -23,12 +23,14 @@ func (v comparisonView) answer() []string {
 }
 
 // warnings adds to the comparison's own the first reason, other than noise, for which a change is undecided.
+// The short ones come next, since they sum up the others.
 func (v comparisonView) warnings() (items []string) {
 	deciding := v.deciding()
 	if at := slices.IndexFunc(deciding, func(c judged) bool { return c.Doubt != "" || c.Size == nil }); at >= 0 {
 		items = []string{changeSentence(deciding[at].pair, deciding[at].Change)}
 	}
-	return slices.Concat(items, v.Caveats, v.Warnings)
+	return append(items, slices.SortedStableFunc(slices.Values(slices.Concat(v.Caveats, v.Warnings)),
+		func(a, b string) int { return len(a) - len(b) })...)
 }
 
 // cases counts the rows of the overview that have one of some verdicts.

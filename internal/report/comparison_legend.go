@@ -145,8 +145,7 @@ func describeGate(options compare.Options) string {
 
 // changeNotes tells how to read a table of changes.
 func changeNotes(list []judged) []string {
-	notes := []string{"could be: what noise leaves open. A cost is worse if all of that is over its threshold, " +
-		"and no worse if none is."}
+	notes := []string{"could be: what noise leaves open. A cost is worse if all of that is over its threshold."}
 	if slices.ContainsFunc(list, func(c judged) bool { return c.RatioAfter != nil }) {
 		notes = append(notes, driftNote)
 	}

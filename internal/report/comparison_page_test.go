@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -167,4 +168,29 @@ func TestAPassListsFirstTheCostThatCameNearest(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantText(t, text(t, result, "table"), []string{"─ short bytes 500 B 520 B +4.0%"})
+}
+
+func TestAGateWithManyCausesAndWarningsFitsOnAScreen(t *testing.T) {
+	var loads []plan.Condition
+	for i := range 12 {
+		loads = append(loads, analysistest.Short)
+		loads[i].Scenario = fmt.Sprint("a load whose name takes some room, number ", i)
+	}
+	header := analysistest.Header(loads...)
+	header.Gate = &store.Gate{FirstLook: 6}
+	header.Plan.Arms[1].Name, header.Plan.Arms[1].Control = "new", false
+	for i, name := range []string{"base-sdk-client", "new-sdk-client"} {
+		twin := &header.Plan.Arms[2+i]
+		twin.Name, twin.Client, twin.Baseline = name, plan.SDKClient, "base-sdk-client"
+	}
+	result, _ := changeIn(t, analysistest.Make(header, nil), analysis.P50)
+	result.Warnings = slices.Repeat([]string{strings.Repeat("A warning about one cell. ", 8)}, 9)
+	var out strings.Builder
+	if err := WriteComparison(&out, "table", result); err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, out.String(), []string{"Regression", "(SDK's client)", "Warnings: 2 of 9"})
+	if lines := strings.Count(out.String(), "\n"); lines > 35 {
+		t.Errorf("a gate prints %d lines:\n%s", lines, &out)
+	}
 }

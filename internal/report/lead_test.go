@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"wirecost/arms"
 	"wirecost/internal/analysis"
 	"wirecost/internal/analysis/analysistest"
 	"wirecost/internal/analysis/units"
@@ -141,4 +142,11 @@ func TestAFewSamplesGiveTwoDigits(t *testing.T) {
 			t.Errorf("%v µs is %s from few samples, and %s from many", us, few, many)
 		}
 	}
+}
+
+func TestTheFirstChartIsOfTheLoadInTheFirstTable(t *testing.T) {
+	blocking := analysistest.Long
+	blocking.Mode = arms.Blocking
+	lead := pageOf(t, analysistest.Make(analysistest.Header(blocking, analysistest.Long, analysistest.Short), nil)).Lead[0]
+	wantText(t, lead.Title+"; "+lead.Charts[0].Title, []string{"Load: short", "median: short"})
 }

@@ -151,10 +151,11 @@ func (p Profile) answer() string {
 		return "There are too few rounds to tell a change from noise."
 	case p.paired() && p.CPU.Total.Changed() && (len(first) == 0 || first[0].Change()/p.CPU.Total.Change() < standsOut):
 		text = "CPU time " + roseOrFell(p.CPU.Total)
-		for _, layer := range p.leading(profile.Table{Total: p.CPU.Total, Functions: p.CPU.Layers}, 1) {
-			if layer.Changed() && layer.Change()/p.CPU.Total.Change() > 0 {
-				text += " most in the layer " + layer.Name
-			}
+		layer := slices.MaxFunc(p.CPU.Layers, func(a, b profile.Row) int {
+			return cmp.Compare(a.Change()/p.CPU.Total.Change(), b.Change()/p.CPU.Total.Change())
+		})
+		if layer.Changed() {
+			text += " most in the layer " + layer.Name
 		}
 		text += ", and no single function stands out"
 	case len(first) == 0:

@@ -67,6 +67,8 @@ func TestAProfileNamesALikelyFunctionThatItsRoundsDisagreeOn(t *testing.T) {
 	wantText(t, p.page().Answer[0], []string{"no single function"}, "probably")
 	p.CPU.Functions = []profile.Row{{Name: "small", After: 10e3, Margin: 1e3}}
 	wantText(t, p.page().Answer[0], []string{"rose most in the layer JSON, and no single function"}, "small")
+	p.CPU.Layers = append(p.CPU.Layers, profile.Row{Name: "runtime", After: 300e3, Margin: 400e3})
+	wantText(t, p.page().Answer[0], []string{"CPU time rose, and no single function"})
 }
 
 func TestAProfileNamesOnlyALeakThatStandsOut(t *testing.T) {

@@ -89,16 +89,6 @@ func (v releasesView) page(everyChart bool) page.Page {
 	return p
 }
 
-// warningSections puts the first few of many runs' or releases' warnings on the first screen.
-func warningSections(warnings []string) []page.Section {
-	const most = 3
-	if len(warnings) <= most {
-		return []page.Section{{Title: "Warnings", Items: warnings, Alert: true}}
-	}
-	return []page.Section{{Title: fmt.Sprintf("Warnings: %d of %d", most, len(warnings)), Items: warnings[:most],
-		Alert: true}, {Title: "The other warnings", Items: warnings[most:]}}
-}
-
 // tellsMore leaves out the times that mostly repeat the median and p99.
 func tellsMore(metric analysis.Metric) bool {
 	return !slices.Contains([]analysis.Metric{analysis.P10, analysis.P90, analysis.P95, analysis.ResultLag}, metric)

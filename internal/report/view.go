@@ -34,11 +34,11 @@ func (v view) page() page.Page {
 	overheads, curves := v.overheadCharts(), v.percentileCharts()
 	switch {
 	case v.alone():
-		p.Lead = v.lead(takeChart(&curves))
+		p.Lead = v.lead(v.leadChart(&curves))
 	case len(v.Ladders) > 0:
 		p.Lead = v.lead(nil)
 	default:
-		p.Lead = v.lead(takeChart(&overheads[0]))
+		p.Lead = v.lead(v.leadChart(&overheads[0]))
 	}
 	p.Sections = slices.Concat(
 		[]page.Section{{Title: "Warnings", Items: v.Warnings, Alert: true}, v.skipped()},
@@ -55,13 +55,23 @@ func (v view) page() page.Page {
 	return p
 }
 
-// takeChart moves a section's first chart out of it. The chart keeps its name, which holds the section's title.
-func takeChart(section *page.Section) []page.Chart {
+// leadChart takes the chart of the load that the first table is about.
+func (v view) leadChart(section *page.Section) []page.Chart {
+	if len(v.Cells) == 0 {
+		return nil
+	}
+	return takeChart(section, v.leadConditions()[0][0].Title)
+}
+
+// takeChart moves the chart with a title out of a section, or else the first. The chart keeps its name, which holds the
+// section's title.
+func takeChart(section *page.Section, title string) []page.Chart {
 	if len(section.Charts) == 0 {
 		return nil
 	}
-	chart := section.Charts[0]
-	chart.Title, section.Charts = section.Title+": "+chart.Title, section.Charts[1:]
+	at := max(slices.IndexFunc(section.Charts, func(c page.Chart) bool { return c.Title == title }), 0)
+	chart := section.Charts[at]
+	chart.Title, section.Charts = section.Title+": "+chart.Title, slices.Delete(section.Charts, at, at+1)
 	return []page.Chart{chart}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"wirecost/internal/analysis"
 	"wirecost/internal/plan"
 	"wirecost/internal/store"
 )
@@ -49,6 +50,9 @@ func (r *Comparison) noteDifferences(older, newer *Side, successor map[string]st
 }
 
 func (r *Comparison) noteServers(subject string, before, after store.Server) {
+	wasWith, isWith := strings.Split(before.Packages, ", "), strings.Split(after.Packages, ", ")
+	before.Packages = strings.Join(analysis.Filter(wasWith, notIn(isWith)), ", ")
+	after.Packages = strings.Join(analysis.Filter(isWith, notIn(wasWith)), ", ")
 	list := changes(before, after, "Arm", "SDKVersion", "SDKCommit", "SDKDirty", "Content")
 	if was, is := before.SDKLabel(), after.SDKLabel(); was != is {
 		what := "sdk version"
@@ -68,6 +72,10 @@ func (r *Comparison) noteServers(subject string, before, after store.Server) {
 	}
 }
 
+func notIn(list []string) func(string) bool {
+	return func(item string) bool { return !slices.Contains(list, item) }
+}
+
 // note reports whether there was a change to note.
 func (r *Comparison) note(subject string, changes []string) bool {
 	if len(changes) > 0 {
@@ -82,6 +90,11 @@ func armChanges(before, after plan.Arm) []string {
 	if maps.Equal(before.Options, after.Options) {
 		before.Setup = after.Setup
 	}
+	shared := func(key, _ string) bool { return before.Options[key] == after.Options[key] }
+	was, is := maps.Clone(before.Options), maps.Clone(after.Options)
+	maps.DeleteFunc(was, shared)
+	maps.DeleteFunc(is, shared)
+	before.Options, after.Options = was, is
 	list := changes(before, after, "Name", "SDK", "SDKRef", "Source", "SourceRef", "Dir", "From", "Baseline",
 		"Unstored")
 	for _, key := range slices.Sorted(maps.Keys(before.Unstored)) {
