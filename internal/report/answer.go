@@ -56,7 +56,7 @@ func (v view) cheapest(cells []*analysis.Cell, b basis) string {
 		return ""
 	}
 	if slices.ContainsFunc(known, func(c *analysis.Cell) bool { return b.overhead(c).Low == nil }) {
-		return fmt.Sprintf("It takes %d rounds to tell which arm is quicker.", stats.MinRounds)
+		return fmt.Sprintf("This run cannot tell which arm is quicker: that takes %d rounds.", stats.MinRounds)
 	}
 	families := analysis.GroupBy(known, (*analysis.Cell).Family)
 	if len(v.Runtimes) > 0 && len(known) == len(armsOf(cells))-len(families) && len(known) > len(families) {
@@ -65,6 +65,8 @@ func (v view) cheapest(cells []*analysis.Cell, b basis) string {
 	least, baseline := b.least(families[0]), families[0][0].Family()
 	names := listed(analysis.Distinct(least, armOf))
 	switch figure := b.overhead(least[0]); {
+	case len(least) > 1 && len(least) == len(families[0]):
+		return fmt.Sprintf("Noise hides which of %s adds less time.", names)
 	case len(least) > 1:
 		return fmt.Sprintf("%s add the least time, and noise hides which adds less.", names)
 	case len(families[0]) > 1 && figure.Distinct() && figure.P50 > 0:
@@ -105,13 +107,10 @@ func cheapestByRuntime(families [][]*analysis.Cell, b basis) string {
 		if where := english.WordSeries(runtimes, "and"); winner(alike[0]) == "" {
 			level = "In " + where + ", noise hides which protocol's quickest server adds less time."
 		} else {
-			clauses = append(clauses, winner(alike[0])+" in "+where)
+			clauses = append(clauses, "In "+where+", "+winner(alike[0])+" adds less time.")
 		}
 	}
-	if clauses == nil {
-		return level
-	}
-	return sentences("The protocol that adds less time is "+strings.Join(clauses, ", and ")+".", level)
+	return sentences(append(clauses, level)...)
 }
 
 // lightestMode names the way to wait for a long job in the background that takes the fewest bytes in every arm.
@@ -190,7 +189,7 @@ func warningSections(warnings []string) []page.Section {
 	}
 	title := "Warnings"
 	if shown < len(warnings) {
-		title += fmt.Sprintf(": %d of %d", shown, len(warnings))
+		title += fmt.Sprintf(" (%d of %d shown)", shown, len(warnings))
 	}
 	return []page.Section{
 		{Title: title, Items: warnings[:shown], Alert: true}, {Title: "The other warnings", Items: warnings[shown:]},

@@ -189,7 +189,7 @@ func TestAGateWithManyCausesAndWarningsFitsOnAScreen(t *testing.T) {
 	if err := WriteComparison(&out, "table", result); err != nil {
 		t.Fatal(err)
 	}
-	wantText(t, out.String(), []string{"Regression", "(SDK's client)", "Warnings: 2 of 9"})
+	wantText(t, out.String(), []string{"Regression", "(SDK's client)", "Warnings (2 of 9 shown)"})
 	if lines := strings.Count(out.String(), "\n"); lines > 35 {
 		t.Errorf("a gate prints %d lines:\n%s", lines, &out)
 	}

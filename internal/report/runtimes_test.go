@@ -61,7 +61,7 @@ func TestTheCheaperProtocolIsNamedForEachRuntime(t *testing.T) {
 	wantText(t, cheapestByRuntime([][]*analysis.Cell{
 		{in("go", "mcp", 100), in("go", "a2a", 200)}, {in("node", "mcp", 300), in("node", "a2a", 200)},
 		{in("python", "mcp", 100), in("python", "a2a", 200)}, {in("rust", "mcp", 100), in("rust", "a2a", 110)},
-	}, basis{}), []string{"MCP in Go and Python, and A2A in Node. In Rust, noise hides which"})
+	}, basis{}), []string{"In Go and Python, MCP adds less time. In Node, A2A adds less time. In Rust, noise hides"})
 }
 
 func TestFindingsKeepToOneBaseline(t *testing.T) {

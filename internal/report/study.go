@@ -53,9 +53,9 @@ func (v view) studyVerdict() string {
 	case all == nil:
 		return "This run cannot tell what A2A adds beside MCP."
 	case slices.Min(all) > mostMultiple:
-		return "Beside MCP, A2A adds more time here than the study found."
+		return "Compared with MCP, A2A adds more time here than the study found."
 	case slices.Max(all) < leastMultiple:
-		return "Beside MCP, A2A adds less time here than the study found."
+		return "Compared with MCP, A2A adds less time here than the study found."
 	}
 	return "Under some loads or all, the time that A2A adds beside MCP is within the study's range."
 }
